@@ -1,0 +1,75 @@
+"""The `hippo` entry point. It imports only the command that runs, and turns errors into messages."""
+
+import io
+import os
+import sys
+from difflib import get_close_matches
+from importlib import import_module
+
+import click
+
+from hippo_cli.output import example, warn
+from hippo_proto import __version__
+from hippo_proto.errors import HippoError
+
+# Help section -> command -> "module:attribute" under hippo_cli.commands.
+COMMANDS = {
+    "Machines and teams": {
+        "sync": "peering.sync:sync",
+        "peer": "peering.peer:peer",
+        "circle": "peering.circle:circle",
+    },
+}
+_TARGETS = {name: target for section in COMMANDS.values() for name, target in section.items()}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_TARGETS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _TARGETS:
+            if ctx.resilient_parsing:
+                return None
+            near = get_close_matches(cmd_name, _TARGETS, n=1)
+            ctx.fail(f"No such command {cmd_name!r}." + (f" Did you mean {near[0]!r}?" if near else ""))
+        return _load(cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(10), _load(name).get_short_help_str(80)) for name in names])
+
+
+def _load(name: str) -> click.Command:
+    module, attribute = _TARGETS[name].split(":")
+    command: click.Command = getattr(import_module(f"hippo_cli.commands.{module}"), attribute)
+    return command
+
+
+@click.group(
+    cls=_LazyGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=example(
+        "hippo init", 'hippo remember "pytest -p no:randomly fixes the order" --error', "hippo recall flaky"
+    ),
+)
+@click.version_option(__version__, message="%(version)s")
+def hippo() -> None:
+    """Memory for coding agents. Lessons travel between projects; a project's own facts stay home."""
+
+
+def run() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # we only fork to exec, and gRPC's fork handlers can hang
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        hippo(prog_name="hippo")
+    except HippoError as error:
+        warn(str(error))
+        sys.exit(1)
+    except OSError as error:
+        warn(f"{error.filename or 'hippo'}: {error.strerror or error}. Check the path, its permissions and the disk.")
+        sys.exit(1)

@@ -1,0 +1,170 @@
+"""SQLite set up for many processes, durable writes and real erasure."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from json import dumps
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from sqlalchemy import ColumnElement, Connection, Dialect, QueuePool, Text, TypeDecorator, create_engine, func, select
+from sqlalchemy.exc import DBAPIError
+
+from hippo_engine import migrations
+from hippo_proto.clock import format_time
+from hippo_proto.errors import StoreError, UnavailableError
+from hippo_proto.files import private_folder
+
+BUSY_SECONDS = 60
+CHECKPOINT_WAIT_MS = 2000
+
+_ADVICE = {
+    sqlite3.SQLITE_FULL: "cannot grow, because the disk is full. Nothing was written. Free some space and try again",
+    sqlite3.SQLITE_READONLY: "is read-only here. Nothing was written. Check its permissions, or leave the sandbox",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check that it exists and that you may write to its folder",
+    sqlite3.SQLITE_IOERR: "could not be read or written. Check the disk and its free space",
+    sqlite3.SQLITE_CORRUPT: "is damaged, and was left as it is. Restore it from a backup, or move it away",
+    sqlite3.SQLITE_NOTADB: "is not a database, and was left as it is. Restore it from a backup, or move it away",
+}
+
+
+class Time(TypeDecorator[datetime]):
+    """A UTC time, stored as ISO 8601 text so that it sorts and reads well."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> str | None:
+        return format_time(value) if value else None
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> datetime | None:
+        return datetime.fromisoformat(value) if value else None
+
+
+def among(column: ColumnElement[Any], values: Iterable[int | str]) -> ColumnElement[bool]:
+    """`column IN (values)` with a single parameter, so that a list may be of any length."""
+    return column.in_(select(func.json_each(dumps(list(values))).table_valued("value")))
+
+
+class SqliteDatabase:
+    """One database file, created if need be and migrated to the newest of `scripts`. Safe across threads."""
+
+    def __init__(self, path: Path, scripts: Path) -> None:
+        self.path = path
+        self._scrub_marker = path.with_name(f"{path.name}-scrub")
+        # Threads queue here, because SQLite's own busy handler polls and can starve a writer.
+        self._writer = threading.Lock()
+        self._engine = create_engine(
+            "sqlite://",
+            creator=self._connect,
+            poolclass=QueuePool,
+            max_overflow=-1,
+            pool_use_lifo=True,
+            hide_parameters=True,
+        )
+        with self._plain_errors():
+            self._migrate(scripts)
+        self._inode = path.stat().st_ino
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A consistent snapshot, which no writer blocks."""
+        with self._plain_errors(), self._engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN")
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction that is on disk once the block ends. Not re-entrant."""
+        with self._writer, self._plain_errors(), self._engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def request_scrub(self) -> None:
+        """Call inside the transaction that deletes private text. The request outlives a crash."""
+        self._scrub_marker.write_text(os.urandom(8).hex())
+
+    @property
+    def scrub_pending(self) -> bool:
+        return self._scrub_marker.exists()
+
+    def scrub(self) -> bool:
+        """Rid the files of deleted text, if that was requested. False if a reader is in the way: call again later.
+
+        `secure_delete` alone misses the stale copies that moving a row between pages leaves behind
+        (9 of 6,000 deleted rows in a trial), so the file is rewritten.
+        """
+        if not self.scrub_pending:
+            return True
+        with self._writer, self._plain_errors(), closing(self._connect()) as connection, suppress(FileNotFoundError):
+            request = self._scrub_marker.read_bytes()
+            self._rewrite(connection)
+            connection.execute(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_MS}")
+            blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            if not blocked and self._scrub_marker.read_bytes() == request:  # else another process has asked since
+                self._scrub_marker.unlink()
+        return not self.scrub_pending
+
+    @property
+    def replaced(self) -> bool:
+        """Whether the file that was opened has since been moved, deleted or swapped for another."""
+        try:
+            return self.path.stat().st_ino != self._inode
+        except OSError:
+            return True
+
+    def backups(self) -> list[Path]:
+        """The copies made before migrations."""
+        return sorted(self.path.parent.glob(f"{self.path.name}.format-*"))
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _rewrite(self, connection: sqlite3.Connection) -> None:
+        indexes = "SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL TABLE % USING fts5(%'"
+        for (name,) in connection.execute(indexes).fetchall():
+            connection.execute(f"""INSERT INTO "{name}"("{name}") VALUES ('optimize')""")
+        connection.execute("VACUUM")
+
+    def _connect(self) -> sqlite3.Connection:
+        uri = f"{self.path.absolute().as_uri()}?mode=rw"
+        connection = sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        for pragma in ("synchronous = FULL", "secure_delete = ON", "foreign_keys = ON", "trusted_schema = OFF"):
+            connection.execute(f"PRAGMA {pragma}")
+        return connection
+
+    def _migrate(self, scripts: Path) -> None:
+        if not self.path.exists():
+            private_folder(self.path.parent)
+            self.path.touch(mode=0o600)
+        with self.read() as connection:
+            revision = migrations.stored_revision(connection)
+        if migrations.is_current(revision, scripts, str(self.path)):
+            return
+        # SQLite does not wait its turn to change the journal mode, so racing processes take a lock.
+        with FileLock(self.path.with_name(f"{self.path.name}-lock")), closing(self._connect()) as raw:
+            raw.execute("PRAGMA journal_mode = WAL")
+            backup = self.path.with_name(f"{self.path.name}.format-{revision}")
+            with self.write() as connection:
+                if revision and migrations.stored_revision(connection) == revision:
+                    backup.touch(mode=0o600)
+                    with closing(sqlite3.connect(backup)) as copy:
+                        raw.backup(copy)
+                migrations.upgrade(connection, scripts)
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
+            if code == sqlite3.SQLITE_BUSY:
+                raise UnavailableError(f"Another process is holding {self.path}. Try again later.") from error
+            if code in _ADVICE:
+                raise StoreError(f"{self.path} {_ADVICE[code]}.") from error
+            raise

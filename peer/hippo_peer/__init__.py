@@ -1,0 +1,1 @@
+"""Keys, signed records, circles, sync, the transfer score and the global store. Internal."""

@@ -1,0 +1,21 @@
+"""The size limits that users can rely on."""
+
+from hippo_proto.errors import InvalidInputError, LimitError
+
+KIB = 1024
+MAX_TEXT_BYTES = 64 * KIB
+MAX_LESSON_BYTES = 4 * KIB
+MAX_MESSAGE_BYTES = 4 * KIB**2
+MAX_IMPORT_BYTES = 4 * KIB**3
+MAX_TAGS = 64
+MAX_LABEL_BYTES = KIB
+
+
+def check_size(what: str, text: str, limit: int = MAX_TEXT_BYTES) -> None:
+    """Refuse text that is over the limit, or that cannot be stored as UTF-8."""
+    try:
+        size = len(text.encode())
+    except UnicodeEncodeError:
+        raise InvalidInputError(f"The {what} is not valid Unicode. Save or type it as UTF-8.") from None
+    if size > limit:
+        raise LimitError(f"The {what} is over the limit of {limit // KIB} KiB. Shorten it or split it.")

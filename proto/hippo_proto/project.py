@@ -1,0 +1,60 @@
+"""The one resolver from a folder to its project. Standard library only, and it never runs git."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from hippo_proto.errors import InvalidInputError, NotFoundError
+from hippo_proto.files import atomic_file, private_folder
+
+STORE = Path(".hippo", "mesh")
+ID_FILE = "project.id"
+
+
+class Project(NamedTuple):
+    id: str
+    root: Path  # holds `.hippo/`
+    checkout: Path  # the caller's copy of `root`, which differs in a linked git worktree
+
+    @property
+    def store(self) -> Path:
+        return self.root / STORE
+
+    @property
+    def name(self) -> str:
+        return self.root.parent.name if self.root.name == ".bare" else self.root.name.removesuffix(".git")
+
+
+def find_project(start: Path) -> Project:
+    """The nearest folder upward that has a store. A linked worktree uses the store of its main checkout."""
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        for root in (_in_main_checkout(folder), folder):
+            if (root / STORE / ID_FILE).is_file():
+                return Project((root / STORE / ID_FILE).read_text("ascii", "replace").strip(), root, folder)
+    raise NotFoundError(f"No hippo store in {start} or above it. Run `hippo init` in the project's top folder.")
+
+
+def create_project(folder: Path, home: Path) -> tuple[Project, bool]:
+    """Make the folder a project, and say whether it is new."""
+    root = _in_main_checkout(folder.resolve())
+    if (root / STORE).resolve() == home:
+        raise InvalidInputError(f"{home.parent} is this machine's HIPPO_HOME. Run `hippo init` inside a project.")
+    id_file = root / STORE / ID_FILE
+    is_new = not id_file.exists()
+    private_folder(id_file.parent)
+    for path, text in ((root / ".hippo" / ".gitignore", "*"), (id_file, os.urandom(16).hex())):
+        with atomic_file(path, keep_existing=True) as file:
+            file.write(f"{text}\n".encode())
+    return find_project(folder), is_new
+
+
+def _in_main_checkout(folder: Path) -> Path:
+    """The same folder in the repository's main checkout, or under the repository itself if that is bare."""
+    top = next((above for above in (folder, *folder.parents) if os.path.lexists(above / ".git")), folder)
+    try:
+        admin = top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
+        common = (admin / os.fsdecode((admin / "commondir").read_bytes()).strip()).resolve()
+    except OSError:  # no repository, a main checkout, or a submodule
+        return folder
+    return (common.parent if common.name == ".git" else common) / folder.relative_to(top)

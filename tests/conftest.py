@@ -1,0 +1,59 @@
+"""Every test runs in a home of its own, and shares only the model cache with the user."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "huggingface")))
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+
+from hippo_engine.embedding import Model
+from hippo_proto.errors import UnavailableError
+from tests.machines import GIT_IDENTITY, Machine
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"CI allows no skips: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    for name in [name for name in os.environ if name.startswith(("HIPPO_", "XDG_", "GIT_"))]:
+        monkeypatch.delenv(name)
+    for name, value in {"HOME": str(home), "HIPPO_HOME": str(home / ".hippo"), **GIT_IDENTITY}.items():
+        monkeypatch.setenv(name, value)
+    return home
+
+
+@pytest.fixture(scope="session")
+def model():
+    model = Model()
+    try:
+        model.download()
+    except UnavailableError as error:
+        pytest.skip(f"needs the embedding model: {error}")
+    return model
+
+
+@pytest.fixture
+def no_model(tmp_path):
+    return Model(cache=tmp_path / "empty-cache")
+
+
+@pytest.fixture
+def machine(tmp_path):
+    """`machine("laptop")` makes a home that runs the real `hippo` command. Whatever it starts is stopped."""
+    with ExitStack() as cleanup:
+        yield lambda name="laptop", **env: Machine(tmp_path / name, cleanup, env)
