@@ -1,0 +1,94 @@
+"""Text in any script as search terms. Stores hold these terms, so a change here needs a migration that re-adds text."""
+
+import threading
+import unicodedata
+from functools import lru_cache
+from itertools import pairwise
+
+import regex
+from Stemmer import Stemmer
+
+MAX_WORD_LENGTH = 64
+
+STOP_WORDS = frozenset(
+    """
+    a about after again all also am an and any are as at be because been before being between both but by can could d
+    did do does doing during each for from had has have having he her here hers him his how i if in into is it its just
+    ll m me might more most my no nor not of on once only or other our ours out over own re s same she should so some
+    such t than that the their theirs them then there these they this those through to too under until up us ve very
+    was we were what when where which while who whom whose why will with would you your yours
+    """.split()  # noqa: SIM905
+)
+
+# Scripts with no spaces between words, and Korean, which joins particles to them.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = r"[\p{L}\p{N}\p{M}]"
+_SPACED_RUN = rf"[{_LETTER}--{_UNSPACED}]++"
+_LANGUAGE_SUFFIX = r"(?:\+\+|(?<=\b[A-Za-z])\#(?!\w))"  # C++ and C#, but not issue#12
+_WORD = regex.compile(rf"(?V1)([{_LETTER}&&{_UNSPACED}]++)|({_SPACED_RUN}(?:_++{_SPACED_RUN})*+{_LANGUAGE_SUFFIX}?)")
+_IDENTIFIER_JOINT = regex.compile(
+    r"""(?x) _+
+    | (?<=\p{Ll}) (?=\p{Lu})                # camel|Case
+    | (?<=\p{Lu}{2}) (?=\p{Lu}\p{Ll}{2})    # HTTP|Server, but not IPython or URLs
+    | (?<=\p{L}{2}) (?=\d+$)                # utf|8
+    """
+)
+_CHARACTER = regex.compile(r".\p{M}{0,4}")
+# Marks that writers often leave out, and emoji selectors. The vowel signs of Indic scripts are not among them.
+_OPTIONAL_MARKS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f](?<=\p{M})")
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_STEMMERS = {"LATIN": Stemmer("english", 0), "CYRILLIC": Stemmer("russian", 0), "DEVANAGARI": Stemmer("hindi", 0)}
+_stemming = threading.Lock()
+
+
+def index_terms(text: str) -> list[str]:
+    """Every term under which a text can be found, in reading order."""
+    terms: list[str] = []
+    for unspaced, word in _words(text):
+        if word:
+            terms += [term for term, _ in _forms(word)]
+        else:
+            characters = _CHARACTER.findall(unspaced)
+            terms += _pairs(characters) + characters
+    return terms
+
+
+def query_terms(text: str) -> list[tuple[str, str]]:
+    """The terms to look for, in order, each with the word that it stands for. Stop words count only when alone."""
+    terms: list[tuple[str, str]] = []
+    for unspaced, word in _words(text):
+        terms += _forms(word) if word else [(pair, pair) for pair in _unspaced_terms(unspaced)]
+    return [(term, word) for term, word in terms if word not in STOP_WORDS] or terms
+
+
+def name_terms(name: str) -> list[str]:
+    """The terms that any text which mentions this name must have."""
+    return [term for run, word in _words(name) for term in ([_forms(word)[0][0]] if word else _unspaced_terms(run))]
+
+
+def _words(text: str) -> list[tuple[str, str]]:
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text)))
+    return [(unspaced, word[:MAX_WORD_LENGTH]) for unspaced, word in _WORD.findall(text)]
+
+
+@lru_cache(maxsize=20_000)
+def _forms(word: str) -> tuple[tuple[str, str], ...]:
+    """The whole word, then its parts if it is an identifier, so that `max_retries` meets `maxRetries` and `retry`."""
+    parts = [part for part in _IDENTIFIER_JOINT.split(word) if part]
+    forms = [form.casefold() for form in (["".join(parts), *parts] if len(parts) > 1 else parts)]
+    return tuple((_stem(form.translate(_PLAIN_LETTERS)), form) for form in forms)
+
+
+def _stem(word: str) -> str:
+    stemmer = _STEMMERS.get(unicodedata.name(word[0], "").partition(" ")[0])
+    with _stemming:
+        return stemmer.stemWord(word) or word if stemmer else word
+
+
+def _unspaced_terms(run: str) -> list[str]:
+    return _pairs(_CHARACTER.findall(run)) or [run]
+
+
+def _pairs(characters: list[str]) -> list[str]:
+    return [first + second for first, second in pairwise(characters)]

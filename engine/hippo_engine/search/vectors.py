@@ -1,0 +1,143 @@
+"""The vectors in SQL, which are the truth: how they get there, and exact neighbours with FAISS as a guide."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from filelock import FileLock, Timeout
+from sqlalchemy import ColumnElement, Connection, Table, delete, select
+
+from hippo_engine.database import BUSY_SECONDS, SqliteDatabase, among
+from hippo_engine.embedding import Model, Vector
+from hippo_engine.search.segments import STORED_TYPE, Segments, decode
+from hippo_engine.search.tables import passes, search_backlog, search_vectors
+
+# FAISS's rough cosines are off by 0.0023 (standard deviation), so this is over eight deviations.
+ROUGH_ERROR = 0.02
+# When a filter has turned down this many of the nearest, it is quicker to list what it allows.
+MAX_REJECTED = 1000
+EMBEDDING_BATCH = 64
+
+
+class Vectors:
+    def __init__(self, db: SqliteDatabase, documents: Table, model: Model) -> None:
+        self._db = db
+        self._documents = documents
+        self._model = model
+        self.segments = Segments(db)
+
+    def enqueue(self, connection: Connection, docs: Iterable[int]) -> None:
+        statement = "INSERT OR IGNORE INTO search_backlog SELECT ? EXCEPT SELECT doc FROM search_vectors WHERE doc = ?"
+        connection.exec_driver_sql(statement, [(doc, doc) for doc in docs])
+
+    def remove(self, connection: Connection, docs: list[int]) -> None:
+        connection.execute(delete(search_backlog).where(among(search_backlog.c.doc, docs)))
+        removal = delete(search_vectors).where(among(search_vectors.c.doc, docs)).returning(search_vectors.c.position)
+        self.segments.mark_stale(connection, list(connection.scalars(removal)))
+
+    def backlog(self, connection: Connection) -> int:
+        counting = "count(*) FROM search_backlog" if self._current(connection) else "documents FROM search_state"
+        count: int = connection.exec_driver_sql(f"SELECT {counting}").scalar_one()
+        return count
+
+    def embedded_through(self, connection: Connection) -> int:
+        if not self._current(connection):
+            return 0
+        query = "SELECT coalesce((SELECT min(doc) - 1 FROM search_backlog), (SELECT max(doc) FROM search_vectors), 0)"
+        doc: int = connection.exec_driver_sql(query).scalar_one()
+        return doc
+
+    def catch_up(self, limit: int) -> int:
+        done = 0
+        while done < limit and self._model.ready:
+            try:
+                with FileLock(self._db.path.with_name(f"{self._db.path.name}-embed"), BUSY_SECONDS, mode=0o600):
+                    embedded = self._embed(min(EMBEDDING_BATCH, limit - done))
+            except Timeout:  # another process is doing the work
+                break
+            if not embedded:
+                break
+            done += embedded
+        return done
+
+    def get(
+        self, connection: Connection, docs: Iterable[int], where: ColumnElement[bool] | None = None
+    ) -> dict[int, Vector]:
+        if not self._current(connection):
+            return {}
+        query = select(search_vectors.c.doc, search_vectors.c.vector).where(among(search_vectors.c.doc, docs))
+        if where is not None:
+            query = query.where(passes(search_vectors.c.doc, self._documents, where))
+        blobs = dict(connection.execute(query).all())
+        return dict(zip(blobs, decode(list(blobs.values())), strict=True))
+
+    def nearest(
+        self,
+        connection: Connection,
+        vector: Vector,
+        min_cosine: float,
+        limit: int,
+        where: ColumnElement[bool] | None,
+        slack: float = ROUGH_ERROR,
+    ) -> list[tuple[int, float]]:
+        """Widens the search until no unseen document, even `slack` nearer than FAISS says, could enter the result."""
+        if limit <= 0 or not self._current(connection):
+            return []
+        found: list[tuple[int, float]] = []
+        seen: set[int] = set()
+        count, allowed = limit + limit // 2 + 16, None
+        while True:
+            docs, rough = self.segments.search(connection, vector, count, allowed)
+            unseen = set(docs[rough >= min_cosine - slack].tolist()) - seen
+            seen |= unseen
+            stored = self.get(connection, unseen, where) if unseen else {}
+            found += [
+                (doc, cosine) for doc, other in stored.items() if (cosine := _cosine(vector, other)) >= min_cosine
+            ]
+            found = sorted(found, key=lambda pair: (-pair[1], pair[0]))[:limit]
+            bar = found[-1][1] if len(found) == limit else min_cosine
+            if len(docs) < count or rough[-1] + slack < bar:
+                return found
+            if count >= MAX_REJECTED and where is not None and allowed is None:
+                allowed = np.fromiter(connection.scalars(select(self._documents.c.doc).where(where)), np.int64)
+            else:
+                count *= 4
+
+    def _current(self, connection: Connection) -> bool:
+        """Whether the stored vectors are this model's. Another model's are never used."""
+        return bool(connection.exec_driver_sql("SELECT model FROM search_state").scalar() == self._model.name)
+
+    def _embed(self, limit: int) -> int:
+        with self._db.read() as connection:
+            current = self._current(connection)
+        if not current:
+            self._start_over()
+        waiting = select(search_backlog.c.doc).order_by(search_backlog.c.doc).limit(limit)
+        doc, content = self._documents.c.doc, self._documents.c.content
+        with self._db.read() as connection:
+            texts = connection.execute(select(doc, content).where(doc.in_(waiting)).order_by(doc)).all()
+        rows = [
+            (vector.astype(STORED_TYPE).tobytes(), row.doc)
+            for row in texts
+            if (vector := self._model.embed(row.content)) is not None
+        ]
+        if rows:
+            with self._db.write() as connection:
+                # A document that was removed meanwhile has left the backlog, and so gets no vector.
+                statement = "INSERT INTO search_vectors (vector, doc) SELECT ?, doc FROM search_backlog WHERE doc = ?"
+                connection.exec_driver_sql(statement, rows)
+                connection.exec_driver_sql("DELETE FROM search_backlog WHERE doc = ?", [row[1:] for row in rows])
+        return len(rows)
+
+    def _start_over(self) -> None:
+        with self._db.write() as connection:
+            connection.exec_driver_sql("INSERT OR IGNORE INTO search_backlog SELECT doc FROM search_vectors")
+            connection.exec_driver_sql("DELETE FROM search_vectors")
+            connection.exec_driver_sql("DELETE FROM search_segments")
+            connection.exec_driver_sql(
+                "UPDATE search_state SET model = ?, removals = removals + 1", (self._model.name,)
+            )
+
+
+def _cosine(first: Vector, second: Vector) -> float:
+    """In double precision and rounded, so that the order in which a processor adds does not show."""
+    return round(float(np.dot(first.astype(np.float64), second)), 6)
