@@ -1,0 +1,1 @@
+"""Who a machine and a project are: keys, certificates and ids."""
