@@ -1,0 +1,61 @@
+"""Questions about a repository's files at any commit, answered by one `git cat-file --batch`."""
+
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+from subprocess import Popen
+
+from hippo_engine.git import git
+from hippo_node.history.manifests import dependencies, is_manifest
+from hippo_proto.limits import KIB
+
+MAX_MANIFEST_BYTES = 512 * KIB
+
+
+class Trees:
+    def __init__(self, checkout: Path, prefix: str, tip: str, objects: Popen[bytes]) -> None:
+        self._checkout = checkout
+        self._prefix = prefix
+        self._tip = tip
+        self._objects = objects
+        # One commit's new manifest is the old one of the next commit to change it.
+        self.declared = lru_cache(maxsize=256)(self._declared)
+
+    def is_gone(self, path: str, commit: str) -> bool:
+        """Whether the path is absent after the commit, and has not come back since."""
+        names = [f"{at}:{self._prefix}{path}" for at in (commit, self._tip)]
+        return all(name.isprintable() and self._read(name)[0] == "missing" for name in names)
+
+    @cached_property
+    def current_dependencies(self) -> frozenset[str]:
+        """What any manifest of the project declares today."""
+        names: set[str] = set()
+        for entry in (git(self._checkout, "ls-tree", "-r", "-z", self._tip) or "").split("\0"):
+            summary, _, path = entry.partition("\t")
+            if is_manifest(path):
+                names |= self.declared(path, summary.split()[-1]) or set()
+        return frozenset(names)
+
+    def _declared(self, path: str, blob: str) -> frozenset[str] | None:
+        """The dependencies in one version of a manifest, or None if that cannot be read."""
+        kind, content = self._read(blob)
+        if kind != "blob" or len(content) > MAX_MANIFEST_BYTES:
+            return None
+        return dependencies(path, content.decode("utf-8-sig", errors="replace"))
+
+    def _read(self, name: str) -> tuple[str, bytes]:
+        """An object's kind and its content, cut just past the largest manifest. The kind is "" if git gave up."""
+        requests, replies = self._objects.stdin, self._objects.stdout
+        assert requests and replies
+        with suppress(BrokenPipeError):
+            requests.write(f"{name}\n".encode())
+            requests.flush()
+        header = replies.readline().decode(errors="replace").split() or [""]
+        if not header[-1].isdigit():
+            return header[-1], b""
+        _, kind, size = header
+        content = replies.read(min(int(size), MAX_MANIFEST_BYTES + 1))
+        unread = int(size) + len("\n") - len(content)
+        while unread and (skipped := replies.read(min(unread, MAX_MANIFEST_BYTES))):
+            unread -= len(skipped)
+        return kind, content
