@@ -1,0 +1,82 @@
+"""The word lists of `lexicon.toml`, as look-up tables."""
+
+import tomllib
+from collections import defaultdict
+from importlib.resources import files
+
+_DATA = tomllib.loads(files(__package__).joinpath("lexicon.toml").read_text(encoding="utf-8"))
+_SHORTEST_STEM = 3
+
+
+def stem(word: str) -> str:
+    """One form for a lower-case word and its regular inflections. It need not be a word."""
+    if not (word.isascii() and word.isalpha()) or word == "https":
+        return word
+    word = _without(word, "ies", "y")
+    if not word.endswith(("ss", "us")):
+        word = _without(word, "s")
+    if word in ("used", "using"):
+        return "use"
+    if not word.endswith("eed"):
+        word = _without(_without(_without(word, "ied", "y"), "ed"), "ing")
+    word = _without(word, "e")
+    return word[:-1] if len(word) > _SHORTEST_STEM and word[-1] == word[-2] else word
+
+
+def _without(word: str, suffix: str, replacement: str = "") -> str:
+    shorter = word.removesuffix(suffix) + replacement
+    return shorter if word.endswith(suffix) and len(shorter) >= _SHORTEST_STEM else word
+
+
+def _meanings() -> dict[str, tuple[str, bool]]:
+    table: dict[str, tuple[str, bool]] = {}
+    for line in _DATA["meanings"]:
+        affirming, _, denying = (side.split() for side in line.partition("|"))
+        table |= {stem(word): (stem(affirming[0]), word in denying) for word in affirming + denying}
+    return table
+
+
+MEANINGS = _meanings()
+
+
+def meaning(word: str) -> tuple[str, bool]:
+    """The key that a word shares with its synonyms and opposites, and whether it is one of the opposites."""
+    root = stem(word)
+    return MEANINGS.get(root, (root, False))
+
+
+def _families(lines: list[str]) -> dict[str, frozenset[int]]:
+    table = defaultdict(set)
+    for number, line in enumerate(lines):
+        for word in line.split():
+            table[meaning(word)[0]].add(number)
+    return {key: frozenset(numbers) for key, numbers in table.items()}
+
+
+def _words(name: str) -> frozenset[str]:
+    return frozenset(_DATA[name].split())
+
+
+FILLER = _words("filler")
+NEGATORS = _words("negators")
+CONNECTIVES = _words("connectives")
+CONDITIONS = _words("conditions")
+AUXILIARIES = _words("auxiliaries")
+DETERMINERS = _words("determiners")
+IRREGULAR_PAST = _words("irregular_past")
+CHANGES = _words("changes")
+MOMENTS = _words("moments")
+VERBS = frozenset(map(stem, _words("verbs")))
+NOUN_VERBS = frozenset(map(stem, _words("noun_verbs")))
+TROUBLES = frozenset(map(stem, _words("troubles")))
+SCOPES = _families(_DATA["scopes"])
+CHOICES = _families(_DATA["choices"])
+NUMBERS: dict[str, int] = _DATA["numbers"]
+UNITS: dict[str, tuple[str, float]] = {
+    stem(name): (dimension, size)
+    for dimension, units in _DATA["units"].items()
+    for names, size in units.items()
+    for name in names.split()
+}
+PHRASES = frozenset(word for word in (*FILLER, *NEGATORS, *MOMENTS, *MEANINGS) if "+" in word)
+TWO_SIDED = frozenset(key for key, denies in MEANINGS.values() if denies)
