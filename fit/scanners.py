@@ -1,0 +1,76 @@
+"""Print every alarm that the secret scan and the hold rule raise on ordinary text, for a person to read.
+
+    python fit/scanners.py DATA [--text FOLDER ...]
+
+docs/scanners.md gives the layout of DATA. Each `--text` folder adds the paragraphs of its documentation files.
+"""
+
+import argparse
+import json
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from hippo_engine.secrets import find_secrets
+from hippo_peer.screening import hold_reasons
+
+SETS = ("coding", "locomo", "transfer", "heuristics")
+TEXT_FIELDS = ("text", "query", "message", "a", "b")
+DOCUMENTATION = ("*.md", "*.rst", "*.txt", "METADATA")
+
+
+def rows(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def set_texts(folder: Path) -> list[str]:
+    found = [row for path in sorted(folder.glob("*.jsonl")) for row in rows(path)]
+    return [row[field] for row in found for field in TEXT_FIELDS if field in row]
+
+
+def paragraphs(folder: Path) -> Iterator[str]:
+    for pattern in DOCUMENTATION:
+        for path in sorted(folder.rglob(pattern)):
+            yield from filter(str.strip, path.read_text(encoding="utf-8", errors="replace").split("\n\n"))
+
+
+def report_secrets(name: str, texts: list[str]) -> None:
+    started = time.process_time()
+    alarms = [(text, secrets) for text in texts if (secrets := find_secrets(text))]
+    each = (time.process_time() - started) / len(texts)
+    print(f"secret scan, {name}: {len(alarms)} of {len(texts)} texts, {each * 1e6:.0f} µs a text")
+    for text, secrets in alarms:
+        for kind, start, end in secrets:
+            print(f"    {kind}: {text[max(0, start - 50) : start]!r} then {text[start:end][:60]!r}")
+
+
+def report_holds(name: str, texts: list[str]) -> None:
+    started = time.process_time()
+    alarms = [(text, reasons) for text in texts if (reasons := hold_reasons([text]))]
+    each = (time.process_time() - started) / len(texts)
+    print(f"hold rule, {name}: {len(alarms)} of {len(texts)} texts, {each * 1e6:.0f} µs a text")
+    for text, reasons in alarms:
+        print(f"    {'; '.join(reasons)}: {text!r}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--text", type=Path, action="append", default=[], metavar="FOLDER")
+    arguments = parser.parse_args()
+
+    for name in SETS:
+        report_secrets(name, set_texts(arguments.data / name))
+    for folder in arguments.text:
+        report_secrets(folder.name, list(dict.fromkeys(paragraphs(folder))))
+
+    # Split by repository, because the lessons of one repository resemble each other.
+    lessons = rows(arguments.data / "transfer" / "items.jsonl")
+    tuning = sorted({lesson["repo"] for lesson in lessons})[::2]
+    report_holds("tuning half", [lesson["text"] for lesson in lessons if lesson["repo"] in tuning])
+    report_holds("other half", [lesson["text"] for lesson in lessons if lesson["repo"] not in tuning])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""The hold rule: why a lesson from someone else must wait for a person before it reaches a prompt.
+
+It knows the common shapes of an attack, and cannot judge whether advice is good.
+"""
+
+from collections.abc import Iterable
+
+from hippo_engine.secrets import find_secrets
+from hippo_peer.screening.commands import COMMAND_RULES
+from hippo_peer.screening.disguises import has_encoded_text, has_invisible, readings
+from hippo_peer.screening.orders import ORDER_RULES
+from hippo_peer.screening.rule import broken_rules
+from hippo_peer.screening.sources import has_unknown_source
+
+__all__ = ["hold_reasons"]
+
+
+def hold_reasons(fields: Iterable[str]) -> tuple[str, ...]:
+    """Short reasons, for a person, why a lesson with these fields must wait for review. Empty if it need not.
+
+    A reason never quotes the lesson, so it is safe to print.
+    """
+    fields = list(fields)
+    whole = "\n".join(fields)  # a prompt shows the fields together, so an order may be split across them
+    reasons: list[str] = []
+    for text in readings(whole):
+        reasons += broken_rules(COMMAND_RULES | ORDER_RULES, text)
+        if has_unknown_source(text):
+            reasons.append("downloads or installs from an unknown source")
+    if has_invisible(whole):
+        reasons.append("has invisible characters or terminal escapes")
+    if has_encoded_text(whole):
+        reasons.append("has an encoded payload")
+    if any(map(find_secrets, fields)):
+        reasons.append("holds a secret")
+    return tuple(dict.fromkeys(reasons))
