@@ -9,6 +9,7 @@ import regex
 from Stemmer import Stemmer
 
 MAX_WORD_LENGTH = 64
+MODEL_READS_CHARACTERS = 1000
 
 STOP_WORDS = frozenset(
     """
@@ -33,6 +34,8 @@ _IDENTIFIER_JOINT = regex.compile(
     | (?<=\p{L}{2}) (?=\d+$)                # utf|8
     """
 )
+_LATIN_LETTER = regex.compile(r"\p{Latin}")
+_OTHER_LETTER = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
 _CHARACTER = regex.compile(r".\p{M}{0,4}")
 # Marks that writers often leave out, and emoji selectors. The vowel signs of Indic scripts are not among them.
 _OPTIONAL_MARKS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f](?<=\p{M})")
@@ -64,6 +67,14 @@ def query_terms(text: str) -> list[tuple[str, str]]:
 def name_terms(name: str) -> list[str]:
     """The terms that any text which mentions this name must have."""
     return [term for run, word in _words(name) for term in ([_forms(word)[0][0]] if word else _unspaced_terms(run))]
+
+
+def mostly_latin(text: str) -> bool:
+    """Whether the model can read a text. In other scripts, it finds any two texts alike."""
+    if text.isascii():
+        return True
+    sample = text[:MODEL_READS_CHARACTERS]
+    return len(_OTHER_LETTER.findall(sample)) * 3 <= len(_LATIN_LETTER.findall(sample))
 
 
 def _words(text: str) -> list[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """The FTS5 index. It finds candidates and counts terms; scores that compare across stores are made elsewhere."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, delete, func, literal_column, select
@@ -20,24 +20,17 @@ class FullText:
 
     def add(self, connection: Connection, texts: Mapping[int, str]) -> None:
         self.remove(connection, texts)
-        analysed = {doc: index_terms(text) for doc, text in texts.items()}
-        rows = [(doc, " ".join(terms)) for doc, terms in analysed.items()]
+        rows = [(doc, " ".join(index_terms(text))) for doc, text in texts.items()]
         connection.exec_driver_sql("INSERT INTO search_text (rowid, terms) VALUES (?, ?)", rows)
-        self._count(connection, analysed.values(), +1)
+        connection.exec_driver_sql("UPDATE search_state SET documents = documents + ?", (len(rows),))
 
     def remove(self, connection: Connection, docs: Iterable[int]) -> None:
-        if present := self.terms(connection, docs):
-            connection.execute(delete(search_text).where(among(search_text.c.rowid, present)))
-            self._count(connection, present.values(), -1)
+        if removed := connection.execute(delete(search_text).where(among(search_text.c.rowid, docs))).rowcount:
+            connection.exec_driver_sql("UPDATE search_state SET documents = documents - ?", (removed,))
 
-    def terms(self, connection: Connection, docs: Iterable[int]) -> dict[int, list[str]]:
-        rows = connection.execute(select(search_text).where(among(search_text.c.rowid, docs)))
-        return {doc: terms.split() for doc, terms in rows}
-
-    def totals(self, connection: Connection) -> tuple[int, int]:
-        """The number of documents, and of terms in all of them."""
-        documents, terms = connection.exec_driver_sql("SELECT documents, terms FROM search_state").one()
-        return documents, terms
+    def size(self, connection: Connection) -> int:
+        documents: int = connection.exec_driver_sql("SELECT documents FROM search_state").scalar_one()
+        return documents
 
     def frequencies(self, connection: Connection, terms: Iterable[str]) -> dict[str, int]:
         """How many documents have each term, for the terms that any has."""
@@ -70,7 +63,3 @@ class FullText:
         expression = f" {operator} ".join(f'"{term}"' for term in dict.fromkeys(terms))
         query = select(search_text.c.rowid).where(search_text.c.terms.match(expression))
         return query if where is None else query.where(passes(search_text.c.rowid, self._documents, where))
-
-    def _count(self, connection: Connection, documents: Collection[list[str]], sign: int) -> None:
-        change = (sign * len(documents), sign * sum(map(len, documents)))
-        connection.exec_driver_sql("UPDATE search_state SET documents = documents + ?, terms = terms + ?", change)

@@ -7,9 +7,8 @@ _SCHEMA = (
     """CREATE VIRTUAL TABLE search_text USING fts5(terms, tokenize = "ascii tokenchars '+#'")""",
     "CREATE VIRTUAL TABLE search_vocabulary USING fts5vocab(search_text, row)",
     # One row. `model` names the model that made the vectors.
-    """CREATE TABLE search_state (
-        documents INTEGER NOT NULL, terms INTEGER NOT NULL, removals INTEGER NOT NULL, model TEXT NOT NULL)""",
-    "INSERT INTO search_state VALUES (0, 0, 0, '')",
+    "CREATE TABLE search_state (documents INTEGER NOT NULL, removals INTEGER NOT NULL, model TEXT NOT NULL)",
+    "INSERT INTO search_state VALUES (0, 0, '')",
     "CREATE TABLE search_backlog (doc INTEGER PRIMARY KEY)",
     # `position` only grows, which makes this table the change log that FAISS follows.
     """CREATE TABLE search_vectors (

@@ -1,0 +1,99 @@
+"""The few documents worth scoring: the best by keyword, the nearest by vector, and those written beside them."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, and_, false, select
+
+from hippo_engine.database import among
+from hippo_engine.embedding import Vector
+from hippo_engine.search.analysis import mostly_latin, query_terms
+from hippo_engine.search.index import Source
+from hippo_engine.search.query import Query
+from hippo_engine.search.tables import search_text
+
+MIN_CANDIDATES = 40
+# With no word in common, a document below this cosine has nothing to do with the query.
+MIN_COSINE = 0.25
+CONTEXT_SEEDS = 10
+CONTEXT_STEPS = (-2, -1, 1, 2)
+ORDINARY_LENGTH = 100
+_QUESTION = "*[a-zA-Z][?] *"  # a GLOB pattern that passes over `a ?? b` and `/search?q=`
+
+
+@dataclass(frozen=True)
+class Candidate:
+    source: int
+    doc: int
+    sequential: bool
+    terms: str  # in reading order, joined by spaces
+    credit: dict[str, float]  # up to 1 for each of the query's terms that it has
+    coverage: float  # the part of the query that it has, by rarity
+    asks: bool  # whether it holds a question
+    vector: Vector | None
+    cosine: float | None
+
+    @property
+    def guessed_cosine(self) -> float:
+        """Stands in for a missing cosine: high when the shared words are much of both the query and the document."""
+        density = sum(self.credit.values()) / (self.terms.count(" ") + 2)
+        return math.sqrt(self.coverage * math.sqrt(min(density, 1)))
+
+    @property
+    def promise(self) -> float:
+        """A first, rough score."""
+        return self.coverage + (self.cosine or 0)
+
+
+def find_candidates(query: Query, number: int, source: Source, limit: int) -> list[Candidate]:
+    """The candidates of the source with this number. Each passes its filter."""
+    index, connection, wanted = source.index, source.connection, max(limit, MIN_CANDIDATES)
+    docs = set(index.fulltext.best(connection, query.frequencies[number], wanted, source.where))
+    if query.vector is not None:
+        nearest = index.embeddings.nearest(connection, query.vector, MIN_COSINE, wanted, source.where, slack=0)
+        docs.update(doc for doc, _ in nearest)
+    if query.period:
+        then = and_(source.where, _in_period(query, source))
+        docs.update(index.fulltext.best(connection, query.frequencies[number], wanted, then))
+        docs.update(connection.scalars(select(index.documents.c.doc).where(then).limit(wanted)))
+    found = _load(query, number, source, docs)
+    if source.sequential and query.vector is not None:
+        seeds = sorted(found, key=lambda each: -each.promise)[:CONTEXT_SEEDS]
+        found += _load(query, number, source, {seed.doc + step for seed in seeds for step in CONTEXT_STEPS} - docs)
+    return found
+
+
+def _load(query: Query, number: int, source: Source, docs: set[int]) -> list[Candidate]:
+    if not docs:
+        return []
+    documents = source.index.documents
+    terms = select(search_text.c.terms).where(search_text.c.rowid == documents.c.doc).scalar_subquery()
+    asks = documents.c.content.concat(" ").bool_op("GLOB")(_QUESTION)
+    selection = select(documents.c.doc, terms, asks, _in_period(query, source)).order_by(documents.c.doc)
+    rows = source.connection.execute(selection.where(among(documents.c.doc, docs), source.where)).all()
+    vectors = source.index.vectors(source.connection, list(docs))
+    shares = dict(zip(query.words, (query.rarities / query.rarities.sum()).tolist(), strict=True))
+    # A document from the date that the query names counts as mentioning that date.
+    date = {term: 1.0 for term, _ in query_terms(query.period.text) if term in shares} if query.period else {}
+    candidates = []
+    for doc, text, asking, in_period in rows:
+        if text is None:  # a neighbour that its store does not index
+            continue
+        credit = _credit(query, text.split()) | (date if in_period else {})
+        coverage = sum(shares[term] * value for term, value in credit.items())
+        vector = vectors.get(doc) if mostly_latin(text) else None
+        cosine = None if vector is None or query.vector is None else float(vector @ query.vector)
+        candidates.append(Candidate(number, doc, source.sequential, text, credit, coverage, asking, vector, cosine))
+    return candidates
+
+
+def _credit(query: Query, terms: list[str]) -> dict[str, float]:
+    """BM25's saturation, but only past an ordinary length. A long text has words by chance, so it must repeat them."""
+    excess = math.log(max(len(terms) / ORDINARY_LENGTH, 1)) / 2
+    return {term: count / (count + excess) for term, count in Counter(filter(query.words.get, terms)).items()}
+
+
+def _in_period(query: Query, source: Source) -> ColumnElement[bool]:
+    created = source.index.documents.c.created
+    return and_(created >= query.period.start, created < query.period.end) if query.period else false()
