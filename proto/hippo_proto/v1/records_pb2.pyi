@@ -362,11 +362,11 @@ class Invite(_message.Message):
     name: _builtins.str
     @_builtins.property
     def proof(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
-        """Envelopes that show the standing of the invited keys and of the members that serve"""
+        """Envelopes: the standing of the invited keys, and the standing and Profiles of servers"""
 
     @_builtins.property
     def cards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
-        """Envelopes: the card or Profile of each member that serves"""
+        """Envelopes: the cards of servers whose Profiles have not arrived"""
 
     def __init__(
         self,
@@ -394,16 +394,17 @@ class Credential(_message.Message):
     INVITE_FIELD_NUMBER: _builtins.int
     private_key: _builtins.bytes
     card: _builtins.bytes
-    @_builtins.property
-    def invite(self) -> Global___Invite: ...
+    """an Envelope"""
+    invite: _builtins.bytes
+    """an Invite"""
     def __init__(
         self,
         *,
         private_key: _builtins.bytes = ...,
         card: _builtins.bytes = ...,
-        invite: Global___Invite | None = ...,
+        invite: _builtins.bytes = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["invite", b"invite"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
     _ClearFieldArgType: _TypeAlias = _typing.Literal["card", b"card", "invite", b"invite", "private_key", b"private_key"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...

@@ -1,0 +1,141 @@
+"""`hippo circle`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from hippo_cli.commands.peering.opening import open_mesh
+from hippo_cli.output import example, json_option, say, say_json
+from hippo_proto.errors import NotFoundError
+from hippo_proto.project import find_project
+
+if TYPE_CHECKING:
+    from hippo_peer.views import ProjectRef
+
+_remote_option = click.option("--remote", metavar="GLOB", help="Every project whose git origin matches, not this one.")
+
+
+@click.group(epilog=example("hippo circle create acme", "hippo circle use acme --remote 'github.com/acme/*'"))
+def circle() -> None:
+    """Make and use circles: a team, or your own machines."""
+
+
+@circle.command(epilog=example("hippo circle create acme"))
+@click.argument("name")
+@json_option
+def create(name: str, as_json: bool) -> None:
+    """Make a team's circle, which this machine owns."""
+    from hippo_peer.circles import joining
+
+    with open_mesh() as mesh:
+        made = joining.create(mesh.machine, name)
+        owner_file = mesh.machine.keys.owner_file(made.id)
+    if as_json:
+        say_json({"id": made.id.hex(), "name": name, "owner_key_file": str(owner_file)})
+        return
+    say(f"Made {name}. Invite members with `hippo peer invite CARD --circle {name}`.")
+    say(f"Back up its owner key, which cannot be replaced: {owner_file}", dim=True)
+
+
+@circle.command(epilog=example("hippo circle use acme", "hippo circle use acme --only --remote 'github.com/acme/*'"))
+@click.argument("name")
+@_remote_option
+@click.option("--only", is_flag=True, help="Keep these projects out of the personal circle.")
+@json_option
+def use(name: str, remote: str | None, only: bool, as_json: bool) -> None:
+    """Have this project read from a circle and publish to it."""
+    from hippo_peer.circles import settings
+
+    with open_mesh() as mesh:
+        settings.use(mesh.machine, name, _projects(remote), only=only)
+    if as_json:
+        say_json({"circle": name, "remote": remote, "only": only})
+    else:
+        say(f"{_label(remote)} now uses {name}{', and not personal' if only and name != 'personal' else ''}.")
+
+
+@circle.command(epilog=example("hippo circle unuse acme"))
+@click.argument("name")
+@_remote_option
+@json_option
+def unuse(name: str, remote: str | None, as_json: bool) -> None:
+    """Undo `use`. What was already shared stays shared."""
+    from hippo_peer.circles import settings
+
+    with open_mesh() as mesh:
+        settings.stop_using(mesh.machine, name, _projects(remote))
+    if as_json:
+        say_json({"circle": name, "remote": remote})
+    else:
+        say(f"{_label(remote)} no longer uses {name}.")
+
+
+@circle.command(epilog=example("hippo circle hold acme", "hippo circle hold acme --off"))
+@click.argument("name")
+@click.option("--off", is_flag=True, help="Hold only risky lessons again.")
+@json_option
+def hold(name: str, off: bool, as_json: bool) -> None:
+    """Hold every lesson from a circle's other members for `hippo review`."""
+    from hippo_peer.circles import settings
+
+    with open_mesh() as mesh:
+        settings.hold_all(mesh.machine, name, not off)
+    if as_json:
+        say_json({"circle": name, "hold_all": not off})
+    else:
+        say(f"From {name}, {'only risky lessons wait' if off else 'every lesson waits'} for review on this machine.")
+
+
+@circle.command(epilog=example("hippo sync && hippo circle leave acme"))
+@click.argument("name")
+@json_option
+def leave(name: str, as_json: bool) -> None:
+    """Erase a circle from this machine. The others keep your lessons.
+
+    Sync first, so that your last retractions reach them.
+    """
+    from hippo_peer.circles import joining
+
+    with open_mesh() as mesh:
+        joining.leave(mesh.machine, name)
+    if as_json:
+        say_json({"left": name})
+    else:
+        say(f"Left {name}. This machine's key stays a member until an admin revokes it.")
+
+
+@circle.command("list", epilog=example("hippo circle list"))
+@json_option
+def list_circles(as_json: bool) -> None:
+    """List this machine's circles, and which of them this project uses."""
+    from hippo_peer.circles import settings
+
+    with open_mesh() as mesh:
+        try:
+            used = mesh.circles_for(_this_project())
+        except NotFoundError:
+            used = []
+        rows = [(one, one in used, settings.origin_globs(mesh.machine, one)) for one in mesh.circles()]
+    if as_json:
+        say_json({"circles": [asdict(one) | {"used_here": here, "remotes": globs} for one, here, globs in rows]})
+        return
+    width = max(len(one.name) for one, _, _ in rows)
+    for one, here, globs in rows:
+        remarks = [one.role or "revoked", "used here" * here, "holds everything for review" * one.hold_all, *globs]
+        say(f"{one.name:{width}}  {', '.join(filter(None, remarks))}")
+
+
+def _this_project() -> "ProjectRef":
+    from hippo_peer.mesh import project_ref
+
+    return project_ref(find_project(Path.cwd()))
+
+
+def _projects(remote: str | None) -> "ProjectRef | str":
+    return _this_project() if remote is None else remote
+
+
+def _label(remote: str | None) -> str:
+    return f"Every project from {remote}" if remote else "This project"

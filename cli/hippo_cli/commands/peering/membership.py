@@ -1,0 +1,86 @@
+"""Withdrawing trust."""
+
+from dataclasses import asdict
+
+import click
+
+from hippo_cli.commands.peering.opening import circle_option, open_mesh
+from hippo_cli.output import count, example, json_option, say, say_json
+
+
+@click.command(epilog=example("hippo peer revoke 3fa9c1d27be0 --circle acme --keep-lessons"))
+@click.argument("key")
+@circle_option
+@click.option("--keep-lessons", is_flag=True, help="Keep its lessons, its decisions and the people it invited.")
+@click.option("--keep-decisions", is_flag=True, help="Keep only an admin's revokes, vouches and retractions.")
+@json_option
+def revoke(key: str, circle: str | None, keep_lessons: bool, keep_decisions: bool, as_json: bool) -> None:
+    """Put a machine out of a circle, and hide all that it signed.
+
+    KEY is a key, its first 8 digits or more, or a name from `hippo peer list`. Use --keep-lessons for a colleague
+    who leaves, and never for a stolen machine.
+    """
+    from hippo_peer.circles import members
+
+    with open_mesh() as mesh:
+        done = members.revoke(mesh.machine, key, circle, keep_lessons=keep_lessons, keep_decisions=keep_decisions)
+    if as_json:
+        say_json(asdict(done))
+        return
+    say(f"Revoked {done.name} in {done.circle}, which hides {count(done.hidden, 'lesson')}. Run `hippo sync` now.")
+    if done.also_out:
+        say(f"Out too, since it invited them: {', '.join(done.also_out)}. Invite again those that you trust.")
+    if done.back_in:
+        say(f"Back in, since it revoked them: {', '.join(done.back_in)}.")
+    if done.lapsed:
+        say(f"{count(done.lapsed, 'decision')} that it made as an admin lapsed. To keep them, add --keep-decisions.")
+
+
+@click.command(epilog=example("hippo peer retract 3fa9c1d27be0 5d41402abc4b2a76b9719d911017c592"))
+@click.argument("key")
+@click.argument("lesson_ids", metavar="[LESSON_ID]...", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="All of the member's lessons, and its name.")
+@circle_option
+@json_option
+def retract(key: str, lesson_ids: tuple[str, ...], everything: bool, circle: str | None, as_json: bool) -> None:
+    """Take down another member's lessons for everyone. The owner erases them; an admin hides them.
+
+    `hippo peers KEY` lists a member's lessons with their ids.
+    """
+    from hippo_peer.circles import members
+
+    if everything == bool(lesson_ids):
+        raise click.UsageError("Give lesson ids or --all.")
+    with open_mesh() as mesh:
+        retracted, erased = members.take_down(mesh.machine, key, circle, lesson_ids)
+    if as_json:
+        say_json({"retracted": retracted, "erased": erased})
+    else:
+        say(f"{'Erased' if erased else 'Hid'} {count(retracted, 'lesson')}. Run `hippo sync` to tell the others.")
+
+
+@click.command(epilog=example("hippo peer mute 3fa9c1d27be0"))
+@click.argument("key")
+@json_option
+def mute(key: str, as_json: bool) -> None:
+    """Hide a member's lessons and votes on this machine alone."""
+    _set_muted(key, True, as_json)
+
+
+@click.command(epilog=example("hippo peer unmute 3fa9c1d27be0"))
+@click.argument("key")
+@json_option
+def unmute(key: str, as_json: bool) -> None:
+    """Show a muted member's lessons again."""
+    _set_muted(key, False, as_json)
+
+
+def _set_muted(who: str, muted: bool, as_json: bool) -> None:
+    from hippo_peer.circles import members
+
+    with open_mesh() as mesh:
+        key = members.mute(mesh.machine, who, undo=not muted)
+    if as_json:
+        say_json({"key": key, "muted": muted})
+    else:
+        say(f"{'Muted' if muted else 'Unmuted'} {key[:12]} on this machine.")

@@ -1,0 +1,125 @@
+"""Bringing a machine into a circle. What is to be pasted goes alone to stdout, and advice to stderr."""
+
+import sys
+from dataclasses import asdict
+
+import click
+
+from hippo_cli.commands.peering.opening import ROLES, circle_option, open_mesh
+from hippo_cli.output import count, example, json_option, say, say_json
+
+
+@click.command(epilog=example("hippo peer card --name desktop --address desktop.local:7447"))
+@click.option("--name", help="This machine's name. At first, its host name.")
+@click.option("--person", help="Your name, shown beside your lessons.")
+@click.option("--address", "addresses", metavar="HOST:PORT", multiple=True, help="Where others reach this machine.")
+@click.option("--no-address", is_flag=True, help="Have others stop dialling this machine.")
+@json_option
+def card(name: str | None, person: str | None, addresses: tuple[str, ...], no_address: bool, as_json: bool) -> None:
+    """Print this machine's card, to be invited by. It holds no secret.
+
+    The name and address are remembered, and reach your circles at the next sync.
+    """
+    from hippo_peer.circles.cards import card_text, update_card
+
+    if addresses and no_address:
+        raise click.UsageError("Give --address or --no-address, not both.")
+    with open_mesh() as mesh:
+        own = update_card(mesh.machine, name=name, person=person, addresses=() if no_address else addresses or None)
+    if as_json:
+        say_json({"card": card_text(own), "key": own.signer.hex(), "name": own.body.name})
+        return
+    say(card_text(own))
+    say(
+        f"The card of {own.body.name}, key {own.signer.hex()[:12]}. Next, on a machine in the circle:",
+        dim=True,
+        err=True,
+    )
+    say("  hippo peer invite CARD", dim=True, err=True)
+
+
+@click.command(epilog=example("hippo peer invite hippo-card-... hippo-card-... --circle acme"))
+@click.argument("cards", metavar="CARD...", nargs=-1, required=True)
+@circle_option
+@click.option("--role", type=ROLES, help="By default member; in the personal circle, admin.")
+@click.option("--replaces", metavar="KEY", help="The machine's old key, which is revoked with its lessons kept.")
+@json_option
+def invite(cards: tuple[str, ...], circle: str | None, role: str | None, replaces: str | None, as_json: bool) -> None:
+    """Admit machines to a circle, and print one invite for them all."""
+    from hippo_peer.circles import members
+
+    with open_mesh() as mesh:
+        invited = members.invite(mesh.machine, cards, circle, role, replaces)
+    if as_json:
+        say_json(asdict(invited))
+        return
+    say(invited.invite)
+    say(f"Invited to {invited.circle} as {invited.role}: {', '.join(invited.names)}. Next, there:", dim=True, err=True)
+    say("  hippo peer join INVITE", dim=True, err=True)
+
+
+@click.command(epilog=example("hippo peer join hippo-invite-...", "hippo peer join - < invite.txt"))
+@click.argument("text", metavar="INVITE")
+@click.option("--as", "alias", metavar="NAME", help="Call the circle by another name on this machine.")
+@click.option("--yes", is_flag=True, help="Move this machine's lessons into the personal circle that it joins.")
+@json_option
+def join(text: str, alias: str | None, yes: bool, as_json: bool) -> None:
+    """Join a circle, and so trust its members. Needs no network."""
+    from hippo_peer.circles import joining
+    from hippo_peer.circles.paste import MAX_PASTE_BYTES
+
+    if text == "-":
+        text = sys.stdin.buffer.read(2 * MAX_PASTE_BYTES).decode(errors="replace")
+    with open_mesh() as mesh:
+        joined = joining.join(mesh.machine, text, alias=alias, move_lessons=yes)
+    if as_json:
+        say_json(asdict(joined))
+        return
+    moved = f", with {count(joined.moved, 'lesson')}" if joined.moved else ""
+    say(f"Joined {joined.circle} as {joined.role}{moved}.")
+    if joined.circle != "personal":
+        say(f"Run `hippo circle use {joined.circle}` in each project that should take part.", dim=True)
+    if joined.servers:
+        say(f"`hippo sync` will reach {', '.join(joined.servers)}.", dim=True)
+    else:
+        say("No other member serves. Run `hippo peer serve` here, or use `hippo sync --folder`.", dim=True)
+
+
+@click.command(epilog=example("export HIPPO_CREDENTIAL=$(hippo peer credential --circle acme --role reader)"))
+@click.option("--circle", metavar="NAME", required=True)
+@click.option("--role", type=ROLES, required=True)
+@click.option("--name", default="ci", show_default=True, help="What members will see it as.")
+@json_option
+def credential(circle: str, role: str, name: str, as_json: bool) -> None:
+    """Print a secret that, as HIPPO_CREDENTIAL, makes CI or a container a member."""
+    from hippo_peer.circles.rekeying import issue_credential
+
+    with open_mesh() as mesh:
+        issued = issue_credential(mesh.machine, circle, role, name)
+    key = issued.key.public.hex()
+    if as_json:
+        say_json({"credential": issued.text(), "key": key})
+        return
+    say(issued.text())
+    say(f"Keep it secret; it is not shown again. To end it: hippo peer revoke {key[:12]}", dim=True, err=True)
+
+
+@click.command(epilog=example("hippo sync && hippo peer rotate"))
+@click.confirmation_option(prompt="Replace this machine's key? It cannot sync in others' circles until invited anew.")
+@json_option
+def rotate(as_json: bool) -> None:
+    """Replace this machine's signing key. Its lessons stay, and it can still retract them."""
+    from hippo_peer.circles import rekeying
+
+    with open_mesh() as mesh:
+        rotated = rekeying.rotate(mesh.machine)
+    if as_json:
+        say_json(asdict(rotated))
+        return
+    say(
+        f"This machine's key is now {rotated.key[:12]}."
+        + (f" Done in: {', '.join(rotated.done)}." if rotated.done else "")
+    )
+    for name in rotated.waiting:
+        say(f"\nHave the owner or an admin of {name} run this, and join with the invite that it prints:")
+        say(f"  hippo peer invite {rotated.card} --circle {name} --replaces {rotated.old_key[:12]}")

@@ -1,0 +1,65 @@
+"""Listening for other machines."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from hippo_cli.commands.peering.opening import open_mesh
+from hippo_cli.output import example, json_option, say, say_json
+from hippo_proto.home import find_home
+
+
+@click.command(epilog=example("hippo peer serve --listen 192.168.1.20:7447", "hippo peer serve --install"))
+@click.option("--listen", metavar="HOST:PORT", help="By default the card's address, or else 127.0.0.1:7447.")
+@click.option("--metrics", metavar="HOST:PORT", help="Serve Prometheus metrics there, over plain HTTP.")
+@click.option("--quota", metavar="MIB", type=click.IntRange(1), default=100, help="What a member may send in an hour.")
+@click.option("--install", is_flag=True, help="Start now and at every login, under systemd or launchd.")
+@click.option("--uninstall", is_flag=True, help="Undo --install.")
+@json_option
+def serve(listen: str | None, metrics: str | None, quota: int, install: bool, uninstall: bool, as_json: bool) -> None:
+    """Let the members of your circles sync with this machine.
+
+    Runs until stopped, and logs JSON lines to stderr. With HIPPO_DATABASE_URL it is a hub on PostgreSQL.
+    """
+    from hippo_peer.serving import autostart, server
+
+    if uninstall:
+        _report_service("Removed", autostart.uninstall(), as_json)
+        return
+    with open_mesh() as mesh:
+        if not install:
+            server.serve(mesh, listen, metrics, quota)
+            return
+        options = ["--listen", server.listen_address(mesh.machine, listen), "--quota", str(quota)]
+    command = [
+        str(Path(sys.argv[0]).absolute()),
+        "peer",
+        "serve",
+        *options,
+        *(["--metrics", metrics] if metrics else []),
+    ]
+    settings = {"HIPPO_HOME": str(mesh.home.parent), "HIPPO_DATABASE_URL": os.environ.get("HIPPO_DATABASE_URL", "")}
+    _report_service("Installed and started", autostart.install(command, settings, mesh.home), as_json)
+
+
+@click.command(epilog=example("hippo peer health 127.0.0.1:7447"))
+@click.argument("address", default="127.0.0.1:7447")
+@json_option
+def health(address: str, as_json: bool) -> None:
+    """Exit 0 if this machine's own server answers and reaches its database."""
+    from hippo_peer.serving.probe import check_health
+
+    check_health(find_home(), address)
+    if as_json:
+        say_json({"serving": True})
+    else:
+        say(f"Serving at {address}.")
+
+
+def _report_service(what: str, path: Path, as_json: bool) -> None:
+    if as_json:
+        say_json({"service": str(path), "installed": path.exists()})
+    else:
+        say(f"{what} {path}.")

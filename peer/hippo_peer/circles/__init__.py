@@ -1,0 +1,1 @@
+"""What a machine does in its circles: pairing, publishing and managing members."""

@@ -1,0 +1,155 @@
+"""Every decision about trust, as pure functions of a set of records. Order of arrival and clocks play no part.
+
+Admission (what is stored and relayed) asks what a key was *ever* granted, so it only turns from no to yes:
+
+- Profile, a Retract of one's own, a Revoke of oneself: any role. Lesson, Feedback and unknown types: a member.
+- Grant: an inviter, for a role below its own. One that replaces a key: an admin.
+- Vouch, and a Revoke or Retract of others: an admin. The successor of a key may also retract for it.
+
+Standing (what counts) is settled from the owner down, one rank at a time, so it cannot be circular:
+
+- A key stands if it is not revoked and has a Grant that is vouched for, or signed by a standing key of higher rank.
+- A Revoke counts against a key that was only ever of lower rank. A key's Revoke of itself always counts.
+- An admin's Revoke, Vouch or Retract counts while that admin stands, or if the owner vouches for it.
+- Any other record counts while its signer stands, or if it is vouched for.
+
+Erasure cannot be undone, so it follows only from what cannot be revoked: a Retract by the author, by the owner,
+or by a successor whom the owner named. Any other Retract only hides.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TypeVar
+
+from hippo_peer.records.bodies import Feedback, Grant, Lesson, Malformed, Profile, Retract, Revoke, Role, Vouch
+from hippo_peer.records.envelope import AnyRecord, Record, of_type
+
+TRUST_TYPES = ("grant", "revoke", "vouch")
+
+Shown = TypeVar("Shown", Lesson, Profile)
+
+
+class Trust:
+    """Who may do what in one circle. Records that are not admissible are ignored."""
+
+    def __init__(self, owner: bytes, records: Iterable[AnyRecord]) -> None:
+        self.owner = owner
+        offered = sorted({record.id: record for record in records if record.type in TRUST_TYPES}.values(), key=by_rank)
+        self.ever = {owner: Role.OWNER}
+        for grant in of_type(Grant, offered):
+            if self.admits(grant):
+                self.ever.setdefault(grant.body.key, Role(grant.body.role))
+        self.records = [record for record in offered if self.admits(record)]
+        self._grants = list(of_type(Grant, self.records))
+        self._replacements = [grant for grant in self._grants if grant.body.replaces]
+
+        self._roles = {owner: Role.OWNER}
+        revokes = list(of_type(Revoke, self.records))
+        self.banished = {revoke.body.key for revoke in revokes if revoke.signer in (owner, revoke.body.key)}
+        self.owner_vouched = self._vouched_by(vouch for vouch in of_type(Vouch, self.records) if vouch.signer == owner)
+        self._seat((grant for grant in self._grants if grant.body.role == Role.ADMIN), self.banished, set())
+
+        self.vouched = self._vouched_by(filter(self._has_authority, of_type(Vouch, self.records)))
+        outranked = (revoke for revoke in revokes if self.ever.get(revoke.body.key, Role.NONE) < Role.ADMIN)
+        self.revoked = self.banished | {revoke.body.key for revoke in outranked if self._has_authority(revoke)}
+        self._seat(self._grants, self.revoked, self.vouched)
+
+    def role(self, key: bytes) -> Role:
+        """The role in which the key stands now."""
+        return self._roles.get(key, Role.NONE)
+
+    def admits(self, record: AnyRecord) -> bool:
+        rank = self.ever.get(record.signer, Role.NONE)
+        match record.body:
+            case Malformed():
+                return False
+            case Profile():
+                return rank >= Role.READER
+            case Grant(role=role, replaces=replaces):
+                return rank > role and rank >= (Role.ADMIN if replaces else Role.INVITER)
+            case Revoke(key):
+                return rank >= (Role.READER if key == record.signer else Role.ADMIN)
+            case Retract(author):
+                return rank >= (Role.READER if author in self.identities(record.signer) else Role.ADMIN)
+            case Vouch():
+                return rank >= Role.ADMIN
+        return rank >= Role.MEMBER
+
+    def counts(self, record: AnyRecord) -> bool:
+        """Whether a Lesson, Feedback or Profile is good."""
+        needed = Role.READER if isinstance(record.body, Profile) else Role.MEMBER
+        return self.role(record.signer) >= needed or record.id in self.vouched
+
+    def erases(self, retract: Record[Retract]) -> bool:
+        named_by_owner = (grant for grant in self._replacements if grant.signer == self.owner)
+        return retract.signer == self.owner or retract.body.author in _line_of(retract.signer, named_by_owner)
+
+    def hides(self, retract: Record[Retract]) -> bool:
+        if self.erases(retract) or self._has_authority(retract):
+            return True
+        good = (g for g in self._replacements if self.role(g.signer) >= Role.ADMIN or g.id in self.vouched)
+        return self.counts(retract) and retract.body.author in _line_of(retract.signer, good)
+
+    def shown(self, candidates: Iterable[Record[Shown]], retracts: Iterable[Record[Retract]]) -> Record[Shown] | None:
+        """The one of a subject's records to show. A good one wins first, or a thief could displace a vouched one."""
+        if any(map(self.hides, retracts)):
+            return None
+        return min(filter(self.counts, candidates), key=lambda record: record.id, default=None)
+
+    def votes(self, feedback: Iterable[Record[Feedback]]) -> dict[tuple[bytes, bytes], bool]:
+        """Whether a lesson helped, by signer and project. The highest revision wins, and harm wins a tie."""
+        ordered = sorted(filter(self.counts, feedback), key=lambda vote: (vote.body.revision, not vote.body.helped))
+        return {(vote.signer, vote.body.project_id): vote.body.helped for vote in ordered}
+
+    def identities(self, key: bytes) -> set[bytes]:
+        """The key and all that it was ever said to replace."""
+        return _line_of(key, self._replacements)
+
+    def proof(self, keys: Iterable[bytes]) -> list[AnyRecord]:
+        """The records that bear on the standing of these keys: enough to convince someone who knows only the owner."""
+        about: dict[bytes, list[AnyRecord]] = defaultdict(list)
+        for record in self.records:
+            if isinstance(record.body, Grant | Revoke):
+                about[record.body.key].append(record)
+        for vouch in of_type(Vouch, self.records):
+            for vouched_id in vouch.body.record_ids:
+                about[vouched_id].append(vouch)
+        found: dict[bytes, AnyRecord] = {}
+        questions = list(keys)
+        while questions:
+            for record in about.pop(questions.pop(), []):
+                found[record.id] = record
+                questions += [record.signer, record.id]
+        return sorted(found.values(), key=by_rank)
+
+    def _has_authority(self, act: AnyRecord) -> bool:
+        return self.role(act.signer) >= Role.ADMIN or act.id in self.owner_vouched
+
+    def _seat(self, grants: Iterable[Record[Grant]], revoked: set[bytes], vouched: set[bytes]) -> None:
+        """The highest roles come first, so each signer's own standing is known by the time it is needed."""
+        for grant in grants:
+            needed = max(grant.body.role + 1, Role.INVITER)
+            if grant.body.key not in revoked and (self.role(grant.signer) >= needed or grant.id in vouched):
+                self._roles.setdefault(grant.body.key, Role(grant.body.role))
+
+    @staticmethod
+    def _vouched_by(vouches: Iterable[Record[Vouch]]) -> set[bytes]:
+        return {vouched_id for vouch in vouches for vouched_id in vouch.body.record_ids}
+
+
+def by_rank(record: AnyRecord) -> int:
+    """Sorts Grants first, highest role first, which puts every record after those that admit it."""
+    return -record.body.role if isinstance(record.body, Grant) else 0
+
+
+def newest(profiles: Iterable[Record[Profile]]) -> Record[Profile]:
+    """The Profile that erases the key's others."""
+    return min(profiles, key=lambda profile: (-profile.body.revision, profile.id))
+
+
+def _line_of(key: bytes, replacements: Iterable[Record[Grant]]) -> set[bytes]:
+    links = [(grant.body.key, grant.body.replaces) for grant in replacements]
+    line = {key}
+    while earlier := {old for new, old in links if new in line} - line:
+        line |= earlier
+    return line

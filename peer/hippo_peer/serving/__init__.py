@@ -1,0 +1,1 @@
+"""`hippo peer serve`: the one listener for other machines, on a laptop or as a hub."""

@@ -1,0 +1,1 @@
+"""The logs of signed records, on SQLite or PostgreSQL."""
