@@ -1,0 +1,105 @@
+"""Count the gate's public vocabulary: what many unrelated public projects have in common is nobody's secret.
+
+    python fit/gate_vocabulary.py SOURCES [--descriptions FILE]
+
+SOURCES holds one folder for each project, named OWNER+NAME; an owner counts once however many projects it has.
+FILE has the one-line description of a published package on each line.
+"""
+
+import argparse
+import gzip
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from hippo_node.profile import sources, tree
+from hippo_node.profile.names import KEY_LENGTH
+from hippo_node.profile.spelling import PIECE, key
+
+OUTPUT = Path(__file__).parent.parent / "node/hippo_node/profile/vocabulary.json.gz"
+BYTES_PER_FILE = 100_000
+
+# How many owners, or how many descriptions, must have a name.
+PUBLIC_WORD_OWNERS, PUBLIC_WORD_DESCRIPTIONS = 3, 8
+PUBLIC_NAME_OWNERS = 4
+CONVENTIONAL_OWNERS = 4
+ORDINARY_SHARE_OF_OWNERS, ORDINARY_DESCRIPTIONS = 0.15, 100
+
+DOTTED = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_./-]*")
+PROSE_WORD = re.compile(r"(?<= )[a-z]{2,}(?=[ ,.] )|(?<= )[a-z]{2,}(?= [a-z])")
+HOST = re.compile(r"://(?:www\.)?([a-z0-9.-]+)")
+
+
+def names_in(token: str) -> Iterator[str]:
+    """Of `docs/api.v2-beta`: the path's steps, its pairs of steps, and each name between the dots."""
+    steps = token.split("/")
+    yield from steps
+    yield from map("".join, pairwise(steps))
+    for step in steps:
+        yield from step.split(".")
+
+
+def count_owner(folders: list[Path]) -> dict[str, set[str]]:
+    tokens, prose, files, hosts = set(), set(), set(), set()
+    for folder in folders:
+        for path in tree.list_files(folder).paths:
+            files.update(path.split("/"))
+            tokens.add(path)
+            if sources.is_source(path) or path.endswith("ignore"):
+                text = tree.read(folder, path, BYTES_PER_FILE).decode(errors="replace")
+                tokens.update(DOTTED.findall(text))
+                prose.update(PROSE_WORD.findall(text))
+                hosts.update(HOST.findall(text))
+    names = {name for token in tokens for name in names_in(token)}
+    names.update(".".join(host.split(".")[-2:]) for host in hosts)
+    return {
+        "words": {piece.lower() for piece in PIECE.findall(" ".join(tokens))},
+        "names": set(map(key, names)),
+        "prose": prose,
+        "files": set(map(key, files)),
+    }
+
+
+def count_descriptions(file: Path) -> tuple[Counter[str], Counter[str]]:
+    """Words in any case, and words in lower case, which leaves out proper names."""
+    words, prose = Counter(), Counter()
+    for line in set(file.read_text("utf-8").splitlines()):
+        words.update(set(re.findall(r"[a-z]+", line.lower())))
+        prose.update(set(PROSE_WORD.findall(line)))
+    return words, prose
+
+
+def at_least(counts: Counter[str], floor: float) -> set[str]:
+    usable = (name for name, count in counts.items() if count >= floor and name.isascii() and len(name) <= KEY_LENGTH)
+    return {name for name in usable if name and sum(map(str.isdigit, name)) <= 4 and not name.isdigit()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sources", type=Path)
+    parser.add_argument("--descriptions", type=Path)
+    args = parser.parse_args()
+
+    owners, counts = defaultdict(list), defaultdict(Counter)
+    for folder in args.sources.iterdir():
+        owners[folder.name.partition("+")[0].lower()].append(folder)
+    for folders in owners.values():
+        for what, found in count_owner(folders).items():
+            counts[what].update(found)
+    described, in_lower_case = count_descriptions(args.descriptions) if args.descriptions else (Counter(), Counter())
+
+    ordinary = at_least(counts["prose"], ORDINARY_SHARE_OF_OWNERS * len(owners))
+    ordinary |= at_least(in_lower_case, ORDINARY_DESCRIPTIONS)
+    conventional = at_least(counts["files"], CONVENTIONAL_OWNERS)
+    public = at_least(counts["words"], PUBLIC_WORD_OWNERS) | at_least(counts["names"], PUBLIC_NAME_OWNERS)
+    public |= at_least(described, PUBLIC_WORD_DESCRIPTIONS)
+    lists = {"ordinary": ordinary, "conventional": conventional, "public": public - ordinary - conventional}
+    OUTPUT.write_bytes(gzip.compress(json.dumps({k: sorted(v) for k, v in lists.items()}).encode(), mtime=0))
+    print(f"{len(owners)} owners:", {name: len(found) for name, found in lists.items()})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""A wording of a held lesson that has nothing private left in it."""
+
+import re
+from dataclasses import replace
+
+from hippo_engine.secrets import has_redaction
+from hippo_node.gate.mentions import SORTS
+from hippo_node.gate.verdict import Draft, Finding, Verdict
+from hippo_node.profile.names import Kind
+from hippo_proto.limits import MAX_LESSON_BYTES
+
+FEWEST_WORDS = 5
+WORDS_PER_STAND_IN = 3
+
+_WORD = re.compile(r"[A-Za-z]{2,}|[^\W\d_A-Za-z]{2}")  # two characters are about a word where there are no spaces
+_FILE = re.compile(r".*\.[a-z]{1,4}(?::\d+)*")
+
+
+def generalise(draft: Draft, verdict: Verdict) -> Draft | None:
+    """Stand-ins in place of private names, and no private tag or signature. None if little would be left.
+
+    It is an offer: `clear` examines it again like any other draft.
+    """
+    if verdict.outcome != "held" or has_redaction(draft.text):
+        return None
+    findings = [finding for finding in verdict.findings if finding.field == "text"]
+    private = {finding.value for finding in verdict.findings if finding.field != "text"}
+    private.update(value for _, value in draft.fields() if has_redaction(value))
+    starts, ends = [0, *(found.end for found in findings)], [*(found.start for found in findings), None]
+    kept = [draft.text[start:end] for start, end in zip(starts, ends, strict=True)]
+    text = "".join(part + stand_in for part, stand_in in zip(kept, [*map(_stand_in, findings), ""], strict=True))
+    words = len(_WORD.findall(" ".join(kept)))
+    says_little = findings and words < max(FEWEST_WORDS, WORDS_PER_STAND_IN * len(findings))
+    if says_little or draft.kind in private or len(text.encode()) > MAX_LESSON_BYTES:
+        return None
+    tags = tuple(tag for tag in draft.travelling_tags if tag not in private)
+    signature = "" if draft.error_signature in private else draft.error_signature
+    return replace(draft, text=text, tags=tags, error_signature=signature)
+
+
+def _stand_in(finding: Finding) -> str:
+    """What the word looks like says more to a reader than why it is private."""
+    written = finding.text
+    if "://" in written:
+        return "<URL>"
+    if finding.sort not in SORTS.values() or finding.sort in (SORTS[Kind.HOST], SORTS[Kind.PERSON]):
+        return finding.sort.stand_in
+    if finding.value.startswith("(", finding.end):
+        return "<function>"
+    if "/" in written or finding.sort == SORTS[Kind.PATH]:
+        return "<file>" if _FILE.fullmatch(written) else "<path>"
+    if finding.sort == SORTS[Kind.SYMBOL] and written.isalnum() and written[0].isupper() and not written.isupper():
+        return "<class>"
+    return finding.sort.stand_in

@@ -1,0 +1,94 @@
+"""The gate's decision. No disk, no network, no model.
+
+Blocked, whoever approves: a secret in any field, a private scope, a lesson over the size limit, and any lesson while
+a project's names are not all known.
+
+Held until a person approves: a private name of any of the given projects, a private shape, or a redacted secret.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+
+from hippo_engine.secrets import find_secrets, has_redaction
+from hippo_node.gate.mentions import private_mentions
+from hippo_node.gate.shapes import private_shapes
+from hippo_node.gate.verdict import Draft, Field, Finding, Hit, Verdict
+from hippo_node.profile import Profile, lesson_stack
+from hippo_node.profile.spelling import fold
+from hippo_peer.clearance import ClearedLesson
+from hippo_proto.errors import RefusedError
+from hippo_proto.limits import KIB, MAX_LESSON_BYTES
+
+MAX_REASONS = 10
+QUOTED_CHARACTERS = 60
+
+_PRIVATE_SCOPE = re.compile(r"(?:[^:]*:)?private(?::.*)?|unknown:legacy", re.IGNORECASE | re.DOTALL)
+_WHOLE_WORD = re.compile(r"[\w~./\\@$%+-]++(?:[:?=&#]++[\w~./\\@%+-]++)*+")
+
+
+def examine(draft: Draft, profiles: Sequence[Profile]) -> Verdict:
+    """May this leave? `profiles` are the projects whose names it must not carry."""
+    if obstacle := next(_obstacles(draft, profiles), None):
+        return Verdict("blocked", (obstacle,))
+    findings = tuple(found for field, value in draft.fields() for found in _findings(field, value, profiles))
+    reasons = list(dict.fromkeys(map(_reason, findings)))[:MAX_REASONS]
+    if any(has_redaction(value) for _, value in draft.fields()):
+        reasons.append("A secret was taken out of it, and what stood around the secret may be private too.")
+    return Verdict("held", tuple(reasons), findings) if reasons else Verdict("clear")
+
+
+def clear(draft: Draft, profiles: Sequence[Profile], *, approved: bool = False) -> ClearedLesson:
+    """The lesson as it will travel. Pass `approved` only when a person has read and approved this very draft."""
+    verdict = examine(draft, profiles)
+    if verdict.outcome == "blocked":
+        raise RefusedError(f"This lesson cannot leave its project. {' '.join(verdict.reasons)}")
+    if verdict.outcome == "held" and not approved:
+        raise RefusedError(f"This lesson is held. {' '.join(verdict.reasons)} Reword it, or see `hippo review`.")
+    tags = draft.travelling_tags
+    stack = lesson_stack(f"{draft.text}\n{draft.error_signature}", tags, profiles[0] if profiles else None)
+    return ClearedLesson(draft.lesson_id, draft.text, tags, stack, draft.kind, draft.error_signature, draft.created)
+
+
+def _obstacles(draft: Draft, profiles: Sequence[Profile]) -> Iterator[str]:
+    """In order of cost, and the caller stops at the first, so that oversized text is never scanned."""
+    scopes = [draft.scope or "", *(tag[len("scope:") :] for tag in draft.tags if tag.lower().startswith("scope:"))]
+    if any(_PRIVATE_SCOPE.fullmatch(scope.strip()) for scope in scopes):
+        yield "Its scope is private."
+    labels = "".join(value for field, value in draft.fields() if field != "text")
+    for what, value in (("It is", draft.text), ("Its tags and error signature are", labels)):
+        if len(value.encode(errors="replace")) > MAX_LESSON_BYTES:
+            yield f"{what} over the limit of {MAX_LESSON_BYTES // KIB} KiB for a shared lesson. Write a shorter one."
+    for profile in profiles:
+        if not profile.complete:
+            yield f"The private names of {profile.name} are not all known. {' '.join(profile.warnings[:1])}".strip()
+    for field, value in draft.fields():
+        for reading in dict.fromkeys((value, fold(value).text)):
+            yield from (f"Its {field} holds a secret ({secret.kind})." for secret in find_secrets(reading))
+
+
+def _findings(field: Field, value: str, profiles: Sequence[Profile]) -> Iterator[Finding]:
+    folded = fold(value)
+    hits = [*private_shapes(folded.text), *private_mentions(folded.text, profiles)]
+    for start, end, sort in _whole_words(folded.text, hits):
+        yield Finding(field, value, *folded.span(start, end), sort)
+
+
+def _whole_words(text: str, hits: list[Hit]) -> Iterator[Hit]:
+    """Widen hits to the word, path or URL around them, and join those that then overlap under the first one's sort."""
+    if not hits:
+        return
+    spans = [(word.start(), word.start() + len(word[0].rstrip(".")), None) for word in _WHOLE_WORD.finditer(text)]
+    groups: list[tuple[int, int, list[int | None]]] = []
+    for start, end, rank in sorted([*spans, *((*hit[:2], rank) for rank, hit in enumerate(hits))], key=itemgetter(0)):
+        first, last, ranks = groups.pop() if groups and start < groups[-1][1] else (start, end, [])
+        ranks.append(rank)
+        groups.append((first, max(last, end), ranks))
+    for start, end, ranks in groups:
+        if found := [rank for rank in ranks if rank is not None]:
+            yield Hit(start, end, hits[min(found)].sort)
+
+
+def _reason(finding: Finding) -> str:
+    quoted = "".join(filter(str.isprintable, finding.text[:QUOTED_CHARACTERS]))
+    return f'"{quoted}" in its {finding.field} is {finding.sort.description}.'

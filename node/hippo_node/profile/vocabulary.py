@@ -1,0 +1,62 @@
+"""What is no secret: the words, identifiers and file names that many unrelated public projects use.
+
+`vocabulary.json.gz` comes from counts (`fit/gate.py vocabulary`); `conventions.txt` adds names that frameworks
+prescribe. Every argument here is a key, as `spelling.key` makes it.
+"""
+
+import gzip
+import json
+import zlib
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from hippo_node.profile.spelling import key
+from hippo_node.profile.technologies import technologies
+
+_ENDINGS = ("s", "es", "d", "ed", "ing", "ly", "er", "able", "ness")
+_BEGINNINGS = ("un", "re", "non", "pre", "sub", "auto")
+_SHORTEST_STEM = 4
+
+
+class Vocabulary(NamedTuple):
+    ordinary: frozenset[str]  # everyday words
+    public: frozenset[str]  # those, and rarer words, tools, identifiers and hosts
+    conventional: frozenset[str]  # names of files and folders
+    edition: int
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    counted, written = (files(__package__).joinpath(n).read_bytes() for n in ("vocabulary.json.gz", "conventions.txt"))
+    lists = json.loads(gzip.decompress(counted))
+    lines = (line for line in written.decode().splitlines() if not line.startswith("#"))
+    conventions = {key(name) for line in lines for name in line.split()}
+    tools = {key(word) for technology in technologies().values() for word in technology.words}
+    return Vocabulary(
+        ordinary=frozenset(lists["ordinary"]),
+        public=frozenset().union(*lists.values(), conventions, tools),
+        conventional=frozenset().union(lists["conventional"], conventions),
+        edition=zlib.crc32(counted + written),
+    )
+
+
+def is_ordinary(word: str) -> bool:
+    return word in vocabulary().ordinary
+
+
+def is_conventional(name: str) -> bool:
+    return name in vocabulary().conventional
+
+
+def is_public(name: str) -> bool:
+    return name in vocabulary().public or name.isdigit()
+
+
+def is_public_word(word: str) -> bool:
+    """Also true of a regular form of an ordinary word, which the counts may have missed."""
+    if is_public(word):
+        return True
+    stems = [word.removesuffix(ending) + e for ending in _ENDINGS if word.endswith(ending) for e in ("", "e")]
+    stems += [word.removeprefix(beginning) for beginning in _BEGINNINGS]
+    return any(len(stem) >= _SHORTEST_STEM and is_ordinary(stem) for stem in stems)
