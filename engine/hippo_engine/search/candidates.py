@@ -49,22 +49,27 @@ class Candidate:
 def find_candidates(query: Query, number: int, source: Source, limit: int) -> list[Candidate]:
     """The candidates of the source with this number. Each passes its filter."""
     index, connection, wanted = source.index, source.connection, max(limit, MIN_CANDIDATES)
-    docs = set(index.fulltext.best(connection, query.frequencies[number], wanted, source.where))
-    if query.vector is not None:
-        nearest = index.embeddings.nearest(connection, query.vector, MIN_COSINE, wanted, source.where, slack=0)
-        docs.update(doc for doc, _ in nearest)
+    frequencies = query.frequencies[number]
+    docs = set(index.fulltext.by_coverage(connection, frequencies, wanted, source.where))
+    docs.update(index.fulltext.by_bm25(connection, frequencies, wanted // 2, source.where))
     if query.period:
         then = and_(source.where, _in_period(query, source))
-        docs.update(index.fulltext.best(connection, query.frequencies[number], wanted, then))
+        docs.update(index.fulltext.by_coverage(connection, frequencies, wanted, then))
         docs.update(connection.scalars(select(index.documents.c.doc).where(then).limit(wanted)))
-    found = _load(query, number, source, docs)
+    vectors = {}
+    if query.vector is not None:
+        nearest = index.embeddings.nearest(connection, query.vector, MIN_COSINE, wanted, source.where, slack=0)
+        vectors = {each.doc: each.vector for each in nearest}
+        docs.update(vectors)
+    found = _load(query, number, source, docs, vectors)
     if source.sequential and query.vector is not None:
         seeds = sorted(found, key=lambda each: -each.promise)[:CONTEXT_SEEDS]
-        found += _load(query, number, source, {seed.doc + step for seed in seeds for step in CONTEXT_STEPS} - docs)
+        beside = {seed.doc + step for seed in seeds for step in CONTEXT_STEPS}
+        found += _load(query, number, source, beside - docs, vectors)
     return found
 
 
-def _load(query: Query, number: int, source: Source, docs: set[int]) -> list[Candidate]:
+def _load(query: Query, number: int, source: Source, docs: set[int], known: dict[int, Vector]) -> list[Candidate]:
     if not docs:
         return []
     documents = source.index.documents
@@ -72,7 +77,7 @@ def _load(query: Query, number: int, source: Source, docs: set[int]) -> list[Can
     asks = documents.c.content.concat(" ").bool_op("GLOB")(_QUESTION)
     selection = select(documents.c.doc, terms, asks, _in_period(query, source)).order_by(documents.c.doc)
     rows = source.connection.execute(selection.where(among(documents.c.doc, docs), source.where)).all()
-    vectors = source.index.vectors(source.connection, list(docs))
+    vectors = known | source.index.vectors(source.connection, list(docs - known.keys()))
     shares = dict(zip(query.words, (query.rarities / query.rarities.sum()).tolist(), strict=True))
     # A document from the date that the query names counts as mentioning that date.
     date = {term: 1.0 for term, _ in query_terms(query.period.text) if term in shares} if query.period else {}

@@ -1,17 +1,19 @@
 """The FTS5 index. It finds candidates and counts terms; scores that compare across stores are made elsewhere."""
 
+import json
+import math
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, delete, func, literal_column, select
+import numpy as np
+from sqlalchemy import ColumnElement, Connection, Select, Table, delete, select
 
 from hippo_engine.database import among
 from hippo_engine.search.analysis import index_terms
-from hippo_engine.search.tables import passes, search_text, search_vocabulary
+from hippo_engine.search.tables import passes, search_text
 
-# BM25 costs a few microseconds for each document that has a term, so only the rarest terms are ranked by it.
-MAX_RANKED_POSTINGS = 3000
-MAX_COMMON_TERMS = 4
+# For each document that has a term, BM25 costs 1.5 µs and listing it 0.1 µs. Past these budgets, common terms sit out.
+BM25_POSTINGS = 1000
+LISTED_POSTINGS = 25_000
 
 
 class FullText:
@@ -32,34 +34,74 @@ class FullText:
         documents: int = connection.exec_driver_sql("SELECT documents FROM search_state").scalar_one()
         return documents
 
-    def frequencies(self, connection: Connection, terms: Iterable[str]) -> dict[str, int]:
+    def frequencies(self, connection: Connection, terms: Sequence[str]) -> dict[str, int]:
         """How many documents have each term, for the terms that any has."""
-        rows = connection.execute(select(search_vocabulary).where(among(search_vocabulary.c.term, terms)))
-        return dict(rows.all())
+        query = "SELECT term, doc FROM search_vocabulary WHERE term IN (SELECT value FROM json_each(?))"
+        return dict(connection.exec_driver_sql(query, (json.dumps(terms),)).all())
 
-    def best(
+    def by_bm25(
         self, connection: Connection, frequencies: Mapping[str, int], limit: int, where: ColumnElement[bool] | None
     ) -> list[int]:
-        """Up to `limit` documents by BM25 on the rare terms. Common terms add the newest documents that have them."""
-        terms = sorted(frequencies, key=lambda term: (frequencies[term], term))
-        affordable = sum(total <= MAX_RANKED_POSTINGS for total in accumulate(frequencies[term] for term in terms))
-        rare, common = terms[:affordable], terms[affordable:][:MAX_COMMON_TERMS]
-        newest = search_text.c.rowid.desc()
+        """The best documents for the rare terms, if there are any. It favours short texts."""
+        if terms := _rarest(frequencies, BM25_POSTINGS):
+            return list(
+                connection.scalars(self._matching(terms, "OR", where).order_by(search_text.c.rank).limit(limit))
+            )
+        return []
 
-        def first(terms: list[str], operator: str, *order: ColumnElement[float]) -> list[int]:
-            query = self._matching(terms, operator, where).order_by(*order, newest).limit(limit)
-            return list(connection.scalars(query)) if terms else []
-
-        docs = first(rare, "OR", func.bm25(literal_column("search_text")))
-        docs += first(common, "AND") if len(common) > 1 else []
-        docs += first(common, "OR") if len(set(docs)) < limit else []
-        return list(dict.fromkeys(docs))
+    def by_coverage(
+        self, connection: Connection, frequencies: Mapping[str, int], limit: int, where: ColumnElement[bool] | None
+    ) -> list[int]:
+        """The documents that have most of the terms, by rarity, and the newest among equals."""
+        if not frequencies:
+            return []
+        terms = _rarest(frequencies, LISTED_POSTINGS) or [min(frequencies, key=frequencies.__getitem__)]
+        docs = self._passing(connection, self._ranked(connection, terms), limit, where)
+        if len(docs) < limit and (common := [term for term in frequencies if term not in terms]):
+            newest = self._matching(common, "OR", where).order_by(search_text.c.rowid.desc()).limit(limit)
+            docs = list(dict.fromkeys([*docs, *connection.scalars(newest)]))
+        return docs[:limit]
 
     def having_all(self, connection: Connection, terms: Sequence[str], where: ColumnElement[bool] | None) -> list[int]:
         return list(connection.scalars(self._matching(terms, "AND", where))) if terms else []
 
+    def _ranked(self, connection: Connection, terms: list[str]) -> list[int]:
+        query = "SELECT group_concat(rowid) FROM search_text WHERE search_text MATCH ?"
+        listed = (connection.exec_driver_sql(query, (_quoted(term),)).scalar_one() for term in terms)
+        postings = [np.fromstring(text, np.int64, sep=",") for text in listed]
+        size = self.size(connection)
+        weights = np.repeat([math.log(1 + size / len(docs)) for docs in postings], [len(docs) for docs in postings])
+        scores = np.bincount(np.concatenate(postings), weights)
+        docs = np.flatnonzero(scores > 0)
+        ranked: list[int] = docs[np.argsort(scores[docs], kind="stable")[::-1]].tolist()
+        return ranked
+
+    def _passing(
+        self, connection: Connection, docs: list[int], limit: int, where: ColumnElement[bool] | None
+    ) -> list[int]:
+        """At least the first `limit` that pass the filter, asking about as few as it can."""
+        if where is None:
+            return docs
+        doc = self._documents.c.doc
+        passing: list[int] = []
+        start, end = 0, limit + limit // 2
+        while start < len(docs) and len(passing) < limit:
+            allowed = set(connection.scalars(select(doc).where(among(doc, docs[start:end]), where)).all())
+            passing += filter(allowed.__contains__, docs[start:end])
+            start, end = end, end * 4
+        return passing
+
     def _matching(self, terms: Sequence[str], operator: str, where: ColumnElement[bool] | None) -> Select[int]:
-        # A term holds no quote, so within quotes it is never syntax.
-        expression = f" {operator} ".join(f'"{term}"' for term in dict.fromkeys(terms))
+        expression = f" {operator} ".join(map(_quoted, dict.fromkeys(terms)))
         query = select(search_text.c.rowid).where(search_text.c.terms.match(expression))
         return query if where is None else query.where(passes(search_text.c.rowid, self._documents, where))
+
+
+def _quoted(term: str) -> str:
+    """A term holds no quote, so within quotes it is never syntax."""
+    return f'"{term}"'
+
+
+def _rarest(frequencies: Mapping[str, int], budget: int) -> list[str]:
+    terms = sorted(frequencies, key=frequencies.__getitem__)
+    return terms[: np.searchsorted(np.cumsum([frequencies[term] for term in terms]), budget, side="right")]

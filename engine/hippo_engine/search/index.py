@@ -68,14 +68,16 @@ class SearchIndex:
         where: ColumnElement[bool] | None = None,
     ) -> list[tuple[int, float]]:
         """The nearest docs with their exact cosines, best first, and oldest first among equals."""
-        return self.embeddings.nearest(connection, vector, min_cosine, limit, where)
+        return [
+            (each.doc, each.cosine) for each in self.embeddings.nearest(connection, vector, min_cosine, limit, where)
+        ]
 
     def keyword_neighbours(
         self, connection: Connection, text: str, *, limit: int, where: ColumnElement[bool] | None = None
     ) -> list[int]:
         """The docs that share most with a text, best first. It needs no model."""
         terms = list(dict(query_terms(text)))[:MAX_NEIGHBOUR_TERMS]
-        return self.fulltext.best(connection, self.fulltext.frequencies(connection, terms), limit, where)[:limit]
+        return self.fulltext.by_coverage(connection, self.fulltext.frequencies(connection, terms), limit, where)
 
     def containing(self, connection: Connection, phrase: str, where: ColumnElement[bool] | None = None) -> list[int]:
         """Every doc that has all the words of a name, such as `webpack` or `config/app.yml`, in any inflection."""

@@ -31,12 +31,13 @@ log = logging.getLogger(__name__)
 
 
 class _Segment(NamedTuple):
-    """A row of `search_segments`."""
+    """A row of `search_segments`, and the state of its file."""
 
     number: int
     through: int
     checksum: int
     stale: bool
+    stamp: tuple[int, int] | None  # size and time, since reading a mapped file that was cut short kills the process
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ class Segments:
                     path.unlink(missing_ok=True)
 
     def _follow(self, connection: Connection) -> None:
-        segments = _segments(connection)
+        segments = self._segments(connection)
         version = (segments, connection.exec_driver_sql("SELECT removals FROM search_state").scalar())
         if version != self._version:
             self._loaded = {row: self._loaded.get(row) or self._load(connection, row) for row in segments}
@@ -122,10 +123,10 @@ class Segments:
         return _Loaded(faiss.read_index(reader, faiss.IO_FLAG_MMAP_IFC), mapping)
 
     def _due(self, connection: Connection) -> list[int]:
-        segments = _segments(connection)
+        segments = self._segments(connection)
         with self._lock:
             unusable = {row for row, loaded in self._loaded.items() if loaded.mapping is None}
-        due = {row.number for row in segments if row.stale or row in unusable or not self._path(row.number).exists()}
+        due = {row.number for row in segments if row.stale or row.stamp is None or row in unusable}
         saved = segments[-1].through if segments else 0
         newest = connection.exec_driver_sql("SELECT max(position) FROM search_vectors").scalar() or 0
         if newest - saved > min(MAX_TAIL, saved):
@@ -134,7 +135,7 @@ class Segments:
 
     def _strays(self, connection: Connection) -> set[Path]:
         """Files left by a crash or by another database. They may hold erased vectors."""
-        return set(self._folder.glob("*")) - {self._path(row.number) for row in _segments(connection)}
+        return set(self._folder.glob("*")) - {self._path(row.number) for row in self._segments(connection)}
 
     def _save(self, connection: Connection, number: int) -> None:
         first, last = number * SEGMENT_SIZE, (number + 1) * SEGMENT_SIZE - 1
@@ -144,11 +145,14 @@ class Segments:
         private_folder(self._folder)
         with atomic_file(self._path(number)) as file:
             file.write(data)
-        row = (number, through, zlib.crc32(data))
+        row = (number, max(through, 0), zlib.crc32(data))
         connection.exec_driver_sql("INSERT OR REPLACE INTO search_segments VALUES (?, ?, ?, 0)", row)
-        with self._lock:
-            self._loaded = {row: loaded for row, loaded in self._loaded.items() if row.number != number}
-            self._version = None
+
+    def _segments(self, connection: Connection) -> list[_Segment]:
+        rows = connection.exec_driver_sql(
+            "SELECT number, through, checksum, stale FROM search_segments ORDER BY number"
+        )
+        return [_Segment._make((*row, _stamp(self._path(row.number)))) for row in rows]
 
     def _path(self, number: int) -> Path:
         return self._folder / f"{number}.faiss"
@@ -162,8 +166,12 @@ def _faiss() -> Any:
     return faiss
 
 
-def _segments(connection: Connection) -> list[_Segment]:
-    return [_Segment(*row) for row in connection.exec_driver_sql("SELECT * FROM search_segments ORDER BY number")]
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
 
 
 def _empty_index() -> Any:

@@ -18,8 +18,7 @@ _SCHEMA = (
         number INTEGER PRIMARY KEY, through INTEGER NOT NULL, checksum INTEGER NOT NULL, stale INTEGER NOT NULL)""",
 )
 
-search_text = table("search_text", column("rowid"), column("terms"))
-search_vocabulary = table("search_vocabulary", column("term"), column("doc"))
+search_text = table("search_text", column("rowid"), column("terms"), column("rank"))
 search_backlog = table("search_backlog", column("doc"))
 search_vectors = table("search_vectors", column("position"), column("doc"), column("vector"))
 

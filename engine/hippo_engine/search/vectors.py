@@ -1,10 +1,12 @@
 """The vectors in SQL, which are the truth: how they get there, and exact neighbours with FAISS as a guide."""
 
+import json
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from filelock import FileLock, Timeout
-from sqlalchemy import ColumnElement, Connection, Table, delete, select
+from sqlalchemy import ColumnElement, Connection, Table, delete, select, text
 
 from hippo_engine.database import BUSY_SECONDS, SqliteDatabase, among
 from hippo_engine.embedding import Model, Vector
@@ -14,8 +16,19 @@ from hippo_engine.search.tables import passes, search_backlog, search_vectors
 # FAISS's rough cosines are off by 0.0023 (standard deviation), so this is over eight deviations.
 ROUGH_ERROR = 0.02
 # When a filter has turned down this many of the nearest, it is quicker to list what it allows.
-MAX_REJECTED = 1000
+MAX_REJECTED = 800
 EMBEDDING_BATCH = 64
+
+# Built once, because building it takes longer than running it.
+_LISTED_VECTORS = select(search_vectors.c.doc, search_vectors.c.vector).where(
+    text("search_vectors.doc IN (SELECT value FROM json_each(:listed))")
+)
+
+
+class Neighbour(NamedTuple):
+    doc: int
+    cosine: float
+    vector: Vector
 
 
 class Vectors:
@@ -59,16 +72,8 @@ class Vectors:
             done += embedded
         return done
 
-    def get(
-        self, connection: Connection, docs: Iterable[int], where: ColumnElement[bool] | None = None
-    ) -> dict[int, Vector]:
-        if not self._current(connection):
-            return {}
-        query = select(search_vectors.c.doc, search_vectors.c.vector).where(among(search_vectors.c.doc, docs))
-        if where is not None:
-            query = query.where(passes(search_vectors.c.doc, self._documents, where))
-        blobs = dict(connection.execute(query).all())
-        return dict(zip(blobs, decode(list(blobs.values())), strict=True))
+    def get(self, connection: Connection, docs: Iterable[int]) -> dict[int, Vector]:
+        return self._read(connection, docs, None) if self._current(connection) else {}
 
     def nearest(
         self,
@@ -78,29 +83,37 @@ class Vectors:
         limit: int,
         where: ColumnElement[bool] | None,
         slack: float = ROUGH_ERROR,
-    ) -> list[tuple[int, float]]:
+    ) -> list[Neighbour]:
         """Widens the search until no unseen document, even `slack` nearer than FAISS says, could enter the result."""
         if limit <= 0 or not self._current(connection):
             return []
-        found: list[tuple[int, float]] = []
+        found: list[Neighbour] = []
         seen: set[int] = set()
-        count, allowed = limit + limit // 2 + 16, None
+        count, allowed = limit + limit // 2 + 4, None
         while True:
             docs, rough = self.segments.search(connection, vector, count, allowed)
-            unseen = set(docs[rough >= min_cosine - slack].tolist()) - seen
-            seen |= unseen
-            stored = self.get(connection, unseen, where) if unseen else {}
-            found += [
-                (doc, cosine) for doc, other in stored.items() if (cosine := _cosine(vector, other)) >= min_cosine
-            ]
-            found = sorted(found, key=lambda pair: (-pair[1], pair[0]))[:limit]
-            bar = found[-1][1] if len(found) == limit else min_cosine
-            if len(docs) < count or rough[-1] + slack < bar:
+            if unseen := set(docs[rough >= min_cosine - slack].tolist()) - seen:
+                seen |= unseen
+                stored = self._read(connection, unseen, where)
+                found += [Neighbour(doc, _cosine(vector, other), other) for doc, other in stored.items()]
+                found.sort(key=lambda each: (-each.cosine, each.doc))
+                found = [each for each in found[:limit] if each.cosine >= min_cosine]
+            bar = found[-1].cosine if len(found) == limit else min_cosine
+            if len(docs) < count or rough[-1] + slack < bar or (len(found) == limit and not slack):
                 return found
-            if count >= MAX_REJECTED and where is not None and allowed is None:
-                allowed = np.fromiter(connection.scalars(select(self._documents.c.doc).where(where)), np.int64)
+            if allowed is None and where is not None and len(found) < limit and count >= MAX_REJECTED:
+                allowed = np.array(connection.scalars(select(self._documents.c.doc).where(where)).all(), np.int64)
             else:
                 count *= 4
+
+    def _read(
+        self, connection: Connection, docs: Iterable[int], where: ColumnElement[bool] | None
+    ) -> dict[int, Vector]:
+        query = _LISTED_VECTORS
+        if where is not None:
+            query = query.where(passes(search_vectors.c.doc, self._documents, where))
+        blobs = dict(connection.execute(query, {"listed": json.dumps(list(docs))}).all())
+        return dict(zip(blobs, decode(list(blobs.values())), strict=True))
 
     def _current(self, connection: Connection) -> bool:
         """Whether the stored vectors are this model's. Another model's are never used."""
