@@ -1,20 +1,75 @@
-"""Whether a commit teaches something, and the few sentences that do."""
+"""Whether a commit teaches something: a logistic model over the wording of the sentences that would be kept."""
 
+import json
+import math
 import re
-from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
 
-from hippo_engine.embedding import Vector
 from hippo_node.history.commits import Commit
-from hippo_node.history.message import parse_message
+from hippo_node.history.cues import CUES, NARRATION, cue, explanations
+from hippo_node.history.excerpt import as_text, excerpt
+from hippo_node.history.message import Message, parse_message
+from hippo_node.history.names import CODE
 
-CAUSE = re.compile(
-    r"\b(because|since|otherwise|due to|caus\w+|requires?|does not|doesn't|fails?|breaks?)\b", re.IGNORECASE
+WEIGHTS = files("hippo_node.history") / "data" / "lesson_weights.json"
+FIX_KINDS = ("fix", "bugfix", "hotfix", "bug")
+ROUTINE = re.compile(
+    r"(?:fixup|squash|amend)!|wip\b|bump \S+ from |update (?:dependency|module) |version packages"
+    r"|(?:release |version )?v?\d+\.\d+\S*$",
+    re.IGNORECASE,
 )
+ASSERTION = cue(r"is|are|was|does|do(?= not)|doesn't|can|cannot|can't|must|should|requires|needs|has|breaks|fails")
 
 
-def lesson_of(commit: Commit, embed: Callable[[str], Vector | None]) -> str | None:
+def lesson_of(commit: Commit, embed: object = None) -> str | None:
+    """The subject and the sentences that explain it, or None for a commit that explains nothing."""
     message = parse_message(commit.message)
-    reasons = [sentence for sentence in message.body if CAUSE.search(sentence)]
-    if message.kind == "merge" or not (reasons or CAUSE.search(message.subject)):
+    if not is_candidate(message):
         return None
-    return " ".join([f"{message.subject}.", *reasons[:3]])
+    weights = _weights()
+    score = sum(weights[name] * value for name, value in signs(message).items())
+    return as_text(message) if score >= weights["threshold"] else None
+
+
+def is_candidate(message: Message) -> bool:
+    """Whether it is worth scoring: no merge, no routine step, and a body or a subject that explains."""
+    if message.kind == "merge" or ROUTINE.match(message.subject):
+        return False
+    return bool(message.body or explanations(message.subject))
+
+
+def signs(message: Message) -> dict[str, float]:
+    """The model's inputs. They come from the excerpt, so that a long message does not win by its length."""
+    sentences = excerpt(message)
+    body = " ".join(sentences)
+    statements = [sentence for sentence in sentences if not NARRATION.match(sentence)]
+    steps = sum(bool(NARRATION.match(sentence)) for sentence in message.body)
+    main_clause = CUES["condition"].split(message.subject)[0]
+    return {
+        **{f"subject {name}": bool(pattern.search(message.subject)) for name, pattern in CUES.items()},
+        **{f"body {name}": math.sqrt(min(len(pattern.findall(body)), 2)) for name, pattern in CUES.items()},
+        "fix": message.kind in FIX_KINDS,
+        "feature": message.kind in ("feat", "feature"),
+        "explained revert": message.kind == "revert" and bool(body),
+        "subject asserts": bool(ASSERTION.search(main_clause)),
+        "subject length": _length([message.subject]),
+        "statement length": _length(statements),
+        "statement explains": math.sqrt(min(max(map(explanations, statements), default=0), 3)),
+        "statement names code": any(CODE.search(sentence) for sentence in statements),
+        "statement asserts": any(ASSERTION.search(sentence) for sentence in statements),
+        "opens with a statement": bool(statements) and statements[0] == message.body[0],
+        "has body": bool(body),
+        "steps listed": math.log1p(steps),
+        "sentences left out": math.log1p(len(message.body) - len(sentences)),
+    }
+
+
+def _length(sentences: list[str]) -> float:
+    return math.log1p(min(max((len(sentence.split()) for sentence in sentences), default=0), 25))
+
+
+@cache
+def _weights() -> dict[str, float]:
+    weights: dict[str, float] = json.loads(WEIGHTS.read_text(encoding="utf-8"))
+    return weights

@@ -8,8 +8,8 @@ from functools import partial
 
 Reader = Callable[[str], Iterator[str]]
 
-# Keys such as devDependencies, optional-dependencies, dependency-groups, require-dev and dev-packages.
-SECTION = re.compile(r"dependenc(ies$|y-groups$)|^requires?(-dev)?$|^(dev-)?packages$", re.IGNORECASE)
+# Keys such as devDependencies, optional-dependencies, dependency-groups and require-dev.
+SECTION = re.compile(r"dependenc(ies$|y-groups$)|^requires?(-dev)?$", re.IGNORECASE)
 # Sections that hold named groups of requirements, where the others hold one entry for each dependency.
 GROUPED_SECTIONS = ("optional-dependencies", "dependency-groups")
 REQUIREMENT = re.compile(r"^[ \t]*([A-Za-z0-9][\w.-]*+)(?![:/+])", re.MULTILINE)
@@ -57,6 +57,12 @@ def _requirements(text: str) -> Iterator[str]:
     return (name.replace("_", "-") for name in REQUIREMENT.findall(text))
 
 
+def _pipfile(text: str) -> Iterator[str]:
+    for key, section in tomllib.loads(text).items():
+        if key.endswith("packages"):
+            yield from _entries(section, python=True)
+
+
 def _go_modules(text: str) -> Iterator[str]:
     return (module for module, indirect in GO_MODULE.findall(text) if not indirect)
 
@@ -67,7 +73,8 @@ def _matches(pattern: re.Pattern[str], text: str) -> Iterator[str]:
 
 READERS: dict[tuple[str, ...], Reader] = {
     ("/package.json", "/composer.json"): lambda text: _sections(json.loads(text), python=False),
-    ("/pyproject.toml", "/Pipfile"): lambda text: _sections(tomllib.loads(text), python=True),
+    ("/pyproject.toml",): lambda text: _sections(tomllib.loads(text), python=True),
+    ("/Pipfile",): _pipfile,
     ("/Cargo.toml",): lambda text: _sections(tomllib.loads(text), python=False),
     ("/go.mod",): _go_modules,
     ("/Gemfile", ".gemspec"): partial(_matches, GEM),

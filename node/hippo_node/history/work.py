@@ -30,7 +30,15 @@ IMPORT = re.compile(r"""^[+-][ \t]*(?:import|from|use|require)\b(?:.{0,200}?["']
 def current_work(checkout: Path) -> str:
     """The branch, the changed files, the names in the diff and the last subjects. Empty when there are none."""
     status = _start_of(
-        checkout, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", *OUR_FILES
+        checkout,
+        "status",
+        "--porcelain=v2",
+        "-z",
+        "--branch",
+        "--no-ahead-behind",
+        "--untracked-files=all",
+        "--no-renames",
+        *OUR_FILES,
     ).split("\0")[:-1]
     if not status:
         return ""
@@ -41,7 +49,7 @@ def current_work(checkout: Path) -> str:
         _fitted(_branch_words(status), BRANCH_SHARE),
         _fitted(_file_words(status), FILES_SHARE),
         _fitted(_identifiers(diff), IDENTIFIERS_SHARE),
-        _fitted(_subjects(checkout, status), SUBJECTS_SHARE),
+        _fitted(_subjects(checkout), SUBJECTS_SHARE),
     )
     return "\n".join(part for part in parts if part)
 
@@ -83,8 +91,9 @@ def _identifiers(diff: str) -> list[str]:
     return imported[:5] + [name for name, _ in names.most_common()]
 
 
-def _subjects(checkout: Path, status: list[str]) -> list[str]:
-    log = _start_of(checkout, "log", f"-{RECENT_COMMITS}", "--no-merges", "--encoding=UTF-8", "--format=%s")
+def _subjects(checkout: Path) -> list[str]:
+    scope = () if (checkout / ".git").exists() else ("--", ".")  # a path would hide commits that change nothing
+    log = _start_of(checkout, "log", f"-{RECENT_COMMITS}", "--no-merges", "--encoding=UTF-8", "--format=%s", *scope)
     return [parse_message(subject).subject for subject in log.splitlines()]
 
 
