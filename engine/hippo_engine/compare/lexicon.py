@@ -9,7 +9,10 @@ _SHORTEST_STEM = 3
 
 
 def stem(word: str) -> str:
-    """One form for a lower-case word and its regular inflections. It need not be a word."""
+    """One form for a lower-case word and its regular inflections.
+
+    A search stemmer cuts too deep for this job: it makes "optional" and "option" one word.
+    """
     if not (word.isascii() and word.isalpha()) or word == "https":
         return word
     word = _without(word, "ies", "y")
@@ -41,8 +44,19 @@ MEANINGS = _meanings()
 
 def meaning(word: str) -> tuple[str, bool]:
     """The key that a word shares with its synonyms and opposites, and whether it is one of the opposites."""
+    if word.startswith("un") and word.endswith(("ed", "able")) and not word.startswith(("under", "uni")):
+        key, denies = _listed_meaning(word[2:])
+        return key, not denies
+    return _listed_meaning(word)
+
+
+def _listed_meaning(word: str) -> tuple[str, bool]:
     root = stem(word)
     return MEANINGS.get(root, (root, False))
+
+
+def is_past(word: str) -> bool:
+    return word in IRREGULAR_PAST or (word.partition("+")[0].endswith("ed") and not word.endswith("eed"))
 
 
 def _families(lines: list[str]) -> dict[str, frozenset[int]]:
@@ -58,10 +72,17 @@ def _words(name: str) -> frozenset[str]:
 
 
 FILLER = _words("filler")
-NEGATORS = _words("negators")
+CONTRASTS = [tuple(frozenset(side.split()) for side in line.split("|")) for line in _DATA["contrasts"]]
+DEPARTURES = _words("departures")
+NEGATORS = _words("negators") | DEPARTURES
+NEGATIVE_PREFIXES = tuple(_DATA["negative_prefixes"].split())
+PARTICIPLES = _words("participles")
+ADDITIVE = frozenset(map(stem, _words("additive")))
 CONNECTIVES = _words("connectives")
 CONDITIONS = _words("conditions")
 AUXILIARIES = _words("auxiliaries")
+LABELS = _words("labels")
+PRONOUNS = _words("pronouns")
 DETERMINERS = _words("determiners")
 IRREGULAR_PAST = _words("irregular_past")
 CHANGES = _words("changes")
@@ -79,4 +100,3 @@ UNITS: dict[str, tuple[str, float]] = {
     for name in names.split()
 }
 PHRASES = frozenset(word for word in (*FILLER, *NEGATORS, *MOMENTS, *MEANINGS) if "+" in word)
-TWO_SIDED = frozenset(key for key, denies in MEANINGS.values() if denies)

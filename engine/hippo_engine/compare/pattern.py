@@ -76,8 +76,10 @@ def _extend_central(episodes: list[str]) -> str:
     known = _claims(read(lead))
     additions = []
     for episode in episodes:
-        if parts := [part for part in _PART_BREAK.split(episode) if not _claims(read(part)) <= known]:
-            additions.append(" ".join(parts).rstrip(".;"))
+        if not _claims(read(episode)) <= known:
+            opening, *parts = _PART_BREAK.split(episode)  # the opening stays, to say which episode this is
+            new = [part for part in parts if not _claims(read(part)) <= known]
+            additions.append(" ".join([opening, *new]).rstrip(".;"))
     return f"{lead.rstrip('.;')}. Likewise: {'; '.join(dict.fromkeys(additions))}." if additions else lead
 
 
