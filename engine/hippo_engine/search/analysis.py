@@ -37,8 +37,8 @@ _IDENTIFIER_JOINT = regex.compile(
 _LATIN_LETTER = regex.compile(r"\p{Latin}")
 _OTHER_LETTER = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
 _CHARACTER = regex.compile(r".\p{M}{0,4}")
-# Marks that writers often leave out, and emoji selectors. The vowel signs of Indic scripts are not among them.
-_OPTIONAL_MARKS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f](?<=\p{M})")
+# Accents and points that writers often leave out, and emoji selectors. Indic vowel signs stay, and so does Russian й.
+_OPTIONAL_MARKS = regex.compile(r"(?V1)[[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f]&&\p{M}](?<![иИ]\u0306)")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _STEMMERS = {"LATIN": Stemmer("english", 0), "CYRILLIC": Stemmer("russian", 0), "DEVANAGARI": Stemmer("hindi", 0)}
 _stemming = threading.Lock()
