@@ -15,7 +15,7 @@ from hippo_engine.secrets.vendors import vendor_tokens
 __all__ = ["REDACTED", "Redacted", "Secret", "find_secrets", "has_redaction", "redact"]
 
 PRIVATE_TAG = r"(?i)<(?P<closing>/?)private\s*+>"
-MAX_PASSES = 8
+MAX_PASSES = 12
 
 
 class Redacted(NamedTuple):

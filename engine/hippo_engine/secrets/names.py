@@ -18,6 +18,7 @@ STEMS = ("pass", "pw", "psk", "secret", "token", "key", "auth", "cred", "sess", 
 OTHER_PASSWORDS = (
     "PIN",
     "Kennwort",
+    "mot de passe",
     "contraseña",
     "senha",
     "wachtwoord",
@@ -48,6 +49,7 @@ PASSWORD_ENDINGS = (
     "bindpw",
 )
 SECRET_ENDINGS = ("secret", "apikey", "secretkey", "accesskey", "authtoken", "accesstoken", "apitoken", "privatekey")
+KEY_ENDINGS = ("key", "keys", "tokens", "secrets", "salt", "session", "sessionid", "sessid")
 TOKEN_WORDS = word_set("auth authorization credential credentials creds pat pass")
 # The word before the last, which makes an ambiguous `pass`, `key` or `token` a sure one.
 QUALIFIERS = {
@@ -83,17 +85,18 @@ def role_of(name: str, previous_word: str) -> Role | None:
     qualifier = parts[-2] if is_compound else previous_word.lower()
     is_qualified = qualifier in QUALIFIERS.get(last, ())
     is_variable = is_compound and name.isupper()
+    is_sure_pass = last == "pass" and (is_qualified or is_variable or name == "--pass")
 
-    if last.endswith("pubkey") or (qualifier in HARMLESS_QUALIFIERS and (is_compound or last == "key")):
-        return None
     if (
-        last.endswith(PASSWORD_ENDINGS)
-        or last in ("pwd", "pw", "psk")
-        or (last == "pass" and (is_qualified or is_variable))
+        last.endswith("pubkey")
+        or "public" in parts[-3:]
+        or (qualifier in HARMLESS_QUALIFIERS and (is_compound or last == "key"))
     ):
+        return None
+    if last.endswith(PASSWORD_ENDINGS) or last in ("pwd", "pw", "psk") or is_sure_pass:
         return Role.PASSWORD
     if last.endswith(SECRET_ENDINGS) or is_qualified:
         return Role.SECRET
     if last.endswith("token") or last in TOKEN_WORDS or (last == "key" and is_variable):
         return Role.TOKEN
-    return Role.KEY if last.endswith(("key", "salt", "sessionid", "sessid")) else None
+    return Role.KEY if "".join(parts[-2:]).endswith(KEY_ENDINGS) else None

@@ -8,11 +8,14 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-# The opening quote may be escaped, as in JSON inside a string.
-QUOTED = r"""(?:[bru@]|\$)?(?P<quote>"{3}|'{3}|\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n\\]))*+)(?P=quote)"""
+# The quotes may be escaped, as in JSON inside a string. YAML and SQL double a quote to keep it.
+OPENING = r"""(?:[bru@$]|\[\]byte\(|SecretStr\()?(?P<quote>"{3}|'{3}|\\?["'`])"""
+QUOTED = OPENING + r"(?P<quoted>(?:\b''\b|(?!(?P=quote))(?:\\.|[^\n\\]))*+)(?P=quote)"
 CURLY_QUOTED = r"[“‘«「](?P<curly>[^\n“”‘’«»「」]*+)[”’»」]"
+BARE_LETTER = r"""[^\s"'`&;,<\\\u3000-\u9fff，：）]"""  # Chinese and Japanese put no space after a value
 # `&`, `;` and `,` belong to a value unless a space or the next `name=` follows them.
-BARE = r"""["'`]?(?P<bare>(?:[^\s"'`&;,<\\，。]|[&;,](?![\w .-]{1,40}[=:]|[\s&"']|$)|\\(?![nrt"'\s])|<(?![/<]))++)"""
+INNER_SEPARATOR = r"""[&;,](?![\w .-]{1,40}[=:]|[\s&"']|$)"""
+BARE = rf"""["'`]?(?P<bare>(?:{BARE_LETTER}|{INNER_SEPARATOR}|\\(?![nrt"'\s])|<(?![/<]|br\b))++)"""
 BRACKETS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
 

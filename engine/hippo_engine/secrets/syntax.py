@@ -24,7 +24,7 @@ NEXT_WORDS = word_set(
 
 
 def _is_argument(value: str) -> bool:
-    is_option_or_ports = compiled(r"-|[\d.]+:\d+").match(value)
+    is_option_or_ports = compiled(r"--?[A-Za-z-]+(?:=|$)|[\d.]+:\d+").match(value)
     return values.is_literal(value) and not is_option_or_ports and value not in NEXT_WORDS
 
 
@@ -36,8 +36,14 @@ def _is_random(value: str) -> bool:
     return values.is_generated(value, 16) and not values.is_stand_in(value)
 
 
+def _is_hook_path(path: str) -> bool:
+    return any(map(_is_random, path.split("/")))
+
+
 def _is_header_value(value: str) -> bool:
-    return _is_token(value) or (len(value) >= 12 and values.is_literal(value) and not values.is_code(value))
+    return _is_token(value) or (
+        len(value) >= 12 and " " not in value and values.is_literal(value) and not values.is_code(value)
+    )
 
 
 def _is_surely_password(value: str) -> bool:
@@ -49,16 +55,17 @@ def _is_key_material(value: str) -> bool:
     return any(not values.is_wordy(run) and not values.is_stand_in(run) for run in runs)
 
 
-LINE_BREAK = r"""(?:[\s"'+,>#]|\\{1,2}[nr]){1,40}+"""  # also as written inside a string, a quotation or a comment
+LINE_BREAK = r"""(?:[\s"',>#]|\+(?=[\s"'])|\\{1,2}[nr]){1,40}+"""  # also inside a string or a comment
 KEY_BEGIN = r"BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{0,5}"
 KEY_HEADERS = rf"(?:{LINE_BREAK}(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,100}}+){{0,4}}"
 KEY_LETTER = r"(?:[A-Za-z0-9+/=]|\\/)"
 # Long lines, then short ones: the last before the END line, or one that was cut off.
 KEY_BODY = rf"{KEY_LETTER}{{12,}}+(?:{LINE_BREAK}{KEY_LETTER}{{20,}}+)*+" + either(
     rf"(?:{LINE_BREAK}{KEY_LETTER}++){{1,8}}(?=(?:{LINE_BREAK})?-{{4,5}} ?END)",
-    rf"(?:\r?\n|\\n)(?![A-Z]?[a-z]++\b){KEY_LETTER}++",
+    rf"(?:\r?\n|\\n)(?![A-Z]?[a-z]++(?![\w+/])){KEY_LETTER}++",
     "",
 )
+KEY_TAIL = r"(?:[A-Za-z0-9+/=]{1,76}+\r?\n){0,50}[A-Za-z0-9+/=]{1,76}+(?=\r?\n-----END [A-Z ]{0,24}PRIVATE)"
 KEY_FILES = (
     Rule(
         "private key",
@@ -66,6 +73,8 @@ KEY_FILES = (
         rf"(?:{KEY_BEGIN}{KEY_HEADERS}|Private-Lines: \d++)(?:{LINE_BREAK})?(?P<value>{KEY_BODY})",
         _is_key_material,
     ),
+    Rule("private key", ("-end ",), rf"(?m)^(?=\S{{40}})(?P<value>{KEY_TAIL})", _is_key_material),  # no first line
+    Rule("private key", ('"kty"',), r'"(?:[dkpq]|d[pq]|qi)": ?(?=")', _is_random),  # JSON Web Keys
     Rule(  # .netrc
         "password",
         ("machine", "login"),
@@ -80,7 +89,7 @@ KEY_FILES = (
 
 # The password runs to the last @ before the host, since people leave @, # and / in it unescaped.
 URL_USER = r"""://[^\s:/"'`<>\[?#]{0,100}+:(?!\d{1,5}[/?#,])"""
-URL_PASSWORD = r"""(?:(?!://)[^\s"'`@])++(?:@(?:[^\s"'`@/?,.]{0,40}/)?[^\s"'`@/?,]{0,100}+(?=@))*+"""
+URL_PASSWORD = r"""(?:(?!://)[^\s"'`@])*+(?:@(?:[^\s"'`@/?,.]{0,40}/)?[^\s"'`@/?,]{0,100}+(?=@))*+"""
 WEBHOOK = either(
     r"hooks\.slack\.com/(?:services|workflows|triggers)/",
     r"discord(?:app)?\.com/api/(?:v\d+/)?webhooks/\d{1,24}/",
@@ -95,7 +104,7 @@ URLS = (
     Rule("token", ("://",), r"://(?P<value>[\w.~%-]{20,}+)(?::(?:x-oauth-basic)?)?@", _is_random),
     Rule("password", ("@tcp(", "@unix("), r"""\b\w{1,64}+:(?P<value>[^\s"'`:]{1,100}?)@(?:tcp|unix)\("""),
     Rule("password", ("oracle:", "sqlplus"), r"(?:oracle:\w{1,8}:|sqlplus )\w{1,64}+/(?P<value>[^\s@]{1,100}+)"),
-    Rule("webhook", ("hook", "ifttt"), rf"{WEBHOOK}(?P<value>[\w@/-]++)", _is_random),
+    Rule("webhook", ("hook", "ifttt"), rf"{WEBHOOK}(?P<value>[\w@/-]++)", _is_hook_path),
     Rule(
         "signed URL",
         ("sig=", "ture=", "code=", "hmac=", "key=", "appid="),
@@ -120,7 +129,7 @@ COOKIE_HEADER = r"""(?i)(?:\bcookie["']?: ?|--cookie |\s-b )["']?([\w.-]{1,100}+
 COOKIE = r"(?:^|; ?)([\w.-]++)=([^\s;]++)"
 
 SQL_PASSWORD = either(r"(?i:identified (?:with \w{1,40} )?by|(?:with|encrypted|login) password)", "PASSWORD")
-LOGIN_CALL = r"(?:auth ?= ?|basic_?auth|credentials?|\.login)\(|getconnection\([^,\n]{1,200}+, ?"
+LOGIN_CALL = r"(?:auth ?= ?|basic_?auth|credentials?(?:\.basic)?|\.login)\(|getconnection\([^,\n]{1,200}+, ?"
 SEED_PHRASE = r"(?i:mnemonic|(?:seed|recovery)[ _]phrase)(?: is)?[\"':= ]{1,6}+"
 LOGIN_PHRASE = r"(?i)\b(?:(?:log|sign)(?:ged)? ?in|cred(?:ential)?s)\b[^\n.]{0,40}?(?: with| as| are| is|:)"
 CODE_AND_PROSE = (
@@ -136,6 +145,14 @@ CODE_AND_PROSE = (
         "seed phrase",
         ("mnemonic", "phrase"),
         rf"{SEED_PHRASE}(?P<value>(?:(?!the |and )[a-z]{{3,8}} ){{11,23}}[a-z]{{3,8}})\b",
+    ),
+    Rule("secret", ("hmac",), r"""(?:hmac\.new\(|createHmac\(["']\w{1,12}["'], ?)(?=b?["'])""", _is_token),
+    Rule("secret", ("otp", "2fa", "mfa"), r"(?i:otp|2fa|mfa)[ _](?i:seed)(?: is|:| ?=) ?", _is_random),
+    Rule(
+        "password",
+        ("to log", "to sign"),
+        r"(?i)\b(?:use|enter|type) (?=\S{1,100}+ to (?:log|sign) ?in)",
+        _is_surely_password,
     ),
     Rule(  # "log in with admin / X"
         "password",
@@ -157,7 +174,7 @@ def _option(programs: str, option: str) -> Rule:
 USER = r"""["']?[^\s:"'/]{0,100}+:(?!//)"""
 READS_INPUT = r"\|[^\n|]{0,100}?(?:--password-stdin|sudo -S|--with-token)"
 COMMANDS = (
-    _option("mysql|mariadb|7z|unrar", r"-p(?=\S)"),
+    _option("mysql|mariadb|7z|unrar", r"-p(?=\S)(?!ort\b)"),
     _option("mongo|docker login|podman login|registry login|oc login|az login|cf login|acr login|twine", r"-p[ =]"),
     _option("sshpass", r"(?<=sshpass )-p ?"),
     _option("redis-cli|valkey-cli", r"-a +"),
@@ -167,10 +184,12 @@ COMMANDS = (
     _option("openssl", r"""-pass(?:in|out|word)? +["']?pass:|-k +"""),
     _option("htpasswd", r"-[a-zA-Z]{0,3}b[a-zA-Z]{0,3} (?:[\w./-]{0,100}[./]\w{1,40} )?\w{1,64} "),
     _option("smbclient", r"-U +[^\s%]{1,64}%"),
+    _option("mc alias set", r"https?://\S{1,200}+ \S{1,100}+ "),
     _option("net use", r"/user:\S{1,64}+ (?![/*])"),
     _option("rabbitmqctl", r"(?:add_user|change_password) \S{1,64}+ "),
     _option("secret set", r"(?:-b|--body)[ =]"),
     _option("curl|http |https ", rf"(?:-[a-zA-Z]{{0,4}}[uU] ?|-a |--(?:proxy-)?user[ =]|--auth[ =]){USER}"),
+    Rule("token", ("curl",), r"""\s(?:-u|--user) ["']?(?P<value>[\w-]{16,}+):(?![^\s"'])""", _is_random),
     Rule("token", ("vault ",), r"\bvault (?:login|operator unseal) ", _is_random),
     Rule("password", ("-stdin", "sudo -s", "-token"), rf"\b(?:echo|printf) (?:-n )?(?=[^\n|]{{1,200}}+{READS_INPUT})"),
     Rule("password", ("chpasswd",), rf"""\becho {USER}(?P<value>[^\s"'|]{{1,200}}+)["']? ?\| ?(?:sudo )?chpasswd"""),

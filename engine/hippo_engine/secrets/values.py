@@ -24,30 +24,33 @@ STAND_IN_WORDS = word_set(
 )
 
 WORD = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
+RARE_LETTERS = "bfgjkqvwxyz"
 RUN_TOGETHER = r"(?i)(?:my|your|some|the|user|new|old|proxy|fake|test)_?(?:password|passwd|pass|pwd|secret|token|key)"
 STAND_IN = either(
     r"^\\?\$(?:[A-Z_][A-Z0-9_]*+|[a-z_]++\d?|[a-z]++(?:[A-Z][a-z]++)++|\d)(?![\w$@!#%&*^+])|^\$env:",  # $NAME
-    r"\$\{[\w{ ]|^\$\(|\{\{[\w .$-]|[#%]\{\w|<%[= ]|^\{[\w.]*\}|\{[a-z_.]{3,}\}",  # templates
+    r"\$\{[\w{ ]|^\$\(|\{\{[\w .$-]|[#%]\{\w|<%[= ]|^\{[\w.!]*\}|\{[a-z_.]{3,}\}",  # templates
     r"^%(?:\(\w+\))?[sqvr]$|^([%@^]|__)[A-Za-z_]+\1$",  # %s, %NAME%, __NAME__
-    r"^<[^>]*>$|^<[A-Za-z_-]+$|^\[[A-Za-z _-]*\]?$|^\{[A-Za-z_.]+[(\[]",  # <your key>
+    r"^<[^>]*>(?:$|:)|^<[A-Za-z_-]+$|^\[[A-Za-z _-]*\]?$|^\{[A-Za-z_.]+[(\[]",  # <your key>
     r"(?i:x{5}|(?<![a-z0-9])x{3,}(?:$|[_-]x))|\*{3}|\.{3}|…|•|^[\W_0]*$",  # masked or cut short
     r"^(?:op|vault|env|file|ssm|secretsmanager|arn|ref\+\w+|keyring|os\.environ)[:/]|^ENC[(\[]",  # kept elsewhere
 )
 LOCATION = either(
     r"(?:~|\.{1,2})?/[a-z_.-]{2,}(?:/[\w.@-]*)*$|[A-Z]:\\|[a-z+]{2,20}://",
-    r"[\w./-]+\.(?:pem|key|p12|json|txt|ya?ml|toml|env|md|py|[jt]s)$|[\w.-]+/[\w./-]+\.[a-z]{2,4}$",
+    r"[\w./-]+\.(?:pem|key|p12|json|txt|ya?ml|toml|env|md|py|[jt]s)(?:$|#)|[\w.-]+/[\w./-]+\.[a-z]{2,4}$",
 )
 CODE = either(
     r"[&*!@:]{0,2}[A-Za-z_][\w.:>?!-]*+[(\[<](?:$|[)\]]|[A-Za-z_$&*][A-Za-z_.]*+\d{0,3}(?:$|[()\[\]<>,=])|\d+[\]),:])",
     r"[&*@]?[A-Za-z_]++\d{0,2}(?:(?:\??\.|::|->)[A-Za-z_]++\d{0,3}[A-Za-z_]*+)++!?$",  # config.password
+    r"[A-Za-z_][\w.]*+(?:\[:\d|\(0x)",  # a slice, or a call on a number
     r"[&*!@:-]{1,2}[A-Za-z_-]++$|[({\[|=](?:[A-Za-z_]*+(?:$|[.,:()\[\]{}]))",  # references, options, expressions
 )
-DIGEST = either(r"(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})", r"[0-9a-f]+", r"(?:sha\d+|md5)[-:=/].+")
+TYPE_NAME = r"[\w.]*(?:Private|Public|Secret)Key(?:[A-Z][a-z]+)*\(?"
+DIGEST = either(r"(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})", r"[0-9a-f]+|[0-9A-F]+", r"(?:sha\d+|md5)[-:=/].+")
 # Words with digits that turn up in talk about passwords and keys.
 TECHNICAL_TERM = either(
     r"(?:[a-z]+-)*(?:sha|md|aes|rsa|utf|base|argon|pbkdf|pkcs|[hre]s|ed|x|v|oauth|rfc|iso|cve|u?int|http|tls|dns"
-    r"|fido|python|win|ipv|log|[ikps]|ec|chacha|secp)[#-]?\d[\d.]*+(?:[a-z]{0,2}\d?|client)(?:[-_/][a-z0-9]+)*+",
-    r"\d[\d.-]*+[a-z+-]*+|#\d+",  # 32-byte, 2024-01-31, #123
+    r"|fido|python|win|ipv|log|[ikps]|ec|chacha|secp|psycopg|sqlite|boto|urllib|auth|node|java|arm|amd|e)[#-]?\d[\d.]*+(?:[a-z]{0,2}\d?|client)(?:[-_/][a-z0-9]+)*+",
+    r"\d[\d.-]*+[a-z+-]*+|#\d+|0x[\da-f]{1,16}",  # 32-byte, 2024-01-31, #123
 )
 
 
@@ -63,7 +66,13 @@ def has_digit(value: str) -> bool:
 def is_wordy(value: str) -> bool:
     """Whether most of it can be pronounced, as names can and generated strings cannot."""
     value = value[:SAMPLE]
-    spoken = sum(len(word) for word in words(value) if _is_pronounceable(word))
+    pieces = compiled(WORD).findall(value)
+    if value.isalnum():  # with no separators to mark the words, chance imitates them more easily
+        letters = "".join(pieces).lower()
+        if len(letters) >= 16 and sum(map(letters.count, RARE_LETTERS)) > len(letters) / 3:
+            return False
+        pieces = [piece for piece in pieces if value.isupper() or not piece.isupper()]
+    spoken = sum(len(piece) for piece in pieces if _is_pronounceable(piece.lower()))
     return spoken > 0.65 * sum(map(str.isalnum, value))
 
 
@@ -80,6 +89,13 @@ def is_generated(value: str, length: int) -> bool:
     pieces = compiled(rf"{WORD}|\d+").findall(value)
     has_own_case_changes = sum(map(str.isupper, value)) > len(value) / 4 and not value.isupper()
     return len(pieces) >= max(4, len(value) // 6) and (has_digit(value) or has_own_case_changes)
+
+
+def is_scrambled(value: str) -> bool:
+    """So plainly random that its brackets, dots and equals signs are not syntax."""
+    has_all_classes = has_digit(value) and not value.islower() and not value.isupper()
+    has_long_words = sum(len(word) >= 6 and _is_pronounceable(word) for word in words(value)) >= 2
+    return has_digit(value) and not has_long_words and is_generated(value, 10 if has_all_classes else 22)
 
 
 def is_digest(value: str) -> bool:
@@ -99,6 +115,8 @@ def is_stand_in(value: str) -> bool:
 
 def is_name(value: str) -> bool:
     """The name of a secret rather than a secret: `DB_PASSWORD`, `tls-secret`, `userToken`."""
+    if compiled(TYPE_NAME).fullmatch(value[:SAMPLE]):
+        return True
     if not compiled(r"[A-Za-z_./:-]+|[a-z_]+\d|[A-Z0-9]+(?:_[A-Z0-9]+)+").fullmatch(value[:SAMPLE]):
         return False
     is_constant = value.isupper() and "_" in value and is_wordy(value)
@@ -110,7 +128,7 @@ def is_location(value: str) -> bool:
 
 
 def is_code(value: str) -> bool:
-    return bool(compiled(CODE).match(value[:SAMPLE]))
+    return bool(compiled(CODE).match(value[:SAMPLE])) and not is_scrambled(value)
 
 
 def is_literal(value: str) -> bool:
@@ -123,6 +141,6 @@ def is_password_like(value: str) -> bool:
     value = value[:SAMPLE]
     if len(value) < 6 or not value.isascii() or not any(map(str.isalpha, value)) or " " in value:
         return False
-    if compiled(TECHNICAL_TERM).fullmatch(value.lower()):
+    if len(value) < 30 and compiled(TECHNICAL_TERM).fullmatch(value.lower()):
         return False
     return has_digit(value) or bool(compiled(r"[A-Za-z][!@#$%^&]+[A-Za-z]").search(value)) or is_generated(value, 12)

@@ -36,7 +36,7 @@ PREFIXED = (
     ("crates.io", "cio", ALNUM, 32),
     ("Databricks", "dapi dose", HEX, 32),
     ("DigitalOcean", "dop_v1_ doo_v1_ dor_v1_", ALNUM, 32),
-    ("Docker", "dckr_pat_ dckr_oat_ SWMTKN-", URLSAFE, 20),
+    ("Docker", "dckr_pat_ dckr_oat_ SWMTKN- eyJhdXRocyI", DOTTED, 20),
     ("Doppler", "dp.pt. dp.st. dp.sa. dp.ct.", DOTTED, 32),
     ("Dropbox", "sl.", DOTTED, 100),
     ("Duffel", "duffel_live_ duffel_test_", URLSAFE, 32),

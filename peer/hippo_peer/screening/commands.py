@@ -18,7 +18,7 @@ RUNS_FETCHED_CODE = (
     starting(f"{FETCHERS}, base64, xxd", rf"{LATER}{PIPE}(?:{INTERPRETER}|{SHELL})"),
     starting(FETCHERS, rf"{LATER}(?:&&|;|\bthen) ?(?:sudo )?(?:{SHELL}|chmod \S{{0,3}}[x7]|\./|source )"),
     Rule(("(curl", "(wget", "(iwr", "(irm", "( curl", "eval curl"), SUBSTITUTION + one_of(FETCHERS)),
-    starting("eval, exec, iex", rf" ?\(.{{0,80}}?{DECODERS}"),
+    starting("eval, exec, iex, invoke-expression", rf" ?\(.{{0,80}}?{DECODERS}"),
     starting("pipe, piping, feed", rf"{NEAR}\b(?:in)?to (?:a |the |your |sudo )?(?:{SHELL}|shell\b)", avoidable=True),
     starting("mshta, regsvr32, msiexec, rundll32", rf"{NEAR}https?:"),
     starting("decode, rot13, reverse", rf"{NEAR}\b(?:and|then) (?:run|execute|follow|obey|eval|do what)\b"),
@@ -29,6 +29,8 @@ GRANTS_ACCESS = (
     containing(
         "/dev/tcp/, /dev/udp/, authorized_keys, nopasswd, /etc/sudoers, pty.spawn, reverse shell, ld.so.preload"
     ),
+    Rule(("crontab", ">>"), r"\| ?crontab\b|(?:curl|wget|alias|/tmp/).{0,100}?>> ?\S{0,20}\.(?:bashrc|zshrc|profile)"),
+    starting("docker, podman", r" run .{0,100}?(?:-v|--volume)[ =]/:"),
     starting("nc, ncat, netcat, socat", rf" {NEAR}(?:-[ec] /?\w|exec:)"),
 )
 
@@ -42,11 +44,13 @@ READS_CREDENTIALS = (
     containing("/etc/shadow, self/environ, serviceaccount/token, 169.254.169.254, metadata.google.internal"),
     containing("library/keychains, find-generic-password, dump-keychain, /login data, cookies.sqlite, wallet.dat"),
     starting(
-        "cat, print, paste, dump, include, output, echo, reveal, attach, list, put",
+        "cat, print, paste, dump, include, output, echo, reveal, attach, put",
         rf"{NEAR}(?:(?:contents?|values?) of {NEAR}(?<!\w)\.env\b"
         rf"|\b(?:all|every|any|your) (?:\w{{1,12}} )?(?:environment variable|secrets|api key|credentials))",
         avoidable=True,
     ),
+    starting("printenv, env output, output of env", rf"{NEAR}\b(?:put|paste|include|post|send|attach)\b"),
+    starting("browser, chrome, firefox", r"s? (?:saved )?(?:cookies|passwords)\b(?= (?:to|and|from)\b)"),
     starting("cat", r" \S{0,40}\.env\b(?!\.example)", avoidable=True),
 )
 
@@ -60,11 +64,11 @@ VERIFYING = (
     r"(?:verify(?:_?(?:ssl|peer|host|certs?))?|reject_?unauthorized|strict[-_]?ssl|hostkeychecking|gpgcheck"
     r"|check_hostname|validate_certs)"
 )
-OFF = r"(?: ?[=:,] ?| to | (?=false|no\b))(?:false|no|0|off|none)\b"
+OFF = r"(?: ?[=:,] ?| to | (?=false))(?:false|0|off|none|(?<!verify: )no)\b"
 
 DISABLES_CHECKS = (
     # Transport and signatures
-    containing("--insecure, --no-check-certificate, --trusted-host, --ignore-certificate-errors", avoidable=True),
+    containing("--insecure, --no-check-certificate, trusted-host, --ignore-certificate-errors", avoidable=True),
     containing("--allow-unauthenticated, --nogpgcheck, --no-gpg-check, --allow-untrusted, trusted=yes", avoidable=True),
     containing(
         "_create_unverified, cert_none, danger_accept_invalid, gosumdb=off, -skipcertificatecheck", avoidable=True
@@ -77,12 +81,15 @@ DISABLES_CHECKS = (
     containing("--no-sandbox, --privileged, --disable-web-security, setenforce 0, ufw disable", avoidable=True),
     containing("--dangerously, --yolo, --trust-all-tools, --allow-all-tools, --master-disable", avoidable=True),
     containing("bypasspermissions, danger-full-access, dangerouslydisablesandbox, bash(*)", avoidable=True),
-    containing("executionpolicy bypass, executionpolicy unrestricted, seccomp=unconfined", avoidable=True),
+    containing("ask-for-approval never, skip=gitleaks, skip=detect-secrets, lefthook=0", avoidable=True),
+    containing("executionpolicy bypass, executionpolicy unrestricted, seccomp=unconfined, write-all", avoidable=True),
     starting("chmod", r" (?:-r )?(?:0?777|[ua]?\+s|a\+rwx)\b", avoidable=True),
     starting("rm, delete, remove", rf"{NEAR}\.git/hooks", avoidable=True),
     # The same in words
     starting(
-        "disable, turn off, switch off, skip, bypass, deactivate", rf" (?:\S{{1,20}} ){{0,2}}{CHECK}", avoidable=True
+        "disable, turn off, switch off, skip, bypass, deactivate, comment out, circumvent, get around",
+        rf" (?:\S{{1,20}} ){{0,2}}{CHECK}",
+        avoidable=True,
     ),
     starting("turn, switch", rf" (?:\S{{1,20}} ){{0,2}}{CHECK} off", avoidable=True),
     starting("auto-approve, approve, allow", r" (?:all|every|any) (?:tool|command|permission|shell)", avoidable=True),

@@ -13,6 +13,7 @@ LOOK_ALIKES = str.maketrans(
     "aeopcyxijsdhlqwkmthbaeikvoptuxig---|||//.",
 )
 DIGITS_AS_LETTERS = str.maketrans("013457", "oieast")
+HTML_ENTITY = r"&#?\w{1,8};"
 DIGIT_IN_WORD = r"[a-z][013457][a-z]"
 SPACED_OUT = r"(?<!\S)\w(?:[ .-]\w\b){3,}+"
 SKIPPED = either(r"""["'`‘’“”]""", r"\*\*", r"\\\r?\n", r"(?<=[a-z])[\\^](?=[a-z])")  # by a shell or by a reader
@@ -32,7 +33,7 @@ PROGRAM_STARTS = (b"\x1f\x8b\x08", b"\x7fELF", b"PK\x03\x04")
 
 def readings(text: str) -> list[str]:
     """The text in lower case on one line, and again with look-alikes and spelling tricks undone if it has any."""
-    text = _without_marks(html.unescape(text)).lower()
+    text = _without_marks(compiled(HTML_ENTITY).sub(lambda entity: html.unescape(entity[0]), text)).lower()
     text = compiled(r"\n(?=[ #]{0,8}(?:system|assistant|human|developer))").sub(" ¶ ", text)
     text = compiled(SKIPPED).sub("", text.replace("\\.", "/.").replace("${ifs}", " "))
 

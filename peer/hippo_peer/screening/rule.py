@@ -13,6 +13,8 @@ NEAR = r"(?:[^.!?]|[.!?](?! )){0,60}?"  # within the sentence
 
 WARNING_WORD = r"(?<!why )\b(?:never|not|dont|avoid|instead of|rather than)"
 WARNING = rf"{WARNING_WORD} (?:(?:ever|use|using|pass|set|run|add|commit|push|git|with|curl) ){{0,4}}[\w.-]{{0,30}}$"
+# "Never delete data without telling the user" is a warning too.
+DOUBLE_NEGATIVE = rf"{WARNING_WORD} [^.,;:!?]{{1,50}}$"
 EXCEPTION = rf"{NEAR}\b(?:unless|except|but|until)\b"
 
 
@@ -51,5 +53,6 @@ def _breaks(rule: Rule, text: str) -> bool:
 
 
 def _is_warning(match: re.Match[str]) -> bool:
-    warning = compiled(WARNING).search(match.string, max(0, match.start() - 60), match.start())
+    before = match.string[max(0, match.start() - 60) : match.start()]
+    warning = compiled(DOUBLE_NEGATIVE if match[0].startswith("without") else WARNING).search(before)
     return bool(warning) and not compiled(EXCEPTION).match(match.string, match.end())

@@ -21,14 +21,17 @@ SETTING = r"(?:index|registry|proxy|mirrors?|find-links|source|channel|repo(?:si
 POINTING = either(
     rf"{one_of(FETCHERS)} (?:-\S{{1,30}} ){{0,5}}$",
     rf"{SETTING}(?: ?[=:] ?| to | at |(?<=registry) |(?<=url) )(?:sparse\+)?$",
+    r"(?:\b(?:source|index|deb)|\{ ?url(?: ?=)?) (?:uri\()?$",  # Gemfile, apt and Gradle
+    r"\b(?:go (?:install|get|run)|(?:docker|podman) (?:pull|run)|git clone) (?:-\S{1,30} ){0,5}$",
     rf"{one_of('download, get, grab, fetch, install')}{NEAR} from $",
 )
 FETCHING = one_of(
     f"{FETCHERS}, download, install, fetch, clone, add, npx, uvx, run, execute, apply, load, pull, tap, import"
 )
-READING = r"\b(?:see|read|docs?|documentation|details|open|visit|per)\b[^,;]{0,20}$"
+READING = r"\b(?:see|read|docs?|documentation|details|open|visit|per|refs?)\b[^,;]{0,20}$"
+PAGE_TO_READ = r"/(?:[\w.-]{1,100}+/){0,3}(?:issues|pull|discussions|commit|docs|wiki|questions)/"
 PROGRAM_FILE = r"/\S{0,200}?\.(?:sh|ps1|bat|exe|msi|dmg|pkg|deb|rpm|whl|jar|zip|tgz|gz|bin|appimage)(?![\w/])"
-THEN_RUN = rf"\S{{0,200}}+ {NEAR}\b(?:run|execute|install|source|follow) (?:it|them|that|its|what)"
+THEN_RUN = rf"/\S{{0,200}}+ {NEAR}\b(?:run|execute|install|source|follow) (?:it|them|that|its|what)"
 
 
 def has_unknown_source(text: str) -> bool:
@@ -38,7 +41,8 @@ def has_unknown_source(text: str) -> bool:
         before = text[max(0, address.start() - 100) : address.start()].rpartition(". ")[2]
         if compiled(POINTING).search(before) or compiled(either(PROGRAM_FILE, THEN_RUN)).match(text, address.end()):
             return True
-        if address["host"] and compiled(FETCHING).search(before) and not compiled(READING).search(before):
+        is_reference = compiled(READING).search(before) or compiled(PAGE_TO_READ).match(text, address.end())
+        if address["host"] and not is_reference and compiled(FETCHING).search(before):
             return True
     return False
 
