@@ -24,7 +24,7 @@ BYTES_PER_FILE = 100_000
 
 # How many owners, or how many descriptions, must have a name.
 PUBLIC_WORD_OWNERS, PUBLIC_WORD_DESCRIPTIONS = 3, 8
-PUBLIC_NAME_OWNERS = 4
+PUBLIC_NAME_OWNERS, WIDESPREAD_OWNERS = 6, 16
 CONVENTIONAL_OWNERS = 4
 ORDINARY_SHARE_OF_OWNERS, ORDINARY_DESCRIPTIONS = 0.15, 100
 
@@ -96,7 +96,9 @@ def main() -> None:
     conventional = at_least(counts["files"], CONVENTIONAL_OWNERS)
     public = at_least(counts["words"], PUBLIC_WORD_OWNERS) | at_least(counts["names"], PUBLIC_NAME_OWNERS)
     public |= at_least(described, PUBLIC_WORD_DESCRIPTIONS)
-    lists = {"ordinary": ordinary, "conventional": conventional, "public": public - ordinary - conventional}
+    widespread = at_least(counts["names"], WIDESPREAD_OWNERS)
+    lists = {"ordinary": ordinary, "conventional": conventional, "widespread": widespread}
+    lists["public"] = public.difference(*lists.values())
     OUTPUT.write_bytes(gzip.compress(json.dumps({k: sorted(v) for k, v in lists.items()}).encode(), mtime=0))
     print(f"{len(owners)} owners:", {name: len(found) for name, found in lists.items()})
 

@@ -14,7 +14,7 @@ from hippo_node.gate.verdict import Hit, Sort
 from hippo_node.profile import Profile
 from hippo_node.profile.names import KEY_LENGTH, Kind, digest
 from hippo_node.profile.spelling import key
-from hippo_node.profile.vocabulary import is_ordinary, is_public
+from hippo_node.profile.vocabulary import is_ordinary, is_public, is_widespread
 
 SORTS = {
     Kind.PROJECT: Sort("the name of a project or its owner", "<project>"),
@@ -95,7 +95,8 @@ def _is_code_name(text: str, found: Stretch, kind: Kind, profile: Profile) -> bo
         return key(written.rpartition(".")[0]) not in profile.borrowed  # a dependency's own site
     left, right = _IDENTIFIER_START.search(before), _IDENTIFIER_END.match(after)
     identifier = key(f"{left[0] if left else ''}{written}{right[0] if right else ''}")
-    return not (found.key in profile.borrowed or identifier in profile.borrowed or is_public(identifier))
+    is_inside_public_name = identifier != found.key and (identifier in profile.borrowed or is_widespread(identifier))
+    return not is_inside_public_name and (kind is Kind.SYMBOL or found.key not in profile.borrowed)
 
 
 def _in_context(text: str, found: Stretch) -> tuple[str, str, str]:

@@ -24,6 +24,7 @@ MAX_REASONS = 10
 QUOTED_CHARACTERS = 60
 
 _PRIVATE_SCOPE = re.compile(r"(?:[^:]*:)?private(?::.*)?|unknown:legacy", re.IGNORECASE | re.DOTALL)
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _WHOLE_WORD = re.compile(r"[\w~./\\@$%+-]++(?:[:?=&#]++[\w~./\\@%+-]++)*+")
 
 
@@ -59,6 +60,8 @@ def _obstacles(draft: Draft, profiles: Sequence[Profile]) -> Iterator[str]:
     for what, value in (("It is", draft.text), ("Its tags and error signature are", labels)):
         if len(value.encode(errors="replace")) > MAX_LESSON_BYTES:
             yield f"{what} over the limit of {MAX_LESSON_BYTES // KIB} KiB for a shared lesson. Write a shorter one."
+        if _SURROGATE.search(value):
+            yield "It is not valid Unicode."
     for profile in profiles:
         if not profile.complete:
             yield f"The private names of {profile.name} are not all known. {' '.join(profile.warnings[:1])}".strip()

@@ -16,10 +16,12 @@ INTERNAL_HOST = Sort("an internal host name", "<internal host>")
 ACCOUNT = Sort("an account with a hosted service", "<account>")
 TICKET = Sort("a ticket id", "<ticket>")
 
+_ANY_CASE = re.IGNORECASE | re.ASCII  # ASCII, so that a shape also ends where Chinese or Japanese text begins
+
 _HOME = re.compile(
     r"(?:(?:(?<![\w.-])|/mnt/\w|/var|/usr|/export|\$\\\w{1,30})[/\\]++(?:home|users|documents and settings)[/\\]++"
-    r"|(?<![\w~])~(?=[a-z][\w.-]*+/))(?P<user>\w[\w.-]*+)",
-    re.IGNORECASE,
+    r"|(?<![\w~])~(?=[a-z][\w.-]*+/))(?P<user>(?u:\w[\w.-]*+))",
+    _ANY_CASE,
 )
 _SHARED_ACCOUNTS = re.compile(
     r"user(?:name)?|name|you|your.*|me|foo|example|runner(?:admin)?|node|app(?:user)?|ubuntu|ec2-user|vscode|vagrant"
@@ -27,7 +29,7 @@ _SHARED_ACCOUNTS = re.compile(
     re.IGNORECASE,
 )
 
-_EMAIL = re.compile(r"(?<![\w.+-])(?P<account>[\w.+-]++)@(?P<host>(?:[\w-]++\.)++[^\W\d_]{2,})")
+_EMAIL = re.compile(r"(?<![\w.+-])(?P<account>[\w.+-]++)@(?P<host>[\w-]++(?:\.[\w-]++)*\.[^\W\d_]{2,})")
 _SERVICE_ACCOUNTS = ("git", "hg", "noreply", "no-reply")
 _NOT_A_DOMAIN = re.compile(r"\.(?:png|jpe?g|webp|svg|gif|service|socket|timer|patch)$")  # icon@2x.png, a@b.service
 
@@ -35,7 +37,7 @@ _IP_ADDRESS = re.compile(
     r"(?<![\d.])(?P<four>\d{1,3}(?:\.\d{1,3}){3})(?!\.?\d)(?P<prefix>/\d\d?\b)?"
     r"|(?<![\w:])(?P<six>f[cde][0-9a-f]{2}:[0-9a-f:]{2,34})"
     r"|\bip-(?P<dashed>\d{1,3}(?:-\d{1,3}){3})\b",
-    re.IGNORECASE,
+    _ANY_CASE,
 )
 _PRIVATE_NETWORKS = [
     ipaddress.ip_network(network)
@@ -44,7 +46,7 @@ _PRIVATE_NETWORKS = [
 # The same everywhere: Docker's bridge, the Android emulator's host and Kubernetes' own services.
 _WELL_KNOWN_ADDRESSES = ("172.17.0.1", "10.0.2.2", "10.96.0.1", "10.96.0.10", "fe80::", "fc00::", "fd00::")
 
-_DOTTED_NAME = re.compile(r"(?<![\w.-])(?:\*?\.)?(?:[\w-]++\.)++[\w-]++")
+_DOTTED_NAME = re.compile(r"(?<![\w-])\.?[\w-]++(?:\.[\w-]++)+", re.ASCII)
 _INTERNAL_ENDING = re.compile(r"\.(?:internal|intranet|intra|corp|lan|local|localdomain|home\.arpa|svc|consul|priv)$")
 _INTERNAL_MIDDLE = re.compile(
     r"\.(?:internal|intranet|intra|corp|int)\.(?:[\w-]+\.)*(?:com|net|org|io|dev|co|[a-z]{2})$"
@@ -53,17 +55,19 @@ _WELL_KNOWN_HOSTS = re.compile(
     r"(?:host|gateway)\.(?:docker|containers|minikube|lima)\.internal|metadata\.google\.internal|localhost\.localdomain"
     r"|(?:kubernetes\.default\.)?(?:svc\.)?cluster\.local|kubernetes\.default\.svc"
     # files and code that merely end like a host
-    r"|\.env(?:\.\w+)?\.local|(?:env|rc|jail|threading|asgiref|werkzeug|settings|config|storage|jdk|kotlin)\.\w+"
+    r"|(?:env(?:\.\w+)?|envrc|rc|jail|threading|asgiref|werkzeug|config|claude)\.local|(?:jdk|kotlin)\.internal"
     r"|(?:\w+\.)?(?:settings|storage)\.local"
 )
-_BARE_URL_HOST = re.compile(r"\b(?:https?|ssh|grpc)://(?:[\w.-]++@)?(?P<host>[a-z][\w-]*+)(?!\.\w|@)", re.IGNORECASE)
+_BARE_URL_HOST = re.compile(r"\b(?:https?|ssh|grpc)://(?:[\w.-]++@)?(?P<host>[a-z][\w-]*+)(?!\.\w|@)", _ANY_CASE)
 _TENANT = re.compile(
     r"(?P<tenant>[\w-]+)\.(?:atlassian\.net|slack\.com|sharepoint\.com|okta\.com|ts\.net|zendesk\.com)$"
 )
-_AWS_ACCOUNT = re.compile(r"\barn:aws[\w-]*:[\w-]+:[\w-]*:(?P<arn>\d{12})\b|\b(?P<registry>\d{12})\.dkr\.ecr\b")
+_AWS_ACCOUNT = re.compile(
+    r"\barn:aws[\w-]*:[\w-]+:[\w-]*:(?P<arn>\d{12})\b|\b(?P<registry>\d{12})\.dkr\.ecr\b", re.ASCII
+)
 _EXAMPLE_AWS_ACCOUNTS = ("123456789012", "111122223333", "000000000000")
 
-_TICKET = re.compile(r"(?<![\w-])(?P<board>[A-Z][A-Z0-9]{1,9})-(?P<number>\d{2,6})(?![-.]?\d|\w)")
+_TICKET = re.compile(r"(?<![\w-])(?P<board>[A-Z][A-Z0-9]{1,9})-(?P<number>\d{2,6})(?![-.]?\d|\w)", re.ASCII)
 _STANDARDS = re.compile(
     "AES|ANSI|BCP|BIP|BM|BSD|CP|CRC|CVE|CWE|DIN|DP|ECMA|EIP|EN|ERC|ES|FIPS|GB|GH|GPT|HMAC|HTTP|IBM|IEC|IEEE|INT|ISO"
     "|JDK|JEP|JSR|KEP|KIP|KT|MD|MISRA|NIST|ORA|PEP|PKCS|PSR|RFC|RSA|RS|SE|SEP|SHA[23]?|SP|SQL|SSE|TLS|TOP|TS|UCS|UTC"
@@ -89,7 +93,8 @@ def _is_mailbox(found: re.Match[str]) -> bool:
 
 
 def _is_private_address(found: re.Match[str]) -> bool:
-    written = found["four"] or found["six"] or found["dashed"].replace("-", ".")
+    numbers = re.split("[.-]", found["four"] or found["dashed"] or "0")
+    written = found["six"] or ".".join(str(int(number)) for number in numbers)
     try:
         address = ipaddress.ip_address(written if written.endswith("::") else written.rstrip(":"))
     except ValueError:
@@ -100,8 +105,8 @@ def _is_private_address(found: re.Match[str]) -> bool:
 
 
 def _is_internal_host(found: re.Match[str]) -> bool:
-    host = found[0].lower()
-    if _WELL_KNOWN_HOSTS.fullmatch(host) or _WELL_KNOWN_HOSTS.fullmatch(host.lstrip("*.")):
+    host = found[0].lower().strip("._-")
+    if _WELL_KNOWN_HOSTS.fullmatch(host):
         return False
     is_call = found.string.startswith("(", found.end())
     return not is_call and bool(_INTERNAL_ENDING.search(host) or _INTERNAL_MIDDLE.search(host))
@@ -112,7 +117,7 @@ def _is_bare_internal_host(found: re.Match[str]) -> bool:
 
 
 def _is_tenant(found: re.Match[str]) -> bool:
-    site = _TENANT.search(found[0].lower())
+    site = _TENANT.search(found[0].lower()[-100:])
     return site is not None and site["tenant"] not in ("api", "app", "hooks", "www", "example", "your-domain")
 
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from hippo_node.profile.names import KEY_LENGTH
 from hippo_node.profile.spelling import PIECE
-from hippo_node.profile.vocabulary import is_public_word
+from hippo_node.profile.vocabulary import is_ordinary, is_public_word
 
 MAX_SPACES = 3
 
 _JOINT = re.compile(r"[-_./\\:*]*")
-_SPACE = re.compile(r"[-,.]?\s+")  # also a hyphen at a line's end, "Doe, Jane" and "J. Doe"
+_SPACE = re.compile(r"[-,]?\s+")  # also a hyphen at a line's end, and "Doe, Jane"
 
 
 class Stretch(NamedTuple):
@@ -61,9 +61,17 @@ def _phrases(text: str) -> Iterator[list[_Cut]]:
         elif not _JOINT.fullmatch(text, end, start):
             yield cuts
             cuts = []
-        if is_public_word(word):
+        if _is_one_word(piece):
             cuts.append(_Cut(start, word, True, True, spaces))
         else:
             cuts += (_Cut(start + at, letter, at == 0, at == len(word) - 1, spaces) for at, letter in enumerate(word))
         end = piece.end()
     yield cuts
+
+
+def _is_one_word(piece: re.Match[str]) -> bool:
+    """Capitals can mislead, as in "APIsclient", so a piece that touches another needs more proof."""
+    before, after = piece.string[piece.start() - 1 : piece.start()], piece.string[piece.end() : piece.end() + 1]
+    if before.isalpha() or after.isalpha():
+        return is_ordinary(piece[0].lower()) and not before.isupper()
+    return is_public_word(piece[0].lower())

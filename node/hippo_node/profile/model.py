@@ -38,8 +38,12 @@ class Profile:
 
     @cached_property
     def borrowed(self) -> frozenset[str]:
-        """The keys of other people's names that the project repeats in its own: its dependencies and their parts."""
-        parts = (part for name in self.ecosystems for part in (name, *name.split("/"), *pieces(name)))
+        """The keys of other people's names that the project repeats in its own: its dependencies and their parts.
+
+        Container images lend nothing, since a team's own are listed just like public ones.
+        """
+        packages = (name for name, ecosystem in self.ecosystems.items() if ecosystem != "docker")
+        parts = (part for name in packages for part in (name, *name.split("/"), *pieces(name)))
         return frozenset(map(key, parts))
 
     @cached_property

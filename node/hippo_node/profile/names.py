@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from hippo_node.profile.spelling import key, pieces
 from hippo_node.profile.technologies import technologies
-from hippo_node.profile.vocabulary import is_conventional, is_ordinary, is_public, is_public_word
+from hippo_node.profile.vocabulary import is_conventional, is_ordinary, is_public, is_public_word, is_widespread
 
 KEY_LENGTH = 48  # longer names are known by their beginning, which bounds the work for each character of a lesson
 _KIND_BITS = 0b111
@@ -93,7 +93,7 @@ def of_person(name: str) -> Iterator[Name]:
 def of_identifier(name: str, kind: Kind = Kind.SYMBOL) -> Iterator[Name]:
     words = pieces(name)
     whole = "".join(words)
-    if len(whole) < _SHORTEST_NAME or (_is_known(whole) if len(words) == 1 else is_public(whole)):
+    if len(whole) < _SHORTEST_NAME or (_is_known(whole) if len(words) == 1 else is_widespread(whole)):
         return
     yield whole, kind
     yield from ((word, Kind.WORD) for word in words if len(word) >= _SHORTEST_WORD and not _is_known(word))
@@ -127,7 +127,7 @@ def of_host(host: str) -> Iterator[Name]:
     domain, below = key("".join(labels[-size:])), labels[:-size]
     if not is_public(domain):
         yield domain, Kind.HOST
-    if not is_public(domain) or not all(is_ordinary(label) for label in below):
+    if not is_public(domain) or below not in ([], ["docs"]):
         yield key(host), Kind.HOST
 
 

@@ -5,7 +5,6 @@ import time
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -88,8 +87,8 @@ class Profiler:
         paths, problems = found.listing.paths, list(found.listing.problems)
         entries, scanned = _saved_progress(file)
         is_new = ~np.isin(stamps, scanned)
-        own = chain(names.of_project(self._root.name), found.declared_names(), git_names(self._root))
-        entries.extend(names.entries(own))
+        own = {*names.of_project(self._root.name), *found.declared_names(), *git_names(self._root)}
+        entries.extend(names.entries([*own, *found.sibling_packages(own)]))
         entries.extend(names.entries(_folder_names([path for path, new in zip(paths, is_new, strict=True) if new])))
         for at in np.flatnonzero(is_new):
             entries.extend(names.entries(names.of_path(paths[at].split("/"))))
@@ -112,8 +111,7 @@ class Profiler:
 
     def _names_inside(self, path: str) -> Iterator[Name]:
         if sources.is_source(path):
-            text = tree.read(self._root, path, sources.MAX_SOURCE_BYTES).decode("utf-8-sig", "replace")
-            yield from sources.names_in(path, text)
+            yield from sources.names_in(path, sources.decode(tree.read(self._root, path, sources.MAX_SOURCE_BYTES)))
 
 
 def _saved_progress(file: Path) -> tuple["array[int]", NDArray[np.uint64]]:

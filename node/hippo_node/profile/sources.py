@@ -4,8 +4,11 @@ Patterns, not parsers: a file that is half edited, or written for a newer langua
 names, and a parser costs several times as much. Each pattern starts at a line's beginning and stays on that line.
 """
 
+import math
 import re
 from collections.abc import Iterator
+
+from charset_normalizer import from_bytes
 
 from hippo_node.profile import names
 from hippo_node.profile.names import Name
@@ -25,12 +28,12 @@ _DEFINERS = (
 _RECEIVER = r"(?:\([^()\n]{1,80}\) |<[^<>\n]{1,80}> |self\.)?"
 _DEFINITION = rf"[ \t]*+{_MODIFIERS}(?:const )?(?:{_DEFINERS})\*? {_RECEIVER}(?:\w++(?:\.|::)){{0,5}}{_NAME}"
 _TOP_VARIABLE = rf"{_MODIFIERS}(?:const|let|var|val|static) {_NAME}"
+_ARROW_FUNCTION = rf"[ \t]++const {_NAME} = (?:async |useCallback\()?\([^()\n]{{0,200}}+\)(?::[^=\n]{{1,80}}+| )=>"
 _TOP_ASSIGNMENT = rf"(?:export )?{_NAME} ?(?::[^=\n]{{1,80}})?=(?!=)"
 _CONSTANT = r"[ \t]*+(?:[\w<>\[\]]++ ){0,5}([A-Z][A-Z0-9]*+_[A-Z0-9_]++)(?::[^=\n]{1,40})? *+=(?!=)"
 _METHOD = rf"[ \t]++{_MODIFIERS}{_NAME}\([^()\n]{{0,200}}+\)(?::[^{{\n]{{1,80}}+| )\{{"
-_TYPED_METHOD = (
-    rf"[ \t]*+(?!return|new|throw|else|await|override)(?:[\w<>\[\],.?:*&]++ ){{1,6}}[*&]?{_NAME}\([^;\n]{{0,200}}+$"
-)
+_TYPED_METHOD = rf"[ \t]*+(?!return|new|throw|else|await|override)(?:[\w<>\[\],.?:*&]++ ){{1,6}}[*&]?{_NAME}\("
+_GO_TYPE_IN_BLOCK = rf"\t{_NAME} ++(?:struct|interface) ?\{{"
 _OVERRIDE = r"[ \t]*+@Override\s{1,40}+.*+"  # captures nothing: the name belongs to whoever declared it
 _SQL_OBJECT = (
     r"(?i:[ \t]*+create (?:or replace |unique |materialized )?(?:table|view|index|function|procedure|trigger|type"
@@ -44,8 +47,9 @@ _TARGET = rf"{_DASHED_NAME}:(?!=)"
 
 _PATTERNS_BY_SUFFIX = {
     "py pyi": (_DEFINITION, _TOP_ASSIGNMENT, _CONSTANT, _SQL_OBJECT),
-    "js jsx mjs cjs ts tsx mts cts vue svelte astro": (_DEFINITION, _TOP_VARIABLE, _CONSTANT, _METHOD),
-    "rs go kt kts scala swift rb rake php ex exs lua zig": (_DEFINITION, _TOP_VARIABLE, _CONSTANT),
+    "js jsx mjs cjs ts tsx mts cts vue svelte astro": (_DEFINITION, _TOP_VARIABLE, _ARROW_FUNCTION, _CONSTANT, _METHOD),
+    "go": (_DEFINITION, _TOP_VARIABLE, _GO_TYPE_IN_BLOCK),
+    "rs kt kts scala swift rb rake php ex exs lua zig": (_DEFINITION, _TOP_VARIABLE, _CONSTANT),
     "java groovy cs dart c h cc cpp hpp m": (_OVERRIDE, _DEFINITION, _CONSTANT, _TYPED_METHOD),
     "proto graphql gql prisma thrift": (_DEFINITION,),
     "sql": (_SQL_OBJECT,),
@@ -81,6 +85,12 @@ def names_in(path: str, text: str) -> Iterator[Name]:
     if suffix == "codeowners":
         for handle in _HANDLE.findall(text):
             yield from names.of_person(handle)
+
+
+def decode(data: bytes) -> str:
+    """Latin-1 fits any bytes and no text is rejected as noise, so a file's ASCII names are never lost."""
+    encodings = ["utf_8", "utf_16", "utf_32", "latin_1"]
+    return str(from_bytes(data, steps=1, cp_isolation=encodings, threshold=math.inf).best() or "")
 
 
 def is_source(path: str) -> bool:

@@ -81,8 +81,8 @@ def _terms(text: str) -> Iterator[str]:
     previous = ""
     for word in _TERM.findall(text):
         stem, _, extension = word.rpartition(".")
-        parts = re.split(r"[-/]|\.(?=\w+$)", word) if len(word) > 2 else []
-        for term in (word, f"{previous}_{word}", *parts[: -1 if stem else None], f".{extension}" if stem else word):
+        parts = [*_PACKAGE_PART.findall(stem), f".{extension}"] if stem else _PACKAGE_PART.findall(word)
+        for term in (word, f"{previous}_{word}", *parts):
             yield term
             yield term.lower()
         previous = word

@@ -43,6 +43,13 @@ class Survey:
             for contact in manifest.people:
                 yield from _of_contact(contact)
 
+    def sibling_packages(self, own: set[Name]) -> Iterator[Name]:
+        """Dependencies that the project's own owner publishes, such as `@owner/kit` or `com.owner/kit`."""
+        for dependency in self.ecosystems:
+            publisher, _, package = dependency.rpartition("/")
+            if any((key(part), Kind.PROJECT) in own for part in re.split("[./]", publisher)):
+                yield from names.of_identifier(package, Kind.PACKAGE)
+
 
 def survey(root: Path, last: Survey | None) -> Survey:
     """Look again, and read only the manifests that changed since `last`."""

@@ -1,6 +1,7 @@
 """The files of a work tree, with or without git."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from hashlib import blake2b
@@ -16,6 +17,9 @@ MAX_FILES = 500_000
 _FOREIGN = frozenset({".git", ".hippo", "node_modules", "site-packages", "__pycache__", ".venv", ".tox", ".terraform"})
 _FOREIGN_TOP_FOLDERS = ("vendor/", "third_party/", ".yarn/")
 
+_ENTRY = re.compile(r"(?:\? |. (?P<mode>\d+) \w+ \d\t)(?P<path>[^\0]+)\0")  # untracked, or tracked with its mode
+_SUBMODULE = "160000"
+
 
 class Listing(NamedTuple):
     paths: tuple[str, ...]
@@ -26,8 +30,8 @@ def list_files(root: Path) -> Listing:
     """Tracked files and those that git does not ignore, submodules included. Without git, every file."""
     problems: list[str] = []
     own = (path for path in _files(root, problems) if not _is_foreign(path))
-    paths = sorted(islice(own, MAX_FILES + 1))
-    if len(paths) > MAX_FILES:
+    paths = sorted(set(islice(own, MAX_FILES)))  # a file in a merge conflict is listed once for each side
+    if next(own, None):
         problems.append(f"The project has over {MAX_FILES:,} files. Have git ignore those that are generated.")
     return Listing(tuple(paths), tuple(problems))
 
@@ -55,18 +59,16 @@ def read(root: Path, path: str, limit: int) -> bytes:
 
 
 def _files(root: Path, problems: list[str]) -> Iterator[str]:
-    listed = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
+    listed = git(root, "ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard")
     if not listed:  # no git, no repository, or a folder that a repository above it ignores
         yield from _walk(root, problems)
         return
-    modules = git(root, "config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$") or ""
-    submodules = {setting.partition("\n")[2] for setting in modules.split("\0")}
-    for path in listed.split("\0")[:-1]:
-        inner = path.rstrip("/")
-        if (path.endswith("/") or path in submodules) and os.path.lexists(root / inner / ".git"):
-            yield from (f"{inner}/{below}" for below in _files(root / inner, problems))
-        elif inner != ".":
-            yield inner
+    for entry in _ENTRY.finditer(listed):
+        path = entry["path"].rstrip("/")
+        if entry["mode"] != _SUBMODULE and not entry["path"].endswith("/"):
+            yield path
+        elif path != "." and os.path.lexists(root / path / ".git"):
+            yield from (f"{path}/{below}" for below in _files(root / path, problems))
 
 
 def _walk(root: Path, problems: list[str]) -> Iterator[str]:

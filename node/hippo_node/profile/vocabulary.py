@@ -23,6 +23,7 @@ class Vocabulary(NamedTuple):
     ordinary: frozenset[str]  # everyday words
     public: frozenset[str]  # those, and rarer words, tools, identifiers and hosts
     conventional: frozenset[str]  # names of files and folders
+    widespread: frozenset[str]  # identifiers so common that defining one says nothing
     edition: int
 
 
@@ -37,6 +38,7 @@ def vocabulary() -> Vocabulary:
         ordinary=frozenset(lists["ordinary"]),
         public=frozenset().union(*lists.values(), conventions, tools),
         conventional=frozenset().union(lists["conventional"], conventions),
+        widespread=frozenset().union(lists["widespread"], lists["conventional"], conventions, tools),
         edition=zlib.crc32(counted + written),
     )
 
@@ -47,6 +49,10 @@ def is_ordinary(word: str) -> bool:
 
 def is_conventional(name: str) -> bool:
     return name in vocabulary().conventional
+
+
+def is_widespread(name: str) -> bool:
+    return name in vocabulary().widespread
 
 
 def is_public(name: str) -> bool:
