@@ -33,8 +33,8 @@ Fixes #480
 Signed-off-by: testauthor <testauthor@example.invalid>
 """
     assert lesson_of(commit(message)) == (
-        "upload: stream large files. The proxy buffers whole request bodies, so uploads over 2 GB crashed the worker. "
-        "Send them in chunks."
+        "Fix in upload: stream large files. "
+        "The proxy buffers whole request bodies, so uploads over 2 GB crashed the worker. Send them in chunks."
     )
 
 
@@ -50,7 +50,9 @@ def test_a_sentence_that_leans_on_a_reference_still_reads_as_one():
     lesson = lesson_of(
         commit("fix: reopen the log\n\nSince #91 the handle is closed on fork, so writes fail silently.")
     )
-    assert lesson == "Reopen the log. Since an earlier change the handle is closed on fork, so writes fail silently."
+    assert lesson == (
+        "Fix: reopen the log. Since an earlier change the handle is closed on fork, so writes fail silently."
+    )
 
 
 def test_a_long_message_is_cut_to_the_sentences_that_explain():
@@ -117,6 +119,7 @@ def test_migrations_are_read_from_the_message(message, expected):
         ("moment", "", "Dates are parsed by Moment in strict mode"),
         ("moment", "date-fns", "Use moment for date formatting"),
         ("close", "aclose", "Call `close` on the client at exit"),
+        ("pkg/errors", "", "Wrap errors with example.com/pkg/errors to keep the stack"),
         ("pytest-cov", "", "pytest_cov slows the debugger down"),
         ("--out", "--output", "The --out flag needs an absolute path"),
         ("src/pay", "src/billing", "Rounding happens in ./src/pay/card.py"),

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 import pytest
 
 from hippo_node.history import Migration, current_work, head, migrations_of, read_commits, still_in_use
-from hippo_node.history.manifests import dependencies
 from hippo_proto.errors import UnavailableError
 from tests.machines import git, make_repository
 
@@ -114,6 +113,11 @@ def test_odd_encodings_and_huge_messages_are_read(repository):
     assert len(huge) < 20_000
 
 
+def test_private_spans_go_before_the_message_is_cut_into_sentences(repository):
+    commit(repository, "Fix the export\n\n<private>\n\nIt fails because of one customer.\n\n</private>")
+    assert messages(repository)[-1] == "Fix the export"
+
+
 def test_a_subfolder_sees_only_its_own_commits_and_paths(repository):
     commit(repository, "Add the API", {"api/old.py": MODULE})
     commit(repository, "Add the site", {"site/index.js": "export {}\n"})
@@ -138,23 +142,19 @@ def test_the_message_says_what_took_the_place_of_a_removed_dependency(repository
 
 
 @pytest.mark.parametrize(
-    ("path", "text", "expected"),
+    ("path", "before", "after", "removed"),
     [
-        ("requirements/dev.txt", "# pins\n-r base.txt\nPy_Test>=8\ngit+https://example.com/x\n", {"py-test"}),
-        ("pyproject.toml", '[project]\ndependencies = ["a[x]>=1"]\noptional-dependencies.dev = ["b"]', {"a", "b"}),
-        ("pyproject.toml", '[tool.poetry.group.dev.dependencies]\nblack = "^24"', {"black"}),
-        ("pyproject.toml", '[tool.setuptools]\npackages = ["ours"]', set()),
-        ("Cargo.toml", "[target.'cfg(unix)'.dev-dependencies]\nnix = { version = '1' }", {"nix"}),
-        ("go.mod", "require (\n\texample.com/a/v2 v2.1.0\n\texample.com/b v1.0.0 // indirect\n)", {"example.com/a"}),
-        ("Gemfile", "gem 'rails', '~> 7'\n# gem 'puma'\n", {"rails"}),
-        ("composer.json", '{"require-dev": {"acme/unit": "^9"}}', {"acme/unit"}),
-        ("pom.xml", "<dependency><artifactId>guava</artifactId></dependency>", {"guava"}),
-        ("app/build.gradle.kts", 'implementation("com.example:okio:3.0")', {"okio"}),
-        ("App.csproj", '<PackageReference Include="Serilog" Version="3" />', {"serilog"}),
+        ("go.mod", "require example.com/a/b/v2 v2.1.0\n", "require example.com/a/b/v3 v3.0.0\n", []),
+        ("go.mod", "go 1.22\nrequire example.com/a/b v1.1.0\n", "go 1.22\n", ["a/b"]),
+        ("build.gradle.kts", 'implementation("com.example:okio:3.0")\n', "\n", ["okio"]),
+        ("Dockerfile", "FROM node:20\n", "FROM debian:12\n", []),
+        ("Gemfile", "gem 'puma'\n", None, []),
     ],
 )
-def test_manifests_of_each_kind_are_read(path, text, expected):
-    assert dependencies(path, text) == expected
+def test_major_versions_images_and_deleted_manifests_remove_nothing(repository, path, before, after, removed):
+    commit(repository, "Add", {path: before})
+    commit(repository, "Edit", {path: after})
+    assert [migration.old for migration in migrations(repository)] == removed
 
 
 def test_a_folder_that_moves_is_one_migration_and_a_lone_module_is_another(repository):

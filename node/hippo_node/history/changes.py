@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import PurePosixPath
 
-from hippo_node.history.manifests import is_manifest
 from hippo_node.history.trees import Trees
+from hippo_node.profile.manifests import is_manifest
 
 MODULE = re.compile(
     r"\.(py|[cm]?[jt]sx?|vue|svelte|rs|go|rb|java|kt|scala|cs|swift|[ch](pp)?|cc|php|exs?|dart|lua|sh|proto|tf"
@@ -50,11 +50,8 @@ def moved_paths(changes: Sequence[Change], commit: str, trees: Trees) -> tuple[t
     is_gone = cache(lambda path: trees.is_gone(path, commit))
     destinations: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for change in changes:
-        if (
-            change.old_path != change.new_path
-            and MODULE.search(change.old_path)
-            and not FOREIGN.search(change.old_path)
-        ):
+        path = change.old_path
+        if path != change.new_path and MODULE.search(path) and not FOREIGN.search(path):
             for old, new in _possible_moves(change):
                 if is_gone(old.rstrip("/")):
                     destinations[old][new] += 1

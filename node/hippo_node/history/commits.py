@@ -10,6 +10,7 @@ from subprocess import CalledProcessError
 from typing import IO
 
 from hippo_engine.git import git
+from hippo_engine.secrets import redact
 from hippo_node.history.changes import Change, moved_paths, removed_dependencies
 from hippo_node.history.process import running_git
 from hippo_node.history.trees import Trees
@@ -32,7 +33,7 @@ class Commit:
     hash: str
     time: datetime
     author: str
-    message: str
+    message: str  # redacted whole, since an excerpt could part a secret from what gives it away
     removed_dependencies: tuple[str, ...] = ()
     moved_paths: tuple[tuple[str, str], ...] = ()
 
@@ -84,7 +85,7 @@ def _log(checkout: Path, prefix: str, tip: str, options: list[str]) -> Iterator[
                 break  # git died, so this commit may be incomplete
             time = datetime.fromtimestamp(min(int(seconds or 0), LAST_TIMESTAMP), UTC)
             removed, moved = removed_dependencies(changes, trees), moved_paths(changes, name, trees)
-            yield Commit(name, time, author, message.strip(), removed, moved)
+            yield Commit(name, time, author, redact(message).text.strip(), removed, moved)
         if log.wait():
             raise CalledProcessError(log.returncode, "git log")
 

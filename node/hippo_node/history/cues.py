@@ -17,7 +17,7 @@ CUES = {
     ),
     "constraint": cue(
         r"requir(?:es|ed|ing)|must|needs?|ha(?:s|ve) to|expects?"
-        r"|rel(?:y|ies) on|depends on|assum\w+|by default|at (?:most|least)"
+        r"|limit(?:s|ed)|rel(?:y|ies) on|depends on|assum\w+|by default|at (?:most|least)"
     ),
     "denial": cue(r"(?:does|did|is|was|are|were|has|will|would|could|can|may) ?n[o']t|can't|won't|never|has no"),
     "failure": cue(

@@ -26,7 +26,7 @@ def excerpt(message: Message) -> list[str]:
     """Those that explain most, and their neighbours, which often hold the setting or the remedy. In their own order."""
     sentences = [sentence for sentence in message.body if not _is_chatter(sentence)]
     counts = [explanations(sentence) for sentence in sentences]
-    eligible = [at for at in range(len(sentences)) if at == 0 or any(counts[at - 1 : at + 2])]
+    eligible = [at for at in range(len(sentences)) if at < 2 or any(counts[at - 1 : at + 2])]
     room = MAX_BODY_CHARACTERS
     chosen: list[int] = []
     # Later sentences lean on earlier ones, so each step down the body costs a little.
@@ -38,7 +38,10 @@ def excerpt(message: Message) -> list[str]:
 
 
 def as_text(message: Message) -> str:
-    title = f"{message.scope}: {message.subject}" if message.scope else message.subject
+    # Without its kind, "revert: cache the pages" would read as advice to cache them.
+    kind = message.kind if message.kind in ("fix", "revert") and message.kind not in message.subject.lower() else ""
+    heading = " in ".join(filter(None, (kind.title(), message.scope)))
+    title = ": ".join(filter(None, (heading, message.subject)))
     title = textwrap.shorten(title, MAX_TITLE_CHARACTERS, placeholder="…")
     return " ".join(_finished(sentence) for sentence in (title, *excerpt(message)) if sentence)
 
@@ -58,7 +61,7 @@ def _is_chatter(sentence: str) -> bool:
 
 
 def _finished(sentence: str) -> str:
-    sentence = LEADS_ON.sub("", sentence).removeprefix("...").strip()
+    sentence = LEADS_ON.sub("", sentence).removeprefix("...").strip(" ;,")
     first_word = sentence.partition(" ")[0]
     if first_word.isalpha() and naming(first_word) == Naming.PLAIN:
         sentence = sentence[0].upper() + sentence[1:]

@@ -9,20 +9,26 @@ from importlib.resources import files
 from hippo_node.history.commits import Commit
 from hippo_node.history.cues import CUES, NARRATION, cue, explanations
 from hippo_node.history.excerpt import as_text, excerpt
-from hippo_node.history.message import Message, parse_message
+from hippo_node.history.message import AREA, Message, parse_message
 from hippo_node.history.names import CODE
 
 WEIGHTS = files("hippo_node.history") / "data" / "lesson_weights.json"
-FIX_KINDS = ("fix", "bugfix", "hotfix", "bug")
 ROUTINE = re.compile(
-    r"(?:fixup|squash|amend)!|wip\b|bump \S+ from |update (?:dependency|module) |version packages"
+    r"(?:fixup|squash|amend)!|wip\b|bump \S+ from |update (?:dependency|module) |version packages|.*autoupdate$"
     r"|(?:release |version )?v?\d+\.\d+\S*$",
     re.IGNORECASE,
 )
 ASSERTION = cue(r"is|are|was|does|do(?= not)|doesn't|can|cannot|can't|must|should|requires|needs|has|breaks|fails")
+# Reasons of taste, and the writer's own doings, use the words of an explanation and teach little.
+TASTE = cue(
+    r"confus\w+|consisten\w+|readab\w+|clear(?:er)?|cleaner|easier|nicer|better|simpler|useful|helpful|makes? sense"
+    r"|no need|unnecessary|any ?more|typos?|for now|later|future"
+)
+FIRST_PERSON = re.compile(r"\b[Ii](?:'\w+)? ")
+RESHAPING = re.compile(r"remov|renam|mov|refactor|bump|updat|drop|delet|simplif|extract|split|improv", re.IGNORECASE)
 
 
-def lesson_of(commit: Commit, embed: object = None) -> str | None:
+def lesson_of(commit: Commit) -> str | None:
     """The subject and the sentences that explain it, or None for a commit that explains nothing."""
     message = parse_message(commit.message)
     if not is_candidate(message):
@@ -49,9 +55,12 @@ def signs(message: Message) -> dict[str, float]:
     return {
         **{f"subject {name}": bool(pattern.search(message.subject)) for name, pattern in CUES.items()},
         **{f"body {name}": math.sqrt(min(len(pattern.findall(body)), 2)) for name, pattern in CUES.items()},
-        "fix": message.kind in FIX_KINDS,
+        "fix": message.kind == "fix",
         "feature": message.kind in ("feat", "feature"),
         "explained revert": message.kind == "revert" and bool(body),
+        "taste": bool(TASTE.search(f"{message.subject} {body}")),
+        "first person": bool(FIRST_PERSON.search(f"{message.subject} {body}")),
+        "subject reshapes": bool(RESHAPING.match(AREA.sub("", message.subject))),
         "subject asserts": bool(ASSERTION.search(main_clause)),
         "subject length": _length([message.subject]),
         "statement length": _length(statements),

@@ -88,6 +88,8 @@ def parse_message(text: str) -> Message:
         kind, scope, title = conventional["kind"].lower(), conventional["scope"] or "", title[conventional.end() :]
     if REVERT.match(title):
         kind = "revert"
+    elif kind in ("bug", "bugfix", "hotfix"):
+        kind = "fix"
 
     subject = _without_references(title).rstrip(".")
     sentences = {_gist(subject): subject}  # squashed commits repeat the subject, and each other

@@ -38,9 +38,7 @@ def spellings(name: str) -> tuple[str, ...]:
     others = []
     if re.fullmatch(r"\w+(-\w+)+", name):
         others.append(name.replace("-", "_"))  # as Python and Rust import it
-    elif len(path.parts) > 1 and "." in path.parts[0].lstrip("."):
-        others.append("/".join(path.parts[-2:]))  # a Go module without its host
-    elif len(path.parts) > 1:
+    elif len(path.parts) > 1 and not name.startswith("@"):
         parts = path.parts[1:] if path.parts[0] in SOURCE_FOLDERS else path.parts
         if len(parts) > 1 and path.suffix in ("", ".py"):
             others.append(".".join(parts).removesuffix(".py"))

@@ -13,7 +13,7 @@ NOT_SOURCE = ("*.md", "*.rst", "*.txt", "*.lock", "*-lock.*", "*.sum", "*change*
 
 # What stands before a name in a memory that already knows it is gone, and what stands after.
 GONE_BEFORE = re.compile(
-    r"(?:\b(?:no longer|stopped|never|not|avoid)|n't)(?: (?:use[sd]?|using|need|add|install|depend on))(?: the)? \W?$"
+    r"(?:\b(?:no longer|stopped|never|not|avoid)|n't) (?:use[sd]?|using|need|add|install|depend on)(?: the)? \W?$"
     r"|\b(?:removed|dropped|replaced|renamed|instead of)(?: the)? \W?$"
     r"|\b(?:migrated|moved|switched)(?: away)? (?:from|off) \W?$",
     re.IGNORECASE,
@@ -41,8 +41,7 @@ def outdates(migration: Migration, text: str) -> bool:
     mentions = [mention for name in migration.search_terms for mention in _mentions(name, text)]
     if not mentions or any(GONE_BEFORE.search(before) or GONE_AFTER.match(after) for before, after in mentions):
         return False
-    own_words = {term.lower() for term in spellings(migration.old)}
-    successors = [name for name in spellings(migration.new) if name and name.lower() not in own_words]
+    successors = set(spellings(migration.new)) - {"", *spellings(migration.old)}
     # The new name may lie inside the old one, as "auth" does in "legacy/auth".
     rest = re.sub(_whole(migration.old), " ", text, flags=re.IGNORECASE) if migration.new in migration.old else text
     return not any(_mentions(name, rest) for name in successors)
@@ -53,8 +52,8 @@ def still_in_use(checkout: Path, migration: Migration) -> bool:
 
     It searches the whole tree, so ask only about a migration that would outdate a memory.
     """
-    if re.search(rf"(?<!\w){re.escape(migration.old.rstrip('/'))}(?!\w)", migration.new):
-        return False  # every use of the new name would count
+    if _is_word(migration.old) or re.search(rf"(?<!\w){re.escape(migration.old.rstrip('/'))}(?!\w)", migration.new):
+        return False  # every comment with the word, or every use of the new name, would count
     excluded = [f":(exclude,icase){pattern}" for pattern in NOT_SOURCE]
     search = ("grep", "--no-textconv", "--no-color", "-I", "-l", "-w", "-F", "-e", migration.old)
     return len((git(checkout, *search, "HEAD", "--", ".", *excluded) or "").splitlines()) >= FILES_IN_USE
@@ -72,8 +71,9 @@ def _mentions(name: str, text: str) -> list[tuple[str, str]]:
 
 def _whole(name: str) -> str:
     """A pattern for the name that does not match inside a longer one. Scripts without spaces may touch it."""
-    is_path = "/" in name
-    start = r"(?<![A-Za-z0-9_@-])" + (r"(?<![A-Za-z0-9_]/)" if is_path or not name.count(".") else "")
+    start = r"(?<![A-Za-z0-9_@-])"
+    if "/" in name or "." not in name:  # only a bare file name is the same thing at the end of any path
+        start += r"(?:(?<![A-Za-z0-9_]/)|(?<=\.com/)|(?<=\.org/))"  # a Go module may come with its host
     end = "" if name.endswith("/") else r"(?![A-Za-z0-9_]|-[A-Za-z0-9])"
     return start + re.escape(name) + end
 
@@ -85,9 +85,8 @@ def _is_word(name: str) -> bool:
 def _is_meant_as_name(word: str, before: str, after: str) -> bool:
     if CODE_BEFORE.search(before) or CODE_AFTER.match(after):
         return True
-    opens_sentence = bool(SENTENCE_START.search(before))
     if word.lower() not in word_list("ambiguous_tools"):
         return False
-    if opens_sentence:
+    if SENTENCE_START.search(before):
         return bool(SINGULAR_VERB.match(after))  # "requests has no timeout", but not "Requests are slow"
     return word[0].isupper() or bool(TOOL_BEFORE.search(before))

@@ -85,9 +85,9 @@ NO_CHANGE = re.compile(
     r"|\b(?:typos?|spelling|grammar|wording|term|comment|column|label|heading|title|colou?r|font|icon)\b",
     re.IGNORECASE,
 )
-TOKEN = re.compile(r"`[^`]+`|(?<!\w)'[^']+'(?!\w)|[^\s,;(`]+(?:\([^()]*\))?|[,;(]")
+TOKEN = re.compile(r"`[^`]+`|(?<!\w)'[^']+'(?!\w)|[^\s,;()`]+(?:\([^()]*\))?|[,;()]")
 ENDS_A_NAME = re.compile(
-    r"[;(:–—-]|in|on|at|for|to|from|as|by|with|when|where|which|that|if|so|since|because|due|but|instead|everywhere"
+    r"[;():–—-]|in|on|at|for|to|from|as|by|with|when|where|which|that|if|so|since|because|due|but|instead|everywhere"
     r"|throughout|across|again|now|during|via|under|inside|internally",
     re.IGNORECASE,
 )
@@ -113,7 +113,7 @@ def replacements_in(message: Message) -> list[tuple[str, str]]:
     while undone := UNDONE.match(subject):
         subject, is_undone = undone[1], not is_undone
     found = _stated(subject)
-    if is_undone or (message.kind == "revert" and subject == message.subject):
+    if is_undone or (message.kind == "revert" and subject == message.subject):  # the second is "revert: ..."
         return [(new, old) for old, new in found if naming(new) >= Naming.CODE]
     named = {_bare(token).lower() for token in TOKEN.findall(AREA.sub("", subject))}
     return found or [

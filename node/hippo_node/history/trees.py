@@ -1,15 +1,17 @@
 """Questions about a repository's files at any commit, answered by one `git cat-file --batch`."""
 
+import re
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 from subprocess import Popen
 
 from hippo_engine.git import git
-from hippo_node.history.manifests import dependencies, is_manifest
-from hippo_proto.limits import KIB
+from hippo_node.profile.manifests import MAX_MANIFEST_BYTES, ManifestError, is_manifest, parse
 
-MAX_MANIFEST_BYTES = 512 * KIB
+# A runner or an image that leaves one of these files says little about what the project uses.
+DEPLOYMENT = ("github-actions", "docker", "helm", "terraform")
+GO_MAJOR_VERSION = re.compile(r"[/.]v\d+$")
 
 
 class Trees:
@@ -39,9 +41,15 @@ class Trees:
     def _declared(self, path: str, blob: str) -> frozenset[str] | None:
         """The dependencies in one version of a manifest, or None if that cannot be read."""
         kind, content = self._read(blob)
-        if kind != "blob" or len(content) > MAX_MANIFEST_BYTES:
+        if kind != "blob":
             return None
-        return dependencies(path, content.decode("utf-8-sig", errors="replace"))
+        try:
+            manifest = parse(path, content)
+        except ManifestError:  # a broken file must not look as if it were emptied
+            return None
+        if manifest.ecosystem in DEPLOYMENT:
+            return None
+        return frozenset(_common_name(name, manifest.ecosystem) for name in manifest.dependencies)
 
     def _read(self, name: str) -> tuple[str, bytes]:
         """An object's kind and its content, cut just past the largest manifest. The kind is "" if git gave up."""
@@ -59,3 +67,10 @@ class Trees:
         while unread and (skipped := replies.read(min(unread, MAX_MANIFEST_BYTES))):
             unread -= len(skipped)
         return kind, content
+
+
+def _common_name(dependency: str, ecosystem: str) -> str:
+    """Without a Java artifact's group, or a Go module's major version, since raising that is only a bump."""
+    if ecosystem == "java":
+        dependency = re.split("[/:]", dependency)[-1]
+    return GO_MAJOR_VERSION.sub("", dependency).lower()

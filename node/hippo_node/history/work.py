@@ -1,6 +1,7 @@
 """A search query that says what is being worked on in a checkout."""
 
 import re
+import threading
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
@@ -10,15 +11,18 @@ from hippo_node.history.process import running_git
 from hippo_proto.limits import KIB
 
 MAX_READ_BYTES = 128 * KIB
+MAX_GIT_SECONDS = 5
 RECENT_COMMITS = 3
+MAX_IMPORTS = 5
 # Each source has a share of the query's 600 characters, so that a large diff cannot crowd out the rest.
 BRANCH_SHARE, FILES_SHARE, IDENTIFIERS_SHARE, SUBJECTS_SHARE = 60, 180, 160, 196
 
-TRUNKS = ("main", "master", "trunk", "develop", "dev", "HEAD")
+TRUNKS = ("main", "master", "trunk", "develop", "dev")
 BRANCH_KINDS = ("feature", "feat", "fix", "bugfix", "hotfix", "chore", "wip")
 EMPTY_FILE_WORDS = ("src", "lib", "index", "main", "mod", "__init__")
 GENERATED = ("*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "*.min.*", "*.map", "*.svg", "*.snap")
 OUR_FILES = ("--", ".", *(f":(exclude){pattern}" for pattern in GENERATED))
+STATUS = ("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--untracked-files=all", "--no-renames")
 DIFF = ("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--ignore-submodules", "--unified=0")
 
 # Long or digit-laden words are hashes, keys and data.
@@ -29,17 +33,7 @@ IMPORT = re.compile(r"""^[+-][ \t]*(?:import|from|use|require)\b(?:.{0,200}?["']
 
 def current_work(checkout: Path) -> str:
     """The branch, the changed files, the names in the diff and the last subjects. Empty when there are none."""
-    status = _start_of(
-        checkout,
-        "status",
-        "--porcelain=v2",
-        "-z",
-        "--branch",
-        "--no-ahead-behind",
-        "--untracked-files=all",
-        "--no-renames",
-        *OUR_FILES,
-    ).split("\0")[:-1]
+    status = _start_of(checkout, *STATUS, *OUR_FILES).split("\0")[:-1]
     if not status:
         return ""
     is_edited = any(entry.startswith(("1 ", "u ")) for entry in status)
@@ -55,10 +49,15 @@ def current_work(checkout: Path) -> str:
 
 
 def _start_of(checkout: Path, *args: str) -> str:
+    """What git prints, up to a size and a deadline: an agent is waiting, and part of a query will do."""
     try:
         with running_git(checkout, *args) as process:
             assert process.stdout
-            return process.stdout.read(MAX_READ_BYTES).decode(errors="replace")
+            deadline = threading.Timer(MAX_GIT_SECONDS, process.kill)
+            deadline.start()
+            output = process.stdout.read(MAX_READ_BYTES)
+            deadline.cancel()
+            return output.decode(errors="replace")
     except OSError:  # git is not installed
         return ""
 
@@ -88,7 +87,7 @@ def _identifiers(diff: str) -> list[str]:
     ]
     imported = [match[1] for line in lines if (match := IMPORT.match(line))]
     names = Counter(word for line in lines for word in WORD.findall(line) if COMPOUND.search(word))
-    return imported[:5] + [name for name, _ in names.most_common()]
+    return list(dict.fromkeys(imported))[:MAX_IMPORTS] + [name for name, _ in names.most_common()]
 
 
 def _subjects(checkout: Path) -> list[str]:
