@@ -11,13 +11,68 @@ import click
 from hippo_cli.output import example, warn
 from hippo_proto import __version__
 from hippo_proto.errors import HippoError
+from hippo_proto.limits import check_encoding
 
 # Help section -> command -> "module:attribute" under hippo_cli.commands.
 COMMANDS = {
+    "Every day": {
+        "init": "setup:init",
+        "remember": "remember:remember",
+        "recall": "recall:recall",
+        "context": "recall:context",
+        "outcome": "lifecycle:outcome",
+        "sleep": "sleep:sleep",
+        "status": "status:status",
+    },
+    "Look closer": {
+        "list": "browse:list_memories",
+        "inspect": "browse:inspect",
+        "trace": "browse:trace",
+        "audit": "browse:audit",
+        "explain": "recall:explain",
+    },
+    "Correct": {
+        "pin": "lifecycle:pin",
+        "unpin": "lifecycle:unpin",
+        "restore": "lifecycle:restore",
+        "supersede": "lifecycle:supersede",
+        "invalidate": "lifecycle:invalidate",
+        "conflicts": "conflicts:conflicts",
+        "resolve": "conflicts:resolve",
+        "dedup": "sleep:dedup",
+        "forget": "forget:forget",
+    },
+    "Carry work on": {
+        "wm": "buffer:wm",
+        "snapshot": "continuity:snapshot",
+        "handoff": "continuity:handoff",
+        "session": "continuity:session",
+        "current": "continuity:current",
+        "decide": "decide:decide",
+    },
+    "Share": {
+        "share": "share:share",
+        "unshare": "share:unshare",
+        "shared": "share:shared",
+        "promote": "share:promote",
+        "review": "review:review",
+    },
     "Machines and teams": {
         "sync": "peering.sync:sync",
         "peer": "peering.peer:peer",
+        "peers": "peering.peers:peers",
         "circle": "peering.circle:circle",
+    },
+    "In and out": {
+        "learn": "sleep:learn",
+        "import": "files:import_file",
+        "export": "files:export",
+        "mirror": "files:mirror",
+    },
+    "Upkeep": {
+        "embed": "setup:embed",
+        "config": "config:config",
+        "node": "node:node",
     },
 }
 _TARGETS = {name: target for section in COMMANDS.values() for name, target in section.items()}
@@ -66,6 +121,8 @@ def run() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
+        for word in sys.argv[1:]:
+            check_encoding("command line", word)
         hippo(prog_name="hippo")
     except HippoError as error:
         warn(str(error))

@@ -2,15 +2,17 @@
 
 import json
 import os
-import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from hippo_proto.text import CONTROLS, printable
+
+if TYPE_CHECKING:
+    from google.protobuf.timestamp_pb2 import Timestamp
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
@@ -21,7 +23,7 @@ def example(*lines: str) -> str:
 
 
 def say(text: str = "", *, dim: bool = False, bold: bool = False, err: bool = False) -> None:
-    safe = _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
+    safe = printable(text)
     if (dim or bold) and not os.environ.get("NO_COLOR"):
         safe = click.style(safe, dim=dim or None, bold=bold or None)
     click.echo(safe, err=err)
@@ -32,12 +34,33 @@ def warn(text: str) -> None:
 
 
 def json_text(document: Any, indent: int | None = None) -> str:
-    text = json.dumps(document, ensure_ascii=False, indent=indent)
-    return _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
+    from hippo_proto.mapping import json_default
+
+    text = json.dumps(document, ensure_ascii=False, indent=indent, default=json_default)
+    return CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
 
 
 def say_json(document: Any) -> None:
     click.echo(json_text(document, indent=2))
+
+
+def report(as_json: bool, document: Any, text: str) -> None:
+    if as_json:
+        say_json(document)
+    else:
+        say(text)
+
+
+def say_fields(fields: Mapping[str, str]) -> None:
+    """Labelled values in two columns, without the empty ones."""
+    width = max((len(label) for label, value in fields.items() if value), default=0)
+    for label, value in fields.items():
+        if value:
+            say(f"  {label:<{width}}  " + value.replace("\n", "\n" + " " * (width + 4)))
+
+
+def when(moment: "Timestamp") -> str:
+    return f"{moment.ToDatetime():%Y-%m-%d %H:%M} UTC"
 
 
 def count(number: int, singular: str, plural: str = "") -> str:
@@ -63,7 +86,7 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
                 display = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
                 stack.enter_context(display)
             if stage not in bars:
-                bars[stage] = display.add_task(escape(_CONTROLS.sub("", stage)))
+                bars[stage] = display.add_task(escape(printable(stage)))
             display.update(bars[stage], completed=done, total=total or None)
 
         yield report

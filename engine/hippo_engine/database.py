@@ -117,6 +117,12 @@ class SqliteDatabase:
         except OSError:
             return True
 
+    def copy_to(self, path: Path) -> None:
+        """A consistent copy of what is committed, made while others read and write."""
+        path.touch(mode=0o600)
+        with self._plain_errors(), closing(self._connect()) as source, closing(sqlite3.connect(path)) as copy:
+            source.backup(copy)
+
     def backups(self) -> list[Path]:
         """The copies made before migrations."""
         return sorted(self.path.parent.glob(f"{self.path.name}.format-*"))
@@ -148,12 +154,9 @@ class SqliteDatabase:
         # SQLite does not wait its turn to change the journal mode, so racing processes take a lock.
         with FileLock(self.path.with_name(f"{self.path.name}-lock")), closing(self._connect()) as raw:
             raw.execute("PRAGMA journal_mode = WAL")
-            backup = self.path.with_name(f"{self.path.name}.format-{revision}")
             with self.write() as connection:
                 if revision and migrations.stored_revision(connection) == revision:
-                    backup.touch(mode=0o600)
-                    with closing(sqlite3.connect(backup)) as copy:
-                        raw.backup(copy)
+                    self.copy_to(self.path.with_name(f"{self.path.name}.format-{revision}"))
                 migrations.upgrade(connection, scripts)
 
     @contextmanager

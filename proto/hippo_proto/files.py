@@ -29,7 +29,7 @@ def atomic_file(path: Path, *, durable: bool = True, keep_existing: bool = False
             (os.link if keep_existing else os.replace)(draft, path)
         except FileExistsError:
             return
-        if durable:
+        if durable and os.name == "posix":
             _sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)

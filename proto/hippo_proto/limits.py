@@ -11,11 +11,21 @@ MAX_TAGS = 64
 MAX_LABEL_BYTES = KIB
 
 
-def check_size(what: str, text: str, limit: int = MAX_TEXT_BYTES) -> None:
-    """Refuse text that is over the limit, or that cannot be stored as UTF-8."""
+def check_encoding(what: str, text: str) -> bytes:
     try:
-        size = len(text.encode())
+        return text.encode()
     except UnicodeEncodeError:
         raise InvalidInputError(f"The {what} is not valid Unicode. Save or type it as UTF-8.") from None
-    if size > limit:
+
+
+def check_size(what: str, text: str, limit: int = MAX_TEXT_BYTES) -> None:
+    if len(check_encoding(what, text)) > limit:
         raise LimitError(f"The {what} is over the limit of {limit // KIB} KiB. Shorten it or split it.")
+
+
+def check_message_size(size: int) -> None:
+    if size > MAX_MESSAGE_BYTES:
+        raise LimitError(
+            f"The request is over the limit of {MAX_MESSAGE_BYTES // KIB**2} MiB, "
+            f"and a memory or query over that of {MAX_TEXT_BYTES // KIB} KiB. Shorten it or split it."
+        )

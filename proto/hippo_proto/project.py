@@ -49,6 +49,17 @@ def create_project(folder: Path, home: Path) -> tuple[Project, bool]:
     return find_project(folder), is_new
 
 
+def user_project(home: Path) -> Project:
+    """The user's own cross-project notes are one more project, inside the home. It is made on first use."""
+    if has_user_project(home):
+        return find_project(home / "user")
+    return create_project(private_folder(private_folder(home) / "user"), home)[0]
+
+
+def has_user_project(home: Path) -> bool:
+    return (home / "user" / STORE / ID_FILE).exists()
+
+
 def _in_main_checkout(folder: Path) -> Path:
     """The same folder in the repository's main checkout, or under the repository itself if that is bare."""
     top = next((above for above in (folder, *folder.parents) if os.path.lexists(above / ".git")), folder)

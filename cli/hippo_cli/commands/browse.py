@@ -1,0 +1,150 @@
+"""Looking at memories without strengthening them."""
+
+from typing import Any
+
+import click
+
+from hippo_cli.output import count, example, json_option, say, say_fields, say_json, when
+from hippo_cli.session import COUNT, finished, global_option, node
+from hippo_proto.mapping import plain
+from hippo_proto.text import excerpt
+from hippo_proto.v1 import node_pb2 as pb
+
+_BARS = "▁▂▃▄▅▆▇█"
+
+
+@click.command("list", epilog=example("hippo list --tag deploy", "hippo list --archived"))
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only memories with this tag. Repeat to narrow.")
+@click.option("--archived", "state", flag_value="archived", help="The archive, in place of the active memories.")
+@click.option("--all", "state", flag_value="any", help="Memories in any state.")
+@click.option("--layer", type=click.Choice(["buffer", "episodic", "semantic"]), help="Only this layer.")
+@click.option("--scope", help="Only memories with this scope.")
+@click.option("--limit", type=COUNT, help="Only the newest this many.")
+@global_option
+@json_option
+def list_memories(as_json: bool, **options: Any) -> None:
+    """List this project's memories, oldest first."""
+    pages = node(anywhere=options["user_wide"]).List(pb.ListRequest(**options))
+    if as_json:
+        say_json(finished(pages, pb.MemoryList))
+        return
+    total = 0
+    for total, memory in enumerate((memory for page in pages for memory in page.memories), 1):  # noqa: B007
+        standing = memory.state if memory.state != "active" else "pinned" if memory.pinned else f"{memory.strength:.0%}"
+        say(f"{memory.id}  {standing:>6}  {excerpt(memory.content)}")
+    say(count(total, "memory", "memories"), dim=True)
+
+
+@click.command(epilog=example("hippo inspect mem_3f9a"))
+@click.argument("id")
+@json_option
+def inspect(id: str, as_json: bool) -> None:
+    """Show one memory, with its provenance and its strength."""
+    trace = node().Inspect(pb.MemoryId(id=id))
+    if as_json:
+        say_json(_flat(trace))
+        return
+    memory = trace.memory
+    say(memory.content, bold=True)
+    say()
+    say_fields(
+        {
+            "id": memory.id,
+            "state": f"{memory.state}, {memory.layer}, {memory.confidence}" + (", pinned" if memory.pinned else ""),
+            "outdated": memory.stale_reason,
+            "folded into" if memory.folded else "superseded by": memory.superseded_by,
+            "tags": ", ".join(memory.tags),
+            "created": when(memory.created),
+            "source": f"{memory.source} ({memory.kind})",
+            "author": trace.author,
+            "owner": memory.owner,
+            "scope": memory.scope,
+            "artifact": memory.artifact_ref,
+            **_relations(trace),
+            "strength": _strength(trace),
+            "heading": _heading(trace),
+        }
+    )
+
+
+@click.command(epilog=example("hippo trace mem_3f9a"))
+@click.argument("id")
+@json_option
+def trace(id: str, as_json: bool) -> None:
+    """Show why a memory has its strength, and where that is heading."""
+    found = node().Inspect(pb.MemoryId(id=id))
+    if as_json:
+        say_json(_flat(found) | {"strength_now": found.memory.strength, "starred": False})
+        return
+    memory = found.memory
+    say(excerpt(memory.content), bold=True)
+    say()
+    days = "days of use" if found.decay == "use" else "days"
+    outcomes = f"{memory.outcome_positive} good and {memory.outcome_negative} bad"
+    projected = f"{found.projected_strength_30d:.0%} in 30, {found.projected_strength_90d:.0%} in 90"
+    say_fields(
+        {
+            "strength": _strength(found),
+            "idle": f"{memory.idle_days:.3g} {days} ({found.days_since_last_retrieval:.0f} by the calendar)",
+            "half-life": f"{memory.half_life_days:g} days, after {count(memory.retrieval_count, 'retrieval')}",
+            "reward": f"{found.reward_factor:.2f}, from {outcomes}",
+            "next 90": f"{_curve(found)}  {projected}",
+            "heading": _heading(found),
+            **_relations(found),
+        }
+    )
+
+
+@click.command(epilog=example("hippo audit --limit 20"))
+@click.option("--limit", type=COUNT, help="The last this many entries.  [default: 50]")
+@json_option
+def audit(limit: int | None, as_json: bool) -> None:
+    """Show what was done to memories. The log holds no text."""
+    log = finished(node().Audit(pb.AuditRequest(limit=limit)), pb.AuditLog)
+    if as_json:
+        say_json(log)
+        return
+    for entry in log.entries:
+        say(f"{when(entry.at)}  {entry.op:<12} {entry.target}  {entry.detail}".rstrip())
+    if not log.entries:
+        say("Nothing has been done yet.")
+
+
+def _flat(trace: pb.Trace) -> dict[str, Any]:
+    values = plain(trace)
+    return {**values.pop("memory"), **values}
+
+
+def _relations(trace: pb.Trace) -> dict[str, str]:
+    return {
+        "made from" if trace.origin == "project" else "same as": ", ".join(trace.memory.parents),
+        "part of": ", ".join(trace.children),
+        "conflicts": ", ".join(f"{conflict.id} ({conflict.reason})" for conflict in trace.open_conflicts),
+        "shared with": ", ".join(trace.shared_with),
+        "confirmed": f"by {trace.confirmations} projects" if trace.confirmations > 1 else "",
+    }
+
+
+def _strength(trace: pb.Trace) -> str:
+    memory = trace.memory
+    if memory.pinned or memory.layer == "buffer":
+        return f"100%, as it is {'pinned' if memory.pinned else 'in the buffer'}"
+    return (
+        f"{memory.strength:.0%} = 0.5 ^ ({memory.idle_days:.3g} idle days / "
+        f"(half-life {memory.half_life_days:g} × reward {trace.reward_factor:.2f}))"
+    )
+
+
+def _heading(trace: pb.Trace) -> str:
+    if trace.memory.state != "active":
+        return f"nowhere, until `hippo restore {trace.memory.id}`"
+    if not trace.HasField("days_until_archived"):
+        return "it never fades"
+    days = "days of use" if trace.decay == "use" else "days"
+    return f"fades in {trace.days_until_archived:.0f} {days}, unless it is recalled"
+
+
+def _curve(trace: pb.Trace) -> str:
+    now, later = trace.memory.strength, trace.projected_strength_30d
+    levels = (now * (later / (now or 1)) ** (day / 30) for day in range(0, 91, 5))
+    return "".join(_BARS[round(level * (len(_BARS) - 1))] for level in levels)

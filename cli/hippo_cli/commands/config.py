@@ -1,0 +1,61 @@
+"""Reading and changing settings. It needs no node, so it can mend a setting that stops one."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from hippo_cli.output import example, json_option, json_text, report, say, say_json
+from hippo_proto.errors import NotFoundError
+from hippo_proto.home import find_home
+from hippo_proto.project import find_project
+from hippo_proto.settings import RULES, change_setting, check_key, load_settings
+
+_machine_option = click.option("--global", "machine", is_flag=True, help="For every project on this machine.")
+
+
+@click.group(epilog=example("hippo config set share false", "hippo config set decay clock --global"))
+def config() -> None:
+    """Show or change the settings of this project or this machine."""
+
+
+@config.command("list", epilog=example("hippo config list"))
+@json_option
+def list_settings(as_json: bool) -> None:
+    """Show every setting as it applies here."""
+    values = _in_force()
+    if as_json:
+        say_json(values)
+        return
+    for key, value in values.items():
+        say(f"{key} = {json_text(value)}")
+        say(f"    {RULES[key].about}", dim=True)
+
+
+@config.command("get", epilog=example("hippo config get decay"))
+@click.argument("key")
+@json_option
+def get_setting(key: str, as_json: bool) -> None:
+    """Show one setting as it applies here."""
+    check_key(key, "on the command line")
+    value = _in_force()[key]
+    report(as_json, {key: value}, json_text(value).strip('"'))
+
+
+@config.command("set", epilog=example("hippo config set mirror false"))
+@click.argument("key")
+@click.argument("value")
+@_machine_option
+@json_option
+def set_setting(key: str, value: str, machine: bool, as_json: bool) -> None:
+    """Change a setting. It holds from the next command on."""
+    path, stored = change_setting(find_home() if machine else find_project(Path.cwd()).store, key, value)
+    report(as_json, {key: stored}, f"Set {key} = {json_text(stored)} in {path}")
+
+
+def _in_force() -> dict[str, object]:
+    try:
+        store = find_project(Path.cwd()).store
+    except NotFoundError:
+        store = None
+    return asdict(load_settings(find_home(), store))

@@ -1,0 +1,60 @@
+"""Writing a memory."""
+
+import click
+
+from hippo_cli.output import example, json_option, say, say_json
+from hippo_cli.session import global_option, node, text_of
+from hippo_proto.v1 import node_pb2 as pb
+
+
+@click.command(
+    epilog=example(
+        'hippo remember "requests has no default timeout; always pass timeout=" --error --universal',
+        "git log -1 --format=%B | hippo remember - --tag release",
+    )
+)
+@click.argument("text", nargs=-1, required=True)
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Repeat for more tags.")
+@click.option("--error", is_flag=True, help="It records a mistake, and fades half as fast.")
+@click.option("--pin", "pinned", is_flag=True, help="It is a rule, and never fades.")
+@global_option
+@click.option("--universal", is_flag=True, help="It would hold in any project, so sleep should share it.")
+@click.option("--local", is_flag=True, help="It holds only here, and is never shared automatically.")
+@click.option("--verified", "confidence", flag_value="verified", help="You checked it (the default).")
+@click.option("--observed", "confidence", flag_value="observed", help="You saw it happen.")
+@click.option("--inferred", "confidence", flag_value="inferred", help="You worked it out.")
+@click.option("--scope", help="A label to filter by. `private` is hidden unless asked for, and never leaves.")
+@click.option("--owner", help="Whose it is, for `forget --owner`.")
+@click.option("--source", help="Where it came from, for `forget --source`.")
+@click.option("--kind", help="What sort of record it is, such as raw or distilled.")
+@click.option("--artifact-ref", help="The file, commit or ticket that it is about.")
+@json_option
+def remember(
+    text: tuple[str, ...],
+    tags: tuple[str, ...],
+    error: bool,
+    pinned: bool,
+    user_wide: bool,
+    universal: bool,
+    local: bool,
+    as_json: bool,
+    **labels: str | None,
+) -> None:
+    """Store a lesson or a fact. With - as TEXT, read it from stdin."""
+    if universal and local:
+        raise click.UsageError("Give --universal or --local, not both.")
+    request = pb.RememberRequest(
+        content=text_of(text),
+        tags=tags,
+        error=error,
+        pinned=pinned,
+        user_wide=user_wide,
+        declared="universal" if universal else "local" if local else None,
+        **labels,
+    )
+    memory = node(anywhere=user_wide).Remember(request)
+    if as_json:
+        say_json(memory)
+    else:
+        fading = "pinned" if memory.pinned else f"half-life {memory.half_life_days:g} days"
+        say(f"{'[global] ' if user_wide else ''}Remembered [{memory.id}] ({fading})")

@@ -1,0 +1,95 @@
+"""A person's word on the lessons that wait."""
+
+import sys
+from typing import Any
+
+import click
+
+from hippo_cli.output import example, json_option, report, say, say_json
+from hippo_cli.session import finished, node
+from hippo_proto.errors import HippoError
+from hippo_proto.text import visible
+from hippo_proto.v1 import node_pb2 as pb
+from hippo_proto.v1.node_pb2_grpc import NodeStub
+
+
+@click.group(invoke_without_command=True, epilog=example("hippo review", "hippo review approve mem_3f9a --generalised"))
+@click.option("--list", "only_list", is_flag=True, help="Ask nothing, even on a terminal.")
+@json_option
+@click.pass_context
+def review(ctx: click.Context, only_list: bool, as_json: bool) -> None:
+    """Go through the lessons that wait for a person, on their way out or in."""
+    if ctx.invoked_subcommand:
+        return
+    stub = node(anywhere=True)
+    queue = finished(stub.ListReview(pb.Empty()), pb.ReviewQueue)
+    if as_json:
+        say_json(queue)
+        return
+    asks = sys.stdin.isatty() and sys.stdout.isatty() and not only_list
+    items = [*queue.outgoing, *queue.incoming]
+    for item in items:
+        _show(item)
+        if asks and not _ask(stub, item):
+            return
+    if not items:
+        say("Nothing waits for review.")
+    elif not asks:
+        say("Decide with: hippo review approve ID [--generalised | --text TEXT], or hippo review reject ID", dim=True)
+
+
+@review.command(epilog=example('hippo review approve mem_3f9a --text "Flush the ledger before the nightly job"'))
+@click.argument("id")
+@click.option("--generalised", "--generalized", is_flag=True, help="Send the suggested wording, without the names.")
+@click.option("--text", "wording", help="Send this wording. The memory itself stays as it is.")
+@json_option
+def approve(as_json: bool, **options: Any) -> None:
+    """Let a lesson out, private names and all unless you reword it, or let one in."""
+    done = node(anywhere=True).Review(pb.ReviewRequest(approve=True, **options))
+    report(as_json, done, _outcome(done))
+
+
+@review.command(epilog=example("hippo review reject g_81c2"))
+@click.argument("id")
+@json_option
+def reject(id: str, as_json: bool) -> None:
+    """Keep a lesson home, or keep one out of sight."""
+    done = node(anywhere=True).Review(pb.ReviewRequest(id=id, approve=False))
+    report(as_json, done, _outcome(done))
+
+
+def _show(item: pb.ReviewItem) -> None:
+    say(f"{item.id}  " + (f"from {item.author}" if item.author else f"to {', '.join(item.circles)}"), bold=True)
+    say("\n".join(f"  | {line}" for line in visible(item.content).split("\n")))
+    if item.tags:
+        say(f"  tags: {visible(', '.join(item.tags))}")
+    say(f"  held: {'; '.join(item.reasons)}", dim=True)
+    if item.suggestion:
+        say(f"  generalised: {item.suggestion}")
+    say()
+
+
+def _ask(stub: NodeStub, item: pb.ReviewItem) -> bool:
+    """False when the person has had enough."""
+    choices = ["approve", *(["generalised"] if item.suggestion else []), *([] if item.author else ["edit"])]
+    choices += ["reject", "skip", "quit"]
+    question = ", ".join(f"[{choice[0]}]{choice[1:]}" for choice in choices)
+    keys = click.Choice([choice[0] for choice in choices], case_sensitive=False)
+    key = click.prompt(question, type=keys, default="s", show_choices=False)
+    wording = click.edit(item.suggestion or item.content) if key == "e" else None
+    if key in "agr" or wording:
+        request = pb.ReviewRequest(id=item.id, approve=key != "r", generalised=key == "g", wording=wording)
+        try:
+            say(_outcome(stub.Review(request)))
+        except HippoError as error:
+            say(str(error))
+    say()
+    return bool(key != "q")
+
+
+def _outcome(done: pb.Reviewed) -> str:
+    if done.direction == "incoming":
+        return f"{done.id} is now {'offered' if done.approved else 'hidden'} on this machine."
+    if done.circles:
+        return f"Shared {done.id} with {', '.join(done.circles)}. It leaves at the next sync."
+    return f"{done.id} stays home."

@@ -1,0 +1,104 @@
+"""Sleep, and its stages on their own."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+from hippo_cli.output import count, example, json_option, say, say_json
+from hippo_cli.session import dry_run_option, finished, node
+from hippo_proto.mapping import plain
+from hippo_proto.text import excerpt
+from hippo_proto.v1 import node_pb2 as pb
+
+LISTED = 10
+
+
+@click.command(epilog=example("hippo sleep --dry-run", "hippo sleep"))
+@dry_run_option
+@click.option("--no-learn", is_flag=True, help="Do not learn from git.")
+@click.option("--no-share", is_flag=True, help="Share nothing, and do not sync.")
+@json_option
+def sleep(dry_run: bool, no_learn: bool, no_share: bool, as_json: bool) -> None:
+    """Learn from git, archive, consolidate, share and sync."""
+    request = pb.SleepRequest(dry_run=dry_run, learn=not no_learn, share=not no_share)
+    report = finished(node().Sleep(request), pb.SleepReport)
+    if as_json:
+        say_json(plain(report) | _pairs(report))
+        return
+    if not _describe(report) and not report.sync.peers:
+        say("Nothing to do.")
+    if report.sync.peers:
+        reached = sum(peer.ok for peer in report.sync.peers)
+        peers = count(len(report.sync.peers), "peer")
+        say(f"Synced with {reached} of {peers}: {report.sync.sent:,} records sent, {report.sync.received:,} received.")
+    if dry_run:
+        say("This was a dry run. Nothing changed.", dim=True)
+
+
+@click.command(epilog=example("hippo dedup --dry-run"))
+@click.option("--threshold", type=float, help="Fold only pairs judged alike with this confidence, from 0 to 1.")
+@dry_run_option
+@json_option
+def dedup(as_json: bool, **options: Any) -> None:
+    """Fold duplicates and flag conflicts, without the rest of sleep."""
+    report = finished(node().Dedup(pb.DedupRequest(**options)), pb.SleepReport)
+    if as_json:
+        say_json(_pairs(report))
+        return
+    if not _describe(report):
+        say("No duplicates.")
+    if options["dry_run"]:
+        say("This was a dry run. Nothing changed.", dim=True)
+
+
+@click.command(epilog=example("hippo learn --git --days 365 --dry-run"))
+@click.option("--git", is_flag=True, expose_value=False, help="Learn from commits, which is the default.")
+@click.option("--days", type=float, help="How far back to read. Default: all that is new, and 30 days at first.")
+@dry_run_option
+@json_option
+def learn(as_json: bool, **options: Any) -> None:
+    """Take lessons from fix commits, and doubt what migrations outdate."""
+    report = finished(node().Learn(pb.LearnRequest(**options)), pb.LearnReport)
+    if as_json:
+        migrations = [plain(found) | {"from": found.old, "to": found.new} for found in report.migrations]
+        say_json(plain(report) | {"migrations": migrations})
+        return
+    for lesson in report.lessons:
+        say(f"{lesson.commit[:10]}  {excerpt(lesson.content)}")
+    for found in report.migrations:
+        if found.invalidated:
+            change = f"{found.old} became {found.new}" if found.new else f"{found.old} was removed"
+            say(f"{found.commit[:10]}  {change}, so these are stale: {', '.join(found.invalidated)}")
+            say(f"            Undo with: hippo invalidate --undo {found.commit[:10]}", dim=True)
+    verb = "Would learn" if options["dry_run"] else "Learned"
+    say(f"{verb} {count(len(report.lessons), 'lesson')} from {count(report.commits, 'new commit')}.")
+
+
+def _pairs(report: pb.SleepReport) -> dict[str, list[list[str]]]:
+    found = {"duplicates": report.duplicates, "conflicts": report.conflicts}
+    return {name: [[pair.first, pair.second] for pair in pairs] for name, pairs in found.items()}
+
+
+def _describe(report: pb.SleepReport) -> bool:
+    sections: dict[str, Sequence[str]] = {
+        "Learned from git": report.learned,
+        "Marked stale by a migration": report.invalidated,
+        "Archived": report.archived,
+        "Folded duplicates": [f"{pair.second} into {pair.first}" for pair in report.duplicates],
+        "New conflicts, see `hippo conflicts`": [f"{pair.first} and {pair.second}" for pair in report.conflicts],
+        "New patterns": [f"{made.id} from {count(len(made.parents), 'episode')}" for made in report.merged],
+        "Shared": _decisions(found for found in report.decisions if found.circles),
+        "Waiting for `hippo review`": _decisions(found for found in report.decisions if found.waiting),
+    }
+    for title, items in sections.items():
+        if items:
+            say(f"{title} ({len(items):,})", bold=True)
+            say("\n".join(f"  {item}" for item in (*items[:LISTED], *["…"][: len(items) > LISTED])))
+    if report.kept_home:
+        say(f"Kept home: {count(report.kept_home, 'memory', 'memories')}. `hippo share --auto --dry-run` says why.")
+    return any(sections.values()) or report.kept_home > 0
+
+
+def _decisions(candidates: Iterable[pb.Candidate]) -> list[str]:
+    return [f"{c.id}  {excerpt(c.content)}\n    score {c.score:.2f}: {'; '.join(c.reasons)}" for c in candidates]

@@ -1,0 +1,40 @@
+"""The state of a project's memory at a glance."""
+
+import click
+
+from hippo_cli.output import example, json_option, say, say_fields, say_json, when
+from hippo_cli.session import node
+from hippo_proto.v1 import node_pb2 as pb
+
+
+@click.command(epilog=example("hippo status"))
+@json_option
+def status(as_json: bool) -> None:
+    """Show what is stored, what waits for you, and how syncing goes."""
+    state = node().Status(pb.Empty())
+    if as_json:
+        say_json(state)
+        return
+    say(f"{state.project}  {state.store}", bold=True)
+    layers = ", ".join(f"{number:,} {layer}" for layer, number in sorted(state.layers.items()))
+    search = "keyword and meaning" if state.search == "hybrid" else "keyword only; `hippo embed` fetches the model"
+    waiting = f"{state.review_outgoing:,} outgoing, {state.review_incoming:,} incoming; see `hippo review`"
+    say_fields(
+        {
+            "memories": f"{state.memories:,} active" + (f" ({layers}; {state.pinned:,} pinned)" if layers else ""),
+            "put away": f"{state.archived:,} archived, {state.superseded:,} superseded",
+            "conflicts": f"{state.open_conflicts:,} open; see `hippo conflicts`" if state.open_conflicts else "",
+            "global": f"{state.global_lessons:,} lessons, {state.user_wide:,} notes of your own",
+            "search": search + (f" ({state.unembedded:,} not indexed by meaning yet)" if state.unembedded else ""),
+            "sharing": f"{state.shared:,} shared; circles: {', '.join(state.circles)}" if state.sharing else "off",
+            "review": waiting if state.review_outgoing or state.review_incoming else "",
+            "last sleep": when(state.last_sleep) if state.HasField("last_sleep") else "never",
+        }
+    )
+    for peer in state.peers:
+        if peer.address or peer.last_error or peer.HasField("last_success"):
+            synced = f"synced {when(peer.last_success)}" if peer.HasField("last_success") else "never synced"
+            failure = f"; last error: {peer.last_error}" if peer.last_error else ""
+            say(f"peer {peer.name} ({peer.circle}): {synced}, backlog {peer.backlog:,}{failure}")
+    for problem in state.problems:
+        say(problem, bold=True)

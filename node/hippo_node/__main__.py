@@ -1,0 +1,33 @@
+"""`python -m hippo_node FOLDER`: run a project's node. Clients do this themselves when they need one."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+
+from hippo_proto.address import address_of
+from hippo_proto.errors import HippoError
+from hippo_proto.home import find_home
+from hippo_proto.project import find_project
+
+
+def main() -> None:
+    os.umask(0o077)
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    project = find_project(Path(sys.argv[1]))
+    address = address_of(project, find_home())
+    address.prepare()
+    # Before the slow imports, so that the losers of a race cost little. It is held until the process ends.
+    if not address.claim():
+        return
+    from hippo_node.rpc.server import NodeServer
+
+    NodeServer(project, address).run()
+    os._exit(0)  # all is closed, and a download or an abandoned call must not keep the process alive
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except HippoError as error:
+        sys.exit(str(error))

@@ -1,0 +1,143 @@
+"""Snapshots of the task, handoffs between sessions, and each session's trail of events."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, Table
+
+from hippo_node.memory.admission import Cleaner
+from hippo_node.memory.reading import check_limit
+from hippo_node.store.schema import handoffs, session_events, snapshots
+from hippo_node.store.transaction import Transaction
+from hippo_node.workspace import Call
+from hippo_proto.errors import InvalidInputError, NotFoundError
+from hippo_proto.limits import MAX_LABEL_BYTES, MAX_TEXT_BYTES
+
+FRESH_DAYS = 7  # after this many days of use, unfinished work no longer opens a context
+TRAIL_EVENTS = 5
+_IS_ACTIVE = snapshots.c.status == "active"
+
+
+@dataclass(frozen=True)
+class Continuity:
+    snapshot: Row[Any] | None = None
+    handoff: Row[Any] | None = None
+    events: Sequence[Row[Any]] = ()
+
+
+@dataclass(frozen=True)
+class Cleared:
+    cleared: int
+
+
+def save_snapshot(
+    call: Call, *, task: str, summary: str, next_step: str, source: str = "cli", session_id: str = ""
+) -> Row[Any]:
+    clean = Cleaner()
+    values = {
+        "task": clean.text("task", task),
+        "summary": clean.text("summary", summary),
+        "next_step": clean.text("next step", next_step),
+        "source": clean.text("source", source, MAX_LABEL_BYTES),
+        "session_id": clean.optional("session", session_id or call.session),
+    }
+    call.count_as_use()
+    with call.store.write(call.now) as tx:
+        _end_snapshot(tx, "superseded")
+        return _append(tx, snapshots, values | {"status": "active", "updated_at": call.now})
+
+
+def create_handoff(
+    call: Call,
+    *,
+    summary: str,
+    artifacts: tuple[str, ...],
+    next_action: str = "",
+    session_id: str = "",
+    task_id: str = "",
+) -> Row[Any]:
+    clean = Cleaner()
+    values = {
+        "summary": clean.text("summary", summary),
+        "next_action": clean.optional("next action", next_action, MAX_TEXT_BYTES),
+        "session_id": clean.optional("session", session_id or call.session) or f"cli-{call.now:%Y%m%d-%H%M%S}",
+        "task_id": clean.optional("task", task_id),
+        "artifacts": clean.labels("artifact", artifacts),
+    }
+    call.count_as_use()
+    with call.store.write(call.now) as tx:
+        return _append(tx, handoffs, values)
+
+
+def log_event(
+    call: Call, *, session_id: str, content: str, event_type: str = "note", task: str = "", source: str = "cli"
+) -> Row[Any]:
+    if not (session_id := session_id.strip() or call.session):
+        raise InvalidInputError("An event needs a session. Give --id, or set HIPPO_SESSION_ID.")
+    clean = Cleaner()
+    values = {
+        "session_id": clean.text("session", session_id, MAX_LABEL_BYTES),
+        "content": clean.text("event", content),
+        "event_type": clean.text("event's type", event_type, MAX_LABEL_BYTES),
+        "task": clean.optional("task", task),
+        "source": clean.text("source", source, MAX_LABEL_BYTES),
+    }
+    call.count_as_use()
+    with call.store.write(call.now) as tx:
+        return _append(tx, session_events, values)
+
+
+def get_continuity(
+    call: Call, *, session_id: str = "", task: str = "", handoff_id: int | None = None, limit: int = 8
+) -> Continuity:
+    with call.store.read(call.now) as tx:
+        if handoff_id is None:
+            return _continuity(tx, session_id, task, check_limit(limit))
+        if not (found := _newest(tx, handoffs, 1, handoffs.c.id == handoff_id)):
+            raise NotFoundError(f"There is no handoff {handoff_id}. `hippo handoff latest` shows the last one.")
+        return Continuity(handoff=found[0])
+
+
+def recent_work(tx: Transaction) -> Continuity:
+    def fresh(row: Row[Any] | None) -> Row[Any] | None:
+        return row if row and tx.calendar.days_since(row.created_at) <= FRESH_DAYS else None
+
+    work = _continuity(tx, "", "", TRAIL_EVENTS)
+    return Continuity(fresh(work.snapshot), fresh(work.handoff), list(filter(fresh, work.events)))
+
+
+def clear_continuity(call: Call, *, session_id: str | None = None, status: str = "cleared") -> Cleared:
+    with call.store.write(call.now) as tx:
+        if session_id is None:
+            return Cleared(_end_snapshot(tx, Cleaner().text("status", status, MAX_LABEL_BYTES)))
+        # A snapshot need not name a session, and those can be erased only as the empty session.
+        tables = (snapshots, handoffs, session_events)
+        erased = sum(tx.sql.execute(t.delete().where(t.c.session_id == (session_id or None))).rowcount for t in tables)
+        call.store.db.request_scrub()
+    call.store.db.scrub()
+    return Cleared(erased)
+
+
+def _continuity(tx: Transaction, session_id: str, task: str, limit: int) -> Continuity:
+    def of_session(table: Table, session: str | None) -> list[ColumnElement[bool]]:
+        return [table.c.session_id == session] if session else []
+
+    snapshot = next(iter(_newest(tx, snapshots, 1, _IS_ACTIVE, *of_session(snapshots, session_id))), None)
+    handoff = next(iter(_newest(tx, handoffs, 1, *of_session(handoffs, session_id))), None)
+    if not session_id and not task:
+        session_id = next((event.session_id for event in _newest(tx, session_events, 1)), "")
+    where = of_session(session_events, session_id) + ([session_events.c.task == task] if task else [])
+    return Continuity(snapshot, handoff, _newest(tx, session_events, limit, *where)[::-1])
+
+
+def _newest(tx: Transaction, table: Table, limit: int, *where: ColumnElement[bool]) -> Sequence[Row[Any]]:
+    return tx.sql.execute(table.select().where(*where).order_by(table.c.id.desc()).limit(limit)).all()
+
+
+def _append(tx: Transaction, table: Table, values: Mapping[str, object]) -> Row[Any]:
+    return tx.sql.execute(table.insert().values(**values, created_at=tx.now).returning(table)).one()
+
+
+def _end_snapshot(tx: Transaction, status: str) -> int:
+    return tx.sql.execute(snapshots.update().where(_IS_ACTIVE).values(status=status, updated_at=tx.now)).rowcount

@@ -1,0 +1,119 @@
+"""JSON Lines: one memory a line, as `export` writes it. Only `content` is required."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, TextIO
+
+from hippo_engine import decay
+from hippo_node.memory.model import Memory, new_memory
+from hippo_proto.clock import parse_time
+from hippo_proto.errors import InvalidInputError, LimitError
+
+MAX_LINE_CHARACTERS = 1024**2
+
+
+def lines(file: TextIO) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, numbered. Of one past the limit, only enough is kept to refuse it."""
+    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+        rest = line
+        while rest and not rest.endswith("\n"):
+            rest = file.readline(MAX_LINE_CHARACTERS)
+        if line.strip(" \t\n\ufeff\x1a"):
+            yield number, line.lstrip("\ufeff")
+
+
+def parse(line: str, now: datetime, days: decay.Calendar) -> tuple[Memory, bool]:
+    """The memory, and whether the row gave its id."""
+    row = _row(line)
+    given = {name: read(row[name], name) for name, read in _FIELDS.items() if row.get(name) not in (None, "")}
+    if "content" not in row:
+        raise InvalidInputError('The row has no "content". Put the text of the memory under that key.')
+    confidence, strength = given.pop("confidence", None), given.pop("strength", None)
+    if confidence == "stale" and "recorded_confidence" not in given:  # from a tool that does not say why
+        given |= {"recorded_confidence": "observed", "invalidated_by": "import", "stale_reason": "imported as stale"}
+    memory = new_memory(
+        given.pop("content", ""), now, **{"source": "import", "recorded_confidence": confidence} | given
+    )
+    if "idle_days" not in given:
+        idle = days.days_since(memory.last_retrieved)
+        if strength is not None and 0 < strength <= 1 and min(memory.outcome_positive, memory.outcome_negative) >= 0:
+            idle = decay.days_to_reach(strength, memory.half_life_days * memory.reward)
+        memory = replace(memory, idle_days=abs(idle))
+    return memory, "id" in given
+
+
+def _row(line: str) -> dict[str, Any]:
+    if len(line) > MAX_LINE_CHARACTERS:
+        raise LimitError("The line is over the limit of 1 MiB. Put one memory on each line.")
+    try:
+        row = json.loads(line, strict=False)
+    except (ValueError, RecursionError) as error:
+        where = f" ({error.msg.lower()}, column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
+        raise InvalidInputError(f"The line is not valid JSON{where}. Put one whole object on each line.") from None
+    if not isinstance(row, dict):
+        raise InvalidInputError('The line is not a JSON object. Write it as {"content": "..."}.')
+    return {key.strip().lower(): value for key, value in row.items()}
+
+
+def _wrong(name: str, expected: str) -> InvalidInputError:
+    return InvalidInputError(f'"{name}" must be {expected}. Correct or drop it.')
+
+
+def _text(value: object, name: str) -> str:
+    if isinstance(value, str):
+        return value
+    raise _wrong(name, "text")
+
+
+def _label(value: object, name: str) -> str:
+    return str(value) if type(value) is int else _text(value, name).strip()
+
+
+def _word(value: object, name: str) -> str:
+    return _label(value, name).lower()
+
+
+def _labels(value: object, name: str) -> tuple[str, ...]:
+    items = value.split(",") if isinstance(value, str) else value
+    if isinstance(items, list):
+        return tuple(_label(item, name) for item in items)
+    raise _wrong(name, "a list of texts")
+
+
+def _flag(value: object, name: str) -> bool:
+    spelled = str(value).strip().lower()
+    if spelled in ("true", "false", "1", "0", "yes", "no"):
+        return spelled in ("true", "1", "yes")
+    raise _wrong(name, "true or false")
+
+
+def _number(value: object, name: str) -> float:
+    try:
+        return float(str(value))
+    except ValueError:
+        raise _wrong(name, "a number") from None
+
+
+def _count(value: object, name: str) -> int:
+    if (number := _number(value, name)).is_integer():
+        return int(number)
+    raise _wrong(name, "a whole number")
+
+
+def _time(value: object, name: str) -> datetime:
+    return parse_time(str(value), f'"{name}"')
+
+
+_READERS: dict[Callable[[object, str], Any], str] = {
+    _text: "content error_signature stale_reason",
+    _label: "id kind source scope owner artifact_ref superseded_by invalidated_by session task",
+    _word: "layer state confidence recorded_confidence declared consent lesson_id",
+    _labels: "tags parents",
+    _flag: "pinned folded",
+    _number: "strength half_life_days idle_days importance",
+    _count: "retrieval_count outcome_positive outcome_negative",
+    _time: "created last_retrieved retired",
+}
+_FIELDS = {name: read for read, names in _READERS.items() for name in names.split()}

@@ -1,0 +1,122 @@
+"""Erasure: the only way in which text leaves a store."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sqlalchemy import ColumnElement
+
+from hippo_engine.database import among
+from hippo_node.memory.admission import tombstone_keys
+from hippo_node.memory.model import Memory
+from hippo_node.memory.reading import tagged
+from hippo_node.memory.retiring import derived_from, release_parents
+from hippo_node.sharing.retraction import promise_retraction, sign_retractions
+from hippo_node.store import mirror
+from hippo_node.store.schema import UNCOMPARED, departures, memories, tombstones
+from hippo_node.store.store import Store
+from hippo_node.store.transaction import Transaction, no_such_memory
+from hippo_node.workspace import Call
+from hippo_proto.errors import InvalidInputError
+from hippo_proto.text import excerpt
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    id: str
+    content: str
+
+
+@dataclass(frozen=True)
+class ForgetReport:
+    forgotten: list[str]
+    preview: list[Excerpt] = field(default_factory=list)
+    retracted_from: list[str] = field(default_factory=list)
+    may_remain: list[str] = field(default_factory=list)
+
+
+def forget(
+    call: Call,
+    *,
+    id: str | None = None,
+    owner: str | None = None,
+    source: str | None = None,
+    tags: tuple[str, ...] = (),
+    user_wide: bool = False,
+    dry_run: bool = False,
+) -> ForgetReport:
+    given = [value for value in (id, owner, source, *tags) if value is not None]
+    if not given or not all(value.strip() for value in given):
+        raise InvalidInputError("An empty filter would match everything. Give an id, --owner, --source or --tag.")
+    store = call.store_for(user_wide)
+    where: list[ColumnElement[bool]] = [tagged(tag) for tag in tags]
+    where += [memories.c[name] == value for name, value in (("owner", owner), ("source", source)) if value]
+    if id is not None:
+        if not (found := call.locate(id)):
+            return _forget_lesson(call, id, dry_run)
+        store = found[0]
+        where.append(memories.c.id == found[1].id)
+    with (store.read if dry_run else store.write)(call.now) as tx:
+        matches = tx.find(*where)
+        # An id names a claim, and so its folded duplicates too. A filter names only what it matches.
+        doomed = _with_derived(tx, [*matches, *(tx.folded_into(m.id for m in matches) if id else ())])
+        if dry_run:
+            return ForgetReport([m.id for m in doomed], preview=[Excerpt(m.id, excerpt(m.content)) for m in doomed])
+        if not doomed:
+            return ForgetReport([])
+        _erase(tx, doomed)
+        store.db.request_scrub()
+    return _finish(call, store, doomed)
+
+
+def _with_derived(tx: Transaction, found: Sequence[Memory]) -> list[Memory]:
+    return list({memory.id: memory for memory in (*found, *derived_from(tx, found))}.values())
+
+
+def _erase(tx: Transaction, doomed: Sequence[Memory]) -> None:
+    ids = {memory.id for memory in doomed}
+    stood_for = tx.find(among(memories.c.superseded_by, ids), memories.c.folded, ~among(memories.c.id, ids))
+    tx.save(*(duplicate.revived() for duplicate in stood_for))
+    tx.mark([duplicate.doc for duplicate in stood_for], compared=UNCOMPARED)
+    release_parents(tx, [memory for memory in doomed if ids.intersection(memory.parents)], but=doomed)
+    promise_retraction(tx, doomed)
+    tx.sql.execute(departures.update().where(among(departures.c.id, ids)).values(content=None, tags=[]))
+    tx.add_missing(tombstones, [{"key": key} for memory in doomed for key in tombstone_keys(memory).values()])
+    tx.delete([memory.doc for memory in doomed])
+    tx.audit("forget", [memory.id for memory in doomed])
+
+
+def _finish(call: Call, store: Store, doomed: Sequence[Memory]) -> ForgetReport:
+    """Carry the erasure to the other files, and say where it cannot reach."""
+    circles = sign_retractions(call, store)
+    mirror.follow(store, call.now)
+    store.discard_rehearsal()
+    remains = [f"the copy made before an upgrade, {path}" for path in store.db.backups()]
+    if not store.db.scrub():
+        remains.append(f"{store.db.path}, until another process stops reading it")
+    store.index.maintain()
+    remains += [f"the other machines of the circle {circle}, until they sync" for circle in circles]
+    for folder in (store.project.store.parent, call.workspace.home.parent):
+        if (folder / "hippo.db").exists():
+            remains.append(f"hippo-memory's files in {folder}")
+    with store.read(call.now) as tx:
+        if parents := tx.by_id(parent for memory in doomed for parent in memory.parents):
+            remains.append(f"in part, the episodes behind the pattern: {', '.join(m.id for m in parents[:20])}")
+    if any(memory.source == "git-learn" for memory in doomed):
+        remains.append("the commit message that it was learned from")
+    remains.append("your own backups, exports and agent transcripts")
+    return ForgetReport([memory.id for memory in doomed], retracted_from=circles, may_remain=remains)
+
+
+def _forget_lesson(call: Call, id: str, dry_run: bool) -> ForgetReport:
+    """A global lesson belongs to the project that shared it. From here it can only be put out of sight."""
+    reader = call.reader()
+    pattern = reader.pattern(id)
+    if pattern is None:
+        raise no_such_memory(id)
+    members = {member.id: member for member in pattern.members}
+    if dry_run:
+        return ForgetReport(list(members), preview=[Excerpt(m.id, excerpt(m.content)) for m in members.values()])
+    for member in members:
+        reader.review(member, approve=False)
+    remains = "the global store: it is hidden on this machine, and only the project that shared it can erase it"
+    return ForgetReport(list(members), may_remain=[remains])

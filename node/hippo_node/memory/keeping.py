@@ -1,0 +1,140 @@
+"""Use cases that add memories or change their standing: remember, pin, restore, promote, supersede, outcome."""
+
+from dataclasses import dataclass, replace
+
+from hippo_node.memory.admission import admit
+from hippo_node.memory.model import Memory, new_lesson_id, new_memory, union
+from hippo_node.memory.retiring import retire
+from hippo_node.sharing.retraction import sign_retractions
+from hippo_node.store.schema import UNCOMPARED
+from hippo_node.store.transaction import Transaction, no_such_memory
+from hippo_node.workspace import Call
+from hippo_proto.errors import InvalidInputError
+
+LAST_RETRIEVAL = "last_retrieval"
+
+
+@dataclass(frozen=True)
+class Changed:
+    ids: list[str]
+
+
+def remember(
+    call: Call,
+    *,
+    content: str,
+    tags: tuple[str, ...] = (),
+    error: bool = False,
+    user_wide: bool = False,
+    confidence: str | None = None,
+    **given: str | bool,
+) -> Memory:
+    tags = union(tags, ["error"] if error else [])
+    memory = new_memory(content, call.now, tags=tags, recorded_confidence=confidence, **given)
+    with call.store_for(user_wide).write(call.now) as tx:
+        memory = write_down(call, tx, memory)
+    call.count_as_use()
+    return memory
+
+
+def write_down(call: Call, tx: Transaction, memory: Memory) -> Memory:
+    """Admit what a person or an agent has just typed, and tell them what was taken out of it."""
+    admission = admit(tx, memory, deliberate=True)
+    if admission.removed:
+        call.notice(f"Left out before saving: {', '.join(admission.removed)}.")
+    tx.audit("remember", [admission.memory.id], admission.outcome)
+    return admission.memory
+
+
+def pin(call: Call, *, id: str, pinned: bool) -> Memory:
+    store, memory = call.require(id)
+    with store.write(call.now) as tx:
+        memory = tx.get(memory.id)
+        if pinned and memory.state == "superseded":
+            raise InvalidInputError(f"{memory.id} is superseded. Run `hippo restore {memory.id}` first.")
+        if pinned != memory.pinned:
+            # Either way it starts from full strength: time spent pinned is not time spent unused.
+            memory = replace(memory.revived() if pinned else memory, pinned=pinned, idle_days=0.0)
+            tx.save(memory)
+            tx.audit("pin" if pinned else "unpin", [memory.id])
+    return memory
+
+
+def restore(call: Call, *, id: str) -> Memory:
+    """Undo archiving, superseding and invalidation alike."""
+    store, memory = call.require(id)
+    with store.write(call.now) as tx:
+        was = tx.get(memory.id)
+        memory = was.revived().invalidated(None, None)
+        tx.save(memory)
+        if was.state != "active" and not was.folded:  # comparing a folded one again would only fold it again
+            tx.mark([memory.doc], compared=UNCOMPARED)
+        tx.audit("restore", [memory.id])
+    return memory
+
+
+def promote(call: Call, *, id: str) -> Memory:
+    """Move a memory to the user's store. It is written there first, so a crash leaves two and never none."""
+    store, memory = call.require(id)
+    if call.workspace.is_user_wide(store):
+        return memory
+    if memory.state == "superseded" or memory.layer == "buffer":
+        raise InvalidInputError(f"{memory.id} is superseded or in the buffer. Promote a lasting, current memory.")
+    with call.workspace.user_store().write(call.now) as tx:
+        moved = replace(memory.revived(), parents=(), lesson_id=new_lesson_id())
+        moved = admit(tx, moved, deliberate=True, own_id=True).memory
+        tx.audit("promote", [moved.id])
+    with store.write(call.now) as tx:
+        tx.delete([old.doc for old in retire(tx, tx.get(memory.id), by=None)])
+        tx.audit("promote", [memory.id])
+    store.db.request_scrub()  # so that forgetting it later leaves nothing here
+    sign_retractions(call, store)
+    return moved
+
+
+def supersede(
+    call: Call, *, id: str, content: str, tags: tuple[str, ...], pinned: bool, layer: str | None = None
+) -> Memory:
+    store, old = call.require(id)
+    with store.write(call.now) as tx:
+        old = tx.get(old.id)
+        kept = {name: getattr(old, name) for name in ("scope", "owner", "kind", "declared", "consent")}
+        new = new_memory(
+            content, call.now, tags=tags or old.tags, pinned=pinned or old.pinned, layer=layer or old.layer, **kept
+        )
+        new = write_down(call, tx, new)
+        replace_with(tx, old, new)
+    sign_retractions(call, store)
+    call.count_as_use()
+    return new
+
+
+def replace_with(tx: Transaction, old: Memory, new: Memory) -> None:
+    if old.state == "superseded":
+        raise InvalidInputError(f"{old.id} is already superseded by {old.superseded_by}. Supersede that one.")
+    if new.id == old.id:
+        raise InvalidInputError(f"{old.id} already says exactly that. Give the new wording.")
+    retire(tx, old, by=new.id)
+    tx.audit("supersede", [old.id], f"by {new.id}")
+
+
+def outcome(call: Call, *, good: bool, ids: tuple[str, ...]) -> Changed:
+    named = bool(ids)
+    if not named:
+        with call.store.read(call.now) as tx:
+            ids = tx.noted(LAST_RETRIEVAL) or ()
+    own = {id: call.locate(id) for id in ids}
+    lessons = {id: call.reader().pattern(id) for id, found in own.items() if not found}
+    if named and (unknown := [id for id, pattern in lessons.items() if not pattern]):
+        raise no_such_memory(unknown[0])
+    changed = []
+    for store, memory in filter(None, own.values()):
+        with store.write(call.now) as tx:
+            tx.save(tx.get(memory.id).judged(good))
+            tx.audit("outcome", [memory.id], "good" if good else "bad")
+        changed.append(memory.id)
+    for pattern in filter(None, lessons.values()):
+        call.reader().judge(pattern, good=good)
+        changed.append(pattern.shown.id)
+    call.count_as_use()
+    return Changed(changed)

@@ -1,0 +1,46 @@
+"""What follows when a memory stops being true: for its patterns, its conflicts and its shared copies."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from hippo_engine.database import among
+from hippo_node.memory.model import Memory, new_lesson_id
+from hippo_node.sharing.retraction import promise_retraction
+from hippo_node.store.schema import UNCOMPARED, conflicts
+from hippo_node.store.transaction import Transaction
+
+
+def retire(tx: Transaction, memory: Memory, *, by: str | None) -> list[Memory]:
+    """Supersede a memory, and return it with the duplicates that it stood for."""
+    same = [memory, *tx.folded_into([memory.id])]
+    patterns = derived_from(tx, same)
+    promise_retraction(tx, [*same, *patterns])
+    # A retracted lesson_id is dead for good, so each gets a new one in case it is restored.
+    outdated = [old.superseded(by, tx.now) for old in (memory, *patterns) if old.state != "superseded"]
+    tx.save(*(replace(old, lesson_id=new_lesson_id()) for old in (*same, *patterns)))
+    tx.save(*(replace(old, lesson_id=new_lesson_id()) for old in outdated))
+    release_parents(tx, patterns, but=[*same, *patterns])
+    close_conflicts(tx, [old.doc for old in outdated])
+    return same
+
+
+def derived_from(tx: Transaction, sources: Iterable[Memory]) -> list[Memory]:
+    """The patterns that hold these memories' words, however indirectly."""
+    found: dict[str, Memory] = {}
+    while sources := [child for child in tx.children(source.id for source in sources) if child.id not in found]:
+        found |= {child.id: child for child in sources}
+    return list(found.values())
+
+
+def release_parents(tx: Transaction, patterns: Iterable[Memory], *, but: Iterable[Memory]) -> None:
+    """The other parents of a lost pattern may have faded behind it, and now must hold their own facts again."""
+    ids = {parent for pattern in patterns if pattern.state == "active" for parent in pattern.parents}
+    parents = [parent for parent in tx.by_id(ids - {gone.id for gone in but}) if parent.state != "superseded"]
+    tx.save(*(parent.revived() for parent in parents if parent.state == "archived"))
+    tx.mark([parent.doc for parent in parents], compared=UNCOMPARED)
+
+
+def close_conflicts(tx: Transaction, docs: list[int]) -> None:
+    involved = among(conflicts.c.a, docs) | among(conflicts.c.b, docs)
+    is_open = conflicts.c.status == "open"
+    tx.sql.execute(conflicts.update().where(involved, is_open).values(status="resolved", updated_at=tx.now))

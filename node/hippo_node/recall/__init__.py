@@ -1,0 +1,1 @@
+"""Finding, ranking and wording memories and global lessons."""

@@ -1,0 +1,96 @@
+"""Results as text, for a terminal or a prompt. Stored text can never pass for our own structure."""
+
+import json
+import re
+
+from hippo_node.memory.lessons import attribution
+from hippo_node.recall.ranking import Found
+from hippo_proto.text import excerpt, printable
+
+FRAMINGS = ("observe", "suggest", "assert")
+_MARKDOWN_STRUCTURE = re.compile(r"^([ \t]*)(#|---|===|```|~~~|- \*\*\[)", re.MULTILINE)
+_TAG_LIKE = re.compile(r"<(?=[/|!]|(?:system|user|assistant|human|hippo|memory))", re.IGNORECASE)
+
+
+def listing(found: Found, *, why: bool = False) -> str:
+    """One result of `recall`."""
+    memory = found.memory
+    facts = [memory.id, f"strength {memory.strength:.0%}", *_marks(found)]
+    if found.pattern:
+        facts.append(f"from {_one_line(attribution(found.pattern.shown))}")
+    if memory.tags:
+        facts.append(f"tags: {_one_line(', '.join(memory.tags))}")
+    text = _quoted(memory.content) if found.from_others else inert(memory.content)
+    notes = [" · ".join(facts), *_doubts(found), *([f"why: {reason(found)}"] if why else [])]
+    return f"- {text}\n" + "".join(f"    {note}\n" for note in notes)
+
+
+def bullet(found: Found, framing: str) -> str:
+    """One memory in an agent's context."""
+    memory = found.memory
+    label = (
+        f"**[{'rule' if memory.pinned else memory.confidence}]**{'' if found.category == 'project' else ' [global]'}"
+    )
+    if found.pattern and found.from_others:
+        text = f"{_quoted(attribution(found.pattern.shown))} reports: {_quoted(memory.content)}"
+    else:
+        text = _frame(found, framing) + inert(memory.content)
+    tags = f" [{_one_line(', '.join(memory.tags))}]" if memory.tags and not found.from_others else ""
+    facts = [f"{memory.strength:.0%}", memory.id, *_confirmed(found)]
+    return f"- {label} {text}{tags} ({', '.join(facts)})\n" + "".join(f"  ({doubt})\n" for doubt in _doubts(found))
+
+
+def reason(found: Found) -> str:
+    factors = " × ".join(f"{name} {factor:.2f}" for name, factor in found.breakdown.items())
+    said = [f"score {found.score:.2f} = {factors}"]
+    if match := found.match:
+        said.append("relevance from " + ", ".join(f"{name} {part:.2f}" for name, part in match.factors.items() if part))
+        said.append(f"shares the words {_one_line(', '.join(match.words))}" if match.words else "shares no word")
+    return "; ".join(said)
+
+
+def inert(text: str) -> str:
+    """The user's own text, readable, but unable to open a section or close a tag around it."""
+    escaped = _MARKDOWN_STRUCTURE.sub(r"\1\\\2", _TAG_LIKE.sub("&lt;", printable(text)))
+    return escaped.replace("\n", "\n  ")
+
+
+def _quoted(text: str) -> str:
+    """Someone else's text: one line between quotes, with no way to end them and no markup at all."""
+    return printable(json.dumps(text, ensure_ascii=False)).replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _one_line(text: str) -> str:
+    return inert(excerpt(text))
+
+
+def _frame(found: Found, framing: str) -> str:
+    if found.memory.pinned or framing == "assert":
+        return ""
+    if framing == "suggest":
+        return "Consider checking: "
+    return "" if found.memory.confidence == "verified" else f"Observed on {found.memory.created:%Y-%m-%d}: "
+
+
+def _marks(found: Found) -> list[str]:
+    memory = found.memory
+    marks = [
+        memory.pinned and "pinned",
+        memory.state != "active" and memory.state,
+        memory.confidence != "verified" and memory.confidence,
+        found.category == "user-global" and "user-wide",
+    ]
+    return [mark for mark in marks if isinstance(mark, str)] + _confirmed(found)
+
+
+def _confirmed(found: Found) -> list[str]:
+    return [f"confirmed by {found.confirmations} projects"] if found.confirmations > 1 else []
+
+
+def _doubts(found: Found) -> list[str]:
+    doubts = [f"disagrees with {id}: {_one_line(words)}" for id, words in list(found.rivals.items())[:2]]
+    if found.memory.stale_reason:
+        doubts.append(f"may be outdated: {_one_line(found.memory.stale_reason)}")
+    if found.pattern and found.pattern.harmful:
+        doubts.append(f"reported as harmful {found.pattern.harmed} times")
+    return doubts

@@ -1,0 +1,1 @@
+"""The node's edge: gRPC in, use cases out."""

@@ -1,0 +1,54 @@
+"""Which use case serves each RPC. A request's fields are its keyword arguments, and an unset one takes the default."""
+
+from collections.abc import Callable
+
+from hippo_node import indexing, status
+from hippo_node.continuity import buffer, decisions, sessions
+from hippo_node.importers import importing
+from hippo_node.memory import conflicts, correcting, forgetting, keeping, reading
+from hippo_node.recall import context, recall
+from hippo_node.sharing import review, sharing
+from hippo_node.sleep import learning, sleep
+
+ROUTES: dict[str, Callable[..., object]] = {
+    "Remember": keeping.remember,
+    "Inspect": reading.inspect,
+    "List": reading.list_memories,
+    "Export": reading.export,
+    "Import": importing.import_file,
+    "Forget": forgetting.forget,
+    "Audit": reading.audit_log,
+    "Recall": recall.recall,
+    "Context": context.context,
+    "Outcome": keeping.outcome,
+    "Pin": keeping.pin,
+    "Restore": keeping.restore,
+    "Promote": keeping.promote,
+    "Supersede": keeping.supersede,
+    "Invalidate": correcting.invalidate,
+    "ListConflicts": conflicts.list_conflicts,
+    "Resolve": correcting.resolve,
+    "Sleep": sleep.sleep,
+    "Dedup": sleep.dedup,
+    "Learn": learning.learn,
+    "Share": sharing.share,
+    "ShareAll": sharing.share_all,
+    "Unshare": sharing.unshare,
+    "ListDepartures": sharing.list_departures,
+    "ListReview": review.list_review,
+    "Review": review.review,
+    "PushBuffer": buffer.push,
+    "ReadBuffer": buffer.read,
+    "ClearBuffer": buffer.clear,
+    "SaveSnapshot": sessions.save_snapshot,
+    "CreateHandoff": sessions.create_handoff,
+    "LogEvent": sessions.log_event,
+    "GetContinuity": sessions.get_continuity,
+    "ClearContinuity": sessions.clear_continuity,
+    "Decide": decisions.decide,
+    "ListDecisions": decisions.list_decisions,
+    "CloseDecision": decisions.close_decision,
+    "Status": status.status,
+    "Embed": indexing.embed,
+    "RebuildMirror": status.rebuild_mirror,
+}

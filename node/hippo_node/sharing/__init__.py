@@ -1,0 +1,1 @@
+"""What leaves a project: the decision, the signing, the review and the retraction."""

@@ -1,0 +1,78 @@
+"""Where a memory goes, given what the gate and the transfer score say. Pure."""
+
+from dataclasses import dataclass
+
+from hippo_node.gate import Verdict
+from hippo_node.memory.model import Memory
+from hippo_peer.mesh import Circle
+from hippo_peer.transfer import Transfer
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that is known of a memory's wish to travel."""
+
+    memory: Memory
+    verdict: Verdict
+    transfer: Transfer
+    threshold: float
+    enabled: bool
+    user_wide: bool
+    reached: tuple[Circle, ...]  # the circles that have it
+    open: tuple[Circle, ...]  # those that the project publishes to and that lack it
+    risks: tuple[str, ...]  # why a receiver would hold it
+    disputed: bool
+    echo: bool  # it repeats a global lesson that this project was shown
+
+
+@dataclass(frozen=True)
+class Ruling:
+    decision: str  # share, review, local or blocked
+    reasons: tuple[str, ...]
+    send: tuple[Circle, ...] = ()
+    ask: tuple[Circle, ...] = ()
+
+
+def rule(case: Case) -> Ruling:
+    if case.verdict.outcome == "blocked":
+        return Ruling("blocked", case.verdict.reasons)
+    requested = case.memory.consent == "requested"
+    reasons = ("you asked to share it",) if requested else case.transfer.reasons
+    staying = _obstacle(case) or (None if requested else _reason_to_stay(case))
+    if staying and case.reached:
+        return Ruling("share", (f"already shared with {names(case.reached)}",))
+    if staying:
+        return Ruling("local", (staying, *case.transfer.reasons))
+    # An agent can ask to share, so asking lifts the score and the screening, and never the gate.
+    if doubts := case.verdict.reasons + (() if requested else case.risks):
+        return Ruling("review", doubts, ask=case.open)
+    send = tuple(circle for circle in case.open if circle.personal or requested or case.transfer.strong)
+    ask = tuple(circle for circle in case.open if circle not in send)
+    if ask:
+        reasons += (f"only its wording speaks for it, and {names(ask)} is a team",)
+    return Ruling("share" if send else "review", reasons, send, ask)
+
+
+def names(circles: tuple[Circle, ...]) -> str:
+    return ", ".join(circle.name for circle in circles)
+
+
+def _obstacle(case: Case) -> str | None:
+    if not case.enabled:
+        return "sharing is turned off here"
+    return None if case.open else "this machine may not publish to any circle that the project uses"
+
+
+def _reason_to_stay(case: Case) -> str | None:
+    memory = case.memory
+    is_project_rule = memory.pinned and not case.user_wide and memory.declared != "universal"
+    reasons = {
+        "you chose to keep it home": memory.consent == "withheld",
+        f"its score, {case.transfer.score:.2f}, is under {case.threshold:g}": case.transfer.score < case.threshold,
+        "it was marked as local": memory.declared == "local",
+        "a rule stays in its project until it is promoted": is_project_rule,
+        "it is marked as outdated": memory.invalidated_by is not None,
+        "another memory disagrees with it": case.disputed,
+        "it repeats a global lesson that this project was shown": case.echo,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)

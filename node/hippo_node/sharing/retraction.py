@@ -1,0 +1,37 @@
+"""Taking lessons back. The promise is committed with the change, and signed right after, or at the next chance."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import select
+
+from hippo_engine.database import among
+from hippo_node.memory.model import Memory
+from hippo_node.store.schema import departures, retractions
+from hippo_node.store.store import Store
+from hippo_node.store.transaction import Transaction
+from hippo_node.workspace import Call
+from hippo_proto.errors import HippoError
+
+
+def promise_retraction(tx: Transaction, withdrawn: Iterable[Memory]) -> None:
+    """For every memory, shared or not: a restored store may not know what it once shared."""
+    lesson_ids = [memory.lesson_id for memory in withdrawn]
+    tx.add_missing(retractions, [{"lesson_id": lesson_id} for lesson_id in lesson_ids])
+    standing = among(departures.c.lesson_id, lesson_ids) & departures.c.retracted.is_(None)
+    tx.sql.execute(departures.update().where(standing).values(retracted=tx.now))
+
+
+def sign_retractions(call: Call, store: Store) -> list[str]:
+    """Keep the store's promises, and name the circles concerned."""
+    with store.read(call.now) as tx:
+        lesson_ids = tx.sql.scalars(select(retractions)).all()
+    if not lesson_ids:
+        return []
+    try:
+        circles = call.workspace.library.mesh.retract(lesson_ids)
+    except HippoError as error:
+        call.notice(f"Shared copies, if any, will be retracted at the next sleep. For now: {error}")
+        return []
+    with store.write(call.now) as tx:
+        tx.sql.execute(retractions.delete().where(among(retractions.c.lesson_id, lesson_ids)))
+    return circles

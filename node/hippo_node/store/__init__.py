@@ -1,0 +1,1 @@
+"""A project's SQLite store, and its Markdown mirror."""

@@ -1,0 +1,88 @@
+"""Opening a project's store, and its transactions."""
+
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from filelock import FileLock
+from sqlalchemy import ColumnElement, select
+
+from hippo_engine.database import SqliteDatabase
+from hippo_engine.embedding import Model
+from hippo_engine.search import SearchIndex
+from hippo_node.store.schema import memories
+from hippo_node.store.transaction import Transaction
+from hippo_proto.files import private_folder
+from hippo_proto.project import Project
+from hippo_proto.settings import Settings, load_settings
+
+FILE_NAME = "memories.db"
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+Progress = Callable[[str, int, int], None]  # stage, done, total
+
+
+class Store:
+    """Any number of threads and processes may have one store open."""
+
+    def __init__(self, project: Project, home: Path, model: Model, folder: Path | None = None) -> None:
+        self.project = project
+        self.model = model
+        self._home = home
+        self._rehearsals = project.store / "rehearsal"
+        self.db = SqliteDatabase((folder or project.store) / FILE_NAME, MIGRATIONS)
+        self.index = SearchIndex(self.db, memories, model)
+
+    @property
+    def settings(self) -> Settings:
+        return load_settings(self._home, self.project.store)
+
+    @contextmanager
+    def read(self, now: datetime) -> Iterator[Transaction]:
+        with self.db.read() as connection:
+            yield Transaction(connection, self.index, now, self.settings.decay)
+
+    @contextmanager
+    def write(self, now: datetime) -> Iterator[Transaction]:
+        with self.db.write() as connection:
+            yield Transaction(connection, self.index, now, self.settings.decay)
+
+    def batches(
+        self, now: datetime, where: ColumnElement[bool], progress: Progress, stage: str, size: int = 200
+    ) -> Iterator[Sequence[int]]:
+        """The docs that match now, a few at a time, so that long work holds the write lock only briefly."""
+        with self.read(now) as tx:
+            docs = sorted(tx.sql.scalars(select(memories.c.doc).where(where)))
+        for start in range(0, len(docs), size):
+            progress(stage, start, len(docs))
+            yield docs[start : start + size]
+
+    @contextmanager
+    def long_job(self, *, dry_run: bool) -> Iterator["Store"]:
+        """The store to run a sleep, an import or the like on, one at a time. Ordinary reads and writes go on.
+
+        A dry run gets a throwaway copy, so that it predicts the real run by being the same code.
+        """
+        with FileLock(self.project.store / "job.lock"):
+            self.discard_rehearsal()
+            if not dry_run:
+                yield self
+                return
+            try:
+                with closing(self._copy()) as copy:
+                    yield copy
+            finally:
+                self.discard_rehearsal()
+
+    def discard_rehearsal(self) -> None:
+        """A killed dry run leaves its copy behind."""
+        shutil.rmtree(self._rehearsals, ignore_errors=True)
+
+    def close(self) -> None:
+        self.db.close()
+
+    def _copy(self) -> "Store":
+        self.db.copy_to(private_folder(self._rehearsals) / FILE_NAME)
+        return Store(self.project, self._home, self.model, self._rehearsals)

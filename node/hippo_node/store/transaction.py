@@ -1,0 +1,157 @@
+"""Reading and writing memories within one transaction, with the indexes and work lists kept in step."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, func, select
+from sqlalchemy.dialects.sqlite import insert
+
+from hippo_engine.database import among
+from hippo_engine.decay import Calendar
+from hippo_engine.search import SearchIndex
+from hippo_engine.use_days import calendar
+from hippo_node.memory.model import Memory
+from hippo_node.store.schema import audit, lineage, memories, meta, mirror_queue
+from hippo_proto.errors import InvalidInputError, NotFoundError
+
+MIRROR_PAGE_SIZE = 100
+_DAY_SECONDS = 86_400
+_FIELDS = tuple(field.name for field in fields(Memory))
+_FIXED = ("doc", "id", "content", "parents")
+_SELECT = select(*(memories.c[name] for name in _FIELDS), memories.c.idle_since)
+_UPDATE = memories.update().where(memories.c.doc == bindparam("row"))
+
+
+class Transaction:
+    def __init__(self, connection: Connection, index: SearchIndex, now: datetime, decay: str) -> None:
+        self.sql = connection
+        self.index = index
+        self.now = now
+        self.decay = decay
+
+    @cached_property
+    def calendar(self) -> Calendar:
+        return calendar(self.sql, self.now, self.decay)
+
+    def find(
+        self, *where: ColumnElement[bool], order: Sequence[ColumnElement[Any]] = (), limit: int | None = None
+    ) -> list[Memory]:
+        """In the order of writing, unless another is given."""
+        statement = _SELECT.where(*where).order_by(*order or [memories.c.doc]).limit(limit)
+        return [self._memory(row) for row in self.sql.execute(statement)]
+
+    def by_doc(self, docs: Iterable[int]) -> dict[int, Memory]:
+        return {memory.doc: memory for memory in self.find(among(memories.c.doc, docs))}
+
+    def by_id(self, ids: Iterable[str]) -> list[Memory]:
+        return self.find(among(memories.c.id, ids))
+
+    def lookup(self, id: str) -> Memory | None:
+        """By its id, or by a prefix that no other id has."""
+        found = self.find(memories.c.id.between(id, f"{id}~"), order=[memories.c.id], limit=2)
+        if found and found[0].id == id:
+            return found[0]
+        if not found or len(id.partition("_")[2]) < 4:  # too short to be meant as a prefix
+            return None
+        if len(found) > 1:
+            raise InvalidInputError(f"More than one memory's id starts with {id}. Give more of it.")
+        return found[0]
+
+    def get(self, id: str) -> Memory:
+        if memory := self.lookup(id):
+            return memory
+        raise no_such_memory(id)
+
+    def children(self, ids: Iterable[str]) -> list[Memory]:
+        """The patterns made from any of these."""
+        return self.find(memories.c.doc.in_(select(lineage.c.child).where(among(lineage.c.parent, ids))))
+
+    def folded_into(self, ids: Iterable[str]) -> list[Memory]:
+        """The duplicates that these stand for, and those that they stood for in turn."""
+        found: dict[str, Memory] = {}
+        while ids := [
+            m.id for m in self.find(among(memories.c.superseded_by, ids), memories.c.folded) if m.id not in found
+        ]:
+            found |= {memory.id: memory for memory in self.by_id(ids)}
+        return list(found.values())
+
+    def count(self, table: Table, *where: ColumnElement[bool]) -> int:
+        return self.sql.scalar(select(func.count()).select_from(table).where(*where)) or 0
+
+    def insert(self, memory: Memory) -> Memory:
+        """For the write path alone: see `hippo_node.memory.admission`."""
+        values = self._values(memory) | {name: getattr(memory, name) for name in _FIXED if name != "doc"}
+        doc = self.sql.execute(memories.insert(), values | {"digest": digest(memory.content)}).lastrowid
+        memory = replace(memory, doc=doc)
+        self.add_missing(lineage, [{"parent": parent, "child": doc} for parent in memory.parents])
+        self.reindex(memory)
+        self.remirror([doc])
+        return memory
+
+    def save(self, *changed: Memory, quietly: bool = False) -> None:
+        """`quietly` is for changes of strength alone, which concern neither sharing nor the mirror."""
+        if not changed:
+            return
+        due = {} if quietly else {"share_due": True}
+        self.sql.execute(_UPDATE, [self._values(memory) | due | {"row": memory.doc} for memory in changed])
+        if not quietly:
+            self.remirror(memory.doc for memory in changed)
+
+    def mark(self, docs: Iterable[int], **work: object) -> None:
+        """Put memories on, or take them off, one of sleep's work lists."""
+        self.sql.execute(memories.update().where(among(memories.c.doc, docs)).values(work))
+
+    def delete(self, docs: Sequence[int]) -> None:
+        self.index.remove(self.sql, docs)
+        self.sql.execute(memories.delete().where(among(memories.c.doc, docs)))
+        self.remirror(docs)
+
+    def reindex(self, memory: Memory) -> None:
+        self.index.add(self.sql, [(memory.doc, "\n".join((memory.content, *memory.tags)))])
+
+    def remirror(self, docs: Iterable[int]) -> None:
+        self.add_missing(mirror_queue, [{"page": page} for page in {doc // MIRROR_PAGE_SIZE for doc in docs}])
+
+    def add_missing(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+        if rows:
+            self.sql.execute(table.insert().prefix_with("OR IGNORE"), rows)
+
+    def audit(self, op: str, targets: Iterable[str], detail: str = "") -> None:
+        if rows := [{"at": self.now, "op": op, "target": target, "detail": detail} for target in targets]:
+            self.sql.execute(audit.insert(), rows)
+
+    def noted(self, key: str) -> Any:
+        return self.sql.scalar(select(meta.c.value).where(meta.c.key == key))
+
+    def note(self, key: str, value: object) -> None:
+        self.sql.execute(insert(meta).prefix_with("OR REPLACE"), {"key": key, "value": value})
+
+    def _memory(self, row: Row[*tuple[Any, ...]]) -> Memory:
+        values = dict(zip(_FIELDS, row, strict=False))
+        values["idle_days"] += self.calendar.days_since(row.idle_since)
+        values.update(tags=tuple(row.tags), parents=tuple(row.parents))
+        return Memory(**values)
+
+    def _values(self, memory: Memory) -> dict[str, Any]:
+        changing = {name: getattr(memory, name) for name in _FIELDS if name not in _FIXED}
+        return changing | {"idle_since": self.now, "fades_after": fades_after(memory, self.now)}
+
+
+def fades_after(memory: Memory, now: datetime) -> float | None:
+    """Days of use pass no faster than the calendar's, but for the first, which may begin in a minute."""
+    days_left = memory.days_left if memory.state == "active" else None
+    return None if days_left is None else now.timestamp() + (days_left - 1) * _DAY_SECONDS
+
+
+def digest(text: str) -> str:
+    """Alike for texts that differ only in letter case, spacing or Unicode form."""
+    return hashlib.sha256(" ".join(unicodedata.normalize("NFC", text).lower().split()).encode()).hexdigest()
+
+
+def no_such_memory(id: str) -> NotFoundError:
+    return NotFoundError(f"No memory has the id {id[:80]!r}. `hippo list` and `hippo recall` show ids.")

@@ -1,0 +1,200 @@
+"""All that one node has open, and the circumstances of one call."""
+
+import json
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from hippo_engine.embedding import Model
+from hippo_engine.use_days import record_use
+from hippo_node.memory.model import Memory
+from hippo_node.profile import Profile, Profiler
+from hippo_node.store.store import Progress, Store
+from hippo_node.store.transaction import no_such_memory
+from hippo_peer.library.library import Library
+from hippo_peer.library.reading import Reader
+from hippo_peer.mesh import ProjectRef, project_ref
+from hippo_peer.transfer import Surroundings
+from hippo_proto.address import path_key
+from hippo_proto.errors import HippoError, RefusedError, StoreError
+from hippo_proto.files import atomic_file, private_folder
+from hippo_proto.project import Project, has_user_project, user_project
+
+ORIGIN_CACHE_SECONDS = 30
+
+
+class Workspace:
+    """A project's store, with its home's two: the user's own notes and the global store."""
+
+    def __init__(self, project: Project, home: Path, model: Model, credential: str | None = None) -> None:
+        self.home = home
+        self.model = model
+        self.store = Store(project, home, model)
+        self.has_upkeep = False  # whether a background thread looks after it
+        self.upkeep_error = ""
+        self._credential = credential
+        self._lock = threading.RLock()
+        self._user_store = self.store if project.root.is_relative_to(home) else None
+        self._library: Library | None = None
+        self._profilers: dict[Path, Profiler] = {}
+        self._surroundings: tuple[Profile, Surroundings] | None = None
+        self._refs: dict[str, tuple[float, ProjectRef]] = {}
+
+    def user_store(self) -> Store:
+        with self._lock:
+            self._user_store = self._user_store or Store(user_project(self.home), self.home, self.model)
+            return self._user_store
+
+    def stores(self) -> list[Store]:
+        """The project's store, then the user's if there is one."""
+        if self._user_store is self.store or not has_user_project(self.home):
+            return [self.store]
+        return [self.store, self.user_store()]
+
+    def is_user_wide(self, store: Store) -> bool:
+        return store.project.root.is_relative_to(self.home)
+
+    @property
+    def library(self) -> Library:
+        with self._lock:
+            if self._library is None:
+                try:
+                    self._register()
+                    self._library = Library.open(self.home, self.model, self._credential)
+                except OSError as error:
+                    raise StoreError(f"{self.home} cannot be written ({error.strerror}). Check HIPPO_HOME.") from error
+            return self._library
+
+    @property
+    def open_library(self) -> Library | None:
+        return self._library
+
+    def ref(self, project: Project, *, fresh: bool = False) -> ProjectRef:
+        """Reading the git origin takes as long as a search, so readers may get one that is some seconds old."""
+        read_at, ref = self._refs.get(project.id, (0.0, None))
+        if ref is None or fresh or time.monotonic() - read_at > ORIGIN_CACHE_SECONDS:
+            ref = project_ref(project)
+            self._refs[project.id] = time.monotonic(), ref
+        return ref
+
+    def profiler(self, checkout: Path) -> Profiler:
+        with self._lock:
+            if checkout not in self._profilers:
+                self._profilers = {path: kept for path, kept in self._profilers.items() if path.exists()}
+                self._profilers[checkout] = profiler_of(self.store.project._replace(checkout=checkout))
+            return self._profilers[checkout]
+
+    def surroundings(self, profile: Profile | None) -> Surroundings:
+        """Kept while the profile is, since building it takes longer than a small sleep."""
+        if profile is None:
+            return Surroundings.of("", (), ())
+        with self._lock:
+            if self._surroundings is None or self._surroundings[0] is not profile:
+                self._surroundings = profile, Surroundings.of(profile.name, profile.paths, profile.dependencies)
+            return self._surroundings[1]
+
+    def known_projects(self) -> Iterator[Project]:
+        """Every project that has used this home and is still where it was."""
+        for path in sorted((self.home / "projects").glob("*.json")):
+            entry = json.loads(path.read_bytes())
+            project = Project(entry["id"], Path(entry["root"]), Path(entry["checkout"]))
+            if project.store.exists():
+                yield project if project.checkout.exists() else project._replace(checkout=project.root)
+
+    @property
+    def replaced(self) -> bool:
+        """Whether a database was moved, deleted or restored under us, so that this process should give way."""
+        opened = (self.store.db, self._user_store and self._user_store.db, self._library)
+        return any(part.replaced for part in opened if part)
+
+    @property
+    def erasure_pending(self) -> bool:
+        return any(part.db.scrub_pending for part in (self.store, self._user_store, self._library) if part)
+
+    def tidy(self) -> None:
+        """Finish pending erasures, and save the indexes that are due."""
+        for store in self.stores():
+            store.db.scrub()
+            store.index.maintain()
+        if self._library:
+            self._library.tidy()
+
+    def close(self) -> None:
+        for part in {self.store, self._user_store, self._library}:
+            if part:
+                part.close()
+
+    def _register(self) -> None:
+        if not self.is_user_wide(self.store):
+            project = self.store.project
+            entry = {"id": project.id, "root": str(project.root), "checkout": str(project.checkout)}
+            path = private_folder(private_folder(self.home) / "projects") / f"{path_key(project.root)}.json"
+            with atomic_file(path, durable=False) as file:
+                file.write(json.dumps(entry).encode())
+
+
+def profiler_of(project: Project) -> Profiler:
+    return Profiler(project.checkout, project.store / "profile" / path_key(project.checkout))
+
+
+@dataclass
+class Call:
+    """The first argument of every use case."""
+
+    workspace: Workspace
+    now: datetime
+    checkout: Path
+    session: str = ""
+    progress: Progress = lambda stage, done, total: None
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def store(self) -> Store:
+        return self.workspace.store
+
+    def store_for(self, user_wide: bool) -> Store:
+        return self.workspace.user_store() if user_wide else self.store
+
+    def notice(self, warning: str) -> None:
+        if warning not in self.notices:
+            self.notices.append(warning)
+
+    def locate(self, id: str) -> tuple[Store, Memory] | None:
+        """A memory of the project or of the user, by id or prefix."""
+        for store in self.workspace.stores():
+            with store.read(self.now) as tx:
+                if memory := tx.lookup(id.strip()):
+                    return store, memory
+        return None
+
+    def require(self, id: str) -> tuple[Store, Memory]:
+        if found := self.locate(id):
+            return found
+        if self.reader().pattern(id):
+            raise RefusedError(f"{id} is another project's lesson. You can inspect, forget or give it an outcome.")
+        raise no_such_memory(id)
+
+    def reader(self) -> Reader:
+        """The global store, up to date, as this project may see it."""
+        ref = self.workspace.ref(self.store.project)
+        return Reader(self.workspace.library, ref, self.now, self.store.settings.decay)
+
+    def reader_if_any(self) -> Reader | None:
+        """For work that can go on without the global store, as in a sandbox that hides the home."""
+        try:
+            return self.reader()
+        except HippoError as error:
+            self.notice(f"Global lessons are left out: {error}")
+            return None
+
+    def count_as_use(self) -> None:
+        """Today is a day on which memories fade: for this project, and for this machine."""
+        record_use(self.store.db, self.now.date())
+        with suppress(HippoError):  # a sandbox may forbid writing to the home
+            for store in self.workspace.stores()[1:]:
+                record_use(store.db, self.now.date())
+            record_use(self.workspace.library.db, self.now.date())

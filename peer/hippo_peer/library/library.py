@@ -1,0 +1,175 @@
+"""Keeping the global store in step with the signed records: arrivals, erasures, vectors and links."""
+
+import hashlib
+import math
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+from filelock import FileLock
+from sqlalchemy import ColumnElement, Connection, bindparam, select
+
+from hippo_engine.compare import same_lesson
+from hippo_engine.database import among
+from hippo_engine.embedding import Model, Vector
+from hippo_engine.search import SearchIndex
+from hippo_engine.secrets import redact
+from hippo_peer.library import purge
+from hippo_peer.library.schema import cursors, lessons, links, open_database
+from hippo_peer.mesh import Changes, Lesson, Mesh
+from hippo_peer.screening import hold_reasons
+
+LINK_COSINE = 0.7
+MAX_LINKS = 500
+_BY_KEY = select(lessons.c.doc, lessons.c.id).where(
+    *(lessons.c[name] == bindparam(name) for name in ("lesson_id", "author", "circle_id"))
+)
+
+
+class Library:
+    """Any number of processes may have it open. Locks see to it that each piece of work is done by one of them."""
+
+    def __init__(self, mesh: Mesh, model: Model) -> None:
+        self.mesh = mesh
+        self.db = open_database(mesh.home)
+        self.index = SearchIndex(self.db, lessons, model)
+        self._model = model
+        self._followed = ""
+
+    @classmethod
+    def open(cls, home: Path, model: Model, credential: str | None = None) -> "Library":
+        return cls(Mesh(home, credential=credential, after_erasure=purge), model)
+
+    @property
+    def replaced(self) -> bool:
+        return self.db.replaced or self.mesh.replaced
+
+    def follow(self, now: datetime, seconds: float = math.inf) -> bool:
+        """Take in what has changed in the mesh. False if the time ran out first."""
+        version = self.mesh.version()
+        if version == self._followed:
+            return True
+        deadline = time.monotonic() + seconds
+        circles = [circle.id for circle in self.mesh.circles()]
+        for circle_id in circles:
+            while self._take_page(circle_id, now):
+                if time.monotonic() > deadline:
+                    return False
+        self._drop_all_but(circles)
+        if self.db.scrub_pending:
+            self.tidy()
+        self._followed = version
+        return True
+
+    def backlog(self) -> int:
+        return self.index.backlog()
+
+    def catch_up(self, limit: int) -> int:
+        """Embed and link some of the new lessons, and say how many steps that took: 0 when there is no more to do."""
+        return max(self.index.catch_up(limit), self._link(limit))
+
+    def tidy(self) -> None:
+        """Finish pending erasures, and save the index if that is due."""
+        self.db.scrub()
+        self.index.maintain()
+        self.mesh.scrub()
+
+    def equivalents(
+        self, connection: Connection, text: str, vector: Vector, where: ColumnElement[bool] | None = None
+    ) -> list[int]:
+        """The docs that teach what this text does."""
+        near = dict(self.index.neighbours(connection, vector, min_cosine=LINK_COSINE, limit=MAX_LINKS, where=where))
+        rows = connection.execute(select(lessons.c.doc, lessons.c.content).where(among(lessons.c.doc, near)))
+        return [doc for doc, other in rows if self.teach_the_same(text, other, near[doc])]
+
+    def teach_the_same(self, a: str, b: str, cosine: float) -> bool:
+        return a == b or (cosine >= LINK_COSINE and same_lesson(a, b, cosine, embed=self._model.embed))
+
+    def close(self) -> None:
+        self.db.close()
+        self.mesh.close()
+
+    def _take_page(self, circle_id: str, now: datetime) -> bool:
+        """The lock keeps a page that was read before an erasure from being written after it."""
+        with FileLock(self.db.path.with_suffix(".lock")):
+            with self.db.read() as connection:
+                cursor = connection.scalar(select(cursors.c.cursor).where(cursors.c.circle_id == circle_id)) or ""
+            changes = self.mesh.changes(circle_id, cursor)
+            if changes.cursor != cursor or changes.reset:
+                with self.db.write() as connection:
+                    self._apply(connection, circle_id, changes, now)
+        return changes.more
+
+    def _apply(self, connection: Connection, circle_id: str, changes: Changes, now: datetime) -> None:
+        if changes.reset:
+            self._erase(connection, connection.scalars(select(lessons.c.doc).filter_by(circle_id=circle_id)).all())
+        for lesson in changes.lessons:
+            self._store(connection, lesson, now)
+        for author, lesson_id in changes.erased:
+            key = {"lesson_id": lesson_id, "author": author, "circle_id": circle_id}
+            self._erase(connection, connection.scalars(_BY_KEY, key).all())
+        connection.execute(cursors.insert().prefix_with("OR REPLACE").values((circle_id, changes.cursor)))
+
+    def _store(self, connection: Connection, lesson: Lesson, now: datetime) -> None:
+        id = "g_" + hashlib.sha256(f"{lesson.author} {lesson.lesson_id} {lesson.text}".encode()).hexdigest()[:16]
+        key = {"lesson_id": lesson.lesson_id, "author": lesson.author, "circle_id": lesson.circle_id}
+        standing = {name: getattr(lesson, name) for name in ("visible", "author_name", "helped", "harmed")}
+        known = connection.execute(_BY_KEY, key).first()
+        if known and known.id == id:
+            connection.execute(lessons.update().where(lessons.c.doc == known.doc).values(standing))
+            return
+        if known:
+            self._erase(connection, [known.doc])
+        # What this machine signed was screened, or approved by a person, on its way out.
+        words = (lesson.text, *lesson.tags, *lesson.stack, lesson.error_signature, lesson.project_name)
+        reasons = () if lesson.author == self.mesh.key else hold_reasons(words)
+        text, tags = redact(lesson.text).text, [redact(tag).text for tag in lesson.tags]
+        row = {
+            "id": id,
+            "content": text,
+            "tags": tags,
+            "error_signature": redact(lesson.error_signature).text,
+            "held": bool(reasons),
+            "hold_reasons": reasons,
+            "arrived": now,
+            **{name: getattr(lesson, name) for name in ("stack", "kind", "project_id", "project_name", "created")},
+        }
+        doc = connection.execute(lessons.insert(), key | standing | row).lastrowid
+        self.index.add(connection, [(doc, "\n".join((text, *tags)))])
+
+    def _drop_all_but(self, circles: list[str]) -> None:
+        with self.db.read() as connection:
+            left = connection.scalars(select(cursors.c.circle_id).where(~among(cursors.c.circle_id, circles))).all()
+        if left:
+            with self.db.write() as connection:
+                docs = connection.scalars(select(lessons.c.doc).where(among(lessons.c.circle_id, left))).all()
+                self._erase(connection, docs)
+                connection.execute(cursors.delete().where(among(cursors.c.circle_id, left)))
+
+    def _erase(self, connection: Connection, docs: Sequence[int]) -> None:
+        if docs:
+            self.index.remove(connection, docs)
+            connection.execute(lessons.delete().where(among(lessons.c.doc, docs)))
+            self.db.request_scrub()
+
+    def _link(self, limit: int) -> int:
+        """A link depends on its two texts alone, so the order of arrival cannot change the patterns."""
+        with self.db.read() as connection:
+            due = select(lessons.c.doc, lessons.c.content).where(~lessons.c.linked).order_by(lessons.c.doc)
+            texts = dict(connection.execute(due.limit(limit)).tuples().all())
+            vectors = self.index.vectors(connection, list(texts))
+            pairs = [
+                (doc, other)
+                for doc, vector in vectors.items()
+                for other in self.equivalents(connection, texts[doc], vector)
+                if other != doc
+            ]
+        if vectors:
+            with self.db.write() as connection:
+                docs = {doc for pair in pairs for doc in pair}
+                present = set(connection.scalars(select(lessons.c.doc).where(among(lessons.c.doc, docs))))
+                if rows := [{"a": a, "b": b} for pair in pairs if present >= set(pair) for a, b in (pair, pair[::-1])]:
+                    connection.execute(links.insert().prefix_with("OR IGNORE"), rows)
+                connection.execute(lessons.update().where(among(lessons.c.doc, vectors)).values(linked=True))
+        return len(vectors)

@@ -1,0 +1,196 @@
+"""The global store as one project sees it: only its circles, and nothing that is held or hidden."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, false, func, select, text
+from sqlalchemy.dialects.sqlite import insert
+
+from hippo_engine.database import among
+from hippo_engine.embedding import Vector
+from hippo_engine.search import Source
+from hippo_engine.use_days import calendar
+from hippo_peer.library.library import Library
+from hippo_peer.library.patterns import Entry, Pattern, cluster
+from hippo_peer.library.schema import lessons, links, shown, usage
+from hippo_peer.mesh import ProjectRef
+from hippo_proto.errors import InvalidInputError
+
+FOLLOW_SECONDS = 2  # a large first sync is finished in the background
+MIN_PREFIX = len("g_1234")
+_COPIED = [field.name for field in fields(Entry) if field.name in lessons.c]
+
+
+class Reader:
+    def __init__(self, library: Library, project: ProjectRef, now: datetime, decay: str) -> None:
+        library.follow(now, FOLLOW_SECONDS)
+        self.circles = {circle.id: circle for circle in library.mesh.circles_for(project)}
+        self._library = library
+        self._project = project
+        self._now = now
+        self._decay = decay
+        held: ColumnElement[bool] = lessons.c.held.is_(True)
+        if wary := [circle.id for circle in self.circles.values() if circle.hold_all]:
+            held |= lessons.c.circle_id.in_(wary) & (lessons.c.author != library.mesh.key)
+        approved = select(usage.c.approved).where(usage.c.id == lessons.c.id).correlate(lessons).scalar_subquery()
+        self._in_reach = lessons.c.circle_id.in_(self.circles) & lessons.c.visible
+        self._waiting = self._in_reach & held & approved.is_(None)
+        self._offered = self._in_reach & (func.coalesce(approved, ~held) != false())
+
+    @contextmanager
+    def source(self, as_of: datetime | None = None) -> Iterator[Source]:
+        where = self._offered & (lessons.c.arrived <= as_of) if as_of else self._offered
+        with self._library.db.read() as connection:
+            yield Source(self._library.index, connection, where, sequential=False)
+
+    def patterns(self, docs: Iterable[int]) -> dict[int, Pattern]:
+        """The pattern of each doc that is on offer."""
+        linked: dict[int, set[int]] = defaultdict(set)
+        entries: dict[int, Entry] = {}
+        seen: set[int] = set()
+        edge = set(docs)
+        if not edge:
+            return {}
+        with self._library.db.read() as connection:
+            while edge:
+                seen |= edge
+                ids = select(lessons.c.id).where(among(lessons.c.doc, edge)).correlate(None)
+                found = {entry.doc: entry for entry in self._entries(connection, lessons.c.id.in_(ids), self._offered)}
+                entries |= found
+                for a, b in connection.execute(select(links).where(among(links.c.a, found))):
+                    linked[a].add(b)
+                edge = {b for a in found for b in linked[a]} - seen
+        return {member.doc: pattern for pattern in cluster(entries.values(), linked) for member in pattern.members}
+
+    def pattern(self, id: str) -> Pattern | None:
+        entry = self._lookup(id, self._offered)
+        return self.patterns([entry.doc]).get(entry.doc) if entry else None
+
+    def rules(self) -> list[Pattern]:
+        patterns = self._patterns_where(lessons.c.kind == text("'rule'"))
+        return [pattern for pattern in dict.fromkeys(patterns.values()) if pattern.is_rule]
+
+    def published(self, lesson_ids: Iterable[str]) -> list[Entry]:
+        """These lessons of this machine, with their votes."""
+        with self._library.db.read() as connection:
+            return self._entries(connection, among(lessons.c.lesson_id, lesson_ids), self._in_reach)
+
+    def project_names(self, entry: Entry, project_ids: Sequence[str]) -> list[str]:
+        """A vote names no project. One that has published in the personal circle can be told by its id."""
+        named = select(lessons.c.project_id, lessons.c.project_name).filter_by(circle_id=entry.circle_id)
+        if not project_ids:
+            return []
+        with self._library.db.read() as connection:
+            names = dict(connection.execute(named.where(among(lessons.c.project_id, project_ids))).tuples().all())
+        return [names.get(id) or f"project {id[:8]}" for id in project_ids]
+
+    def equivalents(self, content: str, vector: Vector | None) -> list[Entry]:
+        """The lessons on offer that teach what this text does."""
+        with self._library.db.read() as connection:
+            if vector is None:
+                docs = self._library.index.keyword_neighbours(connection, content, limit=20, where=self._offered)
+                return self._entries(connection, among(lessons.c.doc, docs), lessons.c.content == content)
+            docs = self._library.equivalents(connection, content, vector, self._offered)
+            return self._entries(connection, among(lessons.c.doc, docs))
+
+    def last_arrival(self) -> int:
+        with self._library.db.read() as connection:
+            return self._library.index.embedded_through(connection)
+
+    def arrivals(self, after: int, limit: int) -> tuple[int, list[Vector]]:
+        """Where to go on from, and the vectors of the next lessons from other projects."""
+        through = self.last_arrival()
+        due = select(lessons).where(lessons.c.doc > after, lessons.c.doc <= through, self._offered)
+        with self._library.db.read() as connection:
+            rows = connection.execute(due.order_by(lessons.c.doc).limit(limit)).all()
+            docs = [row.doc for row in rows if not self.is_this_project(row.circle_id, row.project_id)]
+            return rows[-1].doc if rows else through, list(self._library.index.vectors(connection, docs).values())
+
+    def is_this_project(self, circle_id: str, project_id: str) -> bool:
+        return project_id == self._library.mesh.project_id(circle_id, self._project)
+
+    def was_shown(self, entries: Sequence[Entry]) -> bool:
+        ids = among(shown.c.id, (entry.id for entry in entries))
+        with self._library.db.read() as connection:
+            return bool(connection.scalar(select(shown.c.id).where(ids, shown.c.project == self._project.id)))
+
+    def counts(self) -> tuple[int, int]:
+        """How many lessons are on offer, and how many wait for review."""
+        with self._library.db.read() as connection:
+            count = select(func.count(lessons.c.id.distinct()))
+            offered, waiting = (connection.scalar(count.where(where)) or 0 for where in (self._offered, self._waiting))
+        return offered, waiting
+
+    def waiting(self) -> list[Entry]:
+        with self._library.db.read() as connection:
+            return self._entries(connection, self._waiting)
+
+    def record_shown(self, patterns: Sequence[Pattern], session: str, *, reinforce: bool) -> None:
+        if not patterns:
+            return
+        where = {"project": self._project.id, "project_name": self._project.name, "session": session, "at": self._now}
+        rows = [{"id": pattern.shown.id, "author": pattern.shown.author, **where} for pattern in patterns]
+        with self._library.db.write() as connection:
+            connection.execute(shown.insert().prefix_with("OR IGNORE"), rows)
+            for pattern in patterns if reinforce else ():
+                _change(connection, pattern.shown.id, retrievals=usage.c.retrievals + 1, last_retrieved=self._now)
+
+    def judge(self, pattern: Pattern, *, good: bool) -> None:
+        """Count an outcome here, and sign it as this project's vote in each circle that the lesson came from."""
+        id, column = pattern.shown.id, usage.c.good if good else usage.c.bad
+        with self._library.db.write() as connection:
+            _change(connection, id, **{column.name: column + 1})
+        for member in pattern.members:
+            if member.id == id:
+                self._library.mesh.vote(member.circle_id, member.author, member.lesson_id, self._project, good)
+
+    def review(self, id: str, *, approve: bool) -> Entry | None:
+        """A person's word on a lesson, for every project of this machine. None if there is no such lesson."""
+        if entry := self._lookup(id, self._in_reach):
+            with self._library.db.write() as connection:
+                _change(connection, entry.id, approved=approve)
+        return entry
+
+    def _lookup(self, id: str, where: ColumnElement[bool]) -> Entry | None:
+        if len(id) < MIN_PREFIX:
+            return None
+        with self._library.db.read() as connection:
+            found = self._entries(connection, lessons.c.id.between(id, f"{id}~"), where)
+        if len({entry.id for entry in found}) > 1:
+            raise InvalidInputError(f"More than one lesson's id starts with {id}. Give more of it.")
+        return found[0] if found else None
+
+    def _patterns_where(self, where: ColumnElement[bool]) -> dict[int, Pattern]:
+        with self._library.db.read() as connection:
+            docs = connection.scalars(select(lessons.c.doc).where(where)).all()
+        return self.patterns(docs)
+
+    def _entries(self, connection: Connection, *where: ColumnElement[bool]) -> list[Entry]:
+        use = usage.alias("use")
+        columns = select(lessons, use.c.retrievals, use.c.last_retrieved, use.c.good, use.c.bad)
+        rows = connection.execute(columns.outerjoin(use, use.c.id == lessons.c.id).where(*where)).mappings().all()
+        if not rows:
+            return []
+        days = calendar(connection, self._now, self._decay)
+        return [
+            Entry(
+                **{name: tuple(row[name]) if isinstance(row[name], list) else row[name] for name in _COPIED},  # type: ignore[arg-type]
+                circle=self.circles[row["circle_id"]].name,
+                personal=self.circles[row["circle_id"]].personal,
+                retrievals=row["retrievals"] or 0,
+                last_retrieved=(last := row["last_retrieved"] or row["arrived"]),
+                idle_days=days.days_since(last),
+                good=row["good"] or 0,
+                bad=row["bad"] or 0,
+            )
+            for row in rows
+        ]
+
+
+def _change(connection: Connection, id: str, **values: Any) -> None:
+    connection.execute(insert(usage).values(id=id).on_conflict_do_nothing())
+    connection.execute(usage.update().where(usage.c.id == id).values(values))
