@@ -26,14 +26,15 @@ class Invite:
     cards: list[Record[Profile]]
 
     @classmethod
-    def for_keys(cls, log: Log, keys: Iterable[bytes]) -> "Invite":
-        servers = [p for p in log.profiles().values() if p.body.addresses and log.trust.role(p.signer)]
-        unlogged = set(log.lacking([profile.id for profile in servers]))
-        proof = log.trust.proof([*keys, *(profile.signer for profile in servers)])
+    def for_keys(cls, log: Log, keys: Iterable[bytes], host: bytes) -> "Invite":
+        """It introduces the machine that invites, and every one that serves."""
+        known = [p for key, p in log.profiles().items() if log.trust.role(key) and (p.body.addresses or key == host)]
+        unlogged = set(log.lacking([profile.id for profile in known]))
+        proof = log.trust.proof([*keys, *(profile.signer for profile in known)])
         return cls(
             CircleRow(log.circle.id, log.circle.name, log.circle.owner),
-            proof + [profile for profile in servers if profile.id not in unlogged],
-            [card for card in servers if card.id in unlogged],
+            proof + [profile for profile in known if profile.id not in unlogged],
+            [card for card in known if card.id in unlogged],
         )
 
     @classmethod

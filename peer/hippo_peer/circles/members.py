@@ -15,7 +15,7 @@ from hippo_peer.records.bodies import MAX_VOUCHED_IDS, Grant, Profile, Retract, 
 from hippo_peer.records.envelope import AnyRecord, Record, of_type
 from hippo_peer.store.admission import keep_cards
 from hippo_peer.store.log import Log
-from hippo_peer.store.schema import muted, records
+from hippo_peer.store.schema import muted
 from hippo_peer.store.tables import batches, put
 from hippo_proto.errors import InvalidInputError, NotFoundError, RefusedError
 
@@ -54,8 +54,10 @@ def invite(
         old = find_member([log], replaces) if replaces else b""
         granted = Role[role.upper()] if role else _usual_role(log, signer, old)
         enrol(log, signer, opened, granted, old)
-        text = to_paste("invite", Invite.for_keys(log, [card.signer for card in opened]).serialise())
-    return Invited(text, log.circle.name, granted.label, [card.body.name for card in opened])
+        made = Invite.for_keys(log, [card.signer for card in opened], host=machine.key.public)
+    return Invited(
+        to_paste("invite", made.serialise()), log.circle.name, granted.label, [card.body.name for card in opened]
+    )
 
 
 def enrol(log: Log, signer: SigningKey, cards: Sequence[Record[Profile]], role: Role, replaces: bytes = b"") -> None:
@@ -133,7 +135,7 @@ def find_member(logs: Sequence[Log], who: str) -> bytes:
 
 def names_in(log: Log) -> dict[bytes, str]:
     """Of every member, past or present. A retracted Profile gives no name."""
-    retracts = of_type(Retract, log.find(records.c.subject, log.trust.ever, records.c.type == "retract"))
+    retracts = of_type(Retract, log.about(log.trust.ever))
     hidden = {retract.body.author for retract in retracts if log.trust.hides(retract)}
     names = {key: profile.body.name for key, profile in log.profiles().items() if key not in hidden}
     return {key: names.get(key) or short(key) for key in log.trust.ever if key != log.circle.owner}

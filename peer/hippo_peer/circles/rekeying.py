@@ -63,7 +63,7 @@ def issue_credential(machine: Machine, circle: str, role: str, name: str) -> Cre
     card = new_card(machine, key, name)
     with machine.store.writing(machine.circle(circle).id) as log:
         enrol(log, machine.authority(log), [card], Role[role.upper()])
-        return Credential(key, card, Invite.for_keys(log, [key.public]))
+        return Credential(key, card, Invite.for_keys(log, [key.public], host=machine.key.public))
 
 
 def rotate(machine: Machine, successor: SigningKey | None = None) -> Rotated:
@@ -79,7 +79,7 @@ def rotate(machine: Machine, successor: SigningKey | None = None) -> Rotated:
     for log, _ in owned:
         with machine.store.writing(log.circle.id) as current:
             announce(machine, current)
-            machine.keys.save_invite(log.circle.id, Invite.for_keys(current, [new.public]).serialise())
+            machine.keys.save_invite(log.circle.id, Invite.for_keys(current, [new.public], host=new.public).serialise())
     done = [log.circle.name for log, _ in owned]
     waiting = [log.circle.name for log in logs if log.circle.name not in done]
     return Rotated(new.public.hex(), old.public.hex(), card_text(card), done, waiting)

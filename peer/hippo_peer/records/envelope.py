@@ -1,8 +1,11 @@
 """Signing records and checking them. The original bytes are what is stored and relayed."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from hashlib import sha256
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 from google.protobuf.message import DecodeError
@@ -14,6 +17,8 @@ from hippo_proto.limits import KIB
 from hippo_proto.v1 import records_pb2
 
 MAX_RECORD_BYTES = 16 * KIB
+_SHARE = 250
+_THREADS = min(4, os.cpu_count() or 1)
 
 B = TypeVar("B", bound=bodies.Body, covariant=True)
 K = TypeVar("K", bound=bodies.Known)
@@ -93,6 +98,14 @@ def verify(data: bytes, circle_id: bytes) -> AnyRecord:
         raise ForgedError("A record names another signer or circle.")
     envelope.DiscardUnknownFields()  # they are unsigned, so a relay could have added them
     return Record(sha256(signed).digest(), envelope.signer, _body(envelope), envelope.SerializeToString())
+
+
+def verify_all(envelopes: Sequence[bytes], circle_id: bytes) -> list[AnyRecord]:
+    """On several cores where there are many, since checking a signature lets other threads run."""
+    shares = [envelopes[start : start + _SHARE] for start in range(0, len(envelopes), _SHARE)]
+    with ThreadPoolExecutor(_THREADS) as pool:
+        spread = pool.map if len(shares) > 1 else map
+        return list(chain.from_iterable(spread(lambda share: [verify(data, circle_id) for data in share], shares)))
 
 
 def reopen(data: bytes) -> AnyRecord:

@@ -21,7 +21,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TypeVar
 
-from hippo_peer.records.bodies import Feedback, Grant, Lesson, Malformed, Profile, Retract, Revoke, Role, Vouch
+from hippo_peer.records.bodies import Feedback, Grant, Lesson, Profile, Retract, Revoke, Role, Unknown, Vouch
 from hippo_peer.records.envelope import AnyRecord, Record, of_type
 
 TRUST_TYPES = ("grant", "revoke", "vouch")
@@ -61,8 +61,8 @@ class Trust:
     def admits(self, record: AnyRecord) -> bool:
         rank = self.ever.get(record.signer, Role.NONE)
         match record.body:
-            case Malformed():
-                return False
+            case Lesson() | Feedback() | Unknown():
+                return rank >= Role.MEMBER
             case Profile():
                 return rank >= Role.READER
             case Grant(role=role, replaces=replaces):
@@ -73,7 +73,7 @@ class Trust:
                 return rank >= (Role.READER if author in self.identities(record.signer) else Role.ADMIN)
             case Vouch():
                 return rank >= Role.ADMIN
-        return rank >= Role.MEMBER
+        return False
 
     def counts(self, record: AnyRecord) -> bool:
         """Whether a Lesson, Feedback or Profile is good."""

@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from sqlalchemy import delete, select
@@ -15,6 +16,7 @@ from hippo_peer.records.envelope import AnyRecord, record_id, verify
 from hippo_peer.records.trust import TRUST_TYPES, Trust
 from hippo_peer.serving.tickets import Tickets
 from hippo_peer.store.admission import admit
+from hippo_peer.store.log import Log
 from hippo_peer.store.marks import MAX_MARKS
 from hippo_peer.store.schema import answered_challenges, peers
 from hippo_peer.store.tables import put, put_new
@@ -37,6 +39,19 @@ logger = logging.getLogger(__name__)
 
 class QuotaError(UnavailableError):
     """A member has sent its share for this hour."""
+
+
+class _FacingMember(LocalReplica):
+    @contextmanager
+    def reading(self) -> Iterator[Log]:
+        with self.store.reading(self.circle_id) as log:
+            _require_member(log, self.peer)
+            yield log
+
+
+def _require_member(log: Log, key: bytes) -> None:
+    if not log.trust.role(key):
+        raise RefusedError(_NOT_A_MEMBER)
 
 
 class PeerService(PeerServicer):
@@ -77,9 +92,10 @@ class PeerService(PeerServicer):
 
     def Offer(self, request: pb.OfferRequest, context: object) -> pb.Page:
         replica = self._facing(request.token)
-        page = replica.offer(wire.bounded(request.marks, MAX_MARKS))
+        with replica.reading() as log:
+            page = log.offer(wire.bounded(request.marks, MAX_MARKS))
         if not page.remaining:
-            self._note_caught_up(replica, page.closing)
+            self._note_caught_up(replica, log.circle.head)
         return wire.page_message(page)
 
     def Fetch(self, request: pb.IdsRequest, context: object) -> pb.Envelopes:
@@ -94,8 +110,7 @@ class PeerService(PeerServicer):
     def Accept(self, request: pb.AcceptRequest, context: object) -> pb.AcceptReply:
         replica = self._facing(request.token)
         envelopes = wire.bounded(request.envelopes)
-        if envelopes:
-            self._charge(replica, sum(map(len, envelopes)))
+        self._charge(replica, sum(map(len, envelopes)))
         tally, advanced = replica.accept(wire.page_of(request.page), envelopes)
         if envelopes:
             logger.info(
@@ -124,15 +139,9 @@ class PeerService(PeerServicer):
 
     def _facing(self, token: bytes) -> LocalReplica:
         content = self._tokens.check(token)
-        circle_id, key = content[:ID_BYTES], content[ID_BYTES:]
-        with self._store.reading(circle_id) as log:
-            if not log.trust.role(key):
-                raise RefusedError(_NOT_A_MEMBER)
-        return LocalReplica(self._store, circle_id, key)
+        return _FacingMember(self._store, circle_id=content[:ID_BYTES], peer=content[ID_BYTES:])
 
-    def _note_caught_up(self, replica: LocalReplica, mark: bytes) -> None:
-        with self._store.reading(replica.circle_id) as log:
-            seq, _ = log.position([mark])
+    def _note_caught_up(self, replica: LocalReplica, seq: int) -> None:
         contact = {"delivered": seq, "last_success": datetime.fromtimestamp(self._clock(), UTC), "last_error": None}
         with self._store.write() as transaction:
             put(transaction.connection, peers, circle=replica.circle_id, key=replica.peer, **contact)
@@ -141,6 +150,9 @@ class PeerService(PeerServicer):
         """Before any signature is checked, so that forged pages use up the quota too."""
         hour, member = int(self._clock()) // 3600, {"circle": replica.circle_id, "key": replica.peer}
         with self._store.writing(replica.circle_id) as log:
+            _require_member(log, replica.peer)
+            if not size:
+                return
             used = log.connection.scalar(select(peers.c.quota_bytes).filter_by(quota_hour=hour, **member)) or 0
             if used >= self._quota_mib * KIB**2:
                 raise QuotaError(

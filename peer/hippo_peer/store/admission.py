@@ -37,11 +37,12 @@ def admit(log: Log, arrivals: Sequence[AnyRecord]) -> Tally:
     if any(record.type in TRUST_TYPES for record in candidates):
         log.trust = Trust(before.owner, [*before.records, *candidates])
     admitted = sorted(filter(log.trust.admits, candidates), key=by_rank)
-    refused = [record for record in new if not log.trust.admits(record)]
+    settled = {record.id for record in admitted}
+    refused = [record for record in new if record.id not in settled]
 
     if admitted:
         _append(log, admitted, before)
-    for batch in batches(record.id for record in waiting if log.trust.admits(record)):
+    for batch in batches(record.id for record in waiting if record.id in settled):
         log.connection.execute(delete(aside).where(aside.c.circle == log.circle.id, aside.c.id.in_(batch)))
     if refused:
         _set_aside(log, refused)

@@ -1,10 +1,11 @@
 """Statements that work alike on SQLite and PostgreSQL."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection, Insert, Table
 from sqlalchemy.dialects import postgresql, sqlite
 
 MAX_PARAMETERS = 2000
@@ -18,17 +19,27 @@ def batches(values: Iterable[T], size: int = MAX_PARAMETERS) -> Iterator[list[T]
         yield batch
 
 
+def insert_many(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+    """Whole rows, straight to the driver: SQLAlchemy's work on each value would double the cost."""
+    slot = "%s" if connection.dialect.name == "postgresql" else "?"
+    names, slots = ", ".join(table.columns.keys()), ", ".join([slot] * len(table.columns))
+    connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({slots})", rows)
+
+
 def put(connection: Connection, table: Table, **values: Any) -> None:
     """Insert a row, or update the given columns of the one that has its key."""
-    upsert = _insert(connection, table).on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
-    connection.execute(upsert.values(values))
+    connection.execute(_upsert(connection.dialect.name, table, tuple(values)), values)
 
 
 def put_new(connection: Connection, table: Table, **values: Any) -> bool:
     """Insert a row unless its key is taken, and say whether it was free."""
-    statement = _insert(connection, table).on_conflict_do_nothing().values(values)
-    return connection.execute(statement.execution_options(preserve_rowcount=True)).rowcount == 1
+    return connection.execute(_upsert(connection.dialect.name, table, ()), values).rowcount == 1
 
 
-def _insert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
-    return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
+@cache
+def _upsert(dialect: str, table: Table, updated: tuple[str, ...]) -> Insert:
+    statement = postgresql.insert(table) if dialect == "postgresql" else sqlite.insert(table)
+    if not updated:
+        return statement.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
+    changes = {name: statement.excluded[name] for name in updated}
+    return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)

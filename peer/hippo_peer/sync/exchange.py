@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
 from sqlalchemy import select
 
-from hippo_peer.records.envelope import ForgedError, verify
+from hippo_peer.records.envelope import ForgedError, verify_all
 from hippo_peer.store.admission import Tally, admit
 from hippo_peer.store.log import Log, Page
 from hippo_peer.store.logs import Store
@@ -56,26 +57,29 @@ class LocalReplica:
     circle_id: bytes
     peer: bytes
 
+    def reading(self) -> AbstractContextManager[Log]:
+        return self.store.reading(self.circle_id)
+
     def offer(self, marks: Sequence[bytes]) -> Page:
-        with self.store.reading(self.circle_id) as log:
+        with self.reading() as log:
             return log.offer(marks)
 
     def fetch(self, ids: Sequence[bytes]) -> Sequence[bytes]:
-        with self.store.reading(self.circle_id) as log:
+        with self.reading() as log:
             return log.fetch(ids)
 
     def marks(self) -> list[bytes]:
-        with self.store.reading(self.circle_id) as log:
+        with self.reading() as log:
             return self._held(log).marks
 
     def lacking(self, ids: Sequence[bytes]) -> Sequence[bytes]:
-        with self.store.reading(self.circle_id) as log:
+        with self.reading() as log:
             return log.lacking(ids)
 
     def accept(self, page: Page, envelopes: Sequence[bytes]) -> tuple[Tally, bool]:
         """Store the records, and in the same transaction the closing mark, if nothing before it is missing."""
         try:
-            arrivals = [verify(envelope, self.circle_id) for envelope in envelopes]
+            arrivals = verify_all(envelopes, self.circle_id)
         except ForgedError as error:
             raise ForgedError(f"{error} Its page was refused. Check the machine that relayed it.") from None
         delivered = {record.id for record in arrivals}

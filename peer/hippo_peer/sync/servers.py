@@ -58,6 +58,8 @@ class ServerSync:
 
     def _visit(self, servers: list[Record[Profile]]) -> SyncReport:
         """All are dialled at once, so that the wait for those that are down is paid once."""
+        if not servers:
+            return SyncReport()
         with ExitStack() as channels, ThreadPoolExecutor(MAX_DIALS) as pool:
             calls = [(server, pool.submit(self._log_in, server.body, channels)) for server in servers]
             return sum((self._sync_with(server, call.result) for server, call in calls), SyncReport())
@@ -67,7 +69,8 @@ class ServerSync:
         with self.machine.store.reading(self.circle_id) as log:
             proof = log.trust.proof([key.public])
         failures = []
-        for address in server.addresses:
+        first = key.public[0] % len(server.addresses)  # members spread themselves over a hub's replicas
+        for address in server.addresses[first:] + server.addresses[:first]:
             stub = channels.enter_context(self.dial(address, server.certificate))
             try:
                 challenge = greet(stub, address)

@@ -362,7 +362,7 @@ class Invite(_message.Message):
     name: _builtins.str
     @_builtins.property
     def proof(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
-        """Envelopes: the standing of the invited keys, and the standing and Profiles of servers"""
+        """Envelopes: the standing of the invited keys, the inviter and the servers, and their Profiles"""
 
     @_builtins.property
     def cards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:

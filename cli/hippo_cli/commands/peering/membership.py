@@ -6,6 +6,9 @@ import click
 
 from hippo_cli.commands.peering.opening import circle_option, open_mesh
 from hippo_cli.output import count, example, json_option, say, say_json
+from hippo_proto.clock import format_time
+
+SHOWN_EXPOSURES = 10
 
 
 @click.command(epilog=example("hippo peer revoke 3fa9c1d27be0 --circle acme --keep-lessons"))
@@ -21,11 +24,13 @@ def revoke(key: str, circle: str | None, keep_lessons: bool, keep_decisions: boo
     who leaves, and never for a stolen machine.
     """
     from hippo_peer.circles import members
+    from hippo_peer.library import exposures
 
     with open_mesh() as mesh:
         done = members.revoke(mesh.machine, key, circle, keep_lessons=keep_lessons, keep_decisions=keep_decisions)
+    exposed = exposures(mesh.home, done.key)
     if as_json:
-        say_json(asdict(done))
+        say_json(asdict(done) | {"exposed": [asdict(seen) | {"at": format_time(seen.at)} for seen in exposed]})
         return
     say(f"Revoked {done.name} in {done.circle}, which hides {count(done.hidden, 'lesson')}. Run `hippo sync` now.")
     if done.also_out:
@@ -34,6 +39,10 @@ def revoke(key: str, circle: str | None, keep_lessons: bool, keep_decisions: boo
         say(f"Back in, since it revoked them: {', '.join(done.back_in)}.")
     if done.lapsed:
         say(f"{count(done.lapsed, 'decision')} that it made as an admin lapsed. To keep them, add --keep-decisions.")
+    if exposed and not keep_lessons:
+        say(f"On this machine its lessons were shown {count(len(exposed), 'time')}, most recently (--json lists all):")
+        for seen in exposed[-SHOWN_EXPOSURES:]:
+            say(f"  {seen.at.astimezone():%Y-%m-%d %H:%M}  {seen.lesson}  {seen.project}  {seen.session}")
 
 
 @click.command(epilog=example("hippo peer retract 3fa9c1d27be0 5d41402abc4b2a76b9719d911017c592"))

@@ -18,6 +18,7 @@ ROLES = click.Choice(["admin", "inviter", "member", "reader"])
 
 @contextmanager
 def open_mesh() -> Iterator["Mesh"]:
+    from hippo_peer.library import purge
     from hippo_peer.mesh import Mesh
 
     database_url = os.environ.get("HIPPO_DATABASE_URL")
@@ -25,6 +26,7 @@ def open_mesh() -> Iterator["Mesh"]:
         find_home(),
         database_url=database_url,
         credential=os.environ.get("HIPPO_CREDENTIAL"),
+        after_erasure=None if database_url else purge,  # the global store follows the SQLite records alone
     )
     with closing(mesh):
         try:

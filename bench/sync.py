@@ -1,0 +1,160 @@
+"""Sync speed against real `hippo peer serve` processes on loopback: `python -m bench.sync [--quick]`."""
+
+import os
+import resource
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime
+from multiprocessing import get_context
+from pathlib import Path
+from typing import NamedTuple
+
+from hippo_peer.circles import joining, members
+from hippo_peer.circles.cards import card_text, update_card
+from hippo_peer.clearance import ClearedLesson
+from hippo_peer.identity.keys import SigningKey, signed_by
+from hippo_peer.mesh import Mesh, ProjectRef
+from hippo_peer.store.tables import batches
+from tests.machines import Machine, free_port
+from tests.postgres import find_programs, running_postgres
+
+Row = tuple[str, str, str]
+
+TEAM = "acme"
+PROJECT = ProjectRef("0" * 32, "bench", "")
+IDLE_SYNCS = 30
+MEMBERS_AT_ONCE = 8
+
+
+class FirstSync(NamedTuple):
+    wall_rate: float  # records a second
+    cpu_rate: float  # records per second of the receiver's CPU
+    bare_wall_rate: float
+    bare_cpu_rate: float
+    peak_mib: float
+
+
+def lessons(number: int) -> Iterator[ClearedLesson]:
+    for _ in range(number):
+        text = f"A lesson of an ordinary length. {os.urandom(100).hex()}"
+        yield ClearedLesson(os.urandom(16).hex(), text, ("ci",), ("python",), "lesson", "", datetime.now(UTC))
+
+
+def team_with_hub(folder: Path, size: int, cleanup: ExitStack, database_url: str | None = None) -> list[Mesh]:
+    """A running hub and the members of its circle, the hub first."""
+    host, port = Machine(folder / "hub", cleanup, {"HIPPO_DATABASE_URL": database_url or ""}), free_port()
+    hub = cleanup.enter_context(closing(Mesh(host.home / ".hippo" / "mesh", database_url=database_url)))
+    update_card(hub.machine, addresses=(f"127.0.0.1:{port}",))
+    joining.create(hub.machine, TEAM)
+    team = [cleanup.enter_context(closing(Mesh(folder / str(number)))) for number in range(size)]
+    for member in team:
+        joining.join(member.machine, members.invite(hub.machine, [card_text(update_card(member.machine))], TEAM).invite)
+    host.serve(port)
+    return [hub, *team]
+
+
+def publish(mesh: Mesh, number: int) -> None:
+    for batch in batches(lessons(number)):
+        mesh.publish(mesh.machine.circle(TEAM).id.hex(), batch, PROJECT)
+
+
+def first_sync(home: Path, expected: int) -> FirstSync:
+    """Runs in a fresh process. Bare checks are timed between the pages, so that both meet the same load."""
+    key, message = SigningKey(os.urandom(32)), os.urandom(400)
+    signature, checks, bare_wall, bare_cpu = key.sign(message), 0, 0.0, 0.0
+
+    def check_bare(*_: object) -> None:
+        nonlocal checks, bare_wall, bare_cpu
+        wall, cpu = time.perf_counter(), time.process_time()
+        checks += sum(signed_by(key.public, signature, message) for _ in range(100))
+        bare_wall, bare_cpu = bare_wall + time.perf_counter() - wall, bare_cpu + time.process_time() - cpu
+
+    with closing(Mesh(home)) as mesh:
+        wall, cpu = time.perf_counter(), time.process_time()
+        report = mesh.sync(check_bare)
+        wall, cpu = time.perf_counter() - wall - bare_wall, time.process_time() - cpu - bare_cpu
+    assert report.received >= expected, report
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+    return FirstSync(report.received / wall, report.received / cpu, checks / bare_wall, checks / bare_cpu, peak)
+
+
+def idle_seconds(mesh: Mesh) -> float:
+    started = time.perf_counter()
+    report = mesh.sync()
+    assert report.peers[0].ok, report
+    return time.perf_counter() - started
+
+
+def one_peer(folder: Path, sizes: tuple[int, int, int]) -> list[Row]:
+    # A child starts with its parent's peak memory, so the children come from a small server that is started first.
+    with ExitStack() as cleanup, ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as fresh:
+        first, receivers = [], []
+        for size in sizes:
+            hub, member = team_with_hub(folder / str(size), 1, cleanup)
+            publish(hub, size)
+            first.append(fresh.submit(first_sync, member.home, size).result())
+            receivers.append(member)
+        turns = [(idle_seconds(receivers[0]), idle_seconds(receivers[-1])) for _ in range(IDLE_SYNCS)]
+    small, large = (statistics.median(seconds) for seconds in zip(*turns, strict=True))
+    _, middle, big = first
+    return [
+        (
+            f"First sync of {sizes[2]:,} records, against bare Ed25519 checks",
+            f"{big.wall_rate / big.bare_wall_rate:.2f}× ({big.wall_rate:,.0f}/s, against {big.bare_wall_rate:,.0f})",
+            "0.5× or more",
+        ),
+        (
+            "The same, by the receiver's CPU time",
+            f"{big.cpu_rate / big.bare_cpu_rate:.2f}× ({big.cpu_rate:,.0f}/s, against {big.bare_cpu_rate:,.0f})",
+            "0.5× or more",
+        ),
+        (
+            f"Peak memory at {sizes[2]:,} records, against {sizes[1]:,}",
+            f"{big.peak_mib / middle.peak_mib:.2f}× ({big.peak_mib:.0f} MiB, against {middle.peak_mib:.0f})",
+            "flat",
+        ),
+        (
+            f"Sync with nothing new at {sizes[2]:,} records, against {sizes[0]:,}",
+            f"{large / small:.2f}× ({large * 1000:.0f} ms, against {small * 1000:.0f})",
+            "about 1×",
+        ),
+    ]
+
+
+def busy_hub(folder: Path, size: int) -> list[Row]:
+    """Every member pushes five lessons and pulls the others'. The members share the hub's processor."""
+    with ExitStack() as cleanup, ThreadPoolExecutor(MEMBERS_AT_ONCE) as pool:
+        url = cleanup.enter_context(running_postgres(durable=True)).new_database() if find_programs() else None
+        _, *team = team_with_hub(folder, size, cleanup, url)
+        for member in team:
+            publish(member, 5)
+        rounds = []
+        for _ in range(4):  # push, pull the rest, settle the marks, and nothing new
+            started = time.perf_counter()
+            reports = list(pool.map(Mesh.sync, team))
+            assert all(report.peers[0].ok for report in reports)
+            rounds.append((sum(report.sent + report.received for report in reports), time.perf_counter() - started))
+    records, seconds = map(sum, zip(*rounds[:2], strict=True))
+    what = f"Hub on {'PostgreSQL' if url else 'SQLite'} with {size} members"
+    return [
+        (f"{what}, all catching up", f"{records / seconds:,.0f} records a second", ""),
+        (f"{what}, nothing new", f"{size / rounds[-1][1]:,.0f} syncs a second", ""),
+    ]
+
+
+def run(quick: bool = False) -> list[Row]:
+    sizes, team_size = ((1000, 6000, 12_000), 20) if quick else ((1000, 10_000, 100_000), 200)
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 8192), most_files))  # each member holds a store open
+    with tempfile.TemporaryDirectory() as folder:
+        return one_peer(Path(folder, "peer"), sizes) + busy_hub(Path(folder, "team"), team_size)
+
+
+if __name__ == "__main__":
+    for what, measured, target in run(quick="--quick" in sys.argv):
+        print(f"{what}: {measured}" + (f"; target {target}" if target else ""))

@@ -1,0 +1,166 @@
+import json
+import plistlib
+import shlex
+
+import click
+import pytest
+from click.testing import CliRunner
+
+from hippo_cli.commands.peering.circle import circle
+from hippo_cli.commands.peering.peer import peer
+from hippo_cli.commands.peering.peers import peers
+from hippo_cli.commands.peering.sync import sync
+from hippo_peer.mesh import Mesh
+from hippo_peer.serving import autostart
+from hippo_proto.errors import HippoError
+from hippo_proto.project import create_project
+from tests.machines import files_holding, free_port
+from tests.peer.mesh.rig import BILLING, cleared
+
+hippo = click.Group(commands=[peer, peers, circle, sync])
+
+
+class Home:
+    """Runs the commands in this process, which is many times quicker than starting `hippo` for each."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def run(self, *args, **options):
+        env = {"HIPPO_HOME": str(self.folder)}
+        return CliRunner().invoke(hippo, list(map(str, args)), env=env, catch_exceptions=False, **options)
+
+    def json(self, *args):
+        return json.loads(self.run(*args, "--json").stdout)
+
+    def share(self, text, circle_name):
+        mesh = Mesh(self.folder / "mesh")
+        return mesh.publish(mesh.machine.circle(circle_name).id.hex(), [cleared(text)], BILLING)[0]
+
+
+@pytest.fixture
+def team(tmp_path):
+    owner, member = Home(tmp_path / "owner"), Home(tmp_path / "member")
+    owner.run("circle", "create", "acme")
+    card = member.run("peer", "card", "--name", "laptop").stdout
+    member.run("peer", "join", "-", input=owner.run("peer", "invite", card, "--circle", "acme").stdout)
+    return owner, member
+
+
+@pytest.fixture
+def service_manager(tmp_path, monkeypatch):
+    """The only programs on the PATH are stand-ins, which write down how they were called."""
+    (tmp_path / "bin").mkdir()
+    for name in ("systemctl", "launchctl"):
+        (tmp_path / "bin" / name).write_text(f'#!/bin/sh\necho "$@" >> {shlex.quote(str(tmp_path / "calls"))}\n')
+        (tmp_path / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    return tmp_path / "calls"
+
+
+def test_every_command_has_an_example_and_json():
+    for command in (sync, peers, *peer.commands.values(), *circle.commands.values()):
+        assert "hippo " in command.epilog
+        assert any("--json" in option.opts for option in command.params)
+
+
+def test_two_real_machines_pair_and_sync(machine):
+    desktop, laptop, port = machine("desktop"), machine("laptop"), free_port()
+    desktop.run("peer", "card", "--name", "desktop", "--address", f"127.0.0.1:{port}")
+    laptop.run("peer", "join", desktop.json("peer", "invite", laptop.json("peer", "card")["card"])["invite"])
+    unanswered = laptop.run("sync", "--json", code=1)
+    assert json.loads(unanswered.stdout)["peers"][0]["ok"] is False
+    assert "hippo peer serve" in unanswered.stderr
+    desktop.serve(port)
+    Home(laptop.home / ".hippo").share("text", "personal")
+    report = laptop.json("sync")
+    assert report == {
+        "sent": 2,
+        "received": 0,
+        "rejected": 0,
+        "peers": [{"name": "desktop", "ok": True, "error": None}],
+    }
+    assert "1 lesson (billing 1)" in Home(desktop.home / ".hippo").run("peers").stdout
+
+
+def test_an_admin_finds_takes_down_mutes_and_revokes(team, tmp_path):
+    owner, member = team
+    bad, _ = member.share("sluggish", "acme"), member.share("fine", "acme")
+    member.run("sync", "--export", tmp_path / "bundle", "--circle", "acme")
+    assert owner.json("sync", "--import", tmp_path / "bundle")["received"] == 3
+    assert f"{bad}  sluggish" in owner.run("peers", "laptop").stdout
+    assert owner.json("peer", "retract", "laptop", bad) == {"retracted": 1, "erased": True}
+    assert not files_holding(owner.folder, "sluggish")
+    owner.run("peer", "mute", "laptop")
+    assert "member, muted" in owner.run("peer", "list").stdout
+    assert "hides 1 lesson" in owner.run("peer", "revoke", "laptop").stdout
+    assert [state["role"] for state in owner.json("peer", "list")["peers"]] == [""]
+
+
+def test_a_project_uses_a_circle_until_it_stops_or_leaves(team, tmp_path, monkeypatch):
+    _, member = team
+    create_project(tmp_path / "billing", member.folder / "mesh")
+    monkeypatch.chdir(tmp_path / "billing")
+
+    def used():
+        return [one["name"] for one in member.json("circle", "list")["circles"] if one["used_here"]]
+
+    member.run("circle", "use", "acme", "--only")
+    member.run("circle", "hold", "acme")
+    assert used() == ["acme"]
+    assert "holds everything" in member.run("circle", "list").stdout
+    member.run("circle", "unuse", "acme")
+    assert used() == ["personal"]
+    member.run("circle", "leave", "acme")
+    assert member.run("circle", "list").stdout.split() == ["personal", "admin,", "used", "here"]
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("peer card --address nowhere", "HOST:PORT"),
+        ("peer card --name 'a\x1b[2J'", "printable"),
+        ("peer invite hippo-card-AAAA --circle acme", "Copy the whole"),
+        ("peer revoke nobody", "peer list"),
+        ("peer credential --circle other --role reader", "personal, acme"),
+        ("peer serve --listen unix:x", "HOST:PORT"),
+        ("circle create acme", "another name"),
+        ("circle create personal", "personal"),
+        ("circle create 'a b'", "letters"),
+        ("circle use acme", "hippo init"),
+        ("sync --folder missing", "mount"),
+    ],
+)
+def test_bad_input_gets_advice(team, tmp_path, monkeypatch, command, advice):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(HippoError, match=advice):
+        team[0].run(*shlex.split(command))
+
+
+def test_an_invite_must_name_its_circle_once_there_is_a_team(team):
+    owner, member = team
+    with pytest.raises(HippoError, match="--circle"):
+        owner.run("peer", "invite", member.json("peer", "card")["card"])
+
+
+def test_serving_at_login_writes_a_systemd_unit_in_which_paths_stay_text(own_home, service_manager):
+    unit = autostart.install(['/my "bin"/$hippo', "peer", "serve"], {"HIPPO_HOME": "/100% mine"}, own_home, "linux")
+    assert unit.is_relative_to(own_home)
+    assert (
+        'ExecStart="/my \\"bin\\"/$$hippo" "peer" "serve"\nEnvironment="HIPPO_HOME=/100%% mine"\n' in unit.read_text()
+    )
+    assert not autostart.uninstall("linux").exists()
+    actions = [line.split()[1] for line in service_manager.read_text().splitlines()]
+    assert actions == ["daemon-reload", "enable", "restart", "disable"]
+
+
+def test_serving_at_login_writes_a_launchd_agent(own_home, service_manager):
+    agent = autostart.install(["/a b/hippo", "peer", "serve"], {"HIPPO_HOME": "/<home>"}, own_home, "darwin")
+    assert plistlib.loads(agent.read_bytes())["ProgramArguments"] == ["/a b/hippo", "peer", "serve"]
+    assert service_manager.read_text().splitlines()[-1].startswith("bootstrap gui/")
+
+
+def test_the_installed_service_listens_on_loopback_unless_told(team, own_home, service_manager):
+    path = own_home / team[0].json("peer", "serve", "--install")["service"]
+    assert "127.0.0.1:7447" in path.read_text()
+    assert team[0].json("peer", "serve", "--uninstall")["installed"] is False

@@ -1,0 +1,84 @@
+"""Machines within the test's own process, on real stores, and served over real gRPC on loopback."""
+
+import os
+from contextlib import closing
+from datetime import UTC, datetime
+
+from hippo_peer.circles import joining, members
+from hippo_peer.circles.cards import card_text, own_card, update_card
+from hippo_peer.clearance import ClearedLesson
+from hippo_peer.mesh import Mesh, ProjectRef
+from hippo_peer.records import bodies
+from hippo_peer.records.envelope import reopen
+from hippo_peer.serving.server import listening
+from hippo_peer.serving.service import PeerService
+from hippo_peer.store.admission import admit
+from tests.machines import free_port
+
+TEAM = "acme"
+BILLING = ProjectRef("1" * 32, "billing", "example.com/acme/billing")
+CRAWLER = ProjectRef("2" * 32, "crawler", "")
+
+
+def cleared(text, lesson_id=None, kind="lesson"):
+    created = datetime(2026, 1, 2, tzinfo=UTC)
+    return ClearedLesson(lesson_id or os.urandom(16).hex(), text, ("ci",), ("python",), kind, "", created)
+
+
+def lesson_body(text, lesson_id=None):
+    return bodies.Lesson(lesson_id or os.urandom(16), os.urandom(16), text, (), (), "lesson", "", bytes(16), "", 0)
+
+
+class Peer(Mesh):
+    def __init__(self, home, cleanup, **options):
+        super().__init__(home, **options)
+        self._cleanup = cleanup
+        cleanup.enter_context(closing(self))
+
+    @property
+    def store(self):
+        return self.machine.store
+
+    @property
+    def card(self):
+        return card_text(own_card(self.machine))
+
+    def id(self, circle=TEAM):
+        return self.machine.circle(circle).id
+
+    def found(self, circle=TEAM):
+        joining.create(self.machine, circle)
+        return self
+
+    def enrol(self, *guests, circle=TEAM, role=None):
+        invite = members.invite(self.machine, [guest.card for guest in guests], circle, role).invite
+        for guest in guests:
+            joining.join(guest.machine, invite, move_lessons=True)
+
+    def serve(self, service=PeerService, **options):
+        self.address = f"127.0.0.1:{free_port()}"
+        update_card(self.machine, addresses=(self.address,))
+        tls_identity = self.machine.keys.tls_identity()
+        self._cleanup.enter_context(listening(service(self.machine, **options), tls_identity, self.address))
+        return self
+
+    def share(self, text, circle=TEAM, **fields):
+        (lesson_id,) = self.publish(self.id(circle).hex(), [cleared(text, **fields)], BILLING)
+        return lesson_id
+
+    def lessons(self, circle=TEAM):
+        return self.changes(self.id(circle).hex(), "", 100_000).lessons
+
+    def shown(self, circle=TEAM):
+        return sorted(lesson.text for lesson in self.lessons(circle) if lesson.visible)
+
+    def envelopes(self, circle=TEAM):
+        with self.store.reading(self.id(circle)) as log:
+            return [row.envelope for row in log.scan()]
+
+    def take(self, *records):
+        with self.store.writing(self.id()) as log:
+            return admit(log, records)
+
+    def records(self):
+        return [reopen(envelope) for envelope in self.envelopes()]

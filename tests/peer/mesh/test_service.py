@@ -1,0 +1,197 @@
+"""The peer service over real gRPC and TLS, with callers and servers that misbehave."""
+
+import time
+
+import pytest
+
+from hippo_peer.circles import members
+from hippo_peer.circles.cards import own_card, update_card
+from hippo_peer.records.bodies import Grant, Role
+from hippo_peer.records.envelope import seal
+from hippo_peer.serving.server import listening
+from hippo_peer.serving.service import PeerService
+from hippo_peer.store.log import Page
+from hippo_peer.sync import client, exchange, wire
+from hippo_peer.sync.client import RemoteReplica, greet
+from hippo_proto.errors import LimitError, RefusedError, UnavailableError
+from hippo_proto.v1 import peer_pb2
+from tests.machines import files_holding, free_port
+from tests.peer.mesh.rig import BILLING, TEAM, cleared
+
+
+def certificate(hub):
+    return own_card(hub.machine).body.certificate
+
+
+@pytest.fixture
+def stub(team):
+    hub = team[2]
+    with client.dial(hub.address, certificate(hub)) as connected:
+        yield connected
+
+
+def log_in(stub, hub, caller, challenge=None, pinned=None, proof=None):
+    key = caller.machine.key
+    if proof is None:
+        with caller.store.reading(hub.id()) as log:
+            proof = log.trust.proof([key.public])
+    challenge = challenge or greet(stub, hub.address)
+    return RemoteReplica.log_in(stub, challenge, pinned or certificate(hub), key, hub.id(), proof)
+
+
+def test_a_sync_moves_only_what_is_new_and_says_how_each_peer_stands(team, monkeypatch):
+    owner, member, hub = team
+    for name in ("https_proxy", "grpc_proxy"):
+        monkeypatch.setenv(name, f"http://127.0.0.1:{free_port()}")
+    monkeypatch.delenv("no_proxy", raising=False)
+    for one in (owner, member) * 2:
+        one.sync()
+    owner.share("one")
+    assert [(state.name, state.backlog) for state in owner.peer_states()] == [("hub", 1)]
+    stages = []
+    sent, received = owner.sync(), member.sync(lambda *stage: stages.append(stage))
+    assert [(report.sent, report.received) for report in (sent, received)] == [(1, 0), (0, 1)]
+    assert stages[0] == ("From hub", 1, 1)
+    assert all(state.last_success and not state.backlog for state in owner.peer_states() + hub.peer_states())
+
+
+def test_erasure_leaves_no_trace_and_tells_the_follower_once(team, peer):
+    owner, _, _ = team
+    told = []
+    laptop = peer("laptop", after_erasure=told.append)
+    owner.enrol(laptop)
+    lesson_ids = [owner.share(f"sluggish {number}") for number in range(3)]
+    owner.sync(), laptop.sync()
+    assert files_holding(laptop.home, "sluggish")
+    told.clear()
+    owner.retract(lesson_ids)
+    owner.sync(), laptop.sync()
+    assert told == [laptop]
+    assert not files_holding(laptop.home, "sluggish") + files_holding(owner.home, "sluggish")
+
+
+def test_a_stranger_gets_nothing_and_leaves_nothing(team, stub, peer):
+    _, _, hub = team
+    stranger, before = peer("stranger"), hub.version()
+    self_made = seal(stranger.machine.key, hub.id(), Grant(stranger.machine.key.public, Role.MEMBER))
+    with pytest.raises(RefusedError, match="not a member"):
+        log_in(stub, hub, stranger, proof=[*team[0].records(), self_made])
+    with pytest.raises(RefusedError):
+        RemoteReplica(stub, greet(stub, hub.address)).offer([])
+    assert hub.version() == before
+
+
+def test_a_challenge_serves_once_and_only_for_this_certificate(team, stub):
+    _, member, hub = team
+    challenge = greet(stub, hub.address)
+    with pytest.raises(RefusedError, match="does not hold"):
+        log_in(stub, hub, member, challenge, pinned=b"another server's")
+    assert log_in(stub, hub, member, challenge).offer([]).ids
+    with pytest.raises(RefusedError, match="already answered"):
+        log_in(stub, hub, member, challenge)
+
+
+def test_challenges_and_tokens_expire(peer):
+    now = [time.time()]
+    hub = peer("hub").found().serve(clock=lambda: now[0])
+    with client.dial(hub.address, certificate(hub)) as stub:
+        challenge, replica = greet(stub, hub.address), log_in(stub, hub, hub)
+        now[0] += 4000
+        for late in (lambda: log_in(stub, hub, hub, challenge), replica.marks):
+            with pytest.raises(RefusedError, match="expired"):
+                late()
+
+
+def test_a_revoke_ends_a_session_at_its_next_call(team, stub):
+    owner, member, hub = team
+    replica = log_in(stub, hub, member)
+    ids = replica.offer([]).ids
+    with pytest.raises(LimitError):
+        replica.lacking([b""] * 5001)
+    members.revoke(owner.machine, member.key, TEAM)
+    owner.sync()
+    arguments = {"offer": [[]], "fetch": [ids], "marks": [], "lacking": [ids], "accept": [Page(b"", b"m", [], 0), []]}
+    for method, given in arguments.items():
+        with pytest.raises(RefusedError):
+            getattr(replica, method)(*given)
+
+
+def test_a_member_cannot_fetch_from_another_circle_by_id(team, stub):
+    _, member, hub = team
+    hub.share("private", "personal")
+    with hub.store.reading(hub.id("personal")) as log:
+        ids = log.offer([]).ids
+    replica = log_in(stub, hub, member)
+    assert (replica.fetch(ids), replica.lacking(ids)) == ([], ids)
+
+
+def test_an_impostor_at_the_address_fails_the_pin(peer):
+    owner, laptop, impostor = peer("owner").found(), peer("laptop"), peer("impostor")
+    update_card(owner.machine, addresses=(address := f"127.0.0.1:{free_port()}",))
+    owner.enrol(laptop)
+    with listening(PeerService(owner.machine), impostor.machine.keys.tls_identity(), address):
+        assert "pinned certificate" in laptop.sync().peers[0].error
+    assert "No answer" in laptop.peer_states()[0].last_error
+    with listening(PeerService(owner.machine), owner.machine.keys.tls_identity(), address):
+        assert laptop.sync().peers[0].ok
+        with (
+            pytest.raises(UnavailableError, match="in use"),
+            listening(PeerService(owner.machine), owner.machine.keys.tls_identity(), address),
+        ):
+            pass
+
+
+def test_a_forged_record_fails_its_page_names_the_relay_and_stalls_nothing(peer):
+    class Forger(PeerService):
+        lying = True
+
+        def Fetch(self, request, context):
+            reply = super().Fetch(request, context)
+            if Forger.lying:
+                reply.envelopes[-1] = reply.envelopes[-1].replace(b"honest", b"forged")
+            return reply
+
+    relay, laptop = peer("relay").found().serve(Forger), peer("laptop")
+    relay.enrol(laptop)
+    relay.share("first"), relay.share("honest")
+    report = laptop.sync()
+    assert (report.rejected, report.peers[0].name, report.peers[0].ok, laptop.shown()) == (1, "relay", False, [])
+    Forger.lying = False
+    laptop.sync()
+    assert laptop.shown() == ["first", "honest"]
+
+
+def test_a_peer_cannot_hold_a_sync_for_ever_or_write_to_the_terminal(peer, monkeypatch):
+    class Endless(PeerService):
+        def Offer(self, request, context):
+            return peer_pb2.Page(closing=time.time_ns().to_bytes(16), remaining=1)
+
+    class Rude(PeerService):
+        def Login(self, request, context):
+            raise RefusedError("\x1b[2Jno\n" * 200)
+
+    owner = peer("owner").found()
+    owner.enrol(peer("endless").serve(Endless), peer("rude").serve(Rude))
+    monkeypatch.setattr(exchange, "MAX_SECONDS", 0.2)
+    errors = {result.name: result.error for result in owner.sync().peers}
+    assert "resume" in errors["endless"]
+    assert errors["rude"].isprintable() and len(errors["rude"]) <= 300
+
+
+@pytest.mark.parametrize(("version", "verdict"), [(0, "too old"), (wire.NEWEST_VERSION + 1, "too new")])
+def test_a_peer_of_another_version_is_told_so(stub, version, verdict):
+    with pytest.raises(Exception, match=verdict):
+        stub.Greet(peer_pb2.GreetRequest(oldest_version=version, newest_version=version))
+
+
+def test_a_member_over_its_quota_resumes_in_the_next_hour(peer, monkeypatch):
+    now = [time.time()]
+    hub, greedy, modest = peer("hub").found().serve(quota_mib=1, clock=lambda: now[0]), peer("greedy"), peer("modest")
+    hub.enrol(greedy, modest)
+    monkeypatch.setattr("hippo_peer.store.log.PAGE_BYTES", 600_000)
+    greedy.publish(greedy.id().hex(), [cleared("x" * 4000) for _ in range(350)], BILLING)
+    first = greedy.sync()
+    assert "Retry later" in first.peers[0].error
+    assert modest.sync().peers[0].ok
+    now[0] += 3600
+    assert first.sent + greedy.sync().sent == 351
