@@ -10,9 +10,12 @@ from hypothesis import settings
 os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "huggingface")))
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 
-from hippo_engine.embedding import Model
+from hippo_engine.embedding import Model, shared_model
 from hippo_proto.errors import UnavailableError
 from tests.machines import GIT_IDENTITY, Machine
+from tests.projects import Project
+
+AGENT_SETTINGS = ("CLAUDE_", "CODEX_", "CURSOR_", "GEMINI_", "OPENCODE_", "OPENCLAW_", "PI_")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -30,7 +33,7 @@ def pytest_runtest_makereport():
 @pytest.fixture(autouse=True)
 def own_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
-    for name in [name for name in os.environ if name.startswith(("HIPPO_", "XDG_", "GIT_"))]:
+    for name in [name for name in os.environ if name.startswith(("HIPPO_", "XDG_", "GIT_", *AGENT_SETTINGS))]:
         monkeypatch.delenv(name)
     for name, value in {"HOME": str(home), "HIPPO_HOME": str(home / ".hippo"), **GIT_IDENTITY}.items():
         monkeypatch.setenv(name, value)
@@ -39,7 +42,7 @@ def own_home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="session")
 def model():
-    model = Model()
+    model = shared_model()
     try:
         model.download()
     except UnavailableError as error:
@@ -57,3 +60,21 @@ def machine(tmp_path):
     """`machine("laptop")` makes a home that runs the real `hippo` command. Whatever it starts is stopped."""
     with ExitStack() as cleanup:
         yield lambda name="laptop", **env: Machine(tmp_path / name, cleanup, env)
+
+
+@pytest.fixture
+def make_project(tmp_path, model):
+    """`make_project("shop", files, home="desktop")` makes a project that is served in this process."""
+    with ExitStack() as cleanup:
+
+        def make(name="app", files=None, home="laptop", model=model):
+            project = Project(tmp_path / home / name, tmp_path / home, model, files)
+            cleanup.callback(project.workspace.close)
+            return project
+
+        yield make
+
+
+@pytest.fixture
+def project(make_project):
+    return make_project()

@@ -27,7 +27,11 @@ global_option = click.option("--global", "user_wide", is_flag=True, help="Your o
 
 
 def node(project: Project | None = None, *, anywhere: bool = False) -> "NodeStub":
-    """The current project's node. With `anywhere`, outside a project it is that of the user's own notes."""
+    return connect(project, anywhere=anywhere).node
+
+
+def connect(project: Project | None = None, *, anywhere: bool = False) -> Connection:
+    """To the current project's node. With `anywhere`, outside a project it is that of the user's own notes."""
     try:
         project = project or find_project(Path.cwd())
     except NotFoundError:
@@ -36,7 +40,7 @@ def node(project: Project | None = None, *, anywhere: bool = False) -> "NodeStub
         project = user_project(find_home())
     connection = Connection(project, find_home(), warn)
     click.get_current_context().call_on_close(connection.close)
-    return connection.node
+    return connection
 
 
 def finished(replies: Iterable[M], kind: type[M]) -> M:

@@ -31,7 +31,7 @@ RETRY_SECONDS = 0.1
 
 
 class Connection:
-    """`node` is the generated stub, whose calls raise HippoError. Safe across threads."""
+    """`channel` suits any generated stub, whose calls then raise HippoError. Safe across threads."""
 
     def __init__(self, project: Project, home: Path, on_notice: Callable[[str], None]) -> None:
         self._project = project
@@ -40,7 +40,8 @@ class Connection:
         self._lock = threading.Lock()
         self._channel: grpc.Channel | None = None
         self._service: Service | None = None
-        self.node = NodeStub(cast(grpc.Channel, self))
+        self.channel = cast(grpc.Channel, self)
+        self.node = NodeStub(self.channel)
 
     def close(self) -> None:
         with self._lock:
@@ -117,7 +118,7 @@ class Connection:
     ) -> Iterator[Message]:
         notices: list[str] = []
         try:
-            yield from service.answer(path.rpartition("/")[2], request, dict(metadata), notices)
+            yield from service.answer(path, request, dict(metadata), notices)
         finally:
             for notice in notices:
                 self._on_notice(notice)

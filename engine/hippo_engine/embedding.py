@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -86,6 +87,12 @@ class Model:
                 "Check the network, then run `hippo embed`."
             ) from error
         self._damaged = False
+
+
+@cache
+def shared_model() -> Model:
+    """One for the process, however many projects it serves."""
+    return Model()
 
 
 class _Encoder:

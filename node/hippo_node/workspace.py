@@ -1,9 +1,7 @@
 """All that one node has open, and the circumstances of one call."""
 
-import json
 import threading
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -21,8 +19,8 @@ from hippo_peer.mesh import ProjectRef, project_ref
 from hippo_peer.transfer import Surroundings
 from hippo_proto.address import path_key
 from hippo_proto.errors import HippoError, RefusedError, StoreError
-from hippo_proto.files import atomic_file, private_folder
 from hippo_proto.project import Project, has_user_project, user_project
+from hippo_proto.registry import register
 
 ORIGIN_CACHE_SECONDS = 30
 
@@ -63,7 +61,8 @@ class Workspace:
         with self._lock:
             if self._library is None:
                 try:
-                    self._register()
+                    if not self.is_user_wide(self.store):
+                        register(self.store.project, self.home)
                     self._library = Library.open(self.home, self.model, self._credential)
                 except OSError as error:
                     raise StoreError(f"{self.home} cannot be written ({error.strerror}). Check HIPPO_HOME.") from error
@@ -97,14 +96,6 @@ class Workspace:
                 self._surroundings = profile, Surroundings.of(profile.name, profile.paths, profile.dependencies)
             return self._surroundings[1]
 
-    def known_projects(self) -> Iterator[Project]:
-        """Every project that has used this home and is still where it was."""
-        for path in sorted((self.home / "projects").glob("*.json")):
-            entry = json.loads(path.read_bytes())
-            project = Project(entry["id"], Path(entry["root"]), Path(entry["checkout"]))
-            if project.store.exists():
-                yield project if project.checkout.exists() else project._replace(checkout=project.root)
-
     @property
     def replaced(self) -> bool:
         """Whether a database was moved, deleted or restored under us, so that this process should give way."""
@@ -127,14 +118,6 @@ class Workspace:
         for part in {self.store, self._user_store, self._library}:
             if part:
                 part.close()
-
-    def _register(self) -> None:
-        if not self.is_user_wide(self.store):
-            project = self.store.project
-            entry = {"id": project.id, "root": str(project.root), "checkout": str(project.checkout)}
-            path = private_folder(private_folder(self.home) / "projects") / f"{path_key(project.root)}.json"
-            with atomic_file(path, durable=False) as file:
-                file.write(json.dumps(entry).encode())
 
 
 def profiler_of(project: Project) -> Profiler:

@@ -21,6 +21,7 @@ def as_memory(pattern: Pattern) -> Memory:
         outcome_positive=pattern.helped,
         outcome_negative=HARM_WEIGHT * pattern.harmed,
         kind=shown.kind,
+        error_signature=shown.error_signature,
         source=f"shared:{shown.circle}",
         owner=shown.author_name or None,
         parents=tuple(dict.fromkeys(member.id for member in pattern.members if member.id != shown.id)),

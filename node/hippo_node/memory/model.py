@@ -120,6 +120,7 @@ class Memory:
             self,
             tags=union(self.tags, other.tags),
             pinned=self.pinned or other.pinned,
+            error_signature=self.error_signature or other.error_signature,
             half_life_days=max(self.half_life_days, other.half_life_days),
             idle_days=min(self.idle_days, other.idle_days),
             last_retrieved=max(self.last_retrieved, other.last_retrieved),

@@ -1,6 +1,11 @@
 """Which use case serves each RPC. A request's fields are its keyword arguments, and an unset one takes the default."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
 
 from hippo_node import indexing, status
 from hippo_node.continuity import buffer, decisions, sessions
@@ -9,8 +14,11 @@ from hippo_node.memory import conflicts, correcting, forgetting, keeping, readin
 from hippo_node.recall import context, recall
 from hippo_node.sharing import review, sharing
 from hippo_node.sleep import learning, sleep
+from hippo_proto.v1 import node_pb2
 
-ROUTES: dict[str, Callable[..., object]] = {
+UseCase = Callable[..., object]
+
+_NODE: dict[str, UseCase] = {
     "Remember": keeping.remember,
     "Inspect": reading.inspect,
     "List": reading.list_memories,
@@ -51,4 +59,34 @@ ROUTES: dict[str, Callable[..., object]] = {
     "Status": status.status,
     "Embed": indexing.embed,
     "RebuildMirror": status.rebuild_mirror,
+}
+
+
+@dataclass(frozen=True)
+class Route:
+    service: str
+    name: str
+    request: type[Message]
+    reply: type[Message]
+    streams: bool
+    use_case: UseCase
+
+
+def _routes(service: Any, use_cases: dict[str, UseCase]) -> dict[str, Route]:
+    return {
+        f"/{service.full_name}/{method.name}": Route(
+            service.full_name,
+            method.name,
+            GetMessageClass(method.input_type),
+            GetMessageClass(method.output_type),
+            method.server_streaming,
+            use_cases[method.name],
+        )
+        for method in service.methods
+    }
+
+
+# By the path that gRPC gives a method.
+ROUTES = {
+    **_routes(node_pb2.DESCRIPTOR.services_by_name["Node"], _NODE),
 }

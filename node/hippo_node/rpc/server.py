@@ -14,7 +14,8 @@ import grpc
 from google.protobuf.message import Message
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
-from hippo_node.rpc.service import METHODS, Service
+from hippo_node.rpc.routes import ROUTES
+from hippo_node.rpc.service import Service
 from hippo_node.upkeep import Upkeep
 from hippo_proto import __version__
 from hippo_proto.address import BUILD_KEY, ERROR_KEY, NOTICE_KEY, Address, build
@@ -30,7 +31,6 @@ THREADS = 16
 GRACE_SECONDS = 3
 MAX_NOTICES = 6  # gRPC limits metadata to 8 KiB
 MAX_MESSAGE_CHARACTERS = 600
-_SERVICE = node_pb2.DESCRIPTOR.services_by_name["Node"].full_name
 
 
 class NodeServer(node_pb2_grpc.ProcessServicer):
@@ -49,11 +49,12 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
         """The caller holds the node's lock, since gRPC would silently take over a live socket."""
         options = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES)]
         server = grpc.server(ThreadPoolExecutor(THREADS), options=options)
-        handlers = {name: self._handler(name) for name in METHODS}
-        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(_SERVICE, handlers)])
-        node_pb2_grpc.add_ProcessServicer_to_server(self, server)
         checks = health.HealthServicer()
-        checks.set(_SERVICE, health_pb2.HealthCheckResponse.SERVING)
+        for service in {route.service for route in ROUTES.values()}:
+            handlers = {route.name: self._handler(path) for path, route in ROUTES.items() if route.service == service}
+            server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, handlers)])
+            checks.set(service, health_pb2.HealthCheckResponse.SERVING)
+        node_pb2_grpc.add_ProcessServicer_to_server(self, server)
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self._stopping.set())
@@ -82,17 +83,17 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
         with self._activity:
             return minutes * 60 - (0 if self._calls else time.monotonic() - self._last_call)
 
-    def _handler(self, method: str) -> "grpc.RpcMethodHandler[Any, Any]":
-        parse = getattr(node_pb2, METHODS[method].input_type.name).FromString
-        if METHODS[method].server_streaming:
-            return grpc.unary_stream_rpc_method_handler(partial(self._answer, method), parse, _serialize)
-        return grpc.unary_unary_rpc_method_handler(partial(self._answer_once, method), parse, _serialize)
+    def _handler(self, path: str) -> "grpc.RpcMethodHandler[Any, Any]":
+        parse = ROUTES[path].request.FromString
+        if ROUTES[path].streams:
+            return grpc.unary_stream_rpc_method_handler(partial(self._answer, path), parse, _serialize)
+        return grpc.unary_unary_rpc_method_handler(partial(self._answer_once, path), parse, _serialize)
 
-    def _answer_once(self, method: str, request: Message, context: grpc.ServicerContext) -> Message:
-        (reply,) = self._answer(method, request, context)
+    def _answer_once(self, path: str, request: Message, context: grpc.ServicerContext) -> Message:
+        (reply,) = self._answer(path, request, context)
         return reply
 
-    def _answer(self, method: str, request: Message, context: grpc.ServicerContext) -> Iterator[Message]:
+    def _answer(self, path: str, request: Message, context: grpc.ServicerContext) -> Iterator[Message]:
         metadata: dict[str, Any] = dict(context.invocation_metadata())
         theirs = tuple(int(part) for part in metadata.get(BUILD_KEY, "").split(".") if part.isdecimal())
         if theirs > self._build or self._service.workspace.replaced:
@@ -102,7 +103,7 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
         notices: list[str] = []
         try:
             with self._in_use():
-                yield from self._service.answer(method, request, metadata, notices)
+                yield from self._service.answer(path, request, metadata, notices)
         except HippoError as error:
             context.set_trailing_metadata((*_trailers(notices), (ERROR_KEY, "1")))
             context.abort(code_of(error), printable(str(error))[:MAX_MESSAGE_CHARACTERS])

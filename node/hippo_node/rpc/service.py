@@ -11,8 +11,8 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from hippo_engine.embedding import Model
-from hippo_node.rpc.routes import ROUTES
+from hippo_engine.embedding import Model, shared_model
+from hippo_node.rpc.routes import ROUTES, Route
 from hippo_node.store import mirror
 from hippo_node.workspace import Call, Workspace
 from hippo_proto import address
@@ -22,26 +22,23 @@ from hippo_proto.limits import MAX_LABEL_BYTES, check_size
 from hippo_proto.mapping import fill, parts, plain
 from hippo_proto.project import Project
 from hippo_proto.text import printable
-from hippo_proto.v1 import node_pb2
-
-METHODS = node_pb2.DESCRIPTOR.services_by_name["Node"].methods_by_name
 
 log = logging.getLogger(__name__)
 
 
 class Service:
-    def __init__(self, project: Project, home: Path) -> None:
-        self.workspace = Workspace(project, home, Model(), os.environ.get("HIPPO_CREDENTIAL"))
+    def __init__(self, project: Project, home: Path, model: Model | None = None) -> None:
+        self.workspace = Workspace(project, home, model or shared_model(), os.environ.get("HIPPO_CREDENTIAL"))
 
     def answer(
-        self, method: str, request: Message, metadata: Mapping[str, str | bytes], notices: list[str]
+        self, path: str, request: Message, metadata: Mapping[str, str | bytes], notices: list[str]
     ) -> Iterator[Message]:
         """The reply: one message, or for a streaming method its progress and its parts. Raises only HippoError."""
-        call = self._call(metadata, notices)
-        if METHODS[method].server_streaming:
-            return _streamed(lambda send: _run(method, request, call, send))
+        route, call = ROUTES[path], self._call(metadata, notices)
+        if route.streams:
+            return _streamed(lambda send: _run(route, request, call, send))
         replies: list[Message] = []
-        _run(method, request, call, replies.append)
+        _run(route, request, call, replies.append)
         return iter(replies)
 
     def finish(self) -> None:
@@ -63,15 +60,14 @@ class Service:
         return Call(self.workspace, now, checkout, session, notices=notices)
 
 
-def _run(method: str, request: Message, call: Call, send: Callable[[Message], None]) -> None:
-    reply = getattr(node_pb2, METHODS[method].output_type.name)
-    streams = METHODS[method].server_streaming
-    if streams:
+def _run(route: Route, request: Message, call: Call, send: Callable[[Message], None]) -> None:
+    reply: Any = route.reply
+    if route.streams:
         call.progress = lambda stage, done, total: send(reply(progress={"stage": stage, "done": done, "total": total}))
     try:
-        result = ROUTES[method](call, **{name: value for name, value in plain(request).items() if value is not None})
+        result = route.use_case(call, **{name: value for name, value in plain(request).items() if value is not None})
         for value in result if isinstance(result, Iterator) else [result]:
-            for part in parts(fill(reply(), value)) if streams else [fill(reply(), value)]:
+            for part in parts(fill(reply(), value)) if route.streams else [fill(reply(), value)]:
                 send(part)
     except HippoError:
         raise
@@ -80,9 +76,8 @@ def _run(method: str, request: Message, call: Call, send: Callable[[Message], No
         raise StoreError(f"{where} could not be used: {error.strerror}. Check its permissions and the disk.") from error
     except Exception as error:
         # Not the exception's own words, which may quote a memory that is later forgotten.
-        log.error(
-            "%s failed with %s:\n%s", method, type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
-        )
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        log.error("%s failed with %s:\n%s", route.name, type(error).__name__, frames)
         path = address.address_of(call.store.project, call.workspace.home).log
         raise HippoError(f"Hippo Mesh hit a bug ({type(error).__name__}). Please report it, with {path}.") from error
 

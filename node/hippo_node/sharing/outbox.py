@@ -24,6 +24,7 @@ from hippo_peer.mesh import Circle
 from hippo_peer.screening import hold_reasons
 from hippo_peer.transfer import SHARE_THRESHOLD, Evidence, Surroundings, transfer_score
 from hippo_proto.limits import MAX_LESSON_BYTES
+from hippo_proto.registry import known_projects
 from hippo_proto.text import excerpt
 
 
@@ -70,7 +71,7 @@ class Outbox:
         """The user's own notes may speak of any project, so they are checked against them all."""
         workspace, root, checkout = self._call.workspace, self._store.project.root, self._call.checkout
         if self._user_wide:
-            profiles = [profiler_of(project).current() for project in workspace.known_projects()]
+            profiles = [profiler_of(project).current() for project in known_projects(workspace.home)]
         else:
             is_bare = (root / "HEAD").is_file() and checkout != root
             trees = dict.fromkeys([checkout] if is_bare else [checkout, root])

@@ -6,8 +6,11 @@ from hippo_node.store.store import Store
 from hippo_node.store.transaction import fades_after
 from hippo_node.workspace import Call
 
+_COUNTED_BY = "decay"
+
 
 def archive(call: Call, store: Store) -> list[str]:
+    _follow_the_setting(call, store)
     archived = []
     for docs in store.batches(call.now, memories.c.fades_after <= call.now.timestamp(), call.progress, "Archiving"):
         with store.write(call.now) as tx:
@@ -21,3 +24,11 @@ def archive(call: Call, store: Store) -> list[str]:
                     tx.mark([memory.doc], fades_after=fades_after(memory, call.now))
         archived += [memory.id for memory in faded]
     return archived
+
+
+def _follow_the_setting(call: Call, store: Store) -> None:
+    """Days that did not count may count now, so all that can fade is looked at again."""
+    with store.write(call.now) as tx:
+        if tx.decay == "clock" and tx.noted(_COUNTED_BY) == "use":
+            tx.sql.execute(memories.update().where(memories.c.fades_after.is_not(None)).values(fades_after=0))
+        tx.note(_COUNTED_BY, tx.decay)

@@ -112,7 +112,7 @@ class Transaction:
         self.remirror(docs)
 
     def reindex(self, memory: Memory) -> None:
-        self.index.add(self.sql, [(memory.doc, "\n".join((memory.content, *memory.tags)))])
+        self.index.add(self.sql, [(memory.doc, "\n".join((memory.content, *memory.tags, memory.error_signature)))])
 
     def remirror(self, docs: Iterable[int]) -> None:
         self.add_missing(mirror_queue, [{"page": page} for page in {doc // MIRROR_PAGE_SIZE for doc in docs}])

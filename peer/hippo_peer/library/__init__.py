@@ -27,10 +27,10 @@ class Exposure:
 def purge(mesh: "Mesh") -> None:
     """Erase now whatever the mesh has erased, whether or not a node is running."""
     if (mesh.home / FILE_NAME).exists():
-        from hippo_engine.embedding import Model
+        from hippo_engine.embedding import shared_model
         from hippo_peer.library.library import Library
 
-        library = Library(mesh, Model())
+        library = Library(mesh, shared_model())
         try:
             library.follow(current_time())
         finally:

@@ -125,18 +125,19 @@ class Library:
         words = (lesson.text, *lesson.tags, *lesson.stack, lesson.error_signature, lesson.project_name)
         reasons = () if lesson.author == self.mesh.key else hold_reasons(words)
         text, tags = redact(lesson.text).text, [redact(tag).text for tag in lesson.tags]
+        signature = redact(lesson.error_signature).text
         row = {
             "id": id,
             "content": text,
             "tags": tags,
-            "error_signature": redact(lesson.error_signature).text,
+            "error_signature": signature,
             "held": bool(reasons),
             "hold_reasons": reasons,
             "arrived": now,
             **{name: getattr(lesson, name) for name in ("stack", "kind", "project_id", "project_name", "created")},
         }
         doc = connection.execute(lessons.insert(), key | standing | row).lastrowid
-        self.index.add(connection, [(doc, "\n".join((text, *tags)))])
+        self.index.add(connection, [(doc, "\n".join((text, *tags, signature)))])
 
     def _drop_all_but(self, circles: list[str]) -> None:
         with self.db.read() as connection:
@@ -157,7 +158,7 @@ class Library:
         """A link depends on its two texts alone, so the order of arrival cannot change the patterns."""
         with self.db.read() as connection:
             due = select(lessons.c.doc, lessons.c.content).where(~lessons.c.linked).order_by(lessons.c.doc)
-            texts = dict(connection.execute(due.limit(limit)).tuples().all())
+            texts = dict(connection.execute(due.limit(limit)).all())
             vectors = self.index.vectors(connection, list(texts))
             pairs = [
                 (doc, other)

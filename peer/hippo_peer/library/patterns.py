@@ -29,6 +29,7 @@ class Entry:
     tags: tuple[str, ...]
     stack: tuple[str, ...]
     kind: str
+    error_signature: str
     created: datetime
     hold_reasons: tuple[str, ...]
     helped: tuple[str, ...]

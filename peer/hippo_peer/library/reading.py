@@ -85,7 +85,7 @@ class Reader:
         if not project_ids:
             return []
         with self._library.db.read() as connection:
-            names = dict(connection.execute(named.where(among(lessons.c.project_id, project_ids))).tuples().all())
+            names = dict(connection.execute(named.where(among(lessons.c.project_id, project_ids))).all())
         return [names.get(id) or f"project {id[:8]}" for id in project_ids]
 
     def equivalents(self, content: str, vector: Vector | None) -> list[Entry]:

@@ -1,0 +1,67 @@
+import pytest
+
+from hippo_proto.errors import InvalidInputError
+from hippo_proto.settings import change_setting
+from tests.machines import files_holding
+from tests.node.test_sleep import EPISODES
+from tests.projects import LESSON, PYTHON
+
+CANARY = "luggish"  # as the full-text index stores it, without the letter that it shares with "server"
+
+
+def test_forgotten_text_leaves_every_file_and_does_not_come_back(make_project, tmp_path):
+    project, reader = make_project("billing", PYTHON), make_project("crawler", PYTHON)
+    project.load(*({"content": f"Cache shard {n} is warmed by job {n * 7}"} for n in range(5)))
+    id = project.publish(LESSON)
+    project.RebuildMirror()
+    assert reader.recalled("requests timeout")
+    assert len(files_holding(tmp_path, CANARY)) >= 4
+    report = project.Forget(id=id)
+    assert report.retracted_from == ["personal"]
+    assert any("backups" in place for place in report.may_remain)
+    assert not files_holding(tmp_path, CANARY)
+    assert not reader.recalled("requests timeout")
+    assert project.load({"content": LESSON.upper()}, {"id": id, "content": "Other words"}).skipped == 2
+    assert [entry.op for entry in project.Audit().entries if entry.target == id] == ["remember", "share", "forget"]
+
+
+def test_a_person_may_remember_again_what_was_forgotten(project):
+    project.Forget(id=project.remember(LESSON))
+    assert project.get(project.remember(LESSON)).content == LESSON
+
+
+def test_a_pattern_goes_with_its_parent_and_the_other_parents_hold_their_facts_again(project, tmp_path):
+    doomed, *others = map(project.remember, EPISODES[:3])
+    (pattern,) = project.sleep().merged
+    project.work(31)
+    assert len(project.sleep().archived) == 3
+    assert set(project.Forget(id=doomed).forgotten) == {doomed, pattern.id}
+    project.sleep()
+    assert project.active() == set(others)
+    assert not files_holding(tmp_path / "laptop" / "app" / ".hippo" / "mesh" / "mirror", "checkout")
+
+
+def test_filters_combine_and_a_preview_changes_nothing(project):
+    both = project.remember("The first note", owner="ana", tags=["hr"])
+    rest = {project.remember("The second note", owner="ana"), project.remember("The third note", tags=["hr"])}
+    assert [memory.id for memory in project.Forget(owner="ana", tags=["hr"], dry_run=True).preview] == [both]
+    assert project.active() == {both, *rest}
+    assert project.Forget(owner="ana", tags=["hr"]).forgotten == [both]
+    assert project.active() == rest
+
+
+@pytest.mark.parametrize("filters", [{}, {"owner": ""}, {"tags": [" "]}, {"id": ""}])
+def test_an_empty_filter_is_refused(project, filters):
+    id = project.remember("The first note")
+    with pytest.raises(InvalidInputError, match="empty filter"):
+        project.Forget(**filters)
+    assert project.active() == {id}
+
+
+def test_the_mirror_follows_the_store_and_can_be_turned_off(project):
+    store = project.workspace.store.project.store
+    project.hippo("remember", "A fence ``` and\n## a heading")
+    assert "````text\nA fence" in (store / "mirror" / "00000.md").read_text()
+    change_setting(store, "mirror", "off")
+    project.hippo("remember", "Another note")
+    assert not (store / "mirror").exists()

@@ -1,0 +1,57 @@
+import shutil
+
+import pytest
+
+from hippo_proto.errors import InvalidInputError
+from tests.machines import git
+
+FIX = (
+    "fix: close the cursor before retrying\n\n"
+    "The pool leaked a connection on every timeout, because the retry opened a new cursor first. "
+    "Close the old one in a finally block."
+)
+
+
+def test_a_fix_is_learned_once_with_its_cause_and_provenance(project):
+    commit = project.commit(FIX)
+    project.commit("Bump version to 1.2.3")
+    assert [lesson.commit for lesson in project.Learn(dry_run=True).lessons] == [commit]
+    assert not project.active()
+    (id,) = project.Sleep().learned
+    memory = project.get(id)
+    assert "leaked a connection" in memory.content
+    assert (memory.source, memory.artifact_ref, memory.confidence) == ("git-learn", f"git:{commit}", "observed")
+    assert project.Learn().commits == project.Learn(days=30).commits == 0
+
+
+def test_a_rewritten_history_neither_doubles_a_lesson_nor_brings_back_a_forgotten_one(project):
+    project.commit(FIX)
+    (lesson,) = project.Learn().lessons
+    git(project.folder, "commit", "-q", "--amend", "--allow-empty", "--no-edit", "--date=2001-01-01")
+    assert not project.Learn().lessons
+    project.Forget(id=lesson.id)
+    git(project.folder, "commit", "-q", "--amend", "--allow-empty", "--no-edit", "--reset-author")
+    assert not project.Learn(days=30).lessons
+    assert not project.active()
+
+
+def test_a_migration_marks_only_older_memories_of_the_old_thing_and_can_be_undone(project):
+    project.day = -1
+    old = project.remember("Raise the webpack cache size when builds are slow")
+    project.remember("Builds run on every pull request")
+    project.day = 1
+    project.remember("The webpack config is gone for good")
+    commit = project.commit("feat: migrate from webpack to vite")
+    assert project.Learn().invalidated == [old]
+    assert commit[:10] in project.get(old).stale_reason
+    project.Invalidate(undo_commit=commit[:7])
+    assert project.get(old).confidence == "verified"
+    assert not project.Learn(days=30).invalidated
+
+
+def test_no_repository_is_a_notice_and_a_bad_window_an_error(project):
+    shutil.rmtree(project.folder / ".git")
+    assert not project.Learn().lessons
+    assert "no git commits" in project.notices[0]
+    with pytest.raises(InvalidInputError, match="more than 0"):
+        project.Learn(days=-1)

@@ -1,0 +1,170 @@
+import pytest
+
+from hippo_peer.circles import joining, members
+from hippo_peer.circles.cards import card_text, own_card
+from hippo_proto.errors import RefusedError
+from hippo_proto.settings import change_setting
+from tests.machines import files_holding
+from tests.projects import LESSON, PYTHON, RUST
+
+BILLING = PYTHON | {"zorbledger.py": "class ZorbLedger: ...\n"}
+NAMED = "Always flush ZorbLedger before the process exits, or buffered writes are silently lost."
+REWORDED = "Always pass timeout= to Python's requests: it has no default timeout, so a call can block forever."
+
+
+@pytest.fixture
+def billing(make_project):
+    return make_project("billing", BILLING)
+
+
+@pytest.fixture
+def crawler(make_project):
+    return make_project("crawler", PYTHON)
+
+
+def decisions(project):
+    return {found.id: found.decision for found in project.ShareAll(dry_run=True).candidates}
+
+
+def lessons(project, query="requests timeout"):
+    project.Embed()
+    return [hit for hit in project.Recall(query=query, reinforce=False).results if hit.origin == "global"]
+
+
+def test_each_memory_gets_its_decision_and_only_the_lesson_leaves(billing, crawler):
+    expected = {
+        billing.remember(LESSON, error=True): "share",
+        billing.remember("The dev server uses port 8080"): "local",
+        billing.remember("git stash drops untracked files unless you pass -u", declared="local"): "local",
+        billing.remember("Use tabs in every file", pinned=True): "local",
+        billing.remember(NAMED, declared="universal"): "review",
+        billing.remember("npm ci ignores package.json ranges", declared="universal", scope="private"): "blocked",
+        billing.remember("Long lessons stay home. " * 200, declared="universal"): "blocked",
+    }
+    assert decisions(billing) == expected
+    assert billing.sleep().shared == [next(iter(expected))]
+    assert [hit.content for hit in lessons(crawler, "flush requests git npm tabs port lessons")] == [LESSON]
+    assert [left.content for left in billing.ListDepartures().departures] == [LESSON]
+
+
+def test_force_lifts_the_score_and_never_the_gate(billing):
+    trivial, named = billing.remember("Our standup is at ten"), billing.remember(NAMED)
+    assert billing.Share(id=trivial).decision == "local"
+    assert billing.Share(id=trivial, force=True).circles == ["personal"]
+    with pytest.raises(RefusedError, match="hippo review"):
+        billing.Share(id=named, force=True)
+    assert not files_holding(billing.home, "ZorbLedger")
+
+
+def test_review_can_send_a_generalised_wording_or_keep_a_lesson_home(billing, crawler):
+    id = billing.remember(NAMED, declared="universal", tags=["zorbledger"])
+    refused = billing.remember("Never import ZorbLedger from a thread, since it deadlocks.", declared="universal")
+    billing.sleep()
+    assert [item.id for item in billing.ListReview().outgoing] == [id, refused]
+    billing.Review(id=id, approve=True, generalised=True)
+    billing.Review(id=refused, approve=False)
+    billing.sleep()
+    assert not billing.ListReview().outgoing
+    assert "silently lost" in lessons(crawler, "flush buffered writes")[0].content
+    assert not files_holding(billing.home, "ZorbLedger")
+
+
+def test_a_users_own_notes_are_checked_against_every_project(billing, crawler):
+    billing.Status()
+    id = crawler.remember(NAMED, declared="universal", user_wide=True)
+    assert not crawler.sleep().shared
+    assert [item.id for item in crawler.ListReview().outgoing] == [id]
+
+
+def test_a_project_cannot_turn_on_the_sharing_that_its_home_turned_off(billing):
+    billing.remember(LESSON, declared="universal")
+    change_setting(billing.workspace.store.project.store, "share", "true")
+    change_setting(billing.home, "share", "false")
+    assert not billing.sleep().shared
+    change_setting(billing.home, "share", "true")
+    assert billing.sleep().shared
+
+
+@pytest.mark.parametrize("how", ["Unshare", "Supersede", "Forget"])
+def test_a_lesson_that_is_taken_back_stays_back(billing, crawler, how):
+    id = billing.publish()
+    getattr(billing, how)(id=id, **({"content": "Our standup is at ten"} if how == "Supersede" else {}))
+    billing.sleep()
+    assert not lessons(crawler)
+    assert billing.ListDepartures().departures[0].HasField("retracted")
+
+
+def test_a_lesson_can_be_shared_again_after_unsharing(billing, crawler):
+    id = billing.publish()
+    billing.Unshare(id=id)
+    billing.Share(id=id)
+    assert len(lessons(crawler)) == 1
+
+
+def test_one_lesson_from_two_projects_is_one_pattern_that_survives_a_retraction(make_project, billing, crawler):
+    first = billing.publish()
+    make_project("shop", PYTHON).publish(REWORDED)
+    assert [hit.confirmations for hit in lessons(crawler)] == [2]
+    billing.Unshare(id=first)
+    assert [(hit.content, hit.confirmations) for hit in lessons(crawler)] == [(REWORDED, 1)]
+
+
+def test_repeating_a_lesson_that_was_shown_is_no_confirmation(billing, crawler):
+    billing.publish()
+    assert lessons(crawler)
+    crawler.remember(REWORDED, declared="universal")
+    assert not crawler.sleep().shared
+
+
+def test_context_offers_a_lesson_only_to_its_stack_and_recall_to_any(make_project, billing, crawler):
+    billing.publish()
+    engine = make_project("engine", RUST)
+    assert "sluggish" in crawler.Context(query="set a timeout on the requests call").text
+    assert not engine.Context(query="set a timeout on the requests call").text
+    assert lessons(engine)
+
+
+def test_the_projects_own_memory_wins_a_conflict_with_a_lesson(billing, crawler):
+    billing.publish("Always run database migrations before deploying")
+    own = crawler.remember("Never run database migrations before deploying")
+    crawler.Embed()
+    assert crawler.recalled("always run migrations before deploying")[0] == own
+    assert "Always" not in crawler.Context(query="run migrations before deploying").text
+
+
+def test_votes_reach_the_author_and_repeated_harm_ends_the_offer(make_project, billing, crawler):
+    billing.publish()
+    (lesson,) = lessons(crawler)
+    crawler.Outcome(good=True, ids=[lesson.id])
+    assert lessons(crawler)[0].confirmations == 2
+    assert len(billing.ListDepartures().departures[0].helped) == 1
+    for name in ("shop", "blog"):
+        assert crawler.Context(query="requests timeout").text
+        make_project(name, PYTHON).Outcome(good=False, ids=[lesson.id])
+    assert not crawler.Context(query="requests timeout").text
+    assert "reported as harmful" in crawler.Recall(query="requests timeout").text
+
+
+def test_an_unused_lesson_fades_from_context_and_is_not_retracted(billing, crawler):
+    billing.publish()
+    crawler.Status()
+    crawler.work(31)
+    assert not crawler.Context(query="requests timeout").text
+    assert lessons(crawler)[0].strength < 0.05
+
+
+def test_a_team_gets_what_has_strong_evidence_and_reads_it_as_a_quoted_report(make_project, billing, tmp_path):
+    teammate = make_project("crawler", PYTHON, home="desktop")
+    ours, theirs = billing.workspace.library.mesh.machine, teammate.workspace.library.mesh.machine
+    joining.create(ours, "acme")
+    joining.join(theirs, members.invite(ours, [card_text(own_card(theirs))], "acme").invite)
+    for project in (billing, teammate):
+        project.hippo("circle", "use", "acme")
+    by_wording = billing.remember(LESSON, error=True)
+    billing.remember('git rebase --autosquash only reorders commits that start with "fixup!"', declared="universal")
+    billing.sleep()
+    assert [(item.id, item.circles) for item in billing.ListReview().outgoing] == [(by_wording, ["acme"])]
+    billing.hippo("sync", "--export", tmp_path / "acme.bundle", "--circle", "acme")
+    teammate.hippo("sync", "--import", tmp_path / "acme.bundle")
+    assert 'reports: "git rebase' in teammate.Context(query="git rebase autosquash").text
+    assert not files_holding(tmp_path / "desktop", "sluggish")

@@ -1,0 +1,116 @@
+"""Projects served inside the test's own process: real stores, git and messages, without the cost of starting nodes."""
+
+import json
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from datetime import UTC, datetime, timedelta
+from io import StringIO
+from subprocess import CompletedProcess
+from unittest.mock import patch
+
+from hippo_cli.main import run
+from hippo_client.connection import whole
+from hippo_node.rpc.routes import ROUTES
+from hippo_node.rpc.service import Service
+from hippo_node.workspace import Call
+from hippo_proto import address
+from hippo_proto.project import create_project
+from tests.machines import git, make_repository
+
+PYTHON = {"pyproject.toml": '[project]\nname = "app"\ndependencies = ["requests"]\n', "main.py": "import requests\n"}
+RUST = {"Cargo.toml": '[package]\nname = "engine"\n', "src/main.rs": "fn main() {}\n"}
+LESSON = "Python's requests library has no default timeout, so a sluggish server blocks forever. Always pass timeout=."
+_PATHS = {route.name: path for path, route in ROUTES.items()}
+
+
+class Project:
+    """Every RPC is a method that takes the request's fields: `project.Recall(query="x")`.
+
+    `day` moves the clock by that many days, `session` names the agent's session, and `notices` gathers warnings.
+    """
+
+    def __init__(self, folder, home, model, files=None):
+        self.folder = make_repository(folder, files)
+        self.home = home / ".hippo" / "mesh"
+        self.day = 0
+        self.session = ""
+        self.notices = []
+        self.service = Service(create_project(folder, self.home)[0], self.home, model)
+        self.workspace = self.service.workspace
+
+    def __getattr__(self, name):
+        if name not in _PATHS:
+            raise AttributeError(name)
+        route = ROUTES[_PATHS[name]]
+
+        def call(**fields):
+            metadata = {address.NOW_KEY: self.now.isoformat(), address.SESSION_KEY: self.session.encode()}
+            return whole(
+                self.service.answer(_PATHS[name], route.request(**fields), metadata, self.notices), route.reply
+            )
+
+        return call
+
+    @property
+    def now(self):
+        return datetime.now(UTC) + timedelta(days=self.day)
+
+    def call(self):
+        """The first argument of a use case."""
+        return Call(self.workspace, self.now, self.folder, self.session, notices=self.notices)
+
+    def remember(self, content, **fields):
+        return self.Remember(content=content, **fields).id
+
+    def get(self, id):
+        return self.Inspect(id=id).memory
+
+    def recalled(self, query, **fields):
+        return [hit.id for hit in self.Recall(query=query, reinforce=False, **fields).results]
+
+    def active(self):
+        return {memory.id for memory in self.List().memories}
+
+    def load(self, *rows, **fields):
+        path = self.folder.with_name("rows.jsonl")
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        try:
+            return self.Import(path=bytes(path), format="jsonl", **fields)
+        finally:
+            path.unlink()
+
+    def sleep(self, **fields):
+        return self.Sleep(**{"learn": False} | fields)
+
+    def publish(self, content=LESSON, **fields):
+        id = self.remember(content, declared="universal", **fields)
+        assert id in self.sleep().shared
+        return id
+
+    def work(self, days):
+        """Let that many days of use go by."""
+        for _ in range(days):
+            self.day += 1
+            self.call().count_as_use()
+
+    def commit(self, message):
+        git(self.folder, "commit", "-q", "--allow-empty", "-m", message)
+        return git(self.folder, "rev-parse", "HEAD")
+
+    def hippo(self, *args, code=0):
+        """Run the real command line here."""
+        environment = {"HIPPO_HOME": str(self.home.parent), "HIPPO_IN_PROCESS": "1"}
+        with (
+            chdir(self.folder),
+            patch.dict("os.environ", environment | {"HIPPO_FAKE_NOW": self.now.isoformat()}),
+            patch("sys.argv", ["hippo", *map(str, args)]),
+            redirect_stdout(StringIO()) as out,
+            redirect_stderr(StringIO()) as err,
+        ):
+            try:
+                run()
+            except SystemExit as exit:
+                assert exit.code == code, f"hippo {args} exited with {exit.code}: {err.getvalue()}"
+        return CompletedProcess(args, code, out.getvalue(), err.getvalue())
+
+    def json(self, *args):
+        return json.loads(self.hippo(*args, "--json").stdout)
