@@ -18,13 +18,14 @@ or by a successor whom the owner named. Any other Retract only hides.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TypeVar
 
 from hippo_peer.records.bodies import Feedback, Grant, Lesson, Profile, Retract, Revoke, Role, Unknown, Vouch
 from hippo_peer.records.envelope import AnyRecord, Record, of_type
 
 TRUST_TYPES = ("grant", "revoke", "vouch")
+FULL_PROOF_RECORDS = 64
 
 Shown = TypeVar("Shown", Lesson, Profile)
 
@@ -36,9 +37,10 @@ class Trust:
         self.owner = owner
         offered = sorted({record.id: record for record in records if record.type in TRUST_TYPES}.values(), key=by_rank)
         self.ever = {owner: Role.OWNER}
+        self._deciding: list[Record[Grant]] = []  # for each key, its highest Grant and the one by which it stands
         for grant in of_type(Grant, offered):
             if self.admits(grant):
-                self.ever.setdefault(grant.body.key, Role(grant.body.role))
+                self._note(grant, self.ever)
         self.records = [record for record in offered if self.admits(record)]
         self._grants = list(of_type(Grant, self.records))
         self._replacements = [grant for grant in self._grants if grant.body.replaces]
@@ -105,19 +107,31 @@ class Trust:
         """The key and all that it was ever said to replace."""
         return _line_of(key, self._replacements)
 
-    def proof(self, keys: Iterable[bytes]) -> list[AnyRecord]:
-        """The records that bear on the standing of these keys: enough to convince someone who knows only the owner."""
-        about: dict[bytes, list[AnyRecord]] = defaultdict(list)
-        for record in self.records:
-            if isinstance(record.body, Grant | Revoke):
-                about[record.body.key].append(record)
-        for vouch in of_type(Vouch, self.records):
-            for vouched_id in vouch.body.record_ids:
-                about[vouched_id].append(vouch)
+    def proof(self, keys: Collection[bytes]) -> list[AnyRecord]:
+        """Enough to convince someone who knows only the owner of how these keys stand.
+
+        Spare Grants help where the other side knows of a Revoke that we do not. They are left out when there are many,
+        or a stolen inviter's key could lock a member out by granting it more than a login can carry.
+        """
+        full = self._bearing_on(keys, self._grants)
+        return full if len(full) <= FULL_PROOF_RECORDS else self._bearing_on(keys, self._deciding)
+
+    def _bearing_on(self, keys: Iterable[bytes], grants: Iterable[Record[Grant]]) -> list[AnyRecord]:
+        about: dict[bytes, dict[object, AnyRecord]] = defaultdict(dict)
+        for grant in grants:
+            about[grant.body.key][grant.id] = grant
+        # Of an admin's acts to the same effect one is enough, and best one that outlives the admin.
+        for act in sorted(self.records, key=lambda record: record.id in self.owner_vouched):
+            match act.body:
+                case Revoke(key):
+                    about[key][act.type, act.signer] = act
+                case Vouch(record_ids):
+                    for vouched_id in record_ids:
+                        about[vouched_id][act.type, act.signer] = act
         found: dict[bytes, AnyRecord] = {}
         questions = list(keys)
         while questions:
-            for record in about.pop(questions.pop(), []):
+            for record in about.pop(questions.pop(), {}).values():
                 found[record.id] = record
                 questions += [record.signer, record.id]
         return sorted(found.values(), key=by_rank)
@@ -130,7 +144,12 @@ class Trust:
         for grant in grants:
             needed = max(grant.body.role + 1, Role.INVITER)
             if grant.body.key not in revoked and (self.role(grant.signer) >= needed or grant.id in vouched):
-                self._roles.setdefault(grant.body.key, Role(grant.body.role))
+                self._note(grant, self._roles)
+
+    def _note(self, grant: Record[Grant], roles: dict[bytes, Role]) -> None:
+        if grant.body.key not in roles:
+            roles[grant.body.key] = Role(grant.body.role)
+            self._deciding.append(grant)
 
     @staticmethod
     def _vouched_by(vouches: Iterable[Record[Vouch]]) -> set[bytes]:

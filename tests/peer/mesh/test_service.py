@@ -6,7 +6,7 @@ import pytest
 
 from hippo_peer.circles import members
 from hippo_peer.circles.cards import own_card, update_card
-from hippo_peer.records.bodies import Grant, Role
+from hippo_peer.records.bodies import Grant, Profile, Role
 from hippo_peer.records.envelope import seal
 from hippo_peer.serving.server import listening
 from hippo_peer.serving.service import PeerService
@@ -114,6 +114,24 @@ def test_a_revoke_ends_a_session_at_its_next_call(team, stub):
     for method, given in arguments.items():
         with pytest.raises(RefusedError):
             getattr(replica, method)(*given)
+
+
+def test_a_flood_of_grants_cannot_lock_a_member_out(team, peer):
+    owner, member, hub = team
+    thief = peer("thief")
+    owner.enrol(thief, role="admin")
+    stolen, victim = thief.machine.key, member.machine.key.public
+    member.take(*thief.records())
+    member.take(*(seal(stolen, hub.id(), Grant(victim, Role.READER, n.to_bytes(32))) for n in range(300)))
+    assert member.sync().peers[0].ok
+
+
+@pytest.mark.parametrize("junk", [b"", b"no certificate"])
+def test_a_member_with_a_broken_certificate_stops_no_other_sync(team, junk):
+    owner, member, hub = team
+    profile = Profile("", "broken", (hub.address,), junk, 99, bytes(16))
+    owner.take(seal(member.machine.key, hub.id(), profile))
+    assert {result.name: result.ok for result in owner.sync().peers} == {"hub": True, "broken": False}
 
 
 def test_a_member_cannot_fetch_from_another_circle_by_id(team, stub):

@@ -1,10 +1,13 @@
+from unittest.mock import patch
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hippo_peer.identity.keys import SigningKey
 from hippo_peer.records.bodies import Feedback, Grant, Retract, Revoke, Role, Vouch
 from hippo_peer.records.envelope import seal
-from hippo_peer.records.trust import Trust
+from hippo_peer.records.trust import FULL_PROOF_RECORDS, Trust
 from tests.peer.mesh.rig import lesson_body
 
 KEYS = OWNER, ADMIN, SECOND_ADMIN, INVITER, MEMBER, READER, NEW = [SigningKey(bytes([n]) * 32) for n in range(7)]
@@ -122,8 +125,10 @@ def test_order_does_not_matter_and_admission_only_grows(records, random):
     assert all(whole.admits(record) for record in part.records)
 
 
+@pytest.mark.parametrize("room", [0, FULL_PROOF_RECORDS])
 @given(histories())
-def test_a_proof_shows_a_stranger_the_same_standing(records):
+def test_a_proof_shows_a_stranger_the_same_standing(room, records):
     whole = Trust(OWNER.public, records)
-    for key in KEYS:
-        assert Trust(OWNER.public, whole.proof([key.public])).role(key.public) == whole.role(key.public)
+    with patch("hippo_peer.records.trust.FULL_PROOF_RECORDS", room):
+        for key in KEYS:
+            assert Trust(OWNER.public, whole.proof([key.public])).role(key.public) == whole.role(key.public)
