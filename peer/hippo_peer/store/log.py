@@ -4,7 +4,18 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import BigInteger, Connection, Executable, LargeBinary, Row, bindparam, func, select, update
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Executable,
+    LargeBinary,
+    Row,
+    bindparam,
+    func,
+    select,
+    update,
+)
 
 from hippo_peer.records.bodies import Profile
 from hippo_peer.records.envelope import AnyRecord, Record, of_type, reopen
@@ -75,8 +86,11 @@ class Log:
         self.circle = circle
         self.erased_something = False
         self._random = random
-        self._here = records.c.circle == circle.id
         self.trust = trust or Trust(circle.owner, self.of_types(TRUST_TYPES))
+
+    @property
+    def _here(self) -> ColumnElement[bool]:
+        return records.c.circle == self.circle.id
 
     def of_types(self, types: Iterable[str]) -> list[AnyRecord]:
         return self._records(_OF_TYPES, types)

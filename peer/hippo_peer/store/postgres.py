@@ -11,6 +11,7 @@ from hippo_engine import migrations
 from hippo_proto.errors import InvalidInputError, StoreError, UnavailableError
 
 CONNECTIONS = 10
+STALLED_WRITER_MS = 30_000
 MIGRATION_LOCK = int.from_bytes(b"hippo")
 # A lost server must fail a call, not hang it. The URL can override these.
 TIMEOUTS = {"connect_timeout": "5", "tcp_user_timeout": "15000", "keepalives_idle": "10"}
@@ -55,6 +56,8 @@ class PostgresDatabase:
         with _plain_errors(), self._engine.connect() as connection:
             connection.execution_options(isolation_level="READ COMMITTED")
             with connection.begin():
+                # A replica that loses power closes no connection, and would hold its circle's lock for hours.
+                connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = {STALLED_WRITER_MS}")
                 yield connection
 
     def request_scrub(self) -> None:

@@ -17,7 +17,7 @@ from hippo_peer.store import admission, schema
 from hippo_peer.store.admission import Tally
 from hippo_peer.store.log import Page
 from hippo_peer.sync.exchange import LocalReplica
-from hippo_proto.errors import LimitError, VersionError
+from hippo_proto.errors import LimitError, UnavailableError, VersionError
 from hippo_proto.limits import MAX_MESSAGE_BYTES
 from hippo_proto.v1 import records_pb2
 from tests.peer.mesh.rig import BILLING, CRAWLER, TEAM, cleared, lesson_body
@@ -193,6 +193,15 @@ def test_a_reader_among_eight_writers_misses_nothing(mesh):
             read()
     read()
     assert len(seen) == len(mesh.envelopes()) == 42
+
+
+def test_a_replica_that_goes_silent_loses_its_lock(peer, postgres, monkeypatch):
+    mesh = peer("hub", database_url=postgres.new_database()).found()
+    monkeypatch.setattr("hippo_peer.store.postgres.STALLED_WRITER_MS", 100)
+    with pytest.raises(UnavailableError, match="Retry later"), mesh.store.writing(mesh.id()):
+        monkeypatch.setattr("hippo_peer.store.postgres.STALLED_WRITER_MS", 30_000)
+        mesh.share("from another replica")
+    assert mesh.shown() == ["from another replica"]
 
 
 def test_projects_use_the_circles_chosen_for_them(mesh):
