@@ -97,6 +97,25 @@ def test_an_admin_finds_takes_down_mutes_and_revokes(team, tmp_path):
     assert [state["role"] for state in owner.json("peer", "list")["peers"]] == [""]
 
 
+def test_a_revoke_says_who_was_exposed_and_an_erasure_needs_no_node(machine, tmp_path):
+    desktop, member = machine("desktop"), Home(tmp_path / "member")
+    owner, project = Home(desktop.home / ".hippo"), desktop.project("crawler")
+    owner.run("circle", "create", "acme")
+    project.run("circle", "use", "acme")
+    card = member.run("peer", "card", "--name", "laptop").stdout
+    member.run("peer", "join", owner.run("peer", "invite", card, "--circle", "acme").stdout)
+    member.share("A sluggish server blocks the call.", "acme")
+    member.run("sync", "--export", tmp_path / "bundle", "--circle", "acme")
+    owner.run("sync", "--import", tmp_path / "bundle")
+    (hit,) = project.json("recall", "server blocks")["results"]
+    project.run("node", "stop")
+
+    assert f"{hit['id']}  crawler" in owner.run("peer", "revoke", "laptop").stdout
+    assert "mesh/lessons.db" in " ".join(files_holding(owner.folder, "luggish"))
+    owner.run("peer", "retract", "laptop", "--all")
+    assert not files_holding(desktop.home, "luggish")
+
+
 def test_a_project_uses_a_circle_until_it_stops_or_leaves(team, tmp_path, monkeypatch):
     _, member = team
     create_project(tmp_path / "billing", member.folder / "mesh")
@@ -129,6 +148,7 @@ def test_a_project_uses_a_circle_until_it_stops_or_leaves(team, tmp_path, monkey
         ("circle create 'a b'", "letters"),
         ("circle use acme", "hippo init"),
         ("sync --folder missing", "mount"),
+        ("sync --export .", "not a file"),
     ],
 )
 def test_bad_input_gets_advice(team, tmp_path, monkeypatch, command, advice):
@@ -161,6 +181,8 @@ def test_serving_at_login_writes_a_launchd_agent(own_home, service_manager):
 
 
 def test_the_installed_service_listens_on_loopback_unless_told(team, own_home, service_manager):
+    with pytest.raises(HippoError, match="HOST:PORT"):
+        team[0].run("peer", "serve", "--install", "--metrics", "9447")
     path = own_home / team[0].json("peer", "serve", "--install")["service"]
     assert "127.0.0.1:7447" in path.read_text()
     assert team[0].json("peer", "serve", "--uninstall")["installed"] is False

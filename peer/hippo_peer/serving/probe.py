@@ -8,16 +8,14 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from hippo_peer.identity.certificate import certificate_of
 from hippo_peer.identity.keyring import Keyring
-from hippo_peer.records.bodies import is_address
 from hippo_peer.sync.client import GREETING_SECONDS, open_channel
-from hippo_proto.errors import InvalidInputError, UnavailableError
+from hippo_peer.sync.wire import checked_address
+from hippo_proto.errors import UnavailableError
 
 
 def check_health(home: Path, address: str) -> None:
-    if not is_address(address):
-        raise InvalidInputError(f"{address[:80]!r} is not an address. Write it as HOST:PORT.")
     certificate = certificate_of(Keyring(home / "keys", os.urandom).tls_identity())
-    with open_channel(address, certificate) as channel:
+    with open_channel(checked_address(address), certificate) as channel:
         try:
             reply = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(), timeout=GREETING_SECONDS)
         except grpc.RpcError:

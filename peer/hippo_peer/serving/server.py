@@ -14,11 +14,10 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from hippo_peer.circles.cards import own_card
 from hippo_peer.machine import Machine
 from hippo_peer.mesh import Mesh
-from hippo_peer.records.bodies import is_address
 from hippo_peer.serving.service import DEFAULT_QUOTA_MIB, PeerService
 from hippo_peer.serving.telemetry import Metrics, Outcomes, describe, log_to_stderr
-from hippo_peer.sync.wire import MESSAGE_LIMITS
-from hippo_proto.errors import HippoError, InvalidInputError, StoreError, UnavailableError
+from hippo_peer.sync.wire import MESSAGE_LIMITS, checked_address
+from hippo_proto.errors import HippoError, StoreError, UnavailableError
 from hippo_proto.v1.peer_pb2_grpc import add_PeerServicer_to_server
 
 DEFAULT_ADDRESS = "127.0.0.1:7447"
@@ -33,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 def listen_address(machine: Machine, given: str | None) -> str:
     """What is given, else the address on this machine's card, else loopback."""
-    return _checked(given or next(iter(own_card(machine).body.addresses), DEFAULT_ADDRESS))
+    return checked_address(given or next(iter(own_card(machine).body.addresses), DEFAULT_ADDRESS))
 
 
 @contextmanager
@@ -74,7 +73,7 @@ def serve(mesh: Mesh, listen: str | None, metrics_address: str | None, quota_mib
     with ExitStack() as running:
         metrics = None
         if metrics_address:
-            host, _, port = _checked(metrics_address).rpartition(":")
+            host, _, port = checked_address(metrics_address).rpartition(":")
             metrics = Metrics(host.strip("[]"), int(port))
             running.callback(metrics.close)
         checks = running.enter_context(listening(service, mesh.machine.keys.tls_identity(), address, metrics))
@@ -111,9 +110,3 @@ def _keep_house(
         last_problem = problem
         if stop.wait(ROUND_SECONDS):
             return
-
-
-def _checked(address: str) -> str:
-    if not is_address(address):
-        raise InvalidInputError(f"{address[:80]!r} is not an address. Write it as HOST:PORT, like {DEFAULT_ADDRESS}.")
-    return address

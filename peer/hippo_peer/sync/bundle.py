@@ -1,5 +1,6 @@
 """Bundle files: one circle's envelopes, each behind its length, for git, e-mail, a USB stick or a shared folder."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -26,6 +27,9 @@ class BundleReader:
         self._file = file
         self.name = name
         self.damage: str | None = None
+        self.size = os.fstat(file.fileno()).st_size
+        if self.size > MAX_IMPORT_BYTES:
+            raise LimitError(f"{name} is over the limit of {MAX_IMPORT_BYTES // KIB**3} GiB. Sync with a peer instead.")
         header = file.read(len(MAGIC) + 1 + ID_BYTES)
         if not header.startswith(MAGIC) or len(header) < len(MAGIC) + 1 + ID_BYTES:
             raise InvalidInputError(f"{name} is not a bundle. Make one with `hippo sync --export`.")
@@ -82,18 +86,19 @@ def take_in(store: Store, circle_id: bytes, envelopes: Iterable[bytes], on_batch
 def export_bundle(store: Store, circle_id: bytes, path: Path) -> SyncReport:
     if not path.parent.is_dir():
         raise NotFoundError(f"There is no folder {path.parent}. Make it, or choose another file.")
+    if path.exists() and not path.is_file():
+        raise InvalidInputError(f"{path} is not a file. Name a file to write, or use --folder for a shared folder.")
     with store.reading(circle_id) as log, atomic_file(path) as file:
         sent = write_bundle(file, circle_id, (row.envelope for row in log.scan()))
     return SyncReport(sent=sent, peers=[PeerResult(str(path), True, None)])
 
 
 def import_bundle(store: Store, path: Path, progress: Callable[[str, int, int], None]) -> SyncReport:
-    size = path.stat().st_size
-    if size > MAX_IMPORT_BYTES:
-        raise LimitError(f"{path} is over the limit of {MAX_IMPORT_BYTES // KIB**3} GiB. Sync with a peer instead.")
     with path.open("rb") as file:
         reader = BundleReader(file, str(path))
         if all(circle.id != reader.circle_id for circle in store.circles()):
             raise NotFoundError(f"{path} belongs to a circle that this machine is not in. Join with an invite first.")
-        tally = take_in(store, reader.circle_id, reader, lambda: progress(path.name, file.tell() if size else 0, size))
+        tally = take_in(
+            store, reader.circle_id, reader, lambda: progress(path.name, reader.size and file.tell(), reader.size)
+        )
     return SyncReport(0, tally.received, tally.rejected, [PeerResult(str(path), not reader.damage, reader.damage)])

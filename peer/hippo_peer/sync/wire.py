@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from hashlib import sha256
 
 from hippo_peer.identity.keys import framed
+from hippo_peer.records.bodies import is_address
 from hippo_peer.store.log import MARK_BYTES, PAGE_RECORDS, Page
-from hippo_proto.errors import LimitError
+from hippo_proto.errors import InvalidInputError, LimitError
 from hippo_proto.limits import MAX_MESSAGE_BYTES
 from hippo_proto.v1 import peer_pb2
 
@@ -15,6 +16,12 @@ MESSAGE_LIMITS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
 ]
+
+
+def checked_address(text: str) -> str:
+    if not is_address(text):
+        raise InvalidInputError(f"{text[:80]!r} is not an address. Write it as HOST:PORT, like 127.0.0.1:7447.")
+    return text
 
 
 def login_statement(challenge: bytes, circle_id: bytes, certificate: bytes) -> bytes:

@@ -4,7 +4,7 @@ import pytest
 
 from hippo_peer.sync.bundle import MAGIC, export_bundle, import_bundle
 from hippo_peer.sync.folder import forget_folder, remember_folder
-from hippo_proto.errors import InvalidInputError, NotFoundError, VersionError
+from hippo_proto.errors import InvalidInputError, LimitError, NotFoundError, VersionError
 from tests.machines import files_holding
 
 
@@ -58,6 +58,16 @@ def test_what_is_no_bundle_of_ours_is_refused(pair, bundle, peer):
             take(pair[1], content)
     with pytest.raises(NotFoundError, match="Join"):
         take(peer("stranger"), bundle)
+
+
+def test_a_bundle_over_the_limit_is_not_read(pair, bundle, drive, monkeypatch):
+    first, second = pair
+    first.sync()
+    monkeypatch.setattr("hippo_peer.sync.bundle.MAX_IMPORT_BYTES", 100)
+    with pytest.raises(LimitError):
+        take(second, bundle)
+    assert "over the limit" in second.sync().peers[0].error
+    assert second.shown() == []
 
 
 def test_a_lesson_lies_in_a_folder_once_and_its_retraction_takes_it_out(pair, drive):

@@ -24,6 +24,7 @@ def serve(listen: str | None, metrics: str | None, quota: int, install: bool, un
     Runs until stopped, and logs JSON lines to stderr. With HIPPO_DATABASE_URL it is a hub on PostgreSQL.
     """
     from hippo_peer.serving import autostart, server
+    from hippo_peer.sync.wire import checked_address
 
     if uninstall:
         _report_service("Removed", autostart.uninstall(), as_json)
@@ -33,13 +34,9 @@ def serve(listen: str | None, metrics: str | None, quota: int, install: bool, un
             server.serve(mesh, listen, metrics, quota)
             return
         options = ["--listen", server.listen_address(mesh.machine, listen), "--quota", str(quota)]
-    command = [
-        str(Path(sys.argv[0]).absolute()),
-        "peer",
-        "serve",
-        *options,
-        *(["--metrics", metrics] if metrics else []),
-    ]
+    if metrics:
+        options += ["--metrics", checked_address(metrics)]
+    command = [str(Path(sys.argv[0]).absolute()), "peer", "serve", *options]
     settings = {"HIPPO_HOME": str(mesh.home.parent), "HIPPO_DATABASE_URL": os.environ.get("HIPPO_DATABASE_URL", "")}
     _report_service("Installed and started", autostart.install(command, settings, mesh.home), as_json)
 

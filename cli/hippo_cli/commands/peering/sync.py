@@ -55,6 +55,8 @@ def sync(
             report = bundle.import_bundle(mesh.machine.store, import_from, report_progress)
         else:
             report = mesh.sync(report_progress)
+    if (folder or export_to) and not as_json:
+        say(f"Whoever can read {folder or export_to} can read the lessons of the circle {circle}.", dim=True)
     _tell(report, as_json)
 
 
