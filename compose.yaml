@@ -1,7 +1,8 @@
 # A team hub on PostgreSQL. docs/teams.md says how to enrol it.
 #   echo "POSTGRES_PASSWORD=$(openssl rand -hex 24)" > .env
 #   docker compose up -d
-# `docker compose --profile demo up` adds two project nodes that exchange a lesson through the hub.
+# The demo adds two project nodes that exchange a lesson. It renames the hub, so give it a project of its own:
+#   docker compose --project-name hippo-demo --profile demo up
 
 x-hippo: &hippo
   build: .

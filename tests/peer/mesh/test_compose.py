@@ -15,20 +15,22 @@ ROOT = Path(__file__).parents[3]
 pytestmark = pytest.mark.skipif(not shutil.which("docker-compose"), reason="needs Compose, which .ci/install installs")
 
 
-def config(**env):
-    command = ["docker-compose", "--env-file", os.devnull, "--profile", "demo", "config"]
+def config(folder, **env):
+    """Of a copy, so that the checkout's own .env plays no part."""
+    shutil.copy(ROOT / "compose.yaml", folder)
+    command = ["docker-compose", "--profile", "demo", "config"]
     environment = {"PATH": os.environ["PATH"]} | env
-    return subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False)
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
 
 
-def test_there_is_no_default_password():
-    refused = config()
+def test_there_is_no_default_password(tmp_path):
+    refused = config(tmp_path)
     assert refused.returncode
     assert "POSTGRES_PASSWORD" in refused.stderr
 
 
 def test_the_demo_carries_a_lesson_through_the_hub(machine, postgres, tmp_path, model):
-    services = yaml.safe_load(config(POSTGRES_PASSWORD=os.urandom(8).hex()).stdout)["services"]
+    services = yaml.safe_load(config(tmp_path, POSTGRES_PASSWORD=os.urandom(8).hex()).stdout)["services"]
     port, exchange = free_port(), tmp_path / "exchange"
     exchange.mkdir()
     local = dict.fromkeys(("0.0.0.0:7447", "127.0.0.1:7447", "hub:7447"), f"127.0.0.1:{port}")

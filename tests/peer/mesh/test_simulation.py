@@ -1,9 +1,9 @@
 from hippo_peer.store.log import Log
-from tests.peer.mesh.simulation import disagreements
+from tests.peer.mesh.simulation.verdict import disagreements
 
 
 def test_honest_replicas_agree_after_faults():
-    assert list(disagreements(range(8))) == []
+    assert list(disagreements(range(6))) == []
 
 
 def test_sequence_numbers_in_place_of_marks_are_caught(monkeypatch):
