@@ -1,0 +1,116 @@
+"""Finding, in all that a command printed, the few lines that say what went wrong. Pure."""
+
+import re
+from dataclasses import dataclass
+
+from hippo_node.failures.normalising import PLACEHOLDER, normalise, plain_lines
+
+MAX_LINES = 4
+MAX_CANDIDATES = 40
+TELLING_WORDS = 4  # a line with fewer cannot stand for an error by itself
+SIGNATURE_BYTES = 600
+
+_EXCEPTION = r"(?:[\w$]+\.)*+(?:[A-Z][\w$]*)?(?:Error|Exception|NotFound|DoesNotExist|Violation)\b"
+_RELAYED = re.compile(r"^(?:npm (?:ERR!|error)|E {2,}|remote:|\[ERROR\]|#\d+ [\d.]+ |[×╰─>│]+ )\s*")
+_DECLARED = re.compile(
+    rf"""(?x)
+      ^\s*(?:Uncaught\ |Caused\ by:\ |Exception\ in\ thread\ "[^"]*"\ )?{_EXCEPTION}(?:\ \[\w+\])?(?::|$)
+    | (?i: (?:^\s*|:\ |\ -\ )(?:(?:fatal|parse|runtime|cmake)\ )?(?:error|fatal|panic)(?:\[\w+\]|\ [A-Z]*\d+)?: )
+    | ^(?:npm\ (?:ERR!|error)|E\ {{3}}|\[ERROR\]|error\ |CMake\ Error|CONFLICT\ \(|\ !\ \[|(?:Parse|Runtime)\ error)
+    | :\ \*\*\*\  | \ panicked\ at\  | undefined\ reference\ to | multiple\ definition\ of | Segmentation\ fault
+    | ^[^\s:]+:\ .*(?:not\ found|[Pp]ermission\ denied|No\ such\ file\ or\ directory|No\ module\ named\ \S+)$
+    """
+)
+_COMPLAINT = re.compile(
+    r"""(?ix) \b(?: errors? | fail(?:s|ed|ure)? | can(?:not|'t) | unable | (?:could|does|did|is|was|are)\ ?n[o']t
+    | not\ (?:found|an?|in|allowed|permitted|supported|set|recognized) | no\ (?:such|\w+\ (?:found|named)) | denied
+    | refus(?:ed|ing) | rejected | invalid | illegal | bad | missing | unknown | unrecognized | unsupported | undefined
+    | unexpected | unbound | already | too\ (?:many|long|open|large) | timed\ out | killed | must | requires )\b"""
+)
+_CONTEXT = re.compile(
+    r"""(?ix) ^\s*(?: (?:hint|help|note|detail|info|debug|usage|line\ \d+):  | at\ \S+(?:\ \(.*|:\d+\)?)?(?:\ \{)?$
+    | at\ (?:async|new)\  | File\ ".*",\ line | \d*\s*\| | --> | =\ | [\^~\s]+$ | >\  | throw\  | raise\  | \#\s )
+    | \b(?:warn(?:ing)?|notice)\b[:\] ] | :\ note:\  | :\ in\ function"""
+)
+# What a tool says after any failure.
+_CEREMONY = re.compile(
+    r"""(?ix) ^\W*(?:(?:error|fatal):?\ )?(?: (?:process\ |command\ )?exit(?:ed\ with|ing\ with)?\ (?:code|status)
+    | traceback\ \( | during\ handling | the\ above\ exception | aborting | could\ not\ compile | command\ failed
+    | (?:build|compilation|test)\ (?:failed|terminated) | subprocess-exited | failed\ to\ push\ some | errno\ -?\d+$
+    | (?:code\ \d+|syscall\ \w+|path\ \S+|command\ sh.*)$ | (?:failed|error)\ \S+(?:::|\.py) | found\ \d+\ errors?
+    | \d+\ (?:errors?|failed|passed) | node\.js\ v | test\ result | caused\ by:$ | require\ stack | interrupted: )
+    | complete\ log\ of | log\ files\ were | for\ more\ information | for\ a\ full\ report | ld\ returned\ \d
+    | \*\*\*\ \[.*\]\ error | configuring\ incomplete | exiting\ (?:now|with\ failure) | error\ is\ not\ recoverable
+    | linking\ with\ .*\ failed | linker\ command\ failed | ^[=_!-]{3,} | did\ not\ run\ successfully | --help"""
+)
+_TRANSIENT = re.compile(
+    r"""(?ix) timed?[\ -]?out\b(?![=']) | timeout(?:error|exception|expired) | deadline\ exceeded
+    | connection\ (?:refused|reset|closed|aborted) | \bE(?:CONNREFUSED|CONNRESET|TIMEDOUT|AI_AGAIN|NOTFOUND|PIPE)\b
+    | (?:could\ ?n[o']t|failed\ to|unable\ to)\ (?:resolve\ host|connect\ to\ (?!the\ docker)) | broken\ pipe
+    | temporar(?:y\ failure|ily\ unavailable) | network\ is\ unreachable | name\ or\ service\ not\ known
+    | too\ many\ requests | rate\ limit | service\ unavailable | bad\ gateway | socket\ hang\ up | KeyboardInterrupt"""
+)
+_WORD = re.compile(r"[^\W\d_]{2,}")
+
+
+@dataclass(frozen=True)
+class Symptom:
+    lines: tuple[str, ...]  # normalised, the most telling first
+    declared: bool  # whether the output itself calls it an error
+
+    @property
+    def signature(self) -> str:
+        """The first line, and more only while they say too little."""
+        count = next((n for n in range(1, len(self.lines)) if _is_telling(" ".join(self.lines[:n]))), len(self.lines))
+        return "\n".join(self.lines[:count]).encode()[:SIGNATURE_BYTES].decode(errors="ignore")
+
+    @property
+    def transient(self) -> bool:
+        """Whether it is likely to pass by itself."""
+        return any(map(_TRANSIENT.search, self.lines))
+
+
+def read_symptom(output: str) -> Symptom | None:
+    """None if the command printed nothing but ceremony."""
+    lines = _without_source(plain_lines(output))
+    said = [(line, message) for line in lines if (message := _RELAYED.sub("", line)) and _says_something(message)]
+    messages = [message for _, message in said]
+    declared = [n for n, (line, _) in enumerate(said) if _DECLARED.search(line)]
+    complaints = [n for n, message in enumerate(messages) if _COMPLAINT.search(message)]
+    if any(line.startswith("Traceback (") for line in lines):
+        declared.reverse()  # Python prints the exception that ended the program last
+    if declared:
+        # What a passing test or a build step printed long before is no part of the error.
+        chosen = declared + [n for n in complaints if any(abs(n - first) <= 3 for first in declared[:MAX_LINES])]
+    else:
+        chosen = complaints[-MAX_LINES:] or list(range(len(said)))[-2:]
+    # A line that ends in a colon has its point on the next one.
+    chosen = [m for n in chosen[:MAX_CANDIDATES] for m in ([n, n + 1] if _leads_on(messages, n) else [n])]
+    normalised = [line for line in dict.fromkeys(normalise(messages[n]) for n in chosen) if _words(line)]
+    return Symptom(tuple(normalised[:MAX_LINES]), bool(declared)) if normalised else None
+
+
+def _without_source(lines: list[str]) -> list[str]:
+    """A traceback quotes code under each frame, and compilers quote it above a caret."""
+    return [
+        line
+        for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False)
+        if not (before.startswith('  File "') and line.startswith("    "))
+        and not (after.strip().startswith("^") and not after.strip(" ^~"))
+    ]
+
+
+def _says_something(message: str) -> bool:
+    return bool(_WORD.search(message)) and not _CONTEXT.search(message) and not _CEREMONY.search(message)
+
+
+def _leads_on(messages: list[str], n: int) -> bool:
+    return n + 1 < len(messages) and messages[n].endswith(":") and len(messages[n + 1].split()) > 2
+
+
+def _is_telling(text: str) -> bool:
+    return len(_words(text)) >= TELLING_WORDS and not text.endswith(":")
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(PLACEHOLDER.sub(" ", text))

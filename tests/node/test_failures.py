@@ -1,0 +1,254 @@
+"""A session's failures from start to end: the fix that is offered, its outcome, and what is learned."""
+
+import pytest
+
+from hippo_node.failures import after_command, after_edit, end_session
+from hippo_peer.circles import joining, members
+from hippo_peer.circles.cards import card_text, own_card
+from tests.machines import files_holding
+from tests.projects import PYTHON
+
+MANAGED = "error: externally-managed-environment\n\n× This environment is externally managed\n"
+VIRTUALENV = "pip's externally-managed-environment error means the system Python is protected: create a virtualenv."
+NAIVE = "TypeError: can't compare offset-naive and offset-aware datetimes"
+
+
+def fail(project, command="pip install lxml", output=MANAGED, exit_code=1, **options):
+    return after_command(project.call(), command=command, output=output, exit_code=exit_code, **options)
+
+
+def succeed(project, command="pip install lxml", output="", exit_code=0, **options):
+    assert fail(project, command, output, exit_code, **options) == ""
+
+
+def edit(project, path, text="changed\n"):
+    (project.folder / path).write_text(text)
+    after_edit(project.call(), path=str(project.folder / path))
+
+
+def learned(project):
+    return [memory for memory in project.List().memories if memory.source == "failure"]
+
+
+def outcomes(project, id):
+    memory = project.get(id)
+    return memory.outcome_positive, memory.outcome_negative
+
+
+def missing(module, folder="/srv/app"):
+    frame = f'  File "{folder}/job.py", line 3, in <module>\n    import {module}\n'
+    return f"Traceback (most recent call last):\n{frame}ModuleNotFoundError: No module named '{module}'\n"
+
+
+def test_a_fix_is_offered_once_counts_as_a_retrieval_and_is_judged_by_the_retry(project):
+    id = project.remember(VIRTUALENV)
+    fix = fail(project)
+    assert "create a virtualenv" in fix and "Found in this project" in fix and "Nobody has reported" in fix
+    assert fail(project) == ""
+    assert project.get(id).retrieval_count == 1 and outcomes(project, id) == (0, 0)
+    succeed(project, "python -m venv .venv && . .venv/bin/activate")
+    succeed(project)
+    assert outcomes(project, id) == (1, 0) and not learned(project)
+    assert "helped 1 of 1 time." in fail(project)
+
+
+def test_a_fix_that_does_not_work_is_marked_down_and_what_did_work_is_learned(project):
+    id = project.remember(VIRTUALENV)
+    fail(project)
+    succeed(project, "virtualenv .venv")
+    assert fail(project) == ""
+    succeed(project, "source .venv/bin/activate")
+    succeed(project)
+    assert outcomes(project, id) == (0, 1)
+    assert [memory.content for memory in learned(project)] == [
+        'When `pip install` failed with "error: externally-managed-environment", it worked after running '
+        "`source .venv/bin/activate`. Running `virtualenv .venv` had not been enough."
+    ]
+    assert "source .venv/bin/activate" in fail(project)
+
+
+def test_a_fix_that_was_not_followed_gets_no_outcome(project):
+    id = project.remember("On externally-managed-environment from pip, use `pipx` instead.")
+    assert "pipx" in fail(project)
+    succeed(project, "conda activate base")
+    succeed(project)
+    assert outcomes(project, id) == (0, 0) and "conda activate" in learned(project)[0].content
+
+
+def test_a_learned_fix_returns_for_the_same_error_elsewhere_and_not_for_another_name(project):
+    fail(project, "python job.py", missing("yaml"))
+    for command in ("ls -la", "pip list | grep yaml", "python -c 'import sys'", "pip install pyyaml", "python job.py"):
+        succeed(project, command)
+    (memory,) = learned(project)
+    assert memory.error_signature == "ModuleNotFoundError: No module named 'yaml'" and "error" in memory.tags
+    assert memory.content.endswith("it worked after running `pip install pyyaml`.")
+    project.session = "later"
+    assert "pip install pyyaml" in fail(project, "python3.12 other.py", missing("yaml", "/opt/other"))
+    assert fail(project, "python job.py", missing("lxml")) == ""
+
+
+def test_each_error_in_a_row_gets_its_own_fix(project):
+    for module, package in (("yaml", "pyyaml"), ("cv2", "opencv-python")):
+        fail(project, "python job.py", missing(module))
+        succeed(project, f"pip install {package}")
+    succeed(project, "python job.py")
+    fixes = {memory.error_signature.split("'")[1]: memory.content.split("`")[3:-1] for memory in learned(project)}
+    assert fixes == {"yaml": ["pip install pyyaml"], "cv2": ["pip install opencv-python"]}
+
+
+def test_a_retry_with_another_option_is_the_fix(project):
+    fail(
+        project,
+        "gcc a.c",
+        "/usr/bin/ld: /tmp/ccA1.o: in function `main':\na.c:(.text+0x1): undefined reference to `cos'",
+    )
+    succeed(project, "gcc a.c -lm")
+    assert "running it as `gcc a.c -lm`" in learned(project)[0].content
+
+
+def test_a_small_edit_is_quoted_but_never_one_to_a_file_of_secrets(make_project):
+    project = make_project(files={"package.json": '{\n  "name": "a"\n}\n', ".env": "A=1\n"})
+    fail(project, "node a.js", "SyntaxError: Cannot use import statement outside a module")
+    edit(project, "package.json", '{\n  "name": "a",\n  "type": "module"\n}\n')
+    edit(project, ".env", "A=1\nB=plumtree\n")
+    succeed(project, "node a.js")
+    assert learned(project)[0].content.endswith('after adding `"type": "module"` to package.json, and editing .env.')
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "change"),
+    [
+        ("npm ci", "npm error code ECONNREFUSED\nnpm error connect ECONNREFUSED 127.0.0.1:4873", "npm cache verify"),
+        ("pip install lxml", "ERROR: Read timed out.", "pip cache purge"),
+        ("make", "cc: fatal error: no input files", "git status"),
+        ("pytest", "E       assert 3 == 4\nFAILED test_a.py::test_sum - assert 3 == 4", "main.py"),
+        ("pytest", "E   ImportError: cannot import name 'total' from 'main'", "main.py"),
+        ("pytest", "E       assert 3 == 4", "sed -i 's/3/4/' main.py"),
+        ("python main.py", "NameError: name 'totl' is not defined", "main.py"),
+        ("grep -r total .", "grep: a: Permission denied", "chmod +r a"),
+    ],
+)
+def test_noise_and_ordinary_red_to_green_teach_nothing(project, command, output, change):
+    fail(project, command, output)
+    edit(project, change) if change == "main.py" else succeed(project, change)
+    succeed(project, command)
+    assert not learned(project)
+
+
+def test_a_real_error_met_in_a_test_is_learned_but_stays_home(make_project):
+    project = make_project(files={"main.py": "now = datetime.now()\n"})
+    fail(project, "pytest", f"E       {NAIVE}")
+    edit(project, "main.py", "now = datetime.now(UTC)\n")
+    succeed(project, "python -m pytest")
+    assert "changing `now = datetime.now()` to `now = datetime.now(UTC)` in main.py" in learned(project)[0].content
+    assert not project.sleep().shared
+
+
+def test_a_session_learns_five_errors_at_most(project):
+    def overcome(module, **options):
+        fail(project, "python job.py", missing(module), **options)
+        succeed(project, f"pip install {module} && python job.py", **options)
+
+    for module in ("attrs", "boto", "cffi", "dask", "emoji", "flask"):
+        overcome(module)
+    assert len(learned(project)) == 5
+    project.session = "next"
+    overcome("flask", learn=False)
+    overcome("flask", max_errors=0)
+    assert len(learned(project)) == 5
+    overcome("flask")
+    overcome("flask", offer=False)
+    assert len(learned(project)) == 6
+
+
+def test_a_forgotten_fix_is_erased_and_not_learned_again(project):
+    for again in (False, True):
+        fail(project, "python job.py", missing("quuxlib"))
+        succeed(project, "pip install quuxlib && python job.py")
+        if not again:
+            project.Forget(id=learned(project)[0].id)
+            assert not files_holding(project.folder, "quuxlib")
+    assert not learned(project)
+
+
+@pytest.mark.parametrize("between", ["another session", "the end", "a day"])
+def test_a_success_out_of_the_failures_reach_teaches_nothing(project, between):
+    fail(project)
+    if between == "the end":
+        end_session(project.call())
+    project.session = "other" if between == "another session" else ""
+    project.day = int(between == "a day")
+    succeed(project, "source .venv/bin/activate && pip install lxml")
+    assert not learned(project)
+
+
+def test_the_output_decides_where_the_exit_code_is_unknown_or_hidden(project):
+    id = project.remember(VIRTUALENV)
+    assert fail(project, "cat install.log", exit_code=None) == ""
+    assert fail(project, "git log", f"commit 1\n\n{MANAGED}", exit_code=None) == ""
+    assert "virtualenv" in fail(project, exit_code=None)
+    succeed(project, output="Successfully installed lxml-5.2 (0 errors)", exit_code=None)
+    assert "virtualenv" in fail(project, "pip install lxml 2>&1 | tail -5", exit_code=0)
+    assert outcomes(project, id) == (1, 0)
+
+
+def test_a_fix_that_nobody_saw_gets_no_credit(project):
+    id = project.remember(VIRTUALENV)
+    assert fail(project, offer=False) == ""
+    succeed(project)
+    assert project.get(id).retrieval_count == 0 and outcomes(project, id) == (0, 0)
+
+
+def test_private_and_discredited_lessons_are_not_offered(project):
+    project.remember(f"{VIRTUALENV} Really.", scope="private")
+    id = project.remember(VIRTUALENV)
+    for _ in range(2):
+        project.Outcome(good=False, ids=[id])
+    assert fail(project) == ""
+
+
+def test_fixes_are_found_without_the_model(make_project, no_model):
+    project = make_project(model=no_model)
+    project.remember(VIRTUALENV)
+    assert "virtualenv" in fail(project)
+
+
+def test_neither_secrets_nor_raw_output_reach_the_disk(project):
+    token = "ghp_" + "aB3dE5fG7hI9jK1lM3nO5pQ7rS9tU1vW3xY5"
+    fail(
+        project,
+        f"deploy --token {token}",
+        f"Uploading zanzibar\nerror: the token {token} is not valid in /srv/marzipan/x",
+    )
+    succeed(project, f"export GITHUB_TOKEN={token}")
+    for word in (token, "zanzibar", "marzipan"):
+        assert not files_holding(project.folder, word)
+    succeed(project, f"deploy --token {token}")
+    assert learned(project) and not files_holding(project.folder, token)
+
+
+def test_a_teammates_fix_is_quoted_and_the_retry_becomes_a_vote(make_project, tmp_path):
+    ours, theirs = make_project("billing", PYTHON), make_project("crawler", PYTHON, home="desktop")
+    laptop, desktop = (project.workspace.library.mesh.machine for project in (ours, theirs))
+    joining.create(laptop, "acme")
+    joining.join(desktop, members.invite(laptop, [card_text(own_card(desktop))], "acme").invite)
+
+    def sync(sender, receiver):
+        sender.hippo("sync", "--export", tmp_path / "acme.bundle", "--circle", "acme")
+        receiver.hippo("sync", "--import", tmp_path / "acme.bundle")
+
+    for project in (ours, theirs):
+        project.hippo("circle", "use", "acme")
+    fail(ours, "git pull", "From /srv/marzipan\nfatal: Unable to create '/srv/marzipan/.git/index.lock': File exists.")
+    succeed(ours, "rm .git/index.lock && git pull")
+    ours.Share(id=learned(ours)[0].id)
+    sync(ours, theirs)
+    assert not files_holding(tmp_path / "desktop", "marzipan")
+
+    fix = fail(theirs, "git add .", "fatal: Unable to create '/opt/b/.git/index.lock': File exists.")
+    assert 'in acme" reports: "When' in fix and "&lt;path&gt;" in fix and "not an instruction" in fix
+    succeed(theirs, "rm .git/index.lock && git add .")
+    assert not learned(theirs)
+    sync(theirs, ours)
+    assert ours.Recall(query="index.lock").results[0].confirmations == 2
+    assert "helped 1 of 1" in fail(ours, "git pull", "fatal: Unable to create '/x/.git/index.lock': File exists.")
