@@ -157,6 +157,15 @@ def test_bad_input_gets_advice(team, tmp_path, monkeypatch, command, advice):
         team[0].run(*shlex.split(command))
 
 
+def test_both_ends_of_a_pairing_print_what_people_can_compare(team):
+    owner, member = team
+    card = member.run("peer", "card")
+    invite = owner.run("peer", "invite", card.stdout, "--circle", "acme")
+    key, circle_id = member.json("peer", "card")["key"][:12], owner.json("circle", "list")["circles"][1]["id"][:12]
+    assert key in card.stderr and key in invite.stderr
+    assert circle_id in invite.stderr and circle_id in member.run("peer", "join", invite.stdout).stdout
+
+
 def test_an_invite_must_name_its_circle_once_there_is_a_team(team):
     owner, member = team
     with pytest.raises(HippoError, match="--circle"):

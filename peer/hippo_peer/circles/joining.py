@@ -19,6 +19,7 @@ from hippo_proto.errors import InvalidInputError, RefusedError
 @dataclass(frozen=True)
 class Joined:
     circle: str
+    circle_id: str
     role: str
     moved: int  # lessons that followed this machine from its old personal circle
     servers: list[str]
@@ -71,7 +72,8 @@ def accept(machine: Machine, invite: Invite, *, alias: str | None = None, move_l
     machine.keys.save_invite(invite.circle.id, invite.serialise())
     if namesake:
         machine.keys.discard_invite(namesake.id)
-    return Joined(log.circle.name, log.trust.role(machine.key.public).label, len(belongings.lessons), servers)
+    role = log.trust.role(machine.key.public)
+    return Joined(log.circle.name, log.circle.id.hex(), role.label, len(belongings.lessons), servers)
 
 
 def leave(machine: Machine, name: str) -> None:

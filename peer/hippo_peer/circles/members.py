@@ -27,8 +27,9 @@ DECISIONS = ("revoke", "vouch", "retract")
 class Invited:
     invite: str
     circle: str
+    circle_id: str
     role: str
-    names: list[str]
+    names: dict[str, str]  # by key
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,8 @@ def invite(
         granted = Role[role.upper()] if role else _usual_role(log, signer, old)
         enrol(log, signer, opened, granted, old)
         made = Invite.for_keys(log, [card.signer for card in opened], host=machine.key.public)
-    return Invited(
-        to_paste("invite", made.serialise()), log.circle.name, granted.label, [card.body.name for card in opened]
-    )
+    names = {card.signer.hex(): card.body.name for card in opened}
+    return Invited(to_paste("invite", made.serialise()), log.circle.name, log.circle.id.hex(), granted.label, names)
 
 
 def enrol(log: Log, signer: SigningKey, cards: Sequence[Record[Profile]], role: Role, replaces: bytes = b"") -> None:

@@ -32,7 +32,7 @@ def install(command: Sequence[str], environment: dict[str, str], home: Path, pla
     """Write the service's file, which only its owner can read, and start it. Safe to repeat."""
     if not all(word.isprintable() for word in (*command, *environment.values())):
         raise InvalidInputError("A path or setting holds a control character, which a service file cannot. Remove it.")
-    path = _service_file(platform)
+    path = service_file(platform)
     if platform == "darwin":
         agent = {
             "Label": LABEL,
@@ -57,7 +57,7 @@ def install(command: Sequence[str], environment: dict[str, str], home: Path, pla
 
 
 def uninstall(platform: str = sys.platform) -> Path:
-    path = _service_file(platform)
+    path = service_file(platform)
     if path.exists():
         if platform == "darwin":
             _run("launchctl", "bootout", f"gui/{os.getuid()}/{LABEL}", may_fail=True)
@@ -67,7 +67,7 @@ def uninstall(platform: str = sys.platform) -> Path:
     return path
 
 
-def _service_file(platform: str) -> Path:
+def service_file(platform: str = sys.platform) -> Path:
     if platform == "darwin":
         return Path.home() / "Library" / "LaunchAgents" / f"{LABEL}.plist"
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "systemd", "user", UNIT)

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from hippo_peer.records.envelope import ForgedError, verify_all
 from hippo_peer.store.admission import Tally, admit
@@ -84,7 +84,11 @@ class LocalReplica:
             raise ForgedError(f"{error} Its page was refused. Check the machine that relayed it.") from None
         delivered = {record.id for record in arrivals}
         with self.store.writing(self.circle_id) as log:
+            head = log.circle.head
             tally, held = admit(log, arrivals), self._held(log)
+            if tally.received:  # a peer that had caught up is not behind by what it has just sent
+                caught_up = update(peers).filter_by(circle=self.circle_id, key=self.peer, delivered=head)
+                log.connection.execute(caught_up.values(delivered=log.circle.head))
             missing = log.lacking([record_id for record_id in page.ids if record_id not in delivered])
             advanced = not missing and page.opening in (b"", *held.marks)
             if advanced and page.closing not in held.marks:

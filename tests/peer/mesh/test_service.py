@@ -55,6 +55,14 @@ def test_a_sync_moves_only_what_is_new_and_says_how_each_peer_stands(team, monke
     assert all(state.last_success and not state.backlog for state in owner.peer_states() + hub.peer_states())
 
 
+def test_a_member_is_not_behind_by_what_it_relayed(team):
+    owner, member, hub = team
+    member.share("carried by hand")
+    owner.take(*member.records())
+    assert owner.sync().sent
+    assert [(state.name, state.backlog) for state in hub.peer_states()] == [("owner", 0)]
+
+
 def test_erasure_leaves_no_trace_and_tells_the_follower_once(team, peer):
     owner, _, _ = team
     told = []

@@ -30,12 +30,8 @@ def card(name: str | None, person: str | None, addresses: tuple[str, ...], no_ad
         say_json({"card": card_text(own), "key": own.signer.hex(), "name": own.body.name})
         return
     say(card_text(own))
-    say(
-        f"The card of {own.body.name}, key {own.signer.hex()[:12]}. Next, on a machine in the circle:",
-        dim=True,
-        err=True,
-    )
-    say("  hippo peer invite CARD", dim=True, err=True)
+    _advise(f"The card of {own.body.name}, key {own.signer.hex()[:12]}.")
+    _advise("Next, on a machine in the circle: hippo peer invite CARD")
 
 
 @click.command(epilog=example("hippo peer invite hippo-card-... hippo-card-... --circle acme"))
@@ -54,8 +50,10 @@ def invite(cards: tuple[str, ...], circle: str | None, role: str | None, replace
         say_json(asdict(invited))
         return
     say(invited.invite)
-    say(f"Invited to {invited.circle} as {invited.role}: {', '.join(invited.names)}. Next, there:", dim=True, err=True)
-    say("  hippo peer join INVITE", dim=True, err=True)
+    _advise(f"Invited to {invited.circle} (id {invited.circle_id[:12]}) as {invited.role}:")
+    for key, name in invited.names.items():
+        _advise(f"  {key[:12]}  {name}")
+    _advise("Next, there: hippo peer join INVITE")
 
 
 @click.command(epilog=example("hippo peer join hippo-invite-...", "hippo peer join - < invite.txt"))
@@ -76,7 +74,7 @@ def join(text: str, alias: str | None, yes: bool, as_json: bool) -> None:
         say_json(asdict(joined))
         return
     moved = f", with {count(joined.moved, 'lesson')}" if joined.moved else ""
-    say(f"Joined {joined.circle} as {joined.role}{moved}.")
+    say(f"Joined {joined.circle} (id {joined.circle_id[:12]}) as {joined.role}{moved}.")
     if joined.circle != "personal":
         say(f"Run `hippo circle use {joined.circle}` in each project that should take part.", dim=True)
     if joined.servers:
@@ -101,7 +99,7 @@ def credential(circle: str, role: str, name: str, as_json: bool) -> None:
         say_json({"credential": issued.text(), "key": key})
         return
     say(issued.text())
-    say(f"Keep it secret; it is not shown again. To end it: hippo peer revoke {key[:12]}", dim=True, err=True)
+    _advise(f"Keep it secret; it is not shown again. To end it: hippo peer revoke {key[:12]}")
 
 
 @click.command(epilog=example("hippo sync && hippo peer rotate"))
@@ -116,10 +114,12 @@ def rotate(as_json: bool) -> None:
     if as_json:
         say_json(asdict(rotated))
         return
-    say(
-        f"This machine's key is now {rotated.key[:12]}."
-        + (f" Done in: {', '.join(rotated.done)}." if rotated.done else "")
-    )
+    done = f" Done in: {', '.join(rotated.done)}." if rotated.done else ""
+    say(f"This machine's key is now {rotated.key[:12]}.{done}")
     for name in rotated.waiting:
         say(f"\nHave the owner or an admin of {name} run this, and join with the invite that it prints:")
         say(f"  hippo peer invite {rotated.card} --circle {name} --replaces {rotated.old_key[:12]}")
+
+
+def _advise(text: str) -> None:
+    say(text, dim=True, err=True)
