@@ -2,10 +2,8 @@
 
 import os
 import socket
-import sys
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import grpc
 
@@ -16,20 +14,9 @@ from hippo_proto.project import Project
 from hippo_proto.v1.node_pb2 import Empty, ProcessInfo
 from hippo_proto.v1.node_pb2_grpc import ProcessStub
 
-if TYPE_CHECKING:
-    import subprocess
-
 START_SECONDS = 60
 STOP_SECONDS = 15
 POLL_SECONDS = 0.01
-MAX_LOG_BYTES = 1024**2
-_NODE_ENVIRONMENT = {
-    "GRPC_ENABLE_FORK_SUPPORT": "0",
-    "GRPC_VERBOSITY": "NONE",
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MALLOC_ARENA_MAX": "2",  # glibc would otherwise keep a heap for each of the server's threads
-}
 
 
 def open_channel(address: Address) -> grpc.Channel:
@@ -75,47 +62,16 @@ def stop(address: Address) -> bool:
 
 
 def _start(project: Project, address: Address) -> bool:
-    address.prepare()
-    _try_binding(address)
+    from hippo_proto.spawning import check_can_listen, spawn
+
+    check_can_listen(address)
     give_up = time.monotonic() + START_SECONDS
-    node: subprocess.Popen[bytes] | None = None
+    node = None
     while not address.answers():
         # A node that fails to start would fail in this process too, where the reason can be told.
         if time.monotonic() > give_up or (node and node.poll()):
             return False
-        if (node is None or node.poll() == 0) and not address.is_claimed():
-            node = _spawn(project, address)
+        if node is None or node.poll() == 0:
+            node = spawn(project, address)
         time.sleep(POLL_SECONDS)
     return True
-
-
-def _try_binding(address: Address) -> None:
-    """Raises in a sandbox that forbids listening, so that no command there starts a node only to see it die."""
-    trial = address.socket.with_name(f"{os.urandom(4).hex()}.try")
-    try:
-        with socket.socket(socket.AF_UNIX) as probe:
-            probe.bind(str(trial))
-            probe.listen()
-    finally:
-        trial.unlink(missing_ok=True)
-
-
-def _spawn(project: Project, address: Address) -> "subprocess.Popen[bytes]":
-    import subprocess
-    import threading
-
-    environment = os.environ | _NODE_ENVIRONMENT | {"HIPPO_HOME": str(address.home.parent)}
-    environment.pop("HIPPO_FAKE_NOW", None)  # it is the clock of one command, not of the node
-    is_long = address.log.exists() and address.log.stat().st_size > MAX_LOG_BYTES
-    with address.log.open("wb" if is_long else "ab") as log:
-        node = subprocess.Popen(
-            [sys.executable, "-P", "-m", "hippo_node", project.checkout],
-            cwd="/",
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
-    threading.Thread(target=node.wait, daemon=True).start()  # so that a long-lived caller gathers no zombies
-    return node

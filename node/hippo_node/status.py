@@ -5,6 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import func, select
 
+from hippo_node.agents import activity, spool
 from hippo_node.indexing import indexes
 from hippo_node.sleep.sleep import LAST_SLEEP
 from hippo_node.store import mirror
@@ -34,6 +35,8 @@ class StatusReport:
     review_outgoing: int
     last_sleep: datetime | None
     problems: list[str]
+    hooks: list[activity.HookStatus]
+    spooled: int
     global_lessons: int = 0
     review_incoming: int = 0
     circles: list[str] = field(default_factory=list)
@@ -80,6 +83,8 @@ def status(call: Call) -> StatusReport:
             review_outgoing=tx.count(waiting) + waiting_user_wide,
             last_sleep=datetime.fromisoformat(slept) if (slept := tx.noted(LAST_SLEEP)) else None,
             problems=[problem for problem, present in problems.items() if present],
+            hooks=activity.by_host(tx),
+            spooled=len(spool.waiting(call.store)),
         )
     if reader is None:
         return report

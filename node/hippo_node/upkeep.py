@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import suppress
 
+from hippo_node.agents import opening
 from hippo_node.indexing import BATCH, indexes
 from hippo_node.store import mirror
 from hippo_node.workspace import Workspace
@@ -55,6 +56,7 @@ class Upkeep:
         """A little of everything, and whether there is more."""
         workspace, now = self._workspace, current_time()
         for store in workspace.stores():
+            opening.follow(store, now)
             mirror.follow(store, now)
         behind = workspace.open_library and not workspace.open_library.follow(now, seconds=1)
         self._fetch_model()

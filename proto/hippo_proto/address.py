@@ -1,15 +1,16 @@
 """How a client and a node find each other. Standard library only."""
 
 import os
-import re
 import socket
 import stat
-import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-import hippo_proto
+from hippo_proto import hooks
 from hippo_proto.files import private_folder
+from hippo_proto.places import build as build
+from hippo_proto.places import node_key, socket_path
+from hippo_proto.places import path_key as path_key
 from hippo_proto.project import Project
 
 NOW_KEY = "hippo-now"
@@ -18,9 +19,6 @@ CHECKOUT_KEY = "hippo-checkout-bin"
 SESSION_KEY = "hippo-session-bin"
 NOTICE_KEY = "hippo-notice-bin"
 ERROR_KEY = "hippo-error"
-
-MAX_SOCKET_BYTES = 103  # the limit on macOS, which has the shortest
-_PLAIN_PATH = re.compile(r"[\w/. -]+", re.ASCII)  # gRPC reads an address as a URI
 
 
 class Address(NamedTuple):
@@ -38,12 +36,17 @@ class Address(NamedTuple):
         return self.lock.with_suffix(".log")
 
     @property
+    def starting(self) -> Path:
+        """Left by a hook that starts the node, and removed by the node once it listens."""
+        return self.lock.with_suffix(".starting")
+
+    @property
     def socket(self) -> Path:
-        beside = self.lock.with_suffix(".sock")
-        if len(bytes(beside)) <= MAX_SOCKET_BYTES and _PLAIN_PATH.fullmatch(str(beside)):
-            return beside
-        # Not TMPDIR, which differs between a shell and a hook, and can be deep too.
-        return Path(f"/tmp/hippo-{os.getuid()}", f"{path_key(self.home)}-{self.key}.sock")
+        return Path(socket_path(str(self.home), self.key, ".sock"))
+
+    @property
+    def hook_socket(self) -> Path:
+        return Path(socket_path(str(self.home), self.key, hooks.SOCKET_SUFFIX))
 
     def prepare(self) -> None:
         """Make the folders. Raises OSError if the socket's is not this user's alone."""
@@ -56,7 +59,15 @@ class Address(NamedTuple):
             self.socket.parent.chmod(0o700)
 
     def claim(self) -> bool:
-        """Take the node's lock for the rest of this process's life, unless another process has it."""
+        """Hold the node's lock for the rest of this process's life, unless another process has it."""
+        if self.lock.exists() and os.path.samestat(os.fstat(0), self.lock.stat()):  # handed over by `spawn`
+            os.dup(0)
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # or the node's children would hold it too
+            return True
+        return self.take_lock() is not None
+
+    def take_lock(self) -> int | None:
+        """A descriptor that holds the node's lock, unless another process has it."""
         import fcntl
 
         descriptor = os.open(self.lock, os.O_RDWR | os.O_CREAT, 0o600)
@@ -64,8 +75,8 @@ class Address(NamedTuple):
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             os.close(descriptor)
-            return False
-        return True
+            return None
+        return descriptor
 
     def is_claimed(self) -> bool:
         """Whether a node is starting, running or stopping."""
@@ -96,19 +107,8 @@ class Address(NamedTuple):
 
 
 def address_of(project: Project, home: Path) -> Address:
-    """The path is part of the key, because a copied project keeps its id."""
-    return Address(home, f"{re.sub(r'[^0-9a-f]', '', project.id)[:8]}{path_key(project.root)}")
+    return Address(home, node_key(project.id, str(project.root)))
 
 
 def addresses_in(home: Path) -> list[Address]:
     return [Address(home, lock.stem) for lock in sorted((home / "run").glob("*.lock"))]
-
-
-def build() -> tuple[int, ...]:
-    """Orders installations: by version, then by time of installation, which tells two builds from git apart."""
-    major, minor, patch = map(int, re.findall(r"\d+", hippo_proto.__version__)[:3])
-    return major, minor, patch, int(Path(hippo_proto.__file__).stat().st_mtime)
-
-
-def path_key(path: Path) -> str:
-    return f"{zlib.crc32(bytes(path)):08x}"

@@ -2,7 +2,7 @@
 
 import click
 
-from hippo_cli.output import example, json_option, say, say_fields, say_json, when
+from hippo_cli.output import count, example, json_option, say, say_fields, say_json, when
 from hippo_cli.session import node
 from hippo_proto.v1 import node_pb2 as pb
 
@@ -29,6 +29,8 @@ def status(as_json: bool) -> None:
             "sharing": f"{state.shared:,} shared; circles: {', '.join(state.circles)}" if state.sharing else "off",
             "review": waiting if state.review_outgoing or state.review_incoming else "",
             "last sleep": when(state.last_sleep) if state.HasField("last_sleep") else "never",
+            "hooks": "\n".join(map(_hook, state.hooks)) or "none has fired here yet; see `hippo hook list`",
+            "spool": f"{count(state.spooled, 'event')} from hooks, kept for the next sleep" if state.spooled else "",
         }
     )
     for peer in state.peers:
@@ -38,3 +40,7 @@ def status(as_json: bool) -> None:
             say(f"peer {peer.name} ({peer.circle}): {synced}, backlog {peer.backlog:,}{failure}")
     for problem in state.problems:
         say(problem, bold=True)
+
+
+def _hook(host: pb.HookStatus) -> str:
+    return f"{host.host}: last fired {when(host.last_fired)}, {count(host.tokens, 'token')} injected in all"

@@ -14,13 +14,15 @@ import grpc
 from google.protobuf.message import Message
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
+from hippo_node.agents.listener import Listener
 from hippo_node.rpc.routes import ROUTES
 from hippo_node.rpc.service import Service
 from hippo_node.upkeep import Upkeep
 from hippo_proto import __version__
-from hippo_proto.address import BUILD_KEY, ERROR_KEY, NOTICE_KEY, Address, build
+from hippo_proto.address import BUILD_KEY, ERROR_KEY, NOTICE_KEY, Address
 from hippo_proto.errors import HippoError
 from hippo_proto.limits import MAX_MESSAGE_BYTES
+from hippo_proto.places import build
 from hippo_proto.project import Project
 from hippo_proto.settings import Settings
 from hippo_proto.status import code_of
@@ -58,12 +60,15 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self._stopping.set())
+        hooks = Listener(self._address.hook_socket, self._service.workspace, self._in_use, self._gives_way)
+        self._address.starting.unlink(missing_ok=True)
         server.add_insecure_port(f"unix:{self._address.socket}")
         server.start()
         while not self._stopping.wait(self._seconds_until_idle()) and self._seconds_until_idle() > 0:
             pass
         self._stopping.set()
         checks.enter_graceful_shutdown()
+        hooks.stop()
         server.stop(GRACE_SECONDS).wait()
         self._upkeep.stop()
         if not self._service.workspace.replaced:
@@ -96,9 +101,7 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
     def _answer(self, path: str, request: Message, context: grpc.ServicerContext) -> Iterator[Message]:
         metadata: dict[str, Any] = dict(context.invocation_metadata())
         theirs = tuple(int(part) for part in metadata.get(BUILD_KEY, "").split(".") if part.isdecimal())
-        if theirs > self._build or self._service.workspace.replaced:
-            self._stopping.set()
-        if self._stopping.is_set():  # unmarked, so the client starts another node and asks again
+        if self._gives_way(theirs):  # unmarked, so the client starts another node and asks again
             context.abort(grpc.StatusCode.UNAVAILABLE, "The node is stopping.")
         notices: list[str] = []
         try:
@@ -108,6 +111,11 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
             context.set_trailing_metadata((*_trailers(notices), (ERROR_KEY, "1")))
             context.abort(code_of(error), printable(str(error))[:MAX_MESSAGE_CHARACTERS])
         context.set_trailing_metadata(_trailers(notices))
+
+    def _gives_way(self, callers_build: tuple[int, ...]) -> bool:
+        if callers_build > self._build or self._service.workspace.replaced:
+            self._stopping.set()
+        return self._stopping.is_set()
 
     @contextmanager
     def _in_use(self) -> Iterator[None]:

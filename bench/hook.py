@@ -1,0 +1,53 @@
+"""The per-prompt hook as a host runs it: a whole process, with capture and retrieval in the node."""
+
+import compileall
+import json
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import hippo_hook
+import hippo_proto
+from bench.stores import Stores
+from bench.timing import Row, interleaved, python, ratio
+from tests.machines import HIPPO, Shell
+
+FLOOR = "import json, socket"
+TARGETS = {10_000: "2.5×", 100_000: "3×"}
+ROUNDS = 60
+PROMPT_WORDS = 20
+
+
+def prompt(stores: Stores, sizes: list[int]) -> Iterator[Row]:
+    for package in (hippo_hook, hippo_proto):  # as installing a wheel does
+        compileall.compile_dir(Path(package.__file__).parent, quiet=1)
+    for size in sizes:
+        with stores.project(size) as project:
+            project.run("embed")
+            # One prompt in four is about a stored memory, so that injecting is measured as well as searching.
+            stored = stores.texts(size)[:: max(size // (ROUNDS + 1), 1)]
+            yield _measured(project, size, [(stores.spare if turn % 4 else stored)[turn] for turn in range(ROUNDS + 1)])
+
+
+def _measured(project: Shell, size: int, texts: list[str]) -> Row:
+    outputs = []
+
+    def fire(turn: int) -> None:
+        outputs.append(_fire(project, " ".join(texts[turn].split()[:PROMPT_WORDS])))
+
+    seconds = interleaved({"floor": python(FLOOR), "hook": fire}, ROUNDS)
+    injected = sum(b"additionalContext" in output for output in outputs)
+    if not injected or (project.folder / ".hippo/mesh/spool").exists():
+        raise RuntimeError("The node did not answer every prompt, so the time is not that of retrieval.")
+    what = f"Per-prompt hook at {size:,} ({injected} of {len(outputs)} prompts got a memory)"
+    return what, ratio(seconds["hook"], seconds["floor"]), TARGETS.get(size, "")
+
+
+def _fire(project: Shell, text: str) -> bytes:
+    return subprocess.run(
+        [HIPPO.with_name("hippo-hook"), "claude-code", "UserPromptSubmit"],
+        input=json.dumps({"session_id": "bench", "cwd": str(project.folder), "prompt": text}).encode(),
+        env=project.env | {"HIPPO_HOOK_SECONDS": "60"},  # giving up early would look like speed
+        stdout=subprocess.PIPE,
+        check=True,
+    ).stdout

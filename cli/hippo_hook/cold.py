@@ -1,0 +1,79 @@
+"""Doing without the node when it is cold, hung or leaving: print what it rendered, spool the event, and start it."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from hippo_engine.secrets import redact
+from hippo_hook.adapters import Json, clip
+from hippo_proto import hooks, places
+from hippo_proto.address import address_of
+from hippo_proto.files import atomic_file, private_folder
+from hippo_proto.project import STORE, Project
+from hippo_proto.spawning import check_can_listen, spawn
+
+MAX_OUTPUT_CHARACTERS = 16_000
+MAX_SPOOLED = 1000  # past this, tool events are dropped; the user's words never are
+RESTART_SECONDS = 60
+POLL_SECONDS = 0.02
+
+
+def stand_in(found: tuple[str, str, str], home: str, event: Json, refusal: Json, deadline: float) -> Json:
+    """The answer in the node's place. Each step is of use without the others, in a sandbox or on a full disk."""
+    project, context = Project(found[0], Path(found[1]), Path(found[2])), ""
+    if event["kind"] == "start" and event.get("auto_context", True):
+        shown, text = _opening(project, Path(home))
+        context = hooks.wrap(text)
+        event = event | {"printed": shown, "printed_characters": len(context)}
+    with suppress(OSError):
+        if event["kind"] != "end":  # which is spooled already
+            spool(project.root, event)
+    with suppress(OSError):
+        _start_node(project, Path(home), deadline if refusal.get("leaving") else 0)
+    return {"context": context, "notice": refusal.get("notice", "")}
+
+
+def spool(root: str | Path, event: Json) -> None:
+    """One file an event, named by its time and its session."""
+    folder = private_folder(Path(root, STORE, hooks.SPOOL_FOLDER))
+    if event["kind"] in ("command", "edit") and len(list(folder.iterdir())) >= MAX_SPOOLED:
+        return
+    kept = event | {name: redact(event[name]).text for name in ("prompt", "command") if name in event}
+    if "output" in event:
+        kept["output"] = "" if event["exit_code"] == 0 else clip(redact(event["output"]).text, MAX_OUTPUT_CHARACTERS)
+    with atomic_file(folder / f"{time.time_ns():020}-{places.path_key(event['session'])}.json") as file:
+        file.write(json.dumps(kept).encode())
+
+
+def _opening(project: Project, home: Path) -> tuple[list[str], str]:
+    """Each store renders its own part, so a user-wide rule that changed in another project is current here."""
+    own, user_wide = _rendered(project.store), _rendered(home / "user" / STORE)
+    return hooks.opening(own.get("rules", {}) | user_wide.get("rules", {}), own.get("work", {}))
+
+
+def _rendered(store: Path) -> Json:
+    try:
+        rendered: Json = json.loads((store / hooks.OPENING_FILE).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return rendered
+
+
+def _start_node(project: Project, home: Path, wait_until: float) -> None:
+    address = address_of(project, home)
+    while address.is_claimed():
+        if time.monotonic() > wait_until:
+            return
+        time.sleep(POLL_SECONDS)
+    # A node that cannot start must not be tried again on every tool call.
+    has_just_failed = (
+        address.starting.exists() and 0 <= time.time() - address.starting.stat().st_mtime < RESTART_SECONDS
+    )
+    if has_just_failed or os.environ.get("HIPPO_IN_PROCESS"):
+        return
+    check_can_listen(address)
+    address.starting.touch()
+    if spawn(project, address) is None:
+        address.starting.unlink(missing_ok=True)

@@ -1,0 +1,91 @@
+"""`hippo-hook HOST EVENT`: pass the event to the project's node, and print its answer as the host wants it.
+
+A host takes some exit codes as an order to drop the user's prompt, so nothing here may fail loudly or wait long.
+"""
+
+import _socket  # `socket` itself adds enums and selectors, a tenth of the whole run
+import json
+import os
+import select
+import sys
+import time
+
+from hippo_hook.adapters import Json, read_event, reply_for
+from hippo_proto import hooks, places
+
+WAIT_SECONDS = 0.7  # leaves time to start Python, and to spool, within a second
+MAX_PAYLOAD_BYTES = 32 * 1024**2
+USAGE = "Usage: hippo-hook HOST EVENT < PAYLOAD\nCoding agents run this. `hippo hook install HOST` sets that up.\n"
+
+
+def run() -> None:
+    try:
+        if len(sys.argv) != 3:
+            os.write(2, USAGE.encode())
+        elif output := reply_for(*fire(sys.argv[1], sys.argv[2], {})):
+            sys.stdout.buffer.write(json.dumps(output, ensure_ascii=False).encode() + b"\n")
+            sys.stdout.flush()
+    except Exception as error:
+        # Not the exception's own words, which may quote the prompt.
+        os.write(2, f"hippo-hook left this event out ({type(error).__name__}).\n".encode())
+    finally:
+        os._exit(0)
+
+
+def fire(host: str, name: str, defaults: Json) -> tuple[Json, Json]:
+    """The event on standard input, and the answer to it. Both are empty where there is nothing to do."""
+    deadline = time.monotonic() + float(os.environ.get("HIPPO_HOOK_SECONDS") or WAIT_SECONDS)
+    event = read_event(host, name, defaults | _read_payload(deadline))
+    project = event and places.nearest_project(event.pop("cwd"))
+    if not project:
+        return {}, {}
+    id, root, checkout = project
+    home = places.home_folder()
+    event.update(id=os.urandom(8).hex(), checkout=checkout, build=places.build(), at=time.time())
+    event["fake_now"] = os.environ.get("HIPPO_FAKE_NOW", "")
+    if event["kind"] == "end":
+        from hippo_hook import cold
+
+        cold.spool(root, event)  # first, since hosts kill hooks as they quit
+    answer = _ask(places.socket_path(home, places.node_key(id, root), hooks.SOCKET_SUFFIX), event, deadline)
+    if not answer.get("later"):
+        return event, answer
+    from hippo_hook import cold
+
+    return event, cold.stand_in(project, home, event, answer, deadline)
+
+
+def _read_payload(deadline: float) -> Json:
+    """Empty unless it is a JSON object. A host that leaves the pipe open is not waited for."""
+    data = bytearray()
+    while len(data) <= MAX_PAYLOAD_BYTES and select.select([0], [], [], max(deadline - time.monotonic(), 0))[0]:
+        if not (chunk := os.read(0, 1024**2)):
+            break
+        data += chunk
+    try:
+        payload = json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        return {}
+    return payload if isinstance(payload, dict) else {}
+
+
+def _ask(path: str, event: Json, deadline: float) -> Json:
+    connection = _socket.socket(_socket.AF_UNIX)
+    line = b""
+    try:
+        if os.lstat(os.path.dirname(path)).st_uid != os.getuid():
+            raise PermissionError(path)
+        connection.settimeout(max(deadline - time.monotonic(), 0.01))
+        connection.connect(path)
+        connection.sendall(json.dumps(event).encode() + b"\n")
+        while not line.endswith(b"\n"):
+            connection.settimeout(max(deadline - time.monotonic(), 0.01))
+            if not (chunk := connection.recv(65536)):
+                raise ConnectionResetError(path)
+            line += chunk
+    except OSError:
+        return {"later": True}
+    finally:
+        connection.close()
+    answer: Json = json.loads(line)
+    return answer

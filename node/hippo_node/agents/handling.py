@@ -1,0 +1,110 @@
+"""One event from end to end: learn from it exactly once, answer it if someone waits, and note what was said."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hippo_node import failures
+from hippo_node.agents import activity
+from hippo_node.agents.briefing import brief, rules_notice
+from hippo_node.agents.events import Event
+from hippo_node.agents.sessions import Session, Task, drop_old
+from hippo_node.workspace import Call
+from hippo_proto import hooks
+
+SLEEP_DUE = "sleep_due"
+MAX_HELD = 2
+_UNTOLD = "untold_rules"
+_TURNS = [threading.Lock() for _ in range(64)]  # a session's events take turns, as tools may run in parallel
+
+Send = Callable[[dict[str, str]], bool]  # False if the hook has stopped waiting
+
+
+@dataclass
+class _Outcome:
+    saved: list[str] = field(default_factory=list)  # ids of new rules
+    told: list[str] = field(default_factory=list)
+    injected: int = 0  # characters
+
+
+def handle(call: Call, event: Event, send: Send | None = None) -> None:
+    """Without `send`, the event comes from the spool, and its moment for an answer has passed."""
+    with _TURNS[hash(event.session) % len(_TURNS)]:
+        with call.store.read(call.now) as tx:
+            session, untold = Session.load(tx, event.session), tx.noted(_UNTOLD) or []
+        is_new, outcome = event.id not in session.state.handled, _Outcome()
+        if is_new:
+            _learn(call, event, session, outcome, is_live=send is not None)
+            if send:
+                _answer(call, event, session, outcome, untold, send)
+            _keep_track(call, event, session)
+        session.state.show(event.printed)
+        with call.store.write(call.now) as tx:
+            session.save(tx)
+            activity.record(tx, event.host, events=is_new, characters=outcome.injected + event.printed_characters)
+            if outcome.saved or outcome.told:
+                tx.note(_UNTOLD, [id for id in (*(tx.noted(_UNTOLD) or []), *outcome.saved) if id not in outcome.told])
+            if is_new and event.kind == "end" and event.auto_sleep:
+                tx.note(SLEEP_DUE, call.now.isoformat())
+            if event.kind == "start":
+                drop_old(tx)
+
+
+def _learn(call: Call, event: Event, session: Session, outcome: _Outcome, *, is_live: bool) -> None:
+    state, task = session.state, session.task
+    if event.kind in ("start", "compact"):
+        was_compacted = "compact" in (event.kind, event.source)
+        state.owes_opening, state.owes_task = True, was_compacted
+        if event.source != "resume":  # the model has lost what it was shown
+            state.shown = []
+    elif event.kind == "prompt":
+        task.held = {}  # it was about the last request
+    elif event.kind == "command":
+        fix = failures.after_command(
+            call,
+            command=event.command,
+            output=event.output,
+            exit_code=event.exit_code,
+            learn=event.auto_learn,
+            max_errors=event.max_errors,
+            offer=is_live and event.auto_context,
+        )
+        if fix:
+            task.held = dict([*task.held.items(), (fix, [])][-MAX_HELD:])
+    elif event.kind == "edit":
+        for path in event.paths:
+            failures.after_edit(call, path=path)
+    elif event.kind == "end":
+        failures.end_session(call)
+        session.task = Task()
+
+
+def _answer(call: Call, event: Event, session: Session, outcome: _Outcome, untold: list[str], send: Send) -> None:
+    state, task = session.state, session.task
+    rules = [*untold, *outcome.saved] if event.carries_notice else []
+    notice = rules_notice(call, rules)
+    if not event.auto_context:
+        outcome.told = rules if send({"notice": notice}) else []
+        return
+    opening, memories = brief(call, event, session, hooks.ROOM_BYTES - hooks.size("\n\n".join([*task.held, "", ""])))
+    if memories.text:
+        task.held[memories.text] = memories.ids
+    context = hooks.wrap(opening.text, *task.held) if event.carries_context else ""
+    if send({"context": context, "notice": notice}):
+        outcome.told, outcome.injected = rules, len(context)
+        if event.carries_context:
+            state.show([*opening.ids, *(id for ids in task.held.values() for id in ids)])
+            state.owes_opening, state.owes_task, task.held = False, False, {}
+    if lessons := [*opening.lessons, *memories.lessons]:
+        call.reader().record_shown(lessons, call.session, reinforce=False)
+
+
+def _keep_track(call: Call, event: Event, session: Session) -> None:
+    """What no answer depends on, and so waits until the hook has gone."""
+    session.state.handled.append(event.id)
+    if event.kind == "prompt":
+        session.task.add_request(event.prompt)
+        call.count_as_use()
+    for path in map(Path, event.paths):
+        session.task.add_file(str(path.relative_to(call.checkout) if path.is_relative_to(call.checkout) else path))

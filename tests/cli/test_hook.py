@@ -1,0 +1,145 @@
+"""The installed `hippo-hook`, with real nodes and with none."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from hippo_proto.address import address_of
+from hippo_proto.project import create_project, find_project
+from tests.machines import HIPPO, Shell, files_holding, make_repository, wait_until
+
+HOOK = HIPPO.with_name("hippo-hook")
+PATIENT = {"HIPPO_HOOK_SECONDS": "60"}  # so that a busy machine cannot pass for a hung node
+
+
+def run_hook(shell, *args, stdin=b"", **env):
+    done = subprocess.run(
+        [HOOK, *args], cwd=shell.folder, env=shell.env | env, input=stdin, capture_output=True, timeout=90, check=False
+    )
+    assert done.returncode == 0 and b"Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def fire(shell, name, env=PATIENT, **payload):
+    payload = {"session_id": "s1", "cwd": str(shell.folder), **payload}
+    done = run_hook(shell, "claude-code", name, stdin=json.dumps(payload).encode(), **env)
+    assert done.stderr == b""
+    return json.loads(done.stdout or "{}")
+
+
+def context_of(reply):
+    return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+def address(shell):
+    return address_of(find_project(shell.folder), shell.folder.parent / ".hippo" / "mesh")
+
+
+def spooled(shell):
+    return list((shell.folder / ".hippo/mesh/spool").glob("*.json"))
+
+
+@pytest.fixture
+def app(machine):
+    laptop = machine()
+    create_project(make_repository(laptop.home / "app"), laptop.home / ".hippo" / "mesh")
+    return Shell(laptop.home / "app", laptop.env)
+
+
+@pytest.mark.parametrize("stdin", [b"", b"{", b"[]", b'{"prompt": 5}', b"\xff\xfe\0", b"[" * 100_000], ids=range(6))
+def test_a_broken_payload_lets_the_prompt_through(app, stdin):
+    assert run_hook(app, "claude-code", "UserPromptSubmit", stdin=stdin).stdout == b""
+    assert not spooled(app)
+
+
+def test_wrong_arguments_exit_0_with_the_usage(app):
+    assert b"Usage" in run_hook(app, "--nonsense").stderr
+
+
+def test_a_pipe_left_open_is_not_waited_for(app):
+    command = [HOOK, "claude-code", "UserPromptSubmit"]
+    with subprocess.Popen(command, cwd=app.folder, env=app.env, stdin=subprocess.PIPE) as hook:
+        assert hook.wait(timeout=30) == 0
+
+
+def test_outside_a_project_nothing_is_created(machine):
+    laptop = machine()
+    for name in ("SessionStart", "UserPromptSubmit", "SessionEnd"):
+        assert fire(laptop, name, prompt="Always use pnpm.") == {}
+    assert list(laptop.home.iterdir()) == []
+
+
+def test_the_hook_imports_nothing_heavy():
+    code = "import sys; before = set(sys.modules); import hippo_hook.main; print(*set(sys.modules) - before)"
+    loaded = {
+        name.partition(".")[0] for name in subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    }
+    assert loaded - sys.stdlib_module_names == {"hippo_hook", "hippo_proto"}
+    assert not loaded & {"pathlib", "typing", "dataclasses", "subprocess", "socket", "datetime"}
+
+
+def test_a_node_that_cannot_start_is_not_tried_on_every_event(app):
+    (app.folder / ".hippo/mesh/memories.db").write_text("not a database, but long enough to be read as one" * 9)
+    fire(app, "UserPromptSubmit", prompt="first request")
+    wait_until(lambda: not address(app).is_claimed(), "the node has died")
+
+    fire(app, "UserPromptSubmit", prompt="second request")
+
+    assert not address(app).is_claimed() and address(app).log.read_text().count("is not a database") == 1
+    assert len(spooled(app)) == 2
+
+
+def test_a_session_from_a_cold_node_through_a_hung_one_to_its_sleep(app):
+    app.run("remember", "Use pnpm, not npm.", "--pin")
+    app.run("remember", "The staging database needs sslmode=require, or psql hangs.")
+    app.run("node", "stop")
+
+    assert "pnpm" in context_of(fire(app, "SessionStart", source="startup"))
+    wait_until(lambda: not spooled(app), "the hook's node has read the spool")
+    context = context_of(fire(app, "UserPromptSubmit", prompt="why does psql hang on the staging database?"))
+    assert "sslmode" in context and "pnpm" not in context
+
+    pid = app.json("node", "status")["pid"]
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        assert fire(app, "UserPromptSubmit", {}, prompt="try postgres://admin:hx7Kq92vLm4w@db.example.com/app") == {}
+        assert len(spooled(app)) == 1
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+    app.run("pre-compact", "--log-file", "old.log", stdin='{"session_id": "s1"}', **PATIENT)
+    assert "why does psql hang" in app.run("compact-resume", stdin='{"session_id": "s1"}', **PATIENT).stdout
+    assert fire(app, "SessionEnd", reason="other") == {}
+    wait_until((app.folder / ".hippo/mesh/last-sleep.txt").exists, "the node has slept")
+    assert [(host["host"], host["events"]) for host in app.json("status")["hooks"]] == [("claude-code", 6)]
+    assert files_holding(app.folder.parent, "hx7Kq92vLm4w") == []
+    assert address(app).log.read_text() == ""
+
+
+def test_a_broken_setting_is_told_once_and_an_older_node_steps_aside(app):
+    app.run("status")
+    (app.folder / ".hippo/mesh/config.toml").write_text("nonsense = 1")
+    assert "nonsense" in fire(app, "UserPromptSubmit", prompt="first request")["systemMessage"]
+    assert fire(app, "UserPromptSubmit", prompt="second request") == {}
+    assert len(spooled(app)) == 2
+
+    newer = {
+        "id": "1",
+        "kind": "unheard",
+        "host": "x",
+        "session": "s",
+        "checkout": "/",
+        "at": 0,
+        "build": [99],
+        "new": 1,
+    }
+    with socket.socket(socket.AF_UNIX) as hook:
+        hook.connect(str(address(app).hook_socket))
+        hook.sendall(json.dumps(newer).encode() + b"\n")
+        assert json.loads(hook.recv(1024)) == {"later": True, "leaving": True}
+    wait_until(lambda: not address(app).is_claimed(), "the node has gone")
