@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+export TEST_HOSTS ?= $(HOME)/.cache/hippo-mesh/test-hosts
 
-.PHONY: install demo test lint stubs bench
+.PHONY: install demo test test-hosts lint stubs bench
 
 install: $(INSTALLED)
 
@@ -16,7 +17,11 @@ demo: install
 	@$(BIN)/python scripts/demo.py
 
 test: install
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto -m "not heavy_host"
+
+test-hosts: install
+	.ci/install-hosts "$(TEST_HOSTS)"
+	$(BIN)/python -m pytest -q tests/hosts
 
 lint: install
 	$(BIN)/ruff check .

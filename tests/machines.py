@@ -90,6 +90,7 @@ class Machine(Shell):
     def __init__(self, home, cleanup, env):
         home.mkdir(parents=True)
         super().__init__(home, os.environ | {"HOME": str(home), "HIPPO_HOME": str(home / ".hippo")} | env)
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # or every command would compile the product again
         self.home = home
         self._cleanup = cleanup
         cleanup.callback(self._stop_nodes)

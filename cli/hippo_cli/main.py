@@ -16,7 +16,7 @@ from hippo_proto.limits import check_encoding
 # Help section -> command -> "module:attribute" under hippo_cli.commands.
 COMMANDS = {
     "Every day": {
-        "init": "setup:init",
+        "init": "init:init",
         "remember": "remember:remember",
         "recall": "recall:recall",
         "context": "recall:context",
@@ -41,6 +41,11 @@ COMMANDS = {
         "resolve": "conflicts:resolve",
         "dedup": "sleep:dedup",
         "forget": "forget:forget",
+    },
+    "Coding agents": {
+        "setup": "setup:setup",
+        "hook": "hook:hook",
+        "watch": "watch:watch",
     },
     "Carry work on": {
         "wm": "buffer:wm",
@@ -70,9 +75,17 @@ COMMANDS = {
         "mirror": "files:mirror",
     },
     "Upkeep": {
-        "embed": "setup:embed",
+        "embed": "embed:embed",
         "config": "config:config",
         "node": "node:node",
+        "daily-runner": "daily_runner:daily_runner",
+        "uninstall": "uninstall:uninstall",
+    },
+    "For hooks written for hippo-memory": {
+        "session-end": "session_hooks:session_end",
+        "last-sleep": "session_hooks:last_sleep",
+        "pre-compact": "session_hooks:pre_compact",
+        "compact-resume": "session_hooks:compact_resume",
     },
 }
 _TARGETS = {name: target for section in COMMANDS.values() for name, target in section.items()}
@@ -93,7 +106,7 @@ class _LazyGroup(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in COMMANDS.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(10), _load(name).get_short_help_str(80)) for name in names])
+                formatter.write_dl([(name.ljust(14), _load(name).get_short_help_str(80)) for name in names])
 
 
 def _load(name: str) -> click.Command:

@@ -16,6 +16,7 @@ from hippo_proto import address
 from hippo_proto.clock import current_time
 from hippo_proto.errors import HippoError, UnavailableError
 from hippo_proto.limits import check_message_size
+from hippo_proto.places import build
 from hippo_proto.project import Project
 from hippo_proto.status import error_of
 from hippo_proto.v1.node_pb2_grpc import NodeStub
@@ -126,7 +127,7 @@ class Connection:
     def _metadata(self) -> tuple[tuple[str, str | bytes], ...]:
         return (
             (address.NOW_KEY, current_time().isoformat()),
-            (address.BUILD_KEY, ".".join(map(str, address.build()))),
+            (address.BUILD_KEY, ".".join(map(str, build()))),
             (address.CHECKOUT_KEY, bytes(self._project.checkout)),
             (address.SESSION_KEY, os.fsencode(os.environ.get("HIPPO_SESSION_ID", "")[:256])),
         )

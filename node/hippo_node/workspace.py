@@ -17,8 +17,8 @@ from hippo_peer.library.library import Library
 from hippo_peer.library.reading import Reader
 from hippo_peer.mesh import ProjectRef, project_ref
 from hippo_peer.transfer import Surroundings
-from hippo_proto.address import path_key
 from hippo_proto.errors import HippoError, RefusedError, StoreError
+from hippo_proto.places import path_key
 from hippo_proto.project import Project, has_user_project, user_project
 from hippo_proto.registry import register
 

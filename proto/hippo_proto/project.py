@@ -1,4 +1,4 @@
-"""The one resolver from a folder to its project. Standard library only, and it never runs git."""
+"""Finding and making projects. Standard library only."""
 
 import os
 from pathlib import Path
@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 from hippo_proto.errors import InvalidInputError, NotFoundError
 from hippo_proto.files import atomic_file, private_folder
-
-STORE = Path(".hippo", "mesh")
-ID_FILE = "project.id"
+from hippo_proto.places import ID_FILE, STORE, in_main_checkout, nearest_project
 
 
 class Project(NamedTuple):
@@ -27,17 +25,17 @@ class Project(NamedTuple):
 
 def find_project(start: Path) -> Project:
     """The nearest folder upward that has a store. A linked worktree uses the store of its main checkout."""
-    start = start.resolve()
-    for folder in (start, *start.parents):
-        for root in (_in_main_checkout(folder), folder):
-            if (root / STORE / ID_FILE).is_file():
-                return Project((root / STORE / ID_FILE).read_text("ascii", "replace").strip(), root, folder)
-    raise NotFoundError(f"No hippo store in {start} or above it. Run `hippo init` in the project's top folder.")
+    if not (found := nearest_project(str(start))):
+        raise NotFoundError(
+            f"No hippo store in {start.resolve()} or above it. Run `hippo init` in the project's top folder."
+        )
+    id, root, checkout = found
+    return Project(id, Path(root), Path(checkout))
 
 
 def create_project(folder: Path, home: Path) -> tuple[Project, bool]:
     """Make the folder a project, and say whether it is new."""
-    root = _in_main_checkout(folder.resolve())
+    root = Path(in_main_checkout(str(folder.resolve())))
     if (root / STORE).resolve() == home:
         raise InvalidInputError(f"{home.parent} is this machine's HIPPO_HOME. Run `hippo init` inside a project.")
     id_file = root / STORE / ID_FILE
@@ -58,14 +56,3 @@ def user_project(home: Path) -> Project:
 
 def has_user_project(home: Path) -> bool:
     return (home / "user" / STORE / ID_FILE).exists()
-
-
-def _in_main_checkout(folder: Path) -> Path:
-    """The same folder in the repository's main checkout, or under the repository itself if that is bare."""
-    top = next((above for above in (folder, *folder.parents) if os.path.lexists(above / ".git")), folder)
-    try:
-        admin = top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
-        common = (admin / os.fsdecode((admin / "commondir").read_bytes()).strip()).resolve()
-    except OSError:  # no repository, a main checkout, or a submodule
-        return folder
-    return (common.parent if common.name == ".git" else common) / folder.relative_to(top)

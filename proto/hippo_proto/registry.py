@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from hippo_proto.address import path_key
 from hippo_proto.errors import StoreError
 from hippo_proto.files import atomic_file, private_folder
+from hippo_proto.places import path_key
 from hippo_proto.project import Project
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import ColumnElement
 
 from hippo_engine.database import among
+from hippo_node.agents import opening
 from hippo_node.memory.admission import tombstone_keys
 from hippo_node.memory.model import Memory
 from hippo_node.memory.reading import tagged
@@ -89,6 +90,7 @@ def _finish(call: Call, store: Store, doomed: Sequence[Memory]) -> ForgetReport:
     """Carry the erasure to the other files, and say where it cannot reach."""
     circles = sign_retractions(call, store)
     mirror.follow(store, call.now)
+    opening.follow_erasure(call)
     store.discard_rehearsal()
     remains = [f"the copy made before an upgrade, {path}" for path in store.db.backups()]
     if not store.db.scrub():

@@ -52,22 +52,22 @@ def context(
     room, limit = characters(check_limit(budget, "budget")), check_limit(limit)
     asked = query.strip()
     query = f"{asked} {current_work(call.checkout)}".strip() if auto else asked
-    worth_saying = partial(_worth_saying, stack=cache(call.workspace.profiler(call.checkout).stack))
+    keep = partial(worth_saying, stack=cache(call.workspace.profiler(call.checkout).stack))
     with finder(call, Filters(scope)) as looking:
         # A rule holds whatever the task, so it is left out only when the caller asks about one thing.
         ranked = looking.rules() if auto or pinned_only or not asked else []
         if not pinned_only and (query or not auto):
-            ranked += looking.search(query, limit, worth_saying) if query else looking.latest(limit)
+            ranked += looking.search(query, limit, keep) if query else looking.latest(limit)
         continuity = Continuity() if pinned_only else recent_work(looking.own["project"])
     ranked = list({found.memory.id: found for found in ranked}.values())[:limit]
-    work = _work_sections(continuity, int(room * CONTINUITY_SHARE) if ranked else room)
-    shown, section = _memory_section(ranked, room - len(work), int(room * OTHERS_SHARE), framing)
+    work = work_sections(continuity, int(room * CONTINUITY_SHARE) if ranked else room)
+    shown, section = memory_section(ranked, room - len(work), int(room * OTHERS_SHARE), framing)
     record_retrieval(call, shown, reinforce=reinforce and not pinned_only)
     text = work + section
     return Briefing(query or "*", [Hit.of(found) for found in shown], continuity, tokens(text), text)
 
 
-def _worth_saying(found: Found, stack: Callable[[], frozenset[str]]) -> bool:
+def worth_saying(found: Found, stack: Callable[[], frozenset[str]]) -> bool:
     if not (found.match and found.match.confident):
         return False
     if found.pattern is None:
@@ -76,7 +76,7 @@ def _worth_saying(found: Found, stack: Callable[[], frozenset[str]]) -> bool:
     return not discredited and stack_applies(found.pattern.shown.stack, stack())
 
 
-def _memory_section(ranked: list[Found], room: int, room_for_others: int, framing: str) -> tuple[list[Found], str]:
+def memory_section(ranked: list[Found], room: int, room_for_others: int, framing: str) -> tuple[list[Found], str]:
     render = partial(wording.bullet, framing=framing)
     theirs = fit([found for found in ranked if found.from_others], room_for_others, render)
     allowed = {found.memory.id: found for found in theirs}
@@ -88,7 +88,7 @@ def _memory_section(ranked: list[Found], room: int, room_for_others: int, framin
     return shown, _HEADING.format(entries=len(shown), tokens=tokens(body)) + body
 
 
-def _work_sections(work: Continuity, room: int) -> str:
+def work_sections(work: Continuity, room: int) -> str:
     sections: dict[str, list[tuple[str, str | None]]] = {}
     if snapshot := work.snapshot:
         lines = [("Task", snapshot.task), ("Summary", snapshot.summary), ("Next step", snapshot.next_step)]

@@ -12,6 +12,7 @@ from typing import Any
 from google.protobuf.message import Message
 
 from hippo_engine.embedding import Model, shared_model
+from hippo_node.agents import opening
 from hippo_node.rpc.routes import ROUTES, Route
 from hippo_node.store import mirror
 from hippo_node.workspace import Call, Workspace
@@ -45,6 +46,7 @@ class Service:
         """Where there is no background thread, the quick part of its work is done on leaving."""
         try:
             for store in self.workspace.stores():
+                opening.follow(store, current_time())
                 mirror.follow(store, current_time())
             self.workspace.tidy()
         except (HippoError, OSError):

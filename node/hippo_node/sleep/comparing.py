@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from hippo_engine.compare import CANDIDATE_COSINE, Comparison, Relation, compare, fuller
-from hippo_engine.embedding import Model
 from hippo_node.memory.conflicts import disputed
 from hippo_node.memory.model import Memory
 from hippo_node.store import schema
@@ -40,7 +39,7 @@ def compare_new(call: Call, store: Store, threshold: float = 0.0) -> Compared:
         due &= memories.c.compared == schema.UNCOMPARED
     for docs in store.batches(call.now, due, call.progress, "Comparing"):
         with store.read(call.now) as tx:  # the slow part, which holds no lock
-            embedded, judged = _judge(tx, docs, store.model)
+            embedded, judged = _judge(tx, docs)
         with store.write(call.now) as tx:
             _apply(tx, judged, threshold, result)
             tx.mark(set(docs) - embedded, compared=schema.COMPARED_BY_WORDS)
@@ -48,7 +47,7 @@ def compare_new(call: Call, store: Store, threshold: float = 0.0) -> Compared:
     return result
 
 
-def _judge(tx: Transaction, docs: Sequence[int], model: Model) -> tuple[set[int], _Judged]:
+def _judge(tx: Transaction, docs: Sequence[int]) -> tuple[set[int], _Judged]:
     vectors = tx.index.vectors(tx.sql, docs)
     cosines: dict[tuple[int, int], float | None] = {}
     for doc, memory in tx.by_doc(docs).items():
@@ -64,7 +63,7 @@ def _judge(tx: Transaction, docs: Sequence[int], model: Model) -> tuple[set[int]
         cosines |= {(min(doc, other), max(doc, other)): cosine for other, cosine in near.items() if other != doc}
     known = tx.by_doc({doc for pair in cosines for doc in pair})
     judged = {
-        (a, b): compare(known[a].content, known[b].content, cosine, embed=model.embed)
+        (a, b): compare(known[a].content, known[b].content, cosine)
         for (a, b), cosine in sorted(cosines.items())
         if known[a].id not in known[b].parents and known[b].id not in known[a].parents
     }

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from hippo_node.agents import spool
 from hippo_node.indexing import index_all, indexes
 from hippo_node.sharing.outbox import Summary
 from hippo_node.sharing.retraction import sign_retractions
@@ -37,6 +38,8 @@ class SleepReport:
 
 def sleep(call: Call, *, dry_run: bool, learn: bool = True, share: bool = True) -> SleepReport:
     report, workspace = SleepReport(), call.workspace
+    if not dry_run:
+        spool.before_sleep(call)
     share = share and call.reader_if_any() is not None
     index_all(call, indexes(workspace))
     for real in workspace.stores():

@@ -34,7 +34,6 @@ class Library:
         self.mesh = mesh
         self.db = open_database(mesh.home)
         self.index = SearchIndex(self.db, lessons, model)
-        self._model = model
         self._followed = ""
 
     @classmethod
@@ -84,7 +83,7 @@ class Library:
         return [doc for doc, other in rows if self.teach_the_same(text, other, near[doc])]
 
     def teach_the_same(self, a: str, b: str, cosine: float) -> bool:
-        return a == b or (cosine >= LINK_COSINE and same_lesson(a, b, cosine, embed=self._model.embed))
+        return a == b or (cosine >= LINK_COSINE and same_lesson(a, b, cosine))
 
     def close(self) -> None:
         self.db.close()

@@ -2852,6 +2852,36 @@ class PeerStatus(_message.Message):
 Global___PeerStatus: _TypeAlias = PeerStatus  # noqa: Y015
 
 @_typing.final
+class HookStatus(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HOST_FIELD_NUMBER: _builtins.int
+    LAST_FIRED_FIELD_NUMBER: _builtins.int
+    EVENTS_FIELD_NUMBER: _builtins.int
+    TOKENS_FIELD_NUMBER: _builtins.int
+    host: _builtins.str
+    events: _builtins.int
+    tokens: _builtins.int
+    """injected"""
+    @_builtins.property
+    def last_fired(self) -> _timestamp_pb2.Timestamp: ...
+    def __init__(
+        self,
+        *,
+        host: _builtins.str = ...,
+        last_fired: _timestamp_pb2.Timestamp | None = ...,
+        events: _builtins.int = ...,
+        tokens: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["last_fired", b"last_fired"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "host", b"host", "last_fired", b"last_fired", "tokens", b"tokens"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HookStatus: _TypeAlias = HookStatus  # noqa: Y015
+
+@_typing.final
 class StatusReport(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -2896,6 +2926,8 @@ class StatusReport(_message.Message):
     PEERS_FIELD_NUMBER: _builtins.int
     LAST_SLEEP_FIELD_NUMBER: _builtins.int
     PROBLEMS_FIELD_NUMBER: _builtins.int
+    HOOKS_FIELD_NUMBER: _builtins.int
+    SPOOLED_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     store: _builtins.str
     memories: _builtins.int
@@ -2914,6 +2946,8 @@ class StatusReport(_message.Message):
     shared: _builtins.int
     review_outgoing: _builtins.int
     review_incoming: _builtins.int
+    spooled: _builtins.int
+    """hook events that wait to be taken in"""
     @_builtins.property
     def layers(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]: ...
     @_builtins.property
@@ -2924,6 +2958,8 @@ class StatusReport(_message.Message):
     def last_sleep(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
     def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def hooks(self) -> _containers.RepeatedCompositeFieldContainer[Global___HookStatus]: ...
     def __init__(
         self,
         *,
@@ -2948,10 +2984,12 @@ class StatusReport(_message.Message):
         peers: _abc.Iterable[Global___PeerStatus] | None = ...,
         last_sleep: _timestamp_pb2.Timestamp | None = ...,
         problems: _abc.Iterable[_builtins.str] | None = ...,
+        hooks: _abc.Iterable[Global___HookStatus] | None = ...,
+        spooled: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["last_sleep", b"last_sleep"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["archived", b"archived", "circles", b"circles", "global_lessons", b"global_lessons", "last_sleep", b"last_sleep", "layers", b"layers", "memories", b"memories", "model", b"model", "open_conflicts", b"open_conflicts", "peers", b"peers", "pinned", b"pinned", "problems", b"problems", "project", b"project", "review_incoming", b"review_incoming", "review_outgoing", b"review_outgoing", "search", b"search", "shared", b"shared", "sharing", b"sharing", "store", b"store", "superseded", b"superseded", "unembedded", b"unembedded", "user_wide", b"user_wide"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archived", b"archived", "circles", b"circles", "global_lessons", b"global_lessons", "hooks", b"hooks", "last_sleep", b"last_sleep", "layers", b"layers", "memories", b"memories", "model", b"model", "open_conflicts", b"open_conflicts", "peers", b"peers", "pinned", b"pinned", "problems", b"problems", "project", b"project", "review_incoming", b"review_incoming", "review_outgoing", b"review_outgoing", "search", b"search", "shared", b"shared", "sharing", b"sharing", "spooled", b"spooled", "store", b"store", "superseded", b"superseded", "unembedded", b"unembedded", "user_wide", b"user_wide"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

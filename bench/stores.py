@@ -1,0 +1,108 @@
+"""Projects of a given size, built once and kept outside the checkout, since embedding 100,000 texts is slow."""
+
+import hashlib
+import json
+import os
+import shutil
+import sqlite3
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from bench.texts import load_texts
+from hippo_engine.embedding import Model, Vector
+from hippo_node.importers.importing import import_file
+from hippo_node.indexing import embed
+from hippo_node.sleep.sleep import sleep
+from hippo_node.store.schema import COMPARED, memories
+from hippo_node.workspace import Call, Workspace
+from hippo_proto.clock import current_time
+from hippo_proto.project import create_project
+from tests.machines import GIT_IDENTITY, Machine, Shell, make_repository
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+SPARE = 1000  # texts that no store holds, for queries and new memories
+
+
+class Stores:
+    def __init__(self, source: Path | None) -> None:
+        self._source = source
+        self._folder = CACHE / "hippo-mesh-bench"
+        self._folder.mkdir(parents=True, exist_ok=True)
+        os.environ.setdefault("HF_HOME", str(CACHE / "huggingface"))
+        os.environ.update(GIT_IDENTITY)
+
+    @cached_property
+    def _all(self) -> list[str]:
+        return load_texts(self._source)
+
+    @property
+    def spare(self) -> list[str]:
+        return self._all[:SPARE]
+
+    def texts(self, size: int) -> list[str]:
+        if SPARE + size > len(self._all):
+            sys.exit(f"There are only {len(self._all):,} texts. Give more with --texts, or use --quick.")
+        return self._all[SPARE : SPARE + size]
+
+    @contextmanager
+    def project(self, size: int) -> Iterator[Shell]:
+        """A throwaway copy, in a home of its own, with no node running yet."""
+        built = self._built(size)
+        with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
+            machine = Machine(Path(folder, "home"), cleanup, {})
+            shutil.copytree(built, machine.home, dirs_exist_ok=True)
+            yield Shell(machine.home / "app", machine.env)
+
+    def _built(self, size: int) -> Path:
+        texts = self.texts(size)
+        recipe = hashlib.sha256(json.dumps(texts).encode())
+        home = self._folder / f"{size}-{recipe.hexdigest()[:12]}"
+        if not home.exists():
+            print(f"Building a store of {size:,} memories in {home}", file=sys.stderr)
+            with tempfile.TemporaryDirectory(dir=self._folder) as draft:
+                self._build(Path(draft, "home"), texts)
+                Path(draft, "home").rename(home)
+        return home
+
+    def _build(self, home: Path, texts: list[str]) -> None:
+        mesh, rows = home / ".hippo" / "mesh", home.with_name("rows.jsonl")
+        project, _ = create_project(make_repository(home / "app"), mesh)
+        rows.write_text("".join(json.dumps({"content": text}) + "\n" for text in texts))
+        model = RememberingModel(self._folder / "vectors.db")
+        with closing(Workspace(project, mesh, model)) as workspace, closing(model):
+            call = Call(workspace, current_time(), project.root)
+            sleep(call, dry_run=False, learn=False)
+            import_file(call, path=bytes(rows), format="jsonl", tags=(), user_wide=False, dry_run=False)
+            embed(call)
+            # As if every memory had been through a sleep, which is the state of a store that grew day by day.
+            with call.store.write(call.now) as tx:
+                tx.sql.execute(memories.update().values(compared=COMPARED, share_due=False))
+
+
+class RememberingModel(Model):
+    """Keeps each vector, so that stores share them and a build that was cut off resumes."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._known = sqlite3.connect(path, isolation_level=None, timeout=60)
+        self._known.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;"
+            "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)"
+        )
+
+    def embed(self, text: str) -> Vector | None:
+        key = hashlib.sha256(f"{self.name} {text}".encode()).digest()
+        if row := self._known.execute("SELECT vector FROM vectors WHERE key = ?", [key]).fetchone():
+            return np.frombuffer(row[0], np.float32)
+        if (vector := super().embed(text)) is not None:
+            self._known.execute("INSERT OR IGNORE INTO vectors VALUES (?, ?)", [key, vector.tobytes()])
+        return vector
+
+    def close(self) -> None:
+        self._known.close()
