@@ -1,57 +1,27 @@
-"""Making a folder a project, and getting its search ready."""
-
-from pathlib import Path
+"""Every host on this machine at once."""
 
 import click
 
-from hippo_cli.output import count, example, json_option, say, say_json, warn
-from hippo_cli.session import finished, node
-from hippo_proto.errors import UnavailableError
-from hippo_proto.home import find_home
-from hippo_proto.project import create_project, user_project
-from hippo_proto.v1 import node_pb2 as pb
+from hippo_cli.commands.installing import conclude, new_installer, replace_option
+from hippo_cli.hosts.catalog import all_hosts
+from hippo_cli.output import example, json_option
+from hippo_cli.session import dry_run_option
 
 
-@click.command(epilog=example("cd my-project && hippo init"))
-@click.option("--no-learn", is_flag=True, help="Do not learn from the last 30 days of git history.")
-@click.option("--global", "user_wide", is_flag=True, help="Set up only your own cross-project notes.")
-# Scripts pass these to keep init from touching anything outside the project, which it does not.
-@click.option("--no-hooks", is_flag=True, hidden=True, expose_value=False)
-@click.option("--no-schedule", is_flag=True, hidden=True, expose_value=False)
+@click.command(epilog=example("hippo setup --dry-run"))
+@click.option("--all", "every_host", is_flag=True, help="Also the hosts that are not on this machine yet.")
+@click.option("--no-schedule", is_flag=True, help="Do not add the daily run to your crontab.")
+@replace_option
+@dry_run_option
 @json_option
-def init(no_learn: bool, user_wide: bool, as_json: bool) -> None:
-    """Give this folder a memory, in .hippo/.
+def setup(every_host: bool, no_schedule: bool, replace: bool | None, dry_run: bool, as_json: bool) -> None:
+    """Connect this machine's coding agents, for all projects.
 
-    The first time on a machine, this downloads the search model (23 MB) from Hugging Face.
+    `hippo init` does this too. Run it after you upgrade or move hippo, or install another agent.
     """
-    project, is_new = (user_project(find_home()), False) if user_wide else create_project(Path.cwd(), find_home())
-    stub = node(project)
-    stub.Status(pb.Empty())  # a store that cannot be opened fails here, and is no mere warning
-    lessons = 0
-    if not no_learn and not user_wide:
-        lessons = len(finished(stub.Learn(pb.LearnRequest()), pb.LearnReport).lessons)
-    try:
-        finished(stub.Embed(pb.Empty()), pb.EmbedReport)
-    except UnavailableError as error:
-        warn(str(error))
-    if as_json:
-        say_json({"project": project.name, "store": str(project.store), "created": is_new, "learned": lessons})
-        return
-    say(f"{'Created' if is_new else 'Found'} the store of {project.name} in {project.store}")
-    if lessons:
-        say(f"Learned {count(lessons, 'lesson')} from git.")
-    say('Next: hippo remember "what you learned", then hippo recall "a question"', dim=True)
-
-
-@click.command(epilog=example("hippo import --jsonl notes.jsonl && hippo embed"))
-@json_option
-def embed(as_json: bool) -> None:
-    """Wait until everything can be found by meaning.
-
-    The node does this in the background anyway. It downloads the model if that is missing.
-    """
-    report = finished(node().Embed(pb.Empty()), pb.EmbedReport)
-    if as_json:
-        say_json(report)
-    else:
-        say(f"Every memory and lesson has its vector ({report.embedded:,} new).")
+    installer = new_installer(dry_run, replace)
+    for host in all_hosts() if every_host else installer.present_hosts():
+        installer.install(host)
+    if not no_schedule:
+        installer.schedule()
+    conclude(installer, as_json, "Nothing to change.")

@@ -1,0 +1,168 @@
+"""The one command that sets everything up."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from hippo_cli.commands.installing import changes_json, new_installer, replace_option, say_changes
+from hippo_cli.commands.visits import visit
+from hippo_cli.hosts.installer import Installer
+from hippo_cli.output import count, example, json_option, say, say_json, warn
+from hippo_cli.session import dry_run_option, finished, node
+from hippo_proto.errors import HippoError, NotFoundError, UnavailableError
+from hippo_proto.home import find_home
+from hippo_proto.places import STORE
+from hippo_proto.project import Project, create_project, find_project, has_user_project, user_project
+from hippo_proto.v1 import node_pb2 as pb
+
+if TYPE_CHECKING:
+    from hippo_proto.v1.node_pb2_grpc import NodeStub
+
+SCAN_DEPTH = 4
+_NOT_PROJECTS = ("node_modules", "vendor", "site-packages", "Library")
+
+
+@dataclass
+class Store:
+    """What became of one folder."""
+
+    project: str
+    store: Path
+    created: bool
+    learned: int = 0
+
+
+@click.command(epilog=example("cd my-project && hippo init", "hippo init --scan ~/code --dry-run"))
+@click.option(
+    "--scan",
+    metavar="[DIR]",
+    type=click.Path(path_type=Path),
+    is_flag=False,
+    flag_value="~",
+    help=f"Every git repository up to {SCAN_DEPTH} levels under DIR, or under your home.",
+)
+@click.option("--no-hooks", is_flag=True, help="Leave coding agents and their instruction files alone.")
+@click.option("--no-schedule", is_flag=True, help="Do not add the daily run to your crontab.")
+@click.option("--no-learn", is_flag=True, help="Do not learn from git history.")
+@click.option("--days", type=float, help="How much git history to learn from.  [default: 30]")
+@click.option("--global", "user_wide", is_flag=True, help="Set up only your own cross-project notes.")
+@replace_option
+@dry_run_option
+@json_option
+def init(
+    scan: Path | None,
+    no_hooks: bool,
+    no_schedule: bool,
+    no_learn: bool,
+    days: float | None,
+    user_wide: bool,
+    replace: bool | None,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Give this folder a memory, and connect your coding agents to it.
+
+    It lists all that it changes, and `hippo uninstall` undoes it. The first time on a machine, it downloads
+    the search model (23 MB) from Hugging Face.
+    """
+    if user_wide and scan:
+        raise click.UsageError("Give --global or --scan, not both.")
+    installer = new_installer(dry_run, replace)
+    learn = None if no_learn else pb.LearnRequest(days=days)
+    stores: dict[Path, Store] = {}
+    if user_wide:
+        stores[find_home()] = _user_store(dry_run)
+    elif scan:
+        for folder in _repositories_under(scan.expanduser().resolve()):
+            try:
+                stores[folder] = _project_store(folder, learn, dry_run, in_passing=True)
+            except (HippoError, OSError) as error:
+                installer.problems.append(f"{folder}: {error}")
+    else:
+        stores[Path.cwd()] = _project_store(Path.cwd(), learn, dry_run)
+    if stores and not user_wide and not no_hooks:
+        installer.connect(list(stores))
+    if stores and not user_wide and not no_schedule:
+        installer.schedule()
+    _report(list(stores.values()), installer, as_json)
+
+
+def _project_store(folder: Path, learn: pb.LearnRequest | None, dry_run: bool, *, in_passing: bool = False) -> Store:
+    if dry_run:
+        found = _project_at(folder)
+        project = found or Project("", folder, folder)
+        return Store(project.name, project.store, created=found is None)
+    project, is_new = create_project(folder, find_home())
+    store = Store(project.name, project.store, is_new)
+    with visit(project) if in_passing else nullcontext(node(project)) as stub:
+        stub.Status(pb.Empty())  # a store that cannot be opened fails here, and is no mere warning
+        if learn is not None:
+            store.learned = len(finished(stub.Learn(learn), pb.LearnReport).lessons)
+        _embed(stub)
+    return store
+
+
+def _user_store(dry_run: bool) -> Store:
+    store = Store("user", find_home() / "user" / STORE, not has_user_project(find_home()))
+    if not dry_run:
+        stub = node(user_project(find_home()))
+        stub.Status(pb.Empty())
+        _embed(stub)
+    return store
+
+
+def _embed(stub: "NodeStub") -> None:
+    try:
+        finished(stub.Embed(pb.Empty()), pb.EmbedReport)
+    except UnavailableError as error:
+        warn(str(error))
+
+
+def _project_at(folder: Path) -> Project | None:
+    with suppress(NotFoundError):
+        project = find_project(folder)
+        return project if project.checkout == folder else None
+    return None
+
+
+def _repositories_under(top: Path) -> list[Path]:
+    def walk() -> Iterator[Path]:
+        for name, folders, files in os.walk(top):
+            is_repository = ".git" in (*folders, *files) and name != str(Path.home())  # a home in git is dotfiles
+            if is_repository:
+                yield Path(name)
+            is_end = is_repository or len(Path(name).relative_to(top).parts) == SCAN_DEPTH
+            folders[:] = [] if is_end else sorted(f for f in folders if f[0] != "." and f not in _NOT_PROJECTS)
+
+    if found := list(walk()):
+        return found
+    raise NotFoundError(f"There is no git repository up to {SCAN_DEPTH} levels under {top}. Give another folder.")
+
+
+def _report(stores: list[Store], installer: Installer, as_json: bool) -> None:
+    if as_json:
+        rows = [vars(store) | {"store": str(store.store)} for store in stores]
+        say_json((rows[0] if len(rows) == 1 else {}) | {"projects": rows} | changes_json(installer))
+    else:
+        for store in stores:
+            verb = "Found" if not store.created else "Would create" if installer.dry_run else "Created"
+            say(f"{verb} the store of {store.project} in {store.store}")
+            if store.learned:
+                say(f"Learned {count(store.learned, 'lesson')} from git.")
+        say_changes(installer)
+        if installer.dry_run:
+            say("This was a dry run. Nothing changed.", dim=True)
+        elif installer.changes:
+            say("\nNext: start your agent here and work as usual. `hippo uninstall` undoes all this.", dim=True)
+        elif stores:
+            say('Next: hippo remember "what you learned", then hippo recall "a question"', dim=True)
+    for problem in installer.problems:
+        warn(problem)
+    if not stores:
+        sys.exit(1)

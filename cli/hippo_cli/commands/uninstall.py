@@ -1,0 +1,73 @@
+"""Undoing `init`, `setup`, `hook install` and `peer serve --install`."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import click
+
+from hippo_cli.commands.installing import conclude, new_installer
+from hippo_cli.hosts.draft import Change
+from hippo_cli.hosts.installer import Installer
+from hippo_cli.output import count, example, json_option, say
+from hippo_cli.session import dry_run_option
+from hippo_client import launcher
+from hippo_proto.address import addresses_in
+from hippo_proto.errors import RefusedError
+from hippo_proto.registry import known_projects
+
+
+@click.command(epilog=example("hippo uninstall --dry-run", "hippo uninstall && pip uninstall hippo-mesh"))
+@click.option("--purge", is_flag=True, help="Also erase every project's memories, and this machine's keys.")
+@click.option("--yes", is_flag=True, help="Do not ask before --purge.")
+@dry_run_option
+@json_option
+def uninstall(purge: bool, yes: bool, dry_run: bool, as_json: bool) -> None:
+    """Take hippo out of every agent, project and schedule.
+
+    Memories stay unless you add --purge, so `hippo init` brings everything back.
+    """
+    installer = new_installer(dry_run)
+    projects = list(known_projects(installer.home))
+    erased = [folder for folder in (*(p.store for p in projects), installer.home) if purge and folder.exists()]
+    if erased and not yes and not dry_run:
+        _confirm_purge(len(projects))
+    installer.disconnect(folder for project in projects for folder in (project.root, project.checkout))
+    installer.unschedule()
+    _remove_peer_service(installer)
+    if not dry_run:
+        for address in addresses_in(installer.home):
+            launcher.stop(address)
+    for folder in erased:
+        if not dry_run:
+            _erase(folder)
+        installer.changes.append(Change("remove", str(folder), "keys" if folder == installer.home else "memories"))
+    conclude(installer, as_json, "Nothing is installed.")
+    if projects and not purge and not as_json:
+        say(f"The memories of {count(len(projects), 'project')} stay. --purge erases them.", dim=True)
+
+
+def _confirm_purge(projects: int) -> None:
+    loss = (
+        f"This erases the memories of {count(projects, 'project')}, your own notes and this machine's keys, for good."
+    )
+    if not sys.stdin.isatty():
+        raise RefusedError(f"{loss} Add --yes to go on.")
+    click.confirm(f"{loss} Lessons that you shared stay with your peers. Go on?", abort=True, err=True)
+
+
+def _remove_peer_service(installer: Installer) -> None:
+    from hippo_peer.serving import autostart
+
+    if (path := autostart.service_file()).exists():
+        if not installer.dry_run:
+            autostart.uninstall()
+        installer.changes.append(Change("remove", str(path), "peer service"))
+
+
+def _erase(folder: Path) -> None:
+    """Ours is `mesh`. The `.hippo` around it goes too, unless hippo-memory has files there."""
+    shutil.rmtree(folder)
+    around = folder.parent
+    if around.name == ".hippo" and not around.is_symlink() and {p.name for p in around.iterdir()} <= {".gitignore"}:
+        shutil.rmtree(around)

@@ -1,0 +1,1 @@
+"""Putting hippo into coding agents, and taking it out again without a trace."""

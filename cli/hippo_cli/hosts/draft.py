@@ -1,0 +1,145 @@
+"""Edits to the user's files, gathered first so that they can be listed, and made only if all are possible."""
+
+import os
+import re
+import stat
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from hippo_cli.hosts.ledger import Ledger
+from hippo_proto.errors import InvalidInputError, LimitError, RefusedError, UnavailableError
+from hippo_proto.files import atomic_file
+from hippo_proto.text import detect
+
+MAX_FILE_MIB = 16
+_BOM = "\ufeff"
+
+
+class Change(NamedTuple):
+    action: str  # "create", "edit" or "remove"
+    path: str
+    what: str
+
+
+@dataclass
+class _File:
+    found: bytes | None
+    text: str | None = None  # with "\n" for `newline`; None if there is to be no file
+    encoding: str = "utf_8"
+    bom: str = ""
+    newline: str = "\n"
+    reasons: list[str] = field(default_factory=list)
+
+    def content(self) -> bytes | None:
+        return None if self.text is None else (self.bom + self.text.replace("\n", self.newline)).encode(self.encoding)
+
+
+class Draft:
+    """A file keeps its encoding, line ends and permissions, and a link stays a link.
+
+    With `project`, no file outside that folder is touched, since a clone can bring links that point anywhere.
+    """
+
+    def __init__(self, ledger: Ledger, project: Path | None = None) -> None:
+        self.ledger = ledger
+        self.project = project
+        self._files: dict[Path, _File] = {}
+
+    def read(self, path: Path) -> str | None:
+        return self._open(path).text
+
+    def write(self, path: Path, text: str | None, what: str) -> None:
+        """None removes the file."""
+        file = self._open(path)
+        if text == file.text:
+            return
+        if self.project and not _real(path).is_relative_to(self.project):
+            raise RefusedError(f"{path} is a link out of the project, so it was left as it is.")
+        if file.found is not None and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+            raise RefusedError(f"{path} is read-only, so it was left as it is. Make it writable, and try again.")
+        file.text = text
+        if what not in file.reasons:
+            file.reasons.append(what)
+        try:
+            file.content()
+        except UnicodeEncodeError:
+            raise InvalidInputError(f"{path} cannot hold hippo's path in its encoding. Save it as UTF-8.") from None
+
+    def changes(self) -> list[Change]:
+        return [
+            Change(
+                "remove" if file.text is None else "create" if file.found is None else "edit",
+                str(path),
+                ", ".join(file.reasons),
+            )
+            for path, file in self._changed().items()
+        ]
+
+    def apply(self) -> None:
+        changed = self._changed()
+        for path, file in changed.items():
+            if _bytes_of(path) != file.found:
+                raise UnavailableError(f"{path} changed just now, so it was left as it is. Try again.")
+        for path, file in changed.items():
+            if (content := file.content()) is None:
+                self._remove(path)
+            else:
+                self._store(path, content)
+
+    def _changed(self) -> dict[Path, _File]:
+        return {path: file for path, file in self._files.items() if file.reasons and file.content() != file.found}
+
+    def _open(self, path: Path) -> _File:
+        real = _real(path)
+        if real not in self._files:
+            self._files[real] = _decoded(_bytes_of(real), path)
+        return self._files[real]
+
+    def _store(self, path: Path, content: bytes) -> None:
+        nearest = next(folder for folder in path.parents if folder.exists())
+        if not any(nearest.iterdir()):
+            self.ledger.was_empty[str(nearest)] = ""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        former = path.stat() if path.exists() else None
+        with atomic_file(path) as file:
+            file.write(content)
+            if former:
+                os.fchmod(file.fileno(), stat.S_IMODE(former.st_mode))
+                if os.geteuid() == 0:  # under sudo, the file stays its owner's
+                    os.fchown(file.fileno(), former.st_uid, former.st_gid)
+
+    def _remove(self, path: Path) -> None:
+        path.unlink()
+        for folder in path.parents:
+            is_needed = folder in (self.project, _real(Path.home())) or any(folder.iterdir())
+            if is_needed or self.ledger.was_empty.pop(str(folder), None) is not None:
+                return
+            folder.rmdir()
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Path.resolve raises RuntimeError on a loop of links
+
+
+def _bytes_of(path: Path) -> bytes | None:
+    if not os.path.lexists(path):
+        return None
+    if not path.is_file():
+        raise InvalidInputError(f"{path} is not a regular file. Move it away, and try again.")
+    if path.stat().st_size > MAX_FILE_MIB * 1024**2:
+        raise LimitError(f"{path} is over the limit of {MAX_FILE_MIB} MiB, so it was left as it is.")
+    return path.read_bytes()
+
+
+def _decoded(data: bytes | None, path: Path) -> _File:
+    if data is None:
+        return _File(None)
+    encoding = detect(data, str(path)).encoding
+    if encoding in ("utf_16", "utf_32"):  # these codecs would write this machine's byte order, not the file's
+        encoding += "_le" if data[0] == 0xFF else "_be"
+    text = data.decode(encoding)
+    ends = set(re.findall(r"\r\n|\r|\n", text))
+    newline = ends.pop() if len(ends) == 1 else "\n"
+    bom = _BOM if text.startswith(_BOM) else ""
+    return _File(data, text.removeprefix(bom).replace(newline, "\n"), encoding, bom, newline)
