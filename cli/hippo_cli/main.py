@@ -45,6 +45,7 @@ COMMANDS = {
     "Coding agents": {
         "setup": "setup:setup",
         "hook": "hook:hook",
+        "mcp": "mcp:mcp",
         "watch": "watch:watch",
     },
     "Carry work on": {
