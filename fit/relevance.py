@@ -6,36 +6,44 @@ python fit/relevance.py fit DATA
 
 import argparse
 import json
-from collections import defaultdict
+import re
+import sqlite3
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, cached_property
+from itertools import product
 from pathlib import Path
+from random import Random
 from statistics import mean
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
 from sqlalchemy import Column, Integer, MetaData, Table, Text, insert, true
 
 from hippo_engine.database import SqliteDatabase, Time
 from hippo_engine.embedding import Model, Vector
 from hippo_engine.search import SearchIndex, Source, create_search_tables, search
+from hippo_engine.search.analysis import STOP_WORDS
 from hippo_engine.search.candidates import Candidate
 from hippo_engine.search.features import describe
 from hippo_engine.search.fusion import WEIGHTS, WEIGHTS_FILE, gather, rank
-from hippo_engine.search.query import Query, read_query
+from hippo_engine.search.query import Numbers, Query, read_query
 
-SETS = ("coding", "locomo")
+# How much each set counts in a fit, whatever its size. The product is for code.
+SETS = {"coding": 2, "locomo": 0.25}
 LIMIT = 30
-RIDGE = 0.3
+RIDGE = 0.0005
 # The size of a near-perfect match's fitted score. Dividing by it puts relevance between 0 and 1.
 FULL_SCORE = 20
-SMALL_STORE = 20
+SMALL_SIZES = (1, 5, 20)
+QUESTIONS_PER_SIZE = 80  # for each group
+
+Question = tuple[str, frozenset[int]]  # a query and its relevant docs
 
 documents = Table(
     "documents",
@@ -56,12 +64,13 @@ class RememberingModel(Model):
 
 @dataclass(frozen=True)
 class Group:
-    """One store, and the queries that it can answer, each with its relevant docs."""
+    """One store, and the queries that it can answer."""
 
     set: str
     name: str
     source: Source
-    questions: list[tuple[str, frozenset[int]]]
+    texts: list[str]
+    questions: list[Question]
 
 
 @dataclass(frozen=True)
@@ -71,10 +80,23 @@ class Case:
     candidates: list[Candidate]
     relevant: frozenset[int]
 
+    @cached_property
+    def features(self) -> Numbers:
+        described = describe(self.query, self.candidates)
+        return np.column_stack([described[name] for name in WEIGHTS])
+
+    @cached_property
+    def labels(self) -> Numbers:
+        return np.array([each.doc in self.relevant for each in self.candidates]) / len(self.relevant)
+
+
+def read_rows(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
 
 def read_groups(path: Path) -> dict[str, list[dict[str, Any]]]:
     groups = defaultdict(list)
-    for row in map(json.loads, path.read_bytes().splitlines()):
+    for row in read_rows(path):
         groups[row["group"]].append(row)
     return groups
 
@@ -100,7 +122,8 @@ def load_groups(data: Path, model: Model, cleanup: ExitStack) -> Iterator[Group]
         for group, rows in read_groups(data / name / "corpus.jsonl").items():
             docs = {row["id"]: doc for doc, row in enumerate(rows, 1)}
             questions = [(row["query"], frozenset(docs[key] for key in row["relevant"])) for row in queries[group]]
-            yield Group(name, group, build_store([row["text"] for row in rows], model, cleanup), questions)
+            texts = [row["text"] for row in rows]
+            yield Group(name, group, build_store(texts, model, cleanup), texts, questions)
 
 
 def load_cases(groups: list[Group], model: Model) -> Iterator[Case]:
@@ -112,19 +135,18 @@ def load_cases(groups: list[Group], model: Model) -> Iterator[Case]:
 
 def fit(cases: list[Case]) -> dict[str, float]:
     """The weights under which a softmax over each query's candidates gives most to the relevant ones."""
-    examples = []
-    for case in filter(lambda case: case.candidates, cases):
-        features = describe(case.query, case.candidates)
-        labels = np.array([each.doc in case.relevant for each in case.candidates]) / len(case.relevant)
-        examples.append((np.column_stack([features[name] for name in WEIGHTS]), labels))
+    sizes = Counter(case.group.set for case in cases)
+    cases = [case for case in cases if case.candidates]
+    features = np.concatenate([case.features for case in cases])
+    labels = np.concatenate([case.labels * SETS[case.group.set] / sizes[case.group.set] for case in cases])
+    case_of = np.repeat(np.arange(len(cases)), [len(case.candidates) for case in cases])
+    worth = np.bincount(case_of, labels)[case_of]
 
     def loss(weights: Any) -> tuple[float, Any]:
-        total, gradient = RIDGE * weights @ weights / 2, RIDGE * weights
-        for features, labels in examples:
-            log_chances = log_softmax(features @ weights)
-            total -= labels @ log_chances
-            gradient += (labels.sum() * np.exp(log_chances) - labels) @ features
-        return total, gradient
+        odds = np.exp(features @ weights)
+        chances = odds / np.bincount(case_of, odds)[case_of]
+        total = RIDGE * weights @ weights / 2 - labels @ np.log(chances)
+        return total, RIDGE * weights + (worth * chances - labels) @ features
 
     fitted = minimize(loss, np.zeros(len(WEIGHTS)), jac=True, method="L-BFGS-B", tol=1e-6).x
     return {name: round(weight / FULL_SCORE, 3) for name, weight in zip(WEIGHTS, fitted.tolist(), strict=True)}
@@ -137,35 +159,70 @@ def report_ranking(title: str, cases: list[Case], weights: Mapping[str, Mapping[
         matches = rank(case.query, case.candidates, LIMIT, weights[case.group.name])
         right = [match.doc in case.relevant for match in matches]
         reciprocal = 1 / (right.index(True) + 1) if any(right[:10]) else 0
-        hit = any(match.confident and match.doc in case.relevant for match in matches)
         recalls = [sum(right[:count]) / len(case.relevant) for count in (5, 10)]
-        rows[case.group.set].append((*recalls, reciprocal, hit))
+        rows[case.group.set].append((*recalls, reciprocal))
     for name, figures in rows.items():
-        line = "recall@5 {:.3f}, recall@10 {:.3f}, MRR {:.3f}, confident hits {:.3f}".format(*np.mean(figures, axis=0))
+        line = "recall@5 {:.3f}, recall@10 {:.3f}, MRR {:.3f}".format(*np.mean(figures, axis=0))
         print(f"{title}, {name}: {line}")
 
 
-def report_false_alarms(title: str, groups: list[Group], model: Model, small: Source) -> None:
-    """How often a coding query finds a confident match in a store that was not written for it."""
-    coding = [group for group in groups if group.set == "coding"]
-    others = [group for group in groups if group.set != "coding"]
-    alarms = defaultdict(list)
-    for number, group in enumerate(coding):
-        stores = {
-            "a conversation": others[number % len(others)].source,
-            "another project": coding[number - 1].source,
-        } | ({f"{SMALL_STORE} rows of another project": small} if number else {})
-        for name, source in stores.items():
-            for text, _ in group.questions:
-                alarms[name].append(any(match.confident for match in search(text, model, [source], LIMIT)))
-    print(f"{title}, false alarms:", ", ".join(f"{mean(raised):.3f} in {name}" for name, raised in alarms.items()))
+def report_plain_fusion(groups: list[Group], model: Model) -> None:
+    """The usual hybrid: 0.6 of the cosine, scaled from least to greatest, and 0.4 of BM25 over its greatest."""
+    recalls = defaultdict(list)
+    for group in groups:
+        vectors = np.array([model.embed(text) for text in group.texts])
+        with closing(sqlite3.connect(":memory:")) as db:
+            db.execute("CREATE VIRTUAL TABLE texts USING fts5(text, tokenize = porter)")
+            db.executemany("INSERT INTO texts VALUES (?)", [(text,) for text in group.texts])
+            for text, relevant in group.questions:
+                words = [f'"{word}"' for word in re.findall(r"\w+", text.lower()) if word not in STOP_WORDS]
+                bm25 = np.zeros(len(vectors))
+                for doc, score in db.execute("SELECT rowid, -rank FROM texts(?)", [" OR ".join(words) or '""']):
+                    bm25[doc - 1] = score
+                cosines = vectors @ model.embed(text)
+                scores = 0.6 * cosines / np.ptp(cosines) + 0.4 * bm25 / (bm25.max() or 1)
+                recalls[group.set].append(len(relevant.intersection(np.argsort(-scores)[:5] + 1)) / len(relevant))
+    for name, figures in recalls.items():
+        print(f"Plain fusion, {name}: recall@5 {mean(figures):.3f}")
 
 
-def measure(groups: list[Group], model: Model, no_model: Model, small: Source) -> None:
-    shipped = {group.name: WEIGHTS for group in groups}
-    for title, embedder in (("Shipped weights", model), ("Keyword only", no_model)):
-        report_ranking(title, list(load_cases(groups, embedder)), shipped)
-        report_false_alarms(title, groups, embedder, small)
+def samples(group: Group, size: int, model: Model, random: Random) -> Iterator[tuple[Source, list[Question]]]:
+    """Stores of this size, each with the questions that it answers."""
+    for _ in range(QUESTIONS_PER_SIZE // size):
+        asked = random.sample(group.questions, size)
+        kept = list({min(relevant) for _, relevant in asked})
+        with ExitStack() as cleanup:
+            store = build_store([group.texts[doc - 1] for doc in kept], model, cleanup)
+            yield store, [(text, frozenset({kept.index(min(relevant)) + 1})) for text, relevant in asked]
+
+
+def report_confidence(groups: list[Group], prompts: list[str], models: Mapping[str, Model], size: int | None) -> None:
+    """How often the answer is confident, and how often anything is for a query that the store was not written for."""
+    random, outcomes = Random(0), defaultdict(list)
+    for group in groups:
+        foreign = [text for other in groups if other is not group for text, _ in other.questions]
+        stores = samples(group, size, models["Hybrid"], random) if size else [(group.source, group.questions[::3])]
+        for store, questions in stores:
+            for text, relevant in questions:
+                trials = {
+                    "answer shown": (text, relevant),
+                    "another project's query": (random.choice(foreign), None),
+                    "an everyday prompt": (random.choice(prompts), None),
+                }
+                for (mode, model), (trial, (query, wanted)) in product(models.items(), trials.items()):
+                    shown = {match.doc for match in search(query, model, [store], LIMIT) if match.confident}
+                    outcomes[mode, trial].append(bool(shown & wanted if wanted else shown))
+    for mode in models:
+        figures = ", ".join(f"{trial} {mean(outcomes[mode, trial]):.3f}" for trial in trials)
+        print(f"{mode}, {f'stores of {size}' if size else 'whole stores'}: {figures}", flush=True)
+
+
+def measure(groups: list[Group], prompts: list[str], models: Mapping[str, Model]) -> None:
+    report_plain_fusion(groups, models["Hybrid"])
+    for mode, model in models.items():
+        report_ranking(mode, list(load_cases(groups, model)), {group.name: WEIGHTS for group in groups})
+    for size in (*SMALL_SIZES, None):
+        report_confidence([group for group in groups if group.set == "coding"], prompts, models, size)
 
 
 def refit(groups: list[Group], model: Model) -> None:
@@ -187,9 +244,9 @@ def main() -> None:
         if arguments.action == "fit":
             refit(groups, model)
         else:
-            first = next(iter(read_groups(arguments.data / "coding" / "corpus.jsonl").values()))
-            small = build_store([row["text"] for row in first[:SMALL_STORE]], model, cleanup)
-            measure(groups, model, Model(cache=Path(cleanup.enter_context(TemporaryDirectory()))), small)
+            prompts = [row["text"] for row in read_rows(arguments.data / "heuristics" / "rules.jsonl")]
+            no_model = Model(cache=Path(cleanup.enter_context(TemporaryDirectory())))
+            measure(groups, prompts, {"Hybrid": model, "Keyword only": no_model})
 
 
 if __name__ == "__main__":

@@ -76,7 +76,7 @@ def test_a_document_that_waits_for_its_vector_can_come_first(tmp_path, model):
 
 def test_copies_of_a_lesson_do_not_sink_it(tmp_path, lessons, model):
     copied = Store(tmp_path, model, [TIMEOUT] * 5 + LESSONS[1:])
-    once, many = (store.search("HTTP request hangs")[0].factors["distinctive meaning"] for store in (lessons, copied))
+    once, many = (store.search("HTTP request hangs")[0].factors["meaning"] for store in (lessons, copied))
     assert many == pytest.approx(once, rel=0.01)
 
 
@@ -102,3 +102,33 @@ def test_related_neighbours_are_context_only_in_a_sequential_store(tmp_path, mod
     assert not context & factors()[3]
     assert not context & factors(sequential=False)[2]
     assert not context & factors(where=documents.c.doc != 1)[2]
+
+
+def test_a_word_is_implied_by_likeness_to_the_documents_that_have_it(tmp_path, model):
+    texts = [
+        "Postgres locks the table while it builds an index",
+        "Postgres needs a vacuum after a large delete from a table",
+        "Building an index locks the SQL table, so builds fail",
+        "Icon builds fail when the artwork has no alpha channel",
+    ]
+    texts += [f"The {job} fails now and then" for job in ("login", "upload", "linter", "printer", "release")]
+    matches = Store(tmp_path, model, texts).search("postgres fails", sequential=False)
+    implied = {match.doc: match.factors.get("implied word", 0) for match in matches}
+    assert implied[3] > implied[4]
+
+
+@pytest.mark.parametrize("size", [1, 4])
+@pytest.mark.parametrize("embedder", ["model", "no_model"])
+def test_a_small_store_speaks_only_for_a_query_with_a_subject(tmp_path, request, embedder, size):
+    texts = ["Run the failing tests again with pytest --lf", *LESSONS][:size]
+    store = Store(tmp_path, request.getfixturevalue(embedder), texts)
+
+    def shown(query):
+        return [match.doc for match in store.search(query) if match.confident]
+
+    assert shown("pytest fails") == shown("pytest") == [1]
+    assert shown("run the tests again") == shown("fix the failing test") == shown("run the dev server") == []
+
+
+def test_a_store_with_no_documents_has_no_matches(tmp_path, model):
+    assert Store(tmp_path, model).search("anything") == []

@@ -1,7 +1,7 @@
 """The few documents worth scoring: the best by keyword, the nearest by vector, and those written beside them."""
 
 import math
-from collections import Counter
+import re
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, and_, false, select
@@ -18,8 +18,10 @@ MIN_CANDIDATES = 40
 MIN_COSINE = 0.25
 CONTEXT_SEEDS = 10
 CONTEXT_STEPS = (-2, -1, 1, 2)
+# A neighbour in writing order is no context at all below the first cosine, and full context above the second.
+RELATED = (0.35, 0.5)
 ORDINARY_LENGTH = 100
-_QUESTION = "*[a-zA-Z][?] *"  # a GLOB pattern that passes over `a ?? b` and `/search?q=`
+_QUESTION = re.compile(r"\?(?<=[a-zA-Z]\?)(?!\S)")  # but not `a ?? b` and `/search?q=`
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Candidate:
     doc: int
     sequential: bool
     terms: str  # in reading order, joined by spaces
+    vocabulary: frozenset[str]
     credit: dict[str, float]  # up to 1 for each of the query's terms that it has
     coverage: float  # the part of the query that it has, by rarity
     asks: bool  # whether it holds a question
@@ -63,10 +66,17 @@ def find_candidates(query: Query, number: int, source: Source, limit: int) -> li
         docs.update(vectors)
     found = _load(query, number, source, docs, vectors)
     if source.sequential and query.vector is not None:
-        seeds = sorted(found, key=lambda each: -each.promise)[:CONTEXT_SEEDS]
-        beside = {seed.doc + step for seed in seeds for step in CONTEXT_STEPS}
-        found += _load(query, number, source, beside - docs, vectors)
+        beside = _related_neighbours(source, found)
+        found += _load(query, number, source, set(beside), beside)
     return found
+
+
+def _related_neighbours(source: Source, found: list[Candidate]) -> dict[int, Vector]:
+    """The documents written beside the most promising ones, and on the same subject."""
+    seeds = sorted(found, key=lambda each: -each.promise)[:CONTEXT_SEEDS]
+    pairs = [(seed.doc + step, seed.vector) for seed in seeds if seed.vector is not None for step in CONTEXT_STEPS]
+    vectors = source.index.vectors(source.connection, list({doc for doc, _ in pairs} - {each.doc for each in found}))
+    return {doc: vectors[doc] for doc, seed in pairs if doc in vectors and vectors[doc] @ seed > RELATED[0]}
 
 
 def _load(query: Query, number: int, source: Source, docs: set[int], known: dict[int, Vector]) -> list[Candidate]:
@@ -74,29 +84,35 @@ def _load(query: Query, number: int, source: Source, docs: set[int], known: dict
         return []
     documents = source.index.documents
     terms = select(search_text.c.terms).where(search_text.c.rowid == documents.c.doc).scalar_subquery()
-    asks = documents.c.content.concat(" ").bool_op("GLOB")(_QUESTION)
-    selection = select(documents.c.doc, terms, asks, _in_period(query, source)).order_by(documents.c.doc)
+    selection = select(documents.c.doc, documents.c.content, terms, _in_period(query, source)).order_by(documents.c.doc)
     rows = source.connection.execute(selection.where(among(documents.c.doc, docs), source.where)).all()
     vectors = known | source.index.vectors(source.connection, list(docs - known.keys()))
     shares = dict(zip(query.words, (query.rarities / query.rarities.sum()).tolist(), strict=True))
     # A document from the date that the query names counts as mentioning that date.
     date = {term: 1.0 for term, _ in query_terms(query.period.text) if term in shares} if query.period else {}
     candidates = []
-    for doc, text, asking, in_period in rows:
+    for doc, content, text, in_period in rows:
         if text is None:  # a neighbour that its store does not index
             continue
-        credit = _credit(query, text.split()) | (date if in_period else {})
+        vocabulary = frozenset(text.split())
+        credit = _credit([term for term in query.words if term in vocabulary], text) | (date if in_period else {})
         coverage = sum(shares[term] * value for term, value in credit.items())
         vector = vectors.get(doc) if mostly_latin(text) else None
         cosine = None if vector is None or query.vector is None else float(vector @ query.vector)
-        candidates.append(Candidate(number, doc, source.sequential, text, credit, coverage, asking, vector, cosine))
+        asks = bool(_QUESTION.search(content))
+        candidates.append(
+            Candidate(number, doc, source.sequential, text, vocabulary, credit, coverage, asks, vector, cosine)
+        )
     return candidates
 
 
-def _credit(query: Query, terms: list[str]) -> dict[str, float]:
+def _credit(shared: list[str], terms: str) -> dict[str, float]:
     """BM25's saturation, but only past an ordinary length. A long text has words by chance, so it must repeat them."""
-    excess = math.log(max(len(terms) / ORDINARY_LENGTH, 1)) / 2
-    return {term: count / (count + excess) for term, count in Counter(filter(query.words.get, terms)).items()}
+    excess = math.log((terms.count(" ") + 1) / ORDINARY_LENGTH) / 2
+    if excess <= 0:
+        return dict.fromkeys(shared, 1.0)
+    padded = f" {terms} "
+    return {term: 1 / (1 + excess / padded.count(f" {term} ")) for term in shared}
 
 
 def _in_period(query: Query, source: Source) -> ColumnElement[bool]:

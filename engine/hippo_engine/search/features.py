@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hippo_engine.embedding import DIMENSIONS, Vector
-from hippo_engine.search.candidates import CONTEXT_STEPS, Candidate
+from hippo_engine.search.candidates import CONTEXT_STEPS, RELATED, Candidate
 from hippo_engine.search.query import Numbers, Query
 
 MIN_PART = 4
 SHARED_START = 5
 PARTS_READ_CHARACTERS = 2000
 DAMPING_POOL = 100
-DAMPING_RIDGE = 3
+DAMPING_RIDGE = 8
+KEPT_BY_DAMPING = 0.7  # of a typical cosine
 NEAR_DUPLICATE = 0.85
-# A neighbour in writing order is no context at all below the first cosine, and full context above the second.
-RELATED = (0.35, 0.5)
 
 
 def describe(query: Query, candidates: Sequence[Candidate]) -> dict[str, Numbers]:
@@ -27,15 +27,15 @@ def describe(query: Query, candidates: Sequence[Candidate]) -> dict[str, Numbers
     )
     embedded = np.array([each.cosine is not None for each in candidates])
     cosines = np.array([each.cosine or 0 for each in candidates], float)
-    guesses = np.array([each.guessed_cosine for each in candidates])
+    guesses = np.array([each.guessed_cosine if each.cosine is None else 0 for each in candidates])
     shares = _shares(query, credit)
     features = {
         "keyword": credit @ shares,
         "rare word": (credit * query.rarities).max(axis=1),
         "word part": _parts(query, candidates, credit),
-        "phrase": _phrases(query, candidates, shares),
-        "meaning": np.where(embedded, cosines, guesses),
-        "distinctive meaning": np.where(embedded, _distinctive(query, candidates, vectors), guesses / 2),
+        "phrase": _phrases(query, candidates, credit, shares),
+        "implied word": _implied(vectors, embedded, credit) @ shares,
+        "meaning": np.where(embedded, _distinctive(query, candidates, vectors), guesses * KEPT_BY_DAMPING),
         "question": np.array([each.asks for each in candidates], float),
         **_context(candidates, vectors, cosines, credit, shares),
     }
@@ -52,7 +52,6 @@ def _shares(query: Query, credit: Numbers) -> Numbers:
 def _parts(query: Query, candidates: Sequence[Candidate], credit: Numbers) -> Numbers:
     """Missing terms that a word contains, is most of, or starts like: `wishart` and `invwishart`, or a typing slip."""
     texts = [f" {each.terms[:PARTS_READ_CHARACTERS]}" for each in candidates]
-    vocabularies = [set(text.split()) for text in texts]
     near = np.zeros(credit.shape, bool)
     for column, term in enumerate(query.words):
         if len(term) >= MIN_PART:
@@ -60,19 +59,30 @@ def _parts(query: Query, candidates: Sequence[Candidate], credit: Numbers) -> Nu
             sizes = range(max(MIN_PART, (len(term) + 1) // 2), len(term))
             ends = {end for size in sizes for end in (term[:size], term[-size:])} - query.words.keys()
             near[:, column] = [
-                term in text or start in text or not ends.isdisjoint(words)
-                for text, words in zip(texts, vocabularies, strict=True)
+                term in text or start in text or not ends.isdisjoint(each.vocabulary)
+                for text, each in zip(texts, candidates, strict=True)
             ]
     near &= credit == 0
     return np.asarray(near @ query.rarity(query.pooled + near.sum(axis=0)) / (2 * np.linalg.norm(query.rarities)))
 
 
-def _phrases(query: Query, candidates: Sequence[Candidate], shares: Numbers) -> Numbers:
+def _phrases(query: Query, candidates: Sequence[Candidate], credit: Numbers, shares: Numbers) -> Numbers:
     """The part of the query that a document has in the same order, as with an exact error message."""
     pairs = [f" {first} {second} " for first, second in pairwise(query.words)]
-    texts = [f" {each.terms[:PARTS_READ_CHARACTERS]} " for each in candidates]
-    found = np.array([[pair in text for pair in pairs] for text in texts], float)
+    found = credit[:, :-1] * credit[:, 1:] > 0
+    for row, column in np.argwhere(found).tolist():
+        found[row, column] = pairs[column] in f" {candidates[row].terms[:PARTS_READ_CHARACTERS]} "
     return np.asarray(found @ (shares[:-1] + shares[1:]) / 2)
+
+
+def _implied(vectors: Vector, embedded: NDArray[np.bool_], credit: Numbers) -> Numbers:
+    """For each term that a document lacks, how far it leans the way of the candidates that have the term."""
+    if not embedded.any():
+        return np.zeros_like(credit)
+    leanings = credit[embedded].T @ (vectors[embedded] - vectors[embedded].mean(axis=0))
+    # Where the candidates hardly differ, the direction is noise, and must not be scaled up.
+    leanings /= np.maximum(np.linalg.norm(leanings, axis=1, keepdims=True), 1)
+    return np.asarray((1 - credit) * (vectors @ leanings.T).clip(0))
 
 
 def _distinctive(query: Query, candidates: Sequence[Candidate], vectors: Vector) -> Numbers:

@@ -1,7 +1,6 @@
-"""One ranking over the candidates of every source, and an absolute judgement of each match."""
+"""One ranking over the candidates of every source."""
 
 import json
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,19 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from hippo_engine.embedding import Model, Vector
-from hippo_engine.search.analysis import STOP_WORDS
 from hippo_engine.search.candidates import MIN_COSINE, Candidate, find_candidates
+from hippo_engine.search.confidence import confident
 from hippo_engine.search.features import describe
 from hippo_engine.search.index import Source
-from hippo_engine.search.query import PRIOR_DOCUMENTS, Query, read_query
+from hippo_engine.search.query import Query, read_query
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 WEIGHTS: Mapping[str, float] = json.loads(WEIGHTS_FILE.read_bytes())  # written by fit/relevance.py
-
-# The best chance match grows with the store, and so does the bar: 0.50 at one document, and 0.65 at 100,000.
-CONFIDENCE_BAR = 0.45
-CONFIDENCE_BAR_PER_DECADE = 0.04
-CONFIDENCE_FROM_WORDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -56,31 +50,22 @@ def rank(query: Query, candidates: list[Candidate], limit: int, weights: Mapping
     scores = np.sum(list(parts.values()), axis=0).round(6).tolist()
     related = [row for row, each in enumerate(candidates) if each.credit or (each.cosine or 0) >= MIN_COSINE]
     related.sort(key=lambda row: (-scores[row], candidates[row].source, -candidates[row].doc))
+    best = related[:limit]
     return [
-        _match(query, candidates[row], scores[row], {name: float(part[row]) for name, part in parts.items()})
-        for row in related[:limit]
+        _match(query, candidates[row], scores[row], sure, {name: float(part[row]) for name, part in parts.items()})
+        for row, sure in zip(best, confident(query, [candidates[row] for row in best]), strict=True)
     ]
 
 
-def _match(query: Query, candidate: Candidate, score: float, factors: dict[str, float]) -> Match:
+def _match(query: Query, candidate: Candidate, score: float, sure: bool, factors: dict[str, float]) -> Match:
     return Match(
         source=candidate.source,
         doc=candidate.doc,
         relevance=min(max(score, 0), 1),
         keyword=min(candidate.coverage, 1),
         cosine=candidate.cosine,
-        confident=_confident(query, candidate),
+        confident=sure,
         words=tuple(word for term, word in query.words.items() if term in candidate.credit),
         vector=candidate.vector,
         factors={name: value for name, value in factors.items() if value},
     )
-
-
-def _confident(query: Query, candidate: Candidate) -> bool:
-    if STOP_WORDS.issuperset(query.words.values()):
-        return False
-    # Against the norm and not the sum, so that a few rare words still count in a long query about many things.
-    words = candidate.coverage * query.rarities.sum() / np.linalg.norm(query.rarities)
-    meaning = candidate.guessed_cosine if candidate.cosine is None else candidate.cosine
-    bar = CONFIDENCE_BAR + CONFIDENCE_BAR_PER_DECADE * math.log10(query.documents + PRIOR_DOCUMENTS)
-    return bool(meaning + CONFIDENCE_FROM_WORDS * words >= bar)

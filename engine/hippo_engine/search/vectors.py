@@ -1,7 +1,7 @@
 """The vectors in SQL, which are the truth: how they get there, and exact neighbours with FAISS as a guide."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -72,8 +72,8 @@ class Vectors:
             done += embedded
         return done
 
-    def get(self, connection: Connection, docs: Iterable[int]) -> dict[int, Vector]:
-        return self._read(connection, docs, None) if self._current(connection) else {}
+    def get(self, connection: Connection, docs: Sequence[int]) -> dict[int, Vector]:
+        return self._read(connection, docs, None) if docs and self._current(connection) else {}
 
     def nearest(
         self,
