@@ -1,4 +1,4 @@
-"""How two statements differ. Every field is the same whichever comes first, or is a pair."""
+"""How two statements differ."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ from hippo_engine.compare.tokens import Kind
 
 Words = tuple[str, ...]
 Sides = tuple[list[Term], list[Term]]
+
+_ROOT_LETTERS = 5
 
 
 class Negation(Enum):
@@ -29,7 +31,7 @@ class Difference:
     shared: frozenset[str]
     own: Sides  # the terms that the other side lacks
     negation: Negation
-    reversed: bool
+    reversed: bool  # "A before B" and "B before A"
     shifted: bool  # a term changed sides, as B in "A before B" and "B before C"
     contrast: tuple[str, str] | None  # filler that matters here, as "can" and "always"
     opposites: tuple[Term, Term] | None  # two choices for one setting, or a word and its negative
@@ -37,11 +39,26 @@ class Difference:
 
     @property
     def overlap(self) -> float:
-        return 2 * len(self.shared) / (len(self.a.keys) + len(self.b.keys))
+        return overlap(self.a, self.b)
+
+    @property
+    def own_counts(self) -> tuple[int, int]:
+        """The smaller first."""
+        left, right = map(len, self.own)
+        return min(left, right), max(left, right)
 
     @property
     def negated(self) -> bool:
         return self.negation is Negation.CLEAR
+
+    @property
+    def covered(self) -> bool:
+        """Whether one side says nothing specific that the other does not."""
+        return not all(self.own_specifics())
+
+    def own_specifics(self) -> Sides:
+        """Without light words, and without those that the other side has in another form, as "compare, comparison"."""
+        return _specifics(self.own[0], self.b), _specifics(self.own[1], self.a)
 
     def own_in(self, *roles: Role) -> Sides:
         return [t for t in self.own[0] if t.role in roles], [t for t in self.own[1] if t.role in roles]
@@ -77,15 +94,25 @@ def difference(a: Statement, b: Statement) -> Difference:
     )
 
 
+def overlap(a: Statement, b: Statement) -> float:
+    """The share of all their terms that the two have in common."""
+    return 2 * len(a.keys & b.keys) / max(1, len(a.keys) + len(b.keys))
+
+
 def differing_middles(a: Words, b: Words) -> tuple[Words, Words]:
     """What remains of each without the start and the end that both have."""
-    start = _common_start(a, b)
-    end = _common_start(a[start:][::-1], b[start:][::-1])
+    start = common_start(a, b)
+    end = common_start(a[start:][::-1], b[start:][::-1])
     return a[start : len(a) - end], b[start : len(b) - end]
 
 
 def _own(statement: Statement, shared: frozenset[str]) -> list[Term]:
     return list({term.key: term for term in statement.terms if term.key not in shared}.values())
+
+
+def _specifics(own: list[Term], other: Statement) -> list[Term]:
+    roots = {term.key[:_ROOT_LETTERS] for term in other.terms}
+    return [term for term in own if term.exact or not (term.light or term.key[:_ROOT_LETTERS] in roots)]
 
 
 def _skeleton(statement: Statement, shared: frozenset[str]) -> list[str]:
@@ -101,7 +128,9 @@ def _negation(a: Statement, b: Statement) -> Negation:
         return Negation.NONE
     left, right = ({term.key for term in side.terms if term.role is Role.CONDITION} for side in (a, b))
     if keys <= left & right or (keys & left & right and abs(a.denials - b.denials) == 2):
-        return Negation.CONDITION
+        return Negation.CONDITION  # "if not Y, do X" or "if not Y, do not X", against "if Y, do X"
+    if ("without" in a.forms) != ("without" in b.forms) and (a if "without" in a.forms else b).denials > 1:
+        return Negation.CONDITION  # "never deploy without tests" does not forbid deploying
     if a.denials != b.denials or all(denied):
         return Negation.CLEAR
     # "Loading X leaves Y unchanged" says what "Y does not change when loading X" does.
@@ -135,7 +164,7 @@ def _word_and_negative(own: Sides) -> tuple[Term, Term] | None:
     return None
 
 
-def _common_start(a: Words, b: Words) -> int:
+def common_start(a: Words, b: Words) -> int:
     return next((index for index, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
 
 

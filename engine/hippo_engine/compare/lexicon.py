@@ -56,7 +56,8 @@ def _listed_meaning(word: str) -> tuple[str, bool]:
 
 
 def is_past(word: str) -> bool:
-    return word in IRREGULAR_PAST or (word.partition("+")[0].endswith("ed") and not word.endswith("eed"))
+    regular = word.partition("+")[0].endswith("ed") and not word.endswith("eed")
+    return word in IRREGULAR_PAST or (regular and word not in FILLER)  # a decision still stands
 
 
 def _families(lines: list[str]) -> dict[str, frozenset[int]]:
@@ -72,6 +73,7 @@ def _words(name: str) -> frozenset[str]:
 
 
 FILLER = _words("filler")
+LIGHT = frozenset(meaning(word)[0] for word in _words("light"))
 CONTRASTS = [tuple(frozenset(side.split()) for side in line.split("|")) for line in _DATA["contrasts"]]
 DEPARTURES = _words("departures")
 NEGATORS = _words("negators") | DEPARTURES
@@ -82,16 +84,20 @@ CONNECTIVES = _words("connectives")
 CONDITIONS = _words("conditions")
 AUXILIARIES = _words("auxiliaries")
 LABELS = _words("labels")
+OTHER_LANGUAGES = _words("other_languages")
 PRONOUNS = _words("pronouns")
 DETERMINERS = _words("determiners")
 IRREGULAR_PAST = _words("irregular_past")
-CHANGES = _words("changes")
+CHANGES = frozenset(map(stem, _words("changes")))
 MOMENTS = _words("moments")
+MILESTONES = _words("milestones")
 VERBS = frozenset(map(stem, _words("verbs")))
 NOUN_VERBS = frozenset(map(stem, _words("noun_verbs")))
 TROUBLES = frozenset(map(stem, _words("troubles")))
+TROUBLE_KEYS = frozenset(meaning(word)[0] for word in _words("troubles"))
 SCOPES = _families(_DATA["scopes"])
 CHOICES = _families(_DATA["choices"])
+FACTS = frozenset({*SCOPES, *CHOICES, *(meaning(tool)[0] for tool in _words("tools"))})
 NUMBERS: dict[str, int] = _DATA["numbers"]
 UNITS: dict[str, tuple[str, float]] = {
     stem(name): (dimension, size)
@@ -100,3 +106,4 @@ UNITS: dict[str, tuple[str, float]] = {
     for name in names.split()
 }
 PHRASES = frozenset(word for word in (*FILLER, *NEGATORS, *MOMENTS, *MEANINGS) if "+" in word)
+PHRASE_STARTS = frozenset(phrase.partition("+")[0] for phrase in PHRASES)

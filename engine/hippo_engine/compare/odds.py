@@ -32,7 +32,7 @@ def odds(d: Difference, cosine: float) -> Odds:
 
 def features(d: Difference, cosine: float) -> dict[str, float]:
     """Each is the same whichever text comes first. The factors even out their spread for the fit's penalty."""
-    fewer, more = sorted(map(len, d.own))
+    fewer, more = d.own_counts
     subject_a, subject_b = ({term.key for term in side.terms if term.role is Role.SUBJECT} for side in (d.a, d.b))
     found: dict[str, float] = {
         "cosine": 5 * cosine,
@@ -40,6 +40,7 @@ def features(d: Difference, cosine: float) -> dict[str, float]:
         "fewer_own_terms": math.log1p(fewer),
         "more_own_terms": math.log1p(more),
         "contained": fewer == 0,
+        "covered": d.covered,
         "in_step": d.in_step,
         "substitution": d.in_step and fewer > 0,
         "same_subject": bool(subject_a) and subject_a == subject_b,
@@ -54,7 +55,8 @@ def features(d: Difference, cosine: float) -> dict[str, float]:
         "opposites": d.opposites is not None,
         "rival_scopes": d.rivals(lexicon.SCOPES) is not None,
     }
-    groups = {role.name.lower(): d.own_in(role) for role in Role} | {"number": d.own_numbers(), "fact": d.own_facts()}
+    groups = {role.name.lower(): d.own_in(role) for role in Role}
+    groups |= {"number": d.own_numbers(), "fact": d.own_facts()}
     for name, sides in groups.items():
         found[f"{name}_on_both_sides"] = all(sides)
         found[f"{name}_on_one_side"] = any(sides) and not all(sides)

@@ -3,52 +3,65 @@
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from functools import reduce
 from itertools import combinations, pairwise
 
+from hippo_engine.compare import lexicon
+from hippo_engine.compare.difference import common_start, difference, overlap
 from hippo_engine.compare.judge import Relation, compare
-from hippo_engine.compare.statement import Statement, read
+from hippo_engine.compare.statement import read
 
-MIN_EPISODES = 3
-MAX_EPISODES = 24
-MAX_EPISODE_CHARACTERS = 2000
+_MIN_EPISODES = 3
+_MAX_EPISODES = 24
+_MAX_EPISODE_CHARACTERS = 1000
+_MIN_COMMON_TERMS = 2
 _MAX_SLOTS = 3
-_MAX_SLOT_WORDS = 4
-_MIN_CORE_TERMS = 2
+_MAX_SLOT_WORDS = 3
+_MIN_REPEATED_WORDS = 3
 
 _WORD = re.compile(r"\S*[^\s,;:.]|\S")  # punctuation that ends a word stands alone
 _SPACE_BEFORE_MARK = re.compile(r" ([,;:.])(?= |$)")
-_PART_BREAK = re.compile(r"(?<=[.;!?])\s+|\s+(?=(?:because|since|so|but)\s)")
+_PART_BREAK = re.compile(r"(?<=[.;!?]) | (?=(?:because|since|so|but) )")
+_BREAKS_A_LIST = frozenset({",", ";", ":", ".", "and", "or"})
+_NO_CONTEXT = _BREAKS_A_LIST | {"the", "a", "an", "of"}
+
+Column = list[str]  # one piece of each episode
 
 
 def word_pattern(texts: Sequence[str]) -> str | None:
-    """One text for recurring episodes, in the order given, or None if they disagree or share too little."""
-    if not MIN_EPISODES <= len(texts) <= MAX_EPISODES or max(map(len, texts)) > MAX_EPISODE_CHARACTERS:
+    """One text for recurring episodes, or None if they disagree, share too little or are too long for one lesson."""
+    if not _MIN_EPISODES <= len(texts) <= _MAX_EPISODES or max(map(len, texts)) > _MAX_EPISODE_CHARACTERS:
         return None
     episodes = list(dict.fromkeys(" ".join(text.split()) for text in texts))
-    statements = [read(episode) for episode in episodes]
-    core = frozenset.intersection(*(statement.keys for statement in statements))
-    if len(core) < _MIN_CORE_TERMS or any(statement.foreign for statement in statements):
+    common = frozenset.intersection(*(read(episode).keys for episode in episodes))
+    if len(common) < _MIN_COMMON_TERMS or any(read(episode).foreign for episode in episodes):
         return None
-    if any(compare(a, b, None).relation is Relation.CONFLICT for a, b in combinations(episodes, 2)):
+    if any(_disagree(a, b) for a, b in combinations(episodes, 2)):
         return None
-    return _fill_template(episodes) or _extend_central(episodes)
+    return _from_template(episodes) or _from_most_central(episodes)
 
 
-def _fill_template(episodes: list[str]) -> str | None:
-    """For episodes that differ in a few short slots: their common wording, with each slot's values listed."""
-    rows = [_WORD.findall(episode) for episode in episodes]
-    columns = _columns(rows)
-    slots = [column for column in columns if len(set(column)) > 1]
-    if len(slots) > _MAX_SLOTS or not all(_fits_a_list(value) for slot in slots for value in slot):
+def _disagree(a: str, b: str) -> bool:
+    """One suite passing and another failing is no conflict, but no pattern either."""
+    return difference(read(a), read(b)).negated or compare(a, b, None).relation is Relation.CONFLICT
+
+
+def _from_template(episodes: list[str]) -> str | None:
+    """For episodes that differ only in a few short slots."""
+    columns = _columns([_WORD.findall(episode) for episode in episodes])
+    slots = [index for index, column in enumerate(columns) if len(set(column)) > 1]
+    if not 0 < len(slots) <= _MAX_SLOTS or not all(_fits_a_list(value) for slot in slots for value in columns[slot]):
         return None
-    parts = [_listed(column) if column in slots else column[0] for column in columns]
-    if len(slots) > 1:
-        parts[len(parts) - 1 - columns[::-1].index(slots[-1])] += " respectively"
-    return _SPACE_BEFORE_MARK.sub(r"\1", " ".join(filter(None, parts)))
+    if len(slots) == 1:
+        pieces = [_listed(column) if index in slots else column[0] for index, column in enumerate(columns)]
+        return _SPACE_BEFORE_MARK.sub(r"\1", " ".join(filter(None, pieces)))
+    # Slots that vary together stay together: "Likewise: web, on Tuesday; api, on Friday".
+    values = zip(*(_with_word_before(columns, slot) for slot in slots), strict=True)
+    return _likewise(episodes[0], [", ".join(row) for row in values][1:])
 
 
-def _columns(rows: list[list[str]]) -> list[list[str]]:
-    """The rows cut at the words that all have in the same order. A column holds one piece of each row."""
+def _columns(rows: list[list[str]]) -> list[Column]:
+    """The rows cut around each word that all of them have in the same order."""
     positions = []
     for row in rows:
         blocks = SequenceMatcher(None, rows[0], row).get_matching_blocks()
@@ -62,30 +75,65 @@ def _columns(rows: list[list[str]]) -> list[list[str]]:
 
 
 def _fits_a_list(value: str) -> bool:
-    words = value.split()
-    return 0 < len(words) <= _MAX_SLOT_WORDS and {",", ".", ";", "and"}.isdisjoint(words) and not read(value).denials
+    words, statement = value.split(), read(value)
+    return (
+        len(words) <= _MAX_SLOT_WORDS
+        and _BREAKS_A_LIST.isdisjoint(words)
+        and bool(statement.keys)
+        and not statement.denials
+    )
 
 
-def _listed(values: list[str]) -> str:
-    return f"{', '.join(values[:-1])} and {values[-1]}"
+def _listed(values: Column) -> str:
+    *others, last = dict.fromkeys(values)
+    return f"{', '.join(others)} and {last}"
 
 
-def _extend_central(episodes: list[str]) -> str:
-    """The episode most like the others, then the parts of each other one that say something more."""
-    lead = max(episodes, key=lambda one: sum(_likeness(read(one), read(other)) for other in episodes))
-    known = _claims(read(lead))
+def _with_word_before(columns: list[Column], slot: int) -> Column:
+    word = columns[slot - 1][0] if slot else ""
+    return [value if word.lower() in _NO_CONTEXT else f"{word} {value}".strip() for value in columns[slot]]
+
+
+def _from_most_central(episodes: list[str]) -> str:
+    """The episode most like the others, then those parts of each other one that it does not already say."""
+    lead = max(episodes, key=lambda one: sum(overlap(read(one), read(other)) for other in episodes))
+    said = {read(part).keys: part for part in _PART_BREAK.split(lead)}
+
+    def is_new(part: str) -> bool:
+        twin = said.get(read(part).keys)
+        return twin is None or compare(part, twin, None).relation is not Relation.DUPLICATE
+
     additions = []
     for episode in episodes:
-        if not _claims(read(episode)) <= known:
-            opening, *parts = _PART_BREAK.split(episode)  # the opening stays, to say which episode this is
-            new = [part for part in parts if not _claims(read(part)) <= known]
-            additions.append(" ".join([opening, *new]).rstrip(".;"))
-    return f"{lead.rstrip('.;')}. Likewise: {'; '.join(dict.fromkeys(additions))}." if additions else lead
+        opening, *parts = _PART_BREAK.split(episode)
+        new = list(filter(is_new, parts))
+        if episode != lead and (new or is_new(opening)):
+            additions.append(reduce(_joined, new, _unlike(lead, opening)))  # the opening says which episode this is
+    return _likewise(lead, additions)
 
 
-def _likeness(a: Statement, b: Statement) -> float:
-    return len(a.keys & b.keys) / len(a.keys | b.keys)
+def _unlike(lead: str, opening: str) -> str:
+    """Without the words with which the lead starts too, except the last, which says what the rest stands for."""
+    words = tuple(opening.split())
+    repeated = common_start(tuple(lead.split()), words)
+    return " ".join(words[repeated - 1 :]) if _MIN_REPEATED_WORDS <= repeated < len(words) else opening
 
 
-def _claims(statement: Statement) -> set[tuple[str, bool]]:
-    return {(term.key, term.denied) for term in statement.terms}
+def _joined(text: str, part: str) -> str:
+    """The part that ended the sentence may have been left out."""
+    continues = _PART_BREAK.match(f"{text} {part}", len(text))
+    return f"{text} {part}" if continues else f"{text.removesuffix(',')}; {_mid_sentence(part)}"
+
+
+def _mid_sentence(text: str) -> str:
+    """With a small first letter, where the first word is surely no name."""
+    word, space, rest = text.partition(" ")
+    is_common = word.lower() in lexicon.FILLER or lexicon.is_past(word.lower())
+    return word.lower() + space + rest if is_common and word.istitle() and word != "I" else text
+
+
+def _likewise(lead: str, additions: list[str]) -> str:
+    if not additions:
+        return lead
+    listed = "; ".join(dict.fromkeys(_mid_sentence(case).rstrip(",;").removesuffix(".") for case in additions))
+    return f"{lead.removesuffix('.')}. Likewise: {listed}."

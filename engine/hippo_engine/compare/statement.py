@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from hippo_engine.compare import lexicon
-from hippo_engine.compare.clauses import Clause, Role, split_clauses
+from hippo_engine.compare.clauses import Clause, Role, disambiguated, split_clauses
 from hippo_engine.compare.tokens import SENTENCE_ENDS, Kind, Token, tokenize
 
 
@@ -23,7 +23,12 @@ class Term(NamedTuple):
     @property
     def exact(self) -> bool:
         """Whether it is a fact that no rewording could stand for."""
-        return self.kind is not Kind.WORD or self.key in lexicon.CHOICES or self.key in lexicon.SCOPES
+        return self.kind is not Kind.WORD or self.key in lexicon.FACTS
+
+    @property
+    def light(self) -> bool:
+        """Whether it says so little that a rewording may do without it."""
+        return self.kind is Kind.WORD and self.key in lexicon.LIGHT
 
 
 class Order(NamedTuple):
@@ -41,7 +46,7 @@ class Statement:
     affirmed: frozenset[str]
     denied: frozenset[str]
     forms: tuple[str, ...]  # every word, filler included
-    orders: tuple[Order, ...]
+    orders: frozenset[Order]
     sentences: int
     denials: int  # negations and opposites, wherever they stand
     additive: bool  # its verb can take many objects at once
@@ -55,17 +60,17 @@ _DIRECTIONS = frozenset({"to", "into", "over", "than"})
 _PREPOSITIONS = frozenset({"with", "on", "in", "from", "to", "for", "after"})
 _EARLIER = frozenset({"before", "prior+to", "ahead+of", "then"})
 _ORDER_REACH = 6
-_SHORT_TEXT = 1000
+_LONGEST_CACHED = 1000
 
 
 def read(text: str) -> Statement:
-    """Sleep reads each text many times. Two caches bound the memory that takes, whatever the sizes."""
-    return _read_short(text) if len(text) <= _SHORT_TEXT else _read_long(text)
+    """Sleep reads each text many times, so short ones are cached."""
+    return _read_cached(text) if len(text) <= _LONGEST_CACHED else _read(text)
 
 
 def _read(text: str) -> Statement:
     tokens = tokenize(text)
-    sentences = list(_sentences(tokens))
+    sentences = list(map(disambiguated, _sentences(tokens)))
     clauses = [clause for sentence in sentences for clause in split_clauses(sentence)]
     terms = [
         Term(key, token.text, token.kind, role, number, clause.cause, clause.denied)
@@ -75,6 +80,7 @@ def _read(text: str) -> Statement:
     orders = [*chain(*map(_sequence, sentences)), *chain(*map(_directions, clauses))]
     forms = tuple(token.form for token in tokens if token.kind is not Kind.MARK)
     verbs = [clause.verbs for clause in clauses if clause.main and clause.verbs]
+    verbs = [verb for verb in verbs if not _is_milestone(verb)]
     happened = any(lexicon.is_past(verb[0]) for verb in verbs) or not lexicon.MOMENTS.isdisjoint(forms)
     return Statement(
         terms=tuple(terms),
@@ -82,19 +88,28 @@ def _read(text: str) -> Statement:
         affirmed=frozenset(term.key for term in terms if not term.denied),
         denied=frozenset(term.key for term in terms if term.denied),
         forms=forms,
-        orders=tuple(order for order in orders if order.first and order.second),
+        orders=frozenset(order for order in orders if order.first and order.second),
         sentences=sum(clause.main for clause in clauses),
         denials=sum(token.opposite or token.form in lexicon.NEGATORS for token in tokens),
         additive=any(lexicon.stem(form) in lexicon.ADDITIVE for form in chain(*verbs)),
-        event=happened or not lexicon.CHANGES.isdisjoint(forms[:1]),
-        episode=happened or any(lexicon.stem(verb[0]) in lexicon.TROUBLES for verb in verbs),
+        event=happened or _announces_a_change(tokens),
+        episode=happened or forms[:1] == ("error",) or any(lexicon.stem(form) in lexicon.TROUBLES for form in forms),
         question=any(token.form == "?" for token in tokens),
         foreign=any(token.kind is Kind.FOREIGN for token in tokens),
     )
 
 
-_read_short = lru_cache(maxsize=2048)(_read)
-_read_long = lru_cache(maxsize=16)(_read)
+_read_cached = lru_cache(maxsize=1024)(_read)
+
+
+def _is_milestone(verb: list[str]) -> bool:
+    return verb[2:] == ["in"] and verb[1] in lexicon.MILESTONES
+
+
+def _announces_a_change(tokens: list[Token]) -> bool:
+    """As a commit subject does: "Fix ..." or "parser: fix ...", but not "Releases go out on Monday"."""
+    opening = tokens[2:3] if len(tokens) > 1 and tokens[1].form == ":" else tokens[:1]
+    return any(lexicon.stem(token.form) in lexicon.CHANGES and not token.form.endswith("s") for token in opening)
 
 
 def _keys(tokens: list[Token]) -> frozenset[str]:
