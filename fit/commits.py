@@ -1,5 +1,6 @@
 """Fits and measures how commits are judged. See docs/git-learning.md for the data's format.
 
+python fit/commits.py gather CLONES   print the labelled commits as rows for DATA
 python fit/commits.py fit DATA        write the lesson weights, and print cross-validated figures
 python fit/commits.py measure DATA    score the product as it stands
 python fit/commits.py words CLONE...  write the list of ordinary words
@@ -21,6 +22,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from hippo_engine import embedding
+from hippo_engine.git import git
 from hippo_node.history import Commit, lesson_of, migrations_of, read_commits
 from hippo_node.history.lessons import WEIGHTS, is_candidate, signs
 from hippo_node.history.message import parse_message
@@ -30,8 +32,8 @@ Row = dict[str, Any]
 
 EXAMPLES = Path(__file__).with_name("examples")
 DATA = Path(str(WEIGHTS)).parent
-REGULARISATION = 0.6
-LEAST_PROBABILITY = 0.37
+REGULARISATION = 0.3
+LEAST_PROBABILITY = 0.35
 VOCABULARY_ENTRIES = 22_000  # the vocabulary is ordered by frequency, and its tail is mostly proper names
 WORDS_HEADER = """\
 # Ordinary words, without their regular forms. Written by `fit/commits.py words`: the commoner whole words in the
@@ -43,6 +45,16 @@ def read_rows(folder: Path, label: str) -> list[Row]:
     paths = sorted(folder.glob("commits*.jsonl"))
     rows = [json.loads(line) | {"file": path} for path in paths for line in path.read_bytes().splitlines()]
     return [row for row in rows if label in row]
+
+
+def gather(clones: Path) -> None:
+    """The labels name each commit by its hash, since the messages belong to their authors."""
+    for line in (EXAMPLES / "commit_labels.jsonl").read_bytes().splitlines():
+        row = json.loads(line)
+        message = git(clones / row["origin"], "log", "-1", "--format=%B", row["commit"])
+        if message is None:
+            raise SystemExit(f"Commit {row['commit']} is missing. Clone {row['origin']} into {clones / row['origin']}.")
+        print(json.dumps(row | {"message": message.strip()}))
 
 
 def report(name: str, outcomes: Iterable[tuple[bool, bool]]) -> None:
@@ -61,20 +73,17 @@ def fit(folder: Path) -> None:
     scored = np.array([is_candidate(message) for message in messages])
     features = np.array([list(signs(message).values()) for message in messages], dtype=float)[scored]
     labels, origins = np.array([row["lesson"] for row in rows]), np.array([row["origin"] for row in rows])
-    weighting = {"sample_weight": np.array([row.get("weight", 1.0) for row in rows])[scored]}
     model = LogisticRegression(C=REGULARISATION, max_iter=1000)
 
     found = np.zeros(len(rows), dtype=bool)
     folds = LeaveOneGroupOut().split(features, groups=origins[scored])
-    probabilities = cross_val_predict(
-        model, features, labels[scored], cv=folds, method="predict_proba", params=weighting
-    )
+    probabilities = cross_val_predict(model, features, labels[scored], cv=folds, method="predict_proba")
     found[scored] = probabilities[:, 1] >= LEAST_PROBABILITY
     for path in dict.fromkeys(row["file"] for row in rows):
         outcomes = [(is_found, row["lesson"]) for is_found, row in zip(found, rows, strict=True) if row["file"] == path]
         report(f"{path}, each origin left out in turn", outcomes)
 
-    model.fit(features, labels[scored], **weighting)
+    model.fit(features, labels[scored])
     weights = dict(zip(signs(messages[0]), model.coef_[0], strict=True))
     weights["threshold"] = np.log(LEAST_PROBABILITY / (1 - LEAST_PROBABILITY)) - model.intercept_[0]
     rounded = {name: round(float(weight), 2) for name, weight in weights.items()}
@@ -117,13 +126,13 @@ def write_words(clones: list[Path]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("job", choices=("fit", "measure", "words"))
+    parser.add_argument("job", choices=("gather", "fit", "measure", "words"))
     parser.add_argument("folders", type=Path, nargs="+")
     arguments = parser.parse_args()
     if arguments.job == "words":
         write_words(arguments.folders)
     else:
-        {"fit": fit, "measure": measure}[arguments.job](arguments.folders[0])
+        {"gather": gather, "fit": fit, "measure": measure}[arguments.job](arguments.folders[0])
 
 
 if __name__ == "__main__":

@@ -55,6 +55,8 @@ def _is_chatter(sentence: str) -> bool:
         or (sentence.endswith(":") and not count)
     ):
         return True
+    if EARLIER_CHANGE in sentence and len(sentence.split()) < 8:
+        return True  # "Regression since an earlier change"
     if CHATTER.search(sentence) or CUES["upkeep"].search(sentence) or EARLIER_CHANGE in sentence:
         return count < (2 if NARRATION.match(sentence) else 1)
     return not count and not sentence.endswith(".") and len(sentence.split()) < 6

@@ -24,6 +24,7 @@ TASTE = cue(
     r"confus\w+|consisten\w+|readab\w+|clear(?:er)?|cleaner|easier|nicer|better|simpler|useful|helpful|makes? sense"
     r"|no need|unnecessary|any ?more|typos?|for now|later|future"
 )
+PROSE = cue(r"is|are|was|were|be|has|can|it|we|the|that|which|not|so|but|as")
 FIRST_PERSON = re.compile(r"\b[Ii](?:'\w+)? ")
 RESHAPING = re.compile(r"remov|renam|mov|refactor|bump|updat|drop|delet|simplif|extract|split|improv", re.IGNORECASE)
 
@@ -69,6 +70,9 @@ def signs(message: Message) -> dict[str, float]:
         "statement asserts": any(ASSERTION.search(sentence) for sentence in statements),
         "opens with a statement": bool(statements) and statements[0] == message.body[0],
         "has body": bool(body),
+        "squashed": message.squashed,
+        "body explains": math.sqrt(min(sum(map(explanations, message.body)), 3)),
+        "body is prose": math.log1p(min(len(PROSE.findall(body)), 8)),
         "steps listed": math.log1p(steps),
         "sentences left out": math.log1p(len(message.body) - len(sentences)),
     }

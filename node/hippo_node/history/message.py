@@ -58,9 +58,10 @@ POINTING = (
 )
 POINTER = _any_of(
     rf"\([^()]*{MARK}[^()]*\)|\[[^\[\]]*{MARK}[^\[\]]*\]",
-    rf"\b{POINTING}(?: (?:also|to|in|at|for|of))?[: ]*{MARK}(?:(?:,| and)? {MARK})*(?: for [\w ]+)?",
+    rf"\b{POINTING}(?: (?:also|to|in|at|for|of))?[: ]*{MARK}(?:(?:,| and)? {MARK})*+"
+    r"(?: for [\w ]+)?+(?! (?:by|where|when|which|although|because)\b)",
 )
-AS_ISSUE = _any_of(rf"\b(due to|around|for|hits?|triggers?) {MARK}")
+AS_ISSUE = _any_of(rf"\b(due to|around|for|hits?|triggers?|fix(?:e[sd])?|resolves|closes) {MARK}")
 AS_CHANGE = re.compile(rf"\b((?i:in|since|by|after|from|before|with|of|to|on|as|reverts) ){MARK}|{MARK}(?= [a-z])")
 LEFT_OVER = re.compile(r"[ ,:;-]++(?=[.,](?: |$))")
 
@@ -71,6 +72,7 @@ class Message:
     scope: str
     subject: str
     body: tuple[str, ...]  # sentences
+    squashed: bool = False  # the body lists the subjects of other commits
 
 
 def parse_message(text: str) -> Message:
@@ -97,7 +99,8 @@ def parse_message(text: str) -> Message:
         for sentence in map(_without_references, SENTENCE_END.split(paragraph[: 2 * MAX_LINE])):
             if " " in sentence and not CREDIT.match(sentence):
                 sentences.setdefault(_gist(sentence), sentence)
-    return Message(kind, _without_references(scope), subject, tuple(sentences.values())[1 : MAX_SENTENCES + 1])
+    body = tuple(sentences.values())[1 : MAX_SENTENCES + 1]
+    return Message(kind, _without_references(scope), subject, body, sum(line.startswith("* ") for line in lines) > 1)
 
 
 def _gist(sentence: str) -> str:

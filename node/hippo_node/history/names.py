@@ -12,7 +12,7 @@ INFLECTIONS = (
 )
 PREFIXES = ("", "un", "re", "non")
 NUMBER = re.compile(r"[v^~<>=:]*\d[\w.+%-]*")
-CODE = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w[./]\w|::|[_($@/]|^[.#:]\w|^--?\w|[A-Za-z]\d")
+CODE = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w[./]\w|::|[_($@/#]|^[.#:]\w|^--?\w|[A-Za-z]\d")
 
 
 class Naming(IntEnum):

@@ -88,12 +88,12 @@ NO_CHANGE = re.compile(
 TOKEN = re.compile(r"`[^`]+`|(?<!\w)'[^']+'(?!\w)|[^\s,;()`]+(?:\([^()]*\))?|[,;()]")
 ENDS_A_NAME = re.compile(
     r"[;():–—-]|in|on|at|for|to|from|as|by|with|when|where|which|that|if|so|since|because|due|but|instead|everywhere"
-    r"|throughout|across|again|now|during|via|under|inside|internally",
+    r"|throughout|across|again|now|during|via|under|inside|within|internally",
     re.IGNORECASE,
 )
 SEPARATORS = (",", "and", "or", "&", "+")
 FILLER = re.compile(
-    r"the|an?|our|own|all|some|just|old|new|legacy|deprecated|obsolete|unmaintained|internal|remaining|last|of"
+    r"the|an?|our|its|their|own|faster|simpler|safer|newer|modern|native|builtin|built-in|all|some|just|old|new|legacy|deprecated|obsolete|unmaintained|internal|remaining|last|of"
     r"|renaming|using|us(?:es?|ages?)|references?|calls?|types?|files?|helpers?|implementations?|custom",
     re.IGNORECASE,
 )
@@ -104,7 +104,9 @@ KIND_OF_THING = re.compile(
     re.IGNORECASE,
 )
 VERSION = re.compile(r"[ @v-]*\d[\d.x]*$")
-TOO_GENERAL = re.compile(r"(?:doc|readme|changelog|ci|api|url|id|html|json|http)s?", re.IGNORECASE)
+TOO_GENERAL = re.compile(
+    r"(?:doc|readme|changelog|ci|api|url|id|html|json|http|nil|null|none|true|false)s?", re.IGNORECASE
+)
 
 
 def replacements_in(message: Message) -> list[tuple[str, str]]:
