@@ -2,7 +2,10 @@
 
 import compileall
 import json
+import os
+import signal
 import subprocess
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,7 +17,7 @@ from tests.machines import HIPPO, Shell
 
 FLOOR = "import json, socket"
 TARGETS = {10_000: "2.5×", 100_000: "3×"}
-ROUNDS = 60
+ROUNDS, SLOW_ROUNDS = 60, 5
 PROMPT_WORDS = 20
 
 
@@ -29,11 +32,35 @@ def prompt(stores: Stores, sizes: list[int]) -> Iterator[Row]:
             yield _measured(project, size, [(stores.spare if turn % 4 else stored)[turn] for turn in range(ROUNDS + 1)])
 
 
+def without_a_node(stores: Stores, sizes: list[int]) -> Iterator[Row]:
+    def seconds(text: str) -> float:
+        started = time.perf_counter()
+        _fire(project, text)
+        return time.perf_counter() - started
+
+    longest = " ".join(stores.spare)[:64_000]  # all of it is scanned for secrets before it is spooled
+    with stores.project(sizes[0]) as project:
+        cold = []
+        for _ in range(SLOW_ROUNDS):
+            cold.append(seconds(longest))
+            project.run("node", "stop")
+        project.run("status")
+        pid = project.json("node", "status")["pid"]
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            hung = [seconds(longest) for _ in range(SLOW_ROUNDS)]
+        finally:
+            os.kill(pid, signal.SIGCONT)
+    for state, taken in (("cold", cold), ("hung", hung)):
+        yield f"Hook with a {state} node and the longest prompt, worst of {SLOW_ROUNDS}", f"{max(taken):.2f} s", "1 s"
+
+
 def _measured(project: Shell, size: int, texts: list[str]) -> Row:
     outputs = []
 
     def fire(turn: int) -> None:
-        outputs.append(_fire(project, " ".join(texts[turn].split()[:PROMPT_WORDS])))
+        # With patience, since giving up early would look like speed.
+        outputs.append(_fire(project, " ".join(texts[turn].split()[:PROMPT_WORDS]), HIPPO_HOOK_SECONDS="60"))
 
     seconds = interleaved({"floor": python(FLOOR), "hook": fire}, ROUNDS)
     injected = sum(b"additionalContext" in output for output in outputs)
@@ -43,11 +70,11 @@ def _measured(project: Shell, size: int, texts: list[str]) -> Row:
     return what, ratio(seconds["hook"], seconds["floor"]), TARGETS.get(size, "")
 
 
-def _fire(project: Shell, text: str) -> bytes:
+def _fire(project: Shell, text: str, **env: str) -> bytes:
     return subprocess.run(
         [HIPPO.with_name("hippo-hook"), "claude-code", "UserPromptSubmit"],
         input=json.dumps({"session_id": "bench", "cwd": str(project.folder), "prompt": text}).encode(),
-        env=project.env | {"HIPPO_HOOK_SECONDS": "60"},  # giving up early would look like speed
+        env=project.env | env,
         stdout=subprocess.PIPE,
         check=True,
     ).stdout

@@ -11,7 +11,7 @@ from hippo_hook.adapters import Json, clip
 from hippo_proto import hooks, places
 from hippo_proto.address import address_of
 from hippo_proto.files import atomic_file, private_folder
-from hippo_proto.project import STORE, Project
+from hippo_proto.project import Project
 from hippo_proto.spawning import check_can_listen, spawn
 
 MAX_OUTPUT_CHARACTERS = 16_000
@@ -37,19 +37,27 @@ def stand_in(found: tuple[str, str, str], home: str, event: Json, refusal: Json,
 
 def spool(root: str | Path, event: Json) -> None:
     """One file an event, named by its time and its session."""
-    folder = private_folder(Path(root, STORE, hooks.SPOOL_FOLDER))
+    folder = private_folder(Path(root, places.STORE, hooks.SPOOL_FOLDER))
     if event["kind"] in ("command", "edit") and len(list(folder.iterdir())) >= MAX_SPOOLED:
         return
-    kept = event | {name: redact(event[name]).text for name in ("prompt", "command") if name in event}
-    if "output" in event:
-        kept["output"] = "" if event["exit_code"] == 0 else clip(redact(event["output"]).text, MAX_OUTPUT_CHARACTERS)
+    make_storable(event)
     with atomic_file(folder / f"{time.time_ns():020}-{places.path_key(event['session'])}.json") as file:
-        file.write(json.dumps(kept).encode())
+        file.write(json.dumps(event).encode())
+
+
+def make_storable(event: Json) -> None:
+    """Take out secrets, private spans, and output that nothing will be learned from."""
+    if not event.get("redacted"):
+        event.update({name: redact(event[name]).text for name in ("prompt", "command") if name in event}, redacted=True)
+        if "output" in event:
+            # A pipe or a later command can hide a failure behind an exit code of 0.
+            may_have_failed = event["exit_code"] != 0 or any(mark in event["command"] for mark in "|;\n")
+            event["output"] = clip(redact(event["output"]).text, MAX_OUTPUT_CHARACTERS) if may_have_failed else ""
 
 
 def _opening(project: Project, home: Path) -> tuple[list[str], str]:
     """Each store renders its own part, so a user-wide rule that changed in another project is current here."""
-    own, user_wide = _rendered(project.store), _rendered(home / "user" / STORE)
+    own, user_wide = _rendered(project.store), _rendered(home / "user" / places.STORE)
     return hooks.opening(own.get("rules", {}) | user_wide.get("rules", {}), own.get("work", {}))
 
 

@@ -13,7 +13,8 @@ import time
 from hippo_hook.adapters import Json, read_event, reply_for
 from hippo_proto import hooks, places
 
-WAIT_SECONDS = 0.7  # leaves time to start Python, and to spool, within a second
+WAIT_SECONDS = 0.7  # leaves time to start Python, and to write the spool, within a second
+SLOW_SECONDS = 0.25
 MAX_PAYLOAD_BYTES = 32 * 1024**2
 USAGE = "Usage: hippo-hook HOST EVENT < PAYLOAD\nCoding agents run this. `hippo hook install HOST` sets that up.\n"
 
@@ -78,6 +79,10 @@ def _ask(path: str, event: Json, deadline: float) -> Json:
         connection.settimeout(max(deadline - time.monotonic(), 0.01))
         connection.connect(path)
         connection.sendall(json.dumps(event).encode() + b"\n")
+        if not select.select([connection], [], [], min(SLOW_SECONDS, max(deadline - time.monotonic(), 0)))[0]:
+            from hippo_hook import cold
+
+            cold.make_storable(event)  # while waiting, so that little is left to do if the wait is in vain
         while not line.endswith(b"\n"):
             connection.settimeout(max(deadline - time.monotonic(), 0.01))
             if not (chunk := connection.recv(65536)):

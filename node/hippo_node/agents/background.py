@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from contextlib import AbstractContextManager
 from datetime import datetime
 
@@ -85,7 +85,7 @@ def sleep_if_due(call: Call) -> bool:
 
 def _summary(report: SleepReport) -> str:
     """Counts alone, so that `forget` has nothing to erase from it."""
-    done = {
+    done: dict[str, Sized] = {
         "learned from git": report.learned,
         "archived": report.archived,
         "folded": report.duplicates,

@@ -3,6 +3,7 @@
 import json
 import socket
 import threading
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
@@ -19,6 +20,7 @@ from hippo_proto.text import printable
 
 READ_SECONDS = 5
 FINISH_SECONDS = 3
+RETRY_SECONDS = 0.1
 
 
 class Listener:
@@ -49,7 +51,11 @@ class Listener:
 
     def _accept(self) -> None:
         while True:
-            connection, _ = self._socket.accept()
+            try:
+                connection, _ = self._socket.accept()
+            except OSError:  # out of descriptors, or the hook has gone
+                time.sleep(RETRY_SECONDS)
+                continue
             thread = threading.Thread(target=self._serve, args=[connection], name="hook", daemon=True)
             thread.start()
             self._threads = [*(other for other in self._threads if other.is_alive()), thread]
