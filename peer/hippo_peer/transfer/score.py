@@ -1,14 +1,23 @@
-"""Weighs a text's wording and the evidence around it."""
+"""Weighs what the text says together with the evidence around it."""
 
 import math
-import re
 from dataclasses import dataclass
 from typing import Literal
 
 from hippo_engine.embedding import Vector
 from hippo_peer.transfer.surroundings import Surroundings
+from hippo_peer.transfer.wording import judge
 
 SHARE_THRESHOLD = 0.6
+
+# In log-odds, where the threshold is 0.41. These are set by judgement, not fitted: no public data has such evidence.
+ERROR = 0.3
+FOUND_ELSEWHERE = 2.0  # times log(1 + projects)
+DECLARED_AT_LEAST = 2.0
+HELP = 0.4
+MOST_HELP = 1.2  # a local fact helps at home too, so help alone must not carry it out
+HARM_IN_HELPS = 2
+HARMFUL_STARTS_AT_MOST = 1.0
 
 
 @dataclass(frozen=True)
@@ -22,25 +31,38 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Transfer:
-    score: float
-    reasons: tuple[str, ...]
-    strong: bool
+    score: float  # 0 to 1
+    reasons: tuple[str, ...]  # they quote the text, so they are as private as it is
+    strong: bool  # it reaches the threshold, and there is evidence beyond its wording
 
 
 def transfer_score(text: str, vector: Vector | None, surroundings: Surroundings, evidence: Evidence) -> Transfer:
+    """How likely the text is to hold in an unrelated project. `vector` is its embedding, or None with no model."""
     if evidence.declared == "local":
         return Transfer(0.0, ("the writer marked it local",), strong=False)
-    if evidence.declared == "universal" and evidence.harmed <= evidence.helped:
-        return Transfer(0.9, ("the writer marked it universal",), strong=True)
-    words = {word.rstrip(".") for word in re.findall(r"[\w.-]+", text.lower())}
-    signs = {
-        "explains a cause": 1.0 * bool(words & {"because", "so", "otherwise", "silently"}),
-        "gives advice": 1.0 * bool(words & {"always", "never", "instead", "must"}),
-        "names a dependency": 1.0 * bool(words & surroundings.dependencies),
-        "speaks of this project": -2.0 * bool(words & {"we", "our", surroundings.name}),
-        "names a file of this project": -2.0 * bool(words & surroundings.files),
-        "another project learned it too": 2.0 * bool(evidence.found_elsewhere),
-        "it did harm": -2.0 * (evidence.harmed > evidence.helped),
-    }
-    score = 1 / (1 + math.exp(1.5 - sum(signs.values())))
-    return Transfer(score, tuple(reason for reason in signs if signs[reason]), strong=evidence.found_elsewhere > 0)
+
+    verdict = judge(text, vector, surroundings)
+    log_odds, reasons = verdict.log_odds, list(verdict.reasons)
+    if evidence.error:
+        log_odds += ERROR
+        reasons.append("learned from an error")
+    if others := evidence.found_elsewhere:
+        log_odds += FOUND_ELSEWHERE * math.log1p(others)
+        reasons.insert(0, f"learned independently in {others} other project{'s' * (others > 1)}")
+    if evidence.declared == "universal":
+        if log_odds < DECLARED_AT_LEAST:
+            log_odds, reasons = DECLARED_AT_LEAST, []
+        reasons.insert(0, "the writer marked it universal")
+
+    balance = evidence.helped - HARM_IN_HELPS * evidence.harmed
+    outcomes = f"{evidence.helped} good, {evidence.harmed} bad"
+    if balance > 0:
+        log_odds += min(HELP * balance, MOST_HELP)
+        reasons.append(f"it has helped: {outcomes}")
+    elif balance < 0:
+        log_odds = min(log_odds, HARMFUL_STARTS_AT_MOST) + balance
+        reasons.insert(0, f"it has done harm: {outcomes}")
+
+    score = (1 + math.tanh(log_odds / 2)) / 2  # the logistic function, in a form that cannot overflow
+    supported = evidence.declared == "universal" or evidence.found_elsewhere > 0 or balance > 0
+    return Transfer(score, tuple(reasons), strong=supported and score >= SHARE_THRESHOLD)
