@@ -1,9 +1,9 @@
 """Measure the privacy gate and the stack of a lesson on labelled texts.
 
-    python fit/gate.py DATA [--repos FOLDER] [--show universal|local|stack]
+    python fit/gate.py DATA [--repos FOLDER] [--show universal|local|stack|offers]
 
 DATA holds `items.jsonl` (repo, text, label, stack) and `projects.jsonl` (repo, name, files, dependencies). Each project
-is rebuilt from its file names and dependencies or, with --repos, is the checkout FOLDER/OWNER+NAME if there is one.
+is rebuilt from its file names and dependencies or, with --repos, is the checkout FOLDER/OWNER/NAME if there is one.
 """
 
 import argparse
@@ -43,7 +43,7 @@ def profiles_of(projects: list[Row], repos: Path | None) -> dict[str, Profile]:
             checkout = Path(scratch, project["name"])
             if repos is None:
                 rebuild(project, checkout)
-            elif (source := repos / project["repo"].replace("/", "+")).exists():
+            elif (source := repos / project["repo"]).exists():
                 checkout = source
             else:
                 continue
@@ -64,6 +64,8 @@ def measure_gate(items: list[Row], profiles: dict[str, Profile], show: str | Non
         shares[f"{item['label']} texts stopped"].append(verdict.outcome != "clear")
         if verdict.outcome == "held" and (offer := generalise(draft, verdict)):
             shares["generalised wordings that pass"].append(examine(offer, [profile]).outcome == "clear")
+            if show == "offers":
+                print(item["text"], offer.text, sep="\n -> ")
         if item["label"] == show and (verdict.outcome == "clear") == (show == "local"):
             print(item["repo"], item["text"], *verdict.reasons, sep="\n    ")
     report(shares)
@@ -97,7 +99,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--repos", type=Path)
-    parser.add_argument("--show", choices=("universal", "local", "stack"), help="print the texts that it gets wrong")
+    parser.add_argument(
+        "--show", choices=("universal", "local", "stack", "offers"), help="print its errors or wordings"
+    )
     args = parser.parse_args()
     profiles = profiles_of(read_rows(args.data / "projects.jsonl"), args.repos)
     items = [item for item in read_rows(args.data / "items.jsonl") if item["repo"] in profiles]

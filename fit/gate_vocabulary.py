@@ -2,31 +2,35 @@
 
     python fit/gate_vocabulary.py SOURCES [--descriptions FILE]
 
-SOURCES holds one folder for each project, named OWNER+NAME; an owner counts once however many projects it has.
-FILE has the one-line description of a published package on each line.
+SOURCES holds a git clone of each project, named OWNER+NAME; an owner counts once however many projects it has.
+FILE has the one-line description of a published package on each line. The projects that were counted, with their
+commits, are written to `gate_sources.txt`.
 """
 
 import argparse
 import gzip
 import json
+import random
 import re
+import subprocess
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from hippo_node.profile import sources, tree
+from hippo_node.profile import sources
 from hippo_node.profile.names import KEY_LENGTH
 from hippo_node.profile.spelling import PIECE, key
 
 OUTPUT = Path(__file__).parent.parent / "node/hippo_node/profile/vocabulary.json.gz"
-BYTES_PER_FILE = 100_000
+CREDITS = Path(__file__).with_name("gate_sources.txt")
+FILES_PER_PROJECT, BYTES_PER_PROJECT = 150, 1_500_000
 
 # How many owners, or how many descriptions, must have a name.
-PUBLIC_WORD_OWNERS, PUBLIC_WORD_DESCRIPTIONS = 3, 8
-PUBLIC_NAME_OWNERS, WIDESPREAD_OWNERS = 6, 16
+PUBLIC_WORD_OWNERS, PUBLIC_WORD_DESCRIPTIONS = 3, 3
+PUBLIC_NAME_OWNERS, WIDESPREAD_OWNERS = 4, 8
 CONVENTIONAL_OWNERS = 4
-ORDINARY_SHARE_OF_OWNERS, ORDINARY_DESCRIPTIONS = 0.15, 100
+ORDINARY_SHARE_OF_OWNERS, ORDINARY_DESCRIPTIONS = 0.05, 20
 
 DOTTED = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_./-]*")
 PROSE_WORD = re.compile(r"(?<= )[a-z]{2,}(?=[ ,.] )|(?<= )[a-z]{2,}(?= [a-z])")
@@ -42,17 +46,28 @@ def names_in(token: str) -> Iterator[str]:
         yield from step.split(".")
 
 
-def count_owner(folders: list[Path]) -> dict[str, set[str]]:
+def git(clone: Path, *args: str, stdin: str = "") -> str:
+    done = subprocess.run(["git", *args], cwd=clone, input=stdin.encode(), capture_output=True, check=True)
+    return done.stdout.decode(errors="replace")
+
+
+def read_project(clone: Path) -> tuple[list[str], str]:
+    """Every path, and the text of a fixed sample of the files, so that a large project weighs no more than a small."""
+    entries = (entry.partition("\t") for entry in git(clone, "ls-tree", "-rz", "HEAD").split("\0") if entry)
+    blobs = {path: about.split()[2] for about, _, path in entries if about.startswith("100")}
+    readable = [blob for path, blob in blobs.items() if sources.is_source(path) or path.endswith("ignore")]
+    sample = random.Random(0).sample(readable, min(len(readable), FILES_PER_PROJECT))
+    return list(blobs), git(clone, "cat-file", "--batch=", stdin="\n".join(sample))[:BYTES_PER_PROJECT]
+
+
+def count_owner(clones: list[Path]) -> dict[str, set[str]]:
     tokens, prose, files, hosts = set(), set(), set(), set()
-    for folder in folders:
-        for path in tree.list_files(folder).paths:
-            files.update(path.split("/"))
-            tokens.add(path)
-            if sources.is_source(path) or path.endswith("ignore"):
-                text = tree.read(folder, path, BYTES_PER_FILE).decode(errors="replace")
-                tokens.update(DOTTED.findall(text))
-                prose.update(PROSE_WORD.findall(text))
-                hosts.update(HOST.findall(text))
+    for paths, text in map(read_project, clones):
+        files.update(step for path in paths for step in path.split("/"))
+        tokens.update(DOTTED.findall(text))
+        prose.update(PROSE_WORD.findall(text))
+        hosts.update(HOST.findall(text))
+    tokens |= files
     names = {name for token in tokens for name in names_in(token)}
     names.update(".".join(host.split(".")[-2:]) for host in hosts)
     return {
@@ -81,13 +96,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sources", type=Path)
     parser.add_argument("--descriptions", type=Path)
+    parser.add_argument("--output", type=Path, default=OUTPUT)
     args = parser.parse_args()
 
     owners, counts = defaultdict(list), defaultdict(Counter)
-    for folder in args.sources.iterdir():
-        owners[folder.name.partition("+")[0].lower()].append(folder)
-    for folders in owners.values():
-        for what, found in count_owner(folders).items():
+    for clone in (clones := sorted(args.sources.iterdir())):
+        owners[clone.name.partition("+")[0].lower()].append(clone)
+    for owned in owners.values():
+        for what, found in count_owner(owned).items():
             counts[what].update(found)
     described, in_lower_case = count_descriptions(args.descriptions) if args.descriptions else (Counter(), Counter())
 
@@ -99,7 +115,9 @@ def main() -> None:
     widespread = at_least(counts["names"], WIDESPREAD_OWNERS)
     lists = {"ordinary": ordinary, "conventional": conventional, "widespread": widespread}
     lists["public"] = public.difference(*lists.values())
-    OUTPUT.write_bytes(gzip.compress(json.dumps({k: sorted(v) for k, v in lists.items()}).encode(), mtime=0))
+    args.output.write_bytes(gzip.compress(json.dumps({k: sorted(v) for k, v in lists.items()}).encode(), mtime=0))
+    commits = ((clone.name.replace("+", "/"), git(clone, "rev-parse", "--short=12", "HEAD")) for clone in clones)
+    CREDITS.write_text("".join(map(" ".join, commits)))
     print(f"{len(owners)} owners:", {name: len(found) for name, found in lists.items()})
 
 

@@ -23,6 +23,8 @@ FILES = {
     "server/refunds/nightly_export.py": "class InvoiceReconciler: ...\nclass 账单核对器: ...",
     "tests/conftest.py": "def pytest_configure(): ...",
     ".github/workflows/ci.yml": "",
+    "internal/queue/manager.go": "",
+    "src/main/resources/application.yml": "",
 }
 PRIVATE_NAMES = [
     ("zorb", "ledger"),
@@ -95,6 +97,7 @@ def test_a_private_name_is_held_in_any_field_and_spelling_and_generalised_away(p
         "The Invoice Reconciler is slow.",
         "调用账单核对器之前要刷新",
         "Look in server/refunds first.",
+        "Look in internal/queue/manager.go first.",
         "Ask Will Long, or Marta.",
         "That was a request from Will.",
         "It is on other.plinthworks.com now.",
@@ -136,6 +139,7 @@ def test_private_names_and_shapes_are_held(profiles, text):
     [
         LESSON,
         "Pin pytest in package.json, README.md, src/main.py, tests/conftest.py and .github/workflows/ci.yml.",
+        "Spring reads src/main/resources/application.yml.",
         "An app on a server needs a `timeout`: pass timeout= in the app's src folder.",
         "GitHub rounds billing up to the minute, so a billing period ends sooner than you think.",
         "A nightly export will take long. Will it settle overdue invoices?",
@@ -229,6 +233,15 @@ def test_a_generalised_wording_keeps_the_rest_as_it_was(profiles):
     lesson = draft(text.format(*private), tags=("zorb", "sockets"), error_signature="ZorbLedger is closed")
     offer = generalise(lesson, examine(lesson, profiles))
     assert offer == draft(text.format("<class>", "<file>", "<function>", "<internal host>"), tags=("sockets",))
+
+
+@pytest.mark.parametrize(
+    ("name", "stand_in"),
+    [("NightlyExport", "<name>"), ("QuibcoApiError", "<class>"), ("server/refunds", "<path>")],
+)
+def test_a_stand_in_suits_how_the_name_was_written(profiles, name, stand_in):
+    lesson = draft(f"Never log {name} twice, or each failure is counted double.")
+    assert generalise(lesson, examine(lesson, profiles)).text == lesson.text.replace(name, stand_in)
 
 
 def test_no_wording_is_offered_when_little_would_be_left(profiles):

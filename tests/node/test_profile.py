@@ -64,12 +64,15 @@ def profiler(root, tmp_path):
         ("main.tf", 'resource "aws_s3_bucket" "flush-quib" {'),
         ("a.yaml", "metadata:\n  name: flush-quib"),
         ("compose.yaml", "services:\n  flush-quib:\n    image: redis"),
+        ("a.ts", "class A {\n  get flushQuib(): boolean {\n"),
         ("a.sh", "flush_quib() {"),
+        ("bin/deploy", "#!/bin/sh\nflush_quib() {"),
         ("Makefile", "flush-quib: build"),
         (".env.example", "FLUSH_QUIB=1"),
     ],
 )
 def test_definitions_are_found(path, source):
+    assert sources.is_source(path)
     assert ("flushquib", Kind.SYMBOL) in set(sources.names_in(path, source))
 
 
@@ -99,7 +102,8 @@ def test_a_name_that_is_only_used_or_overridden_is_not_the_projects(path, source
         ("go.mod", "module a\nrequire (\n\tgithub.com/spf13/cobra v1.8.0\n)", "spf13/cobra", {"go", "cobra"}),
         (
             "pom.xml",
-            '<project xmlns="urn:pom"><parent><groupId>org.a</groupId><artifactId>spring-boot</artifactId></parent></project>',
+            '<project xmlns="urn:pom"><parent><groupId>org.a</groupId>'
+            "<artifactId>spring-boot</artifactId></parent></project>",
             "org.a/spring-boot",
             {"java", "maven", "spring"},
         ),
@@ -163,6 +167,22 @@ def test_an_unreadable_manifest_is_skipped_with_a_warning(profile_of, path, cont
     assert "django" in profile.dependencies
 
 
+def test_a_warning_gives_the_line_and_quotes_nothing(profile_of):
+    (warning,) = profile_of({"setup.cfg": "\nhunter2"}).warnings
+    assert "hunter2" not in warning
+    assert "line 2" in profile_of({"package.json": '{\n"name": }'}).warnings[0]
+
+
+def test_trailing_spaces_and_emoji_change_nothing(profile_of):
+    files = {
+        "go.mod": "module a \nrequire github.com/spf13/cobra v1.8.0 \n",
+        "pyproject.toml": '[project]\ndescription = "Rigi 👩\u200d🎨 ✅"\nauthors = [{name = "Zoë Müller"}]',
+    }
+    profile = profile_of(files)
+    assert profile.dependencies == {"spf13/cobra"}
+    assert kinds(profile, "Zoe Muller")
+
+
 def test_the_teams_own_packages_are_names_and_not_dependencies(profile_of):
     uses = {"@quibco/ledger-kit": "workspace:*", "frob-auth": "git+ssh://git@example.com/a.git", "zod": "4"}
     profile = profile_of({"package.json": json.dumps({"name": "@quibco/shop", "dependencies": uses})})
@@ -204,11 +224,26 @@ def test_a_project_that_an_outer_repository_ignores_is_read(root, tmp_path):
     assert kinds(Profiler(inner, tmp_path / "cache").current(), "InnerQuib")
 
 
-def test_it_works_where_git_is_not_installed(profiler, monkeypatch):
+def test_a_plain_folder_needs_no_git(profile_of, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    profile = profiler.current()
+    profile = profile_of({"a.py": "class ZorbLedger: ..."})
     assert profile.complete
     assert kinds(profile, "ZorbLedger")
+
+
+def test_a_repository_is_incomplete_for_as_long_as_git_cannot_name_its_people(profiler, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", "")
+        profile = profiler.current()
+    assert not profile.complete
+    assert "Install git" in profile.warnings[0]
+    assert profiler.current().complete
+
+
+def test_a_repository_with_a_damaged_history_is_incomplete(root, profiler):
+    head = git(root, "rev-parse", "HEAD")
+    (root / ".git" / "objects" / head[:2] / head[2:]).unlink()
+    assert not profiler.current().complete
 
 
 def test_odd_files_do_no_harm(root, profiler):

@@ -13,6 +13,7 @@ FEWEST_WORDS = 5
 WORDS_PER_STAND_IN = 3
 
 _WORD = re.compile(r"[A-Za-z]{2,}|[^\W\d_A-Za-z]{2}")  # two characters are about a word where there are no spaces
+_TYPE_NAME = re.compile(r"(?:[A-Z][a-z]++){3,}")  # ZorbApiError is a class, though Zorb is what holds it back
 _FILE = re.compile(r".*\.[a-z]{1,4}(?::\d+)*")
 
 
@@ -47,8 +48,11 @@ def _stand_in(finding: Finding) -> str:
         return finding.sort.stand_in
     if finding.value.startswith("(", finding.end):
         return "<function>"
-    if "/" in written or finding.sort == SORTS[Kind.PATH]:
-        return "<file>" if _FILE.fullmatch(written) else "<path>"
-    if finding.sort == SORTS[Kind.SYMBOL] and written.isalnum() and written[0].isupper() and not written.isupper():
-        return "<class>"
-    return finding.sort.stand_in
+    if _FILE.fullmatch(written):
+        return "<file>"
+    if "/" in written:
+        return "<path>"
+    is_type = (
+        finding.sort == SORTS[Kind.SYMBOL] and written.isalnum() and written[0].isupper() and not written.isupper()
+    )
+    return "<class>" if is_type or _TYPE_NAME.fullmatch(written) else finding.sort.stand_in

@@ -22,7 +22,7 @@ SORTS = {
     Kind.HOST: Sort("a host that the project uses", "<host>"),
     Kind.PACKAGE: Sort("one of the project's packages", "<package>"),
     Kind.SYMBOL: Sort("defined in the project", "<name>"),
-    Kind.PATH: Sort("a path in the project", "<file>"),
+    Kind.PATH: Sort("named like a file or folder of the project", "<name>"),
     Kind.WORD: Sort("a word from the project's own names", "<name>"),
 }
 

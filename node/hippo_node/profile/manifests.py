@@ -11,11 +11,12 @@ from dataclasses import dataclass, field
 from typing import Any
 from xml.etree import ElementTree
 
-from charset_normalizer import from_bytes
+from hippo_node.profile.tree import decode
 
 MAX_MANIFEST_BYTES = 1024**2
 
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*+)\s*(?:$|[\[<>=!~;@(#,\\])")
+_LINE_NUMBER = re.compile(r"\bline \d{1,7}\b")
 _OWN_SOURCE = re.compile(r"workspace:|file:|link:|git\+ssh:|git@")
 _OWN_SOURCE_KEYS = {"path", "registry", "index"}
 
@@ -40,15 +41,16 @@ def is_manifest(path: str) -> bool:
 def parse(path: str, data: bytes) -> Manifest:
     if len(data) > MAX_MANIFEST_BYTES:
         raise ManifestError("it is over 1 MiB")
-    text = from_bytes(data).best()
-    if text is None:
+    text = decode(data)
+    if "\0" in text:
         raise ManifestError("it is not text")
     ecosystem, reader = next(row for glob, row in _READERS.items() if fnmatch.fnmatchcase(f"/{path}", f"*/{glob}"))
     manifest = Manifest(ecosystem)
     try:
-        reader("\n".join(str(text).splitlines()), manifest)
+        reader("\n".join(map(str.rstrip, text.splitlines())), manifest)
     except (ValueError, SyntaxError, RecursionError, configparser.Error) as error:
-        raise ManifestError("its syntax is wrong") from error  # the parser's message could quote a secret
+        line = _LINE_NUMBER.search(str(error))  # the rest of the parser's message could quote a secret
+        raise ManifestError(f"its syntax is wrong at {line[0]}" if line else "its syntax is wrong") from error
     except (AttributeError, TypeError, KeyError) as error:
         raise ManifestError("a field has the wrong type") from error
     return manifest

@@ -17,7 +17,7 @@ from hippo_node.profile.spelling import key, pieces
 from hippo_node.profile.vocabulary import vocabulary
 from hippo_proto.files import atomic_file
 
-FORMAT = 1  # raise it when the same files would give other names, so that saved profiles are built again
+FORMAT = 2  # raise it when the same files would give other names, so that saved profiles are built again
 _CHECK_BYTES = 16
 
 

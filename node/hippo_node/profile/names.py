@@ -12,12 +12,21 @@ from numpy.typing import NDArray
 
 from hippo_node.profile.spelling import key, pieces
 from hippo_node.profile.technologies import technologies
-from hippo_node.profile.vocabulary import is_conventional, is_ordinary, is_public, is_public_word, is_widespread
+from hippo_node.profile.vocabulary import (
+    is_conventional,
+    is_ordinary,
+    is_prescribed,
+    is_public,
+    is_public_word,
+    is_widespread,
+)
 
 KEY_LENGTH = 48  # longer names are known by their beginning, which bounds the work for each character of a lesson
 _KIND_BITS = 0b111
 _SHORTEST_NAME = 3
 _SHORTEST_WORD = 4
+_TELLING_DEPTH = 3
+_TELLING_DEPTH_OF_PRESCRIBED_FILE = 5  # src/main/resources/application.yml is the same everywhere
 
 # What a checkout, an account or a bot is called when nobody chose a name for it.
 _GENERIC = frozenset(
@@ -111,6 +120,15 @@ def of_path(parts: Sequence[str]) -> Iterator[Name]:
         is_usual = is_conventional(folder) and (is_conventional(child) or is_tool_settings)
         if folder and child and not is_usual and not is_public(folder + child):
             yield folder + child, Kind.PATH
+
+
+def of_file(path: str) -> Iterator[Name]:
+    """Even where each step is a usual one, a long path as a whole is the project's own."""
+    parts = path.split("/")
+    yield from of_path(parts)
+    depth = _TELLING_DEPTH_OF_PRESCRIBED_FILE if is_prescribed(key(parts[-1])) else _TELLING_DEPTH
+    if len(parts) >= depth and not path.startswith("."):
+        yield key(path), Kind.PATH
 
 
 def of_host(host: str) -> Iterator[Name]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from hippo_node.profile import names, sources, tree
 from hippo_node.profile.model import Profile
 from hippo_node.profile.names import Name, NameIndex
-from hippo_node.profile.survey import Survey, git_names, git_state, survey
+from hippo_node.profile.survey import Survey, git_names, git_problems, git_state, survey
 from hippo_proto.files import private_folder
 
 PROFILE_FILE = "profile.bin"
@@ -59,7 +59,7 @@ class Profiler:
             paths = found.listing.paths
             stamps = np.fromiter((tree.stamp(self._root, path) for path in paths), np.uint64, len(paths))
             is_same = self._profile and np.array_equal(stamps, self._profile.scanned)
-            if not self._profile or not is_same or self._profiled != (found, history):
+            if not self._profile or not self._profile.complete or not is_same or self._profiled != (found, history):
                 self._profile = None  # frees the old index before the new one is built
                 self._profile = self._update(found, stamps)
                 self._profiled = found, history
@@ -84,14 +84,14 @@ class Profiler:
         return profile or self._build(found, stamps, file)
 
     def _build(self, found: Survey, stamps: NDArray[np.uint64], file: Path) -> Profile:
-        paths, problems = found.listing.paths, list(found.listing.problems)
+        paths, problems = found.listing.paths, [*found.listing.problems, *git_problems(self._root)]
         entries, scanned = _saved_progress(file)
         is_new = ~np.isin(stamps, scanned)
         own = {*names.of_project(self._root.name), *found.declared_names(), *git_names(self._root)}
         entries.extend(names.entries([*own, *found.sibling_packages(own)]))
         entries.extend(names.entries(_folder_names([path for path, new in zip(paths, is_new, strict=True) if new])))
         for at in np.flatnonzero(is_new):
-            entries.extend(names.entries(names.of_path(paths[at].split("/"))))
+            entries.extend(names.entries(names.of_file(paths[at])))
             try:
                 entries.extend(names.entries(self._names_inside(paths[at])))
             except OSError as error:
@@ -111,7 +111,7 @@ class Profiler:
 
     def _names_inside(self, path: str) -> Iterator[Name]:
         if sources.is_source(path):
-            yield from sources.names_in(path, sources.decode(tree.read(self._root, path, sources.MAX_SOURCE_BYTES)))
+            yield from sources.names_in(path, tree.decode(tree.read(self._root, path, sources.MAX_SOURCE_BYTES)))
 
 
 def _saved_progress(file: Path) -> tuple["array[int]", NDArray[np.uint64]]:

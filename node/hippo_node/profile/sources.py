@@ -4,11 +4,8 @@ Patterns, not parsers: a file that is half edited, or written for a newer langua
 names, and a parser costs several times as much. Each pattern starts at a line's beginning and stays on that line.
 """
 
-import math
 import re
 from collections.abc import Iterator
-
-from charset_normalizer import from_bytes
 
 from hippo_node.profile import names
 from hippo_node.profile.names import Name
@@ -19,7 +16,8 @@ _NAME = r"([^\W\d]\w*+)"
 _DASHED_NAME = r"([^\W\d][\w-]*+)"
 _MODIFIERS = (
     r"(?:(?:export|default|declare|pub(?:\([\w ]++\))?|public|private|protected|internal|static|final|abstract|open"
-    r"|sealed|data|inline|async|suspend|unsafe|extern|partial|readonly|typedef|case|annotation|value|local) ){0,5}"
+    r"|sealed|data|inline|async|suspend|unsafe|extern|partial|readonly|typedef|case|annotation|value|local"
+    r"|get|set) ){0,5}"
 )
 _DEFINERS = (
     "class|interface|enum class|enum|struct|union|trait|type|typealias|record|object|protocol|namespace|module|mod"
@@ -76,7 +74,7 @@ _HANDLE = re.compile(r"@([\w-]+)")
 
 def names_in(path: str, text: str) -> Iterator[Name]:
     suffix = _suffix(path)
-    if pattern := _SYMBOLS.get(suffix):
+    if pattern := _SYMBOLS.get(suffix, _SYMBOLS["sh"] if text.startswith("#!") else None):
         for symbol in {found[found.lastindex] for found in pattern.finditer(f"\n{text}") if found.lastindex}:
             yield from names.of_identifier(symbol)
     settings = (host for host in _HOST_SETTING.findall(text.lower()) if _HOST_ENDING.search(host))
@@ -87,15 +85,10 @@ def names_in(path: str, text: str) -> Iterator[Name]:
             yield from names.of_person(handle)
 
 
-def decode(data: bytes) -> str:
-    """Latin-1 fits any bytes and no text is rejected as noise, so a file's ASCII names are never lost."""
-    encodings = ["utf_8", "utf_16", "utf_32", "latin_1"]
-    return str(from_bytes(data, steps=1, cp_isolation=encodings, threshold=math.inf).best() or "")
-
-
 def is_source(path: str) -> bool:
     suffix = _suffix(path)
-    is_known = suffix in _SYMBOLS or suffix == "codeowners" or _PROSE_AND_SETTINGS.fullmatch(suffix)
+    may_be_script = "." not in path.rpartition("/")[2]
+    is_known = suffix in _SYMBOLS or may_be_script or _PROSE_AND_SETTINGS.fullmatch(suffix)
     return bool(is_known) and not path.endswith(_GENERATED)
 
 

@@ -72,6 +72,14 @@ def git_state(root: Path) -> str:
     return f"{git(root, 'rev-parse', '--verify', '--quiet', 'HEAD')}\n{settings}"
 
 
+def git_problems(root: Path) -> Iterator[str]:
+    """A repository that git will not read has authors and remotes that the gate cannot know."""
+    if (root / ".git").exists() and git(root, "rev-parse", "--git-dir") is None:
+        yield "Git cannot read the repository. Install git, or see what `git status` says."
+    elif git(root, "rev-parse", "--verify", "--quiet", "HEAD") and git(root, "log", "-1", "--format=") is None:
+        yield "Git cannot read the history. See what `git log` says."
+
+
 def git_names(root: Path) -> Iterator[Name]:
     """The repository's folder and remotes, and its authors."""
     if common := git(root, "rev-parse", "--path-format=absolute", "--git-common-dir"):

@@ -1,5 +1,6 @@
 """The files of a work tree, with or without git."""
 
+import math
 import os
 import re
 import stat
@@ -8,6 +9,8 @@ from hashlib import blake2b
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+
+from charset_normalizer import from_bytes
 
 from hippo_engine.git import git
 
@@ -56,6 +59,12 @@ def read(root: Path, path: str, limit: int) -> bytes:
             return content.read(min(limit, status.st_size))
     except (FileNotFoundError, NotADirectoryError):
         return b""
+
+
+def decode(data: bytes) -> str:
+    """Latin-1 fits any bytes and no text is rejected as noise, so a file's ASCII names are never lost."""
+    encodings = ["utf_8", "utf_16", "utf_32", "latin_1"]
+    return str(from_bytes(data, steps=1, cp_isolation=encodings, threshold=math.inf).best() or "")
 
 
 def _files(root: Path, problems: list[str]) -> Iterator[str]:

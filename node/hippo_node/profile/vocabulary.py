@@ -1,6 +1,6 @@
 """What is no secret: the words, identifiers and file names that many unrelated public projects use.
 
-`vocabulary.json.gz` comes from counts (`fit/gate.py vocabulary`); `conventions.txt` adds names that frameworks
+`vocabulary.json.gz` comes from counts (`fit/gate_vocabulary.py`); `conventions.txt` adds names that frameworks
 prescribe. Every argument here is a key, as `spelling.key` makes it.
 """
 
@@ -23,6 +23,7 @@ class Vocabulary(NamedTuple):
     ordinary: frozenset[str]  # everyday words
     public: frozenset[str]  # those, and rarer words, tools, identifiers and hosts
     conventional: frozenset[str]  # names of files and folders
+    prescribed: frozenset[str]  # those of them that a tool dictates
     widespread: frozenset[str]  # identifiers so common that defining one says nothing
     edition: int
 
@@ -38,6 +39,7 @@ def vocabulary() -> Vocabulary:
         ordinary=frozenset(lists["ordinary"]),
         public=frozenset().union(*lists.values(), conventions, tools),
         conventional=frozenset().union(lists["conventional"], conventions),
+        prescribed=frozenset(conventions),
         widespread=frozenset().union(lists["widespread"], lists["conventional"], conventions, tools),
         edition=zlib.crc32(counted + written),
     )
@@ -49,6 +51,10 @@ def is_ordinary(word: str) -> bool:
 
 def is_conventional(name: str) -> bool:
     return name in vocabulary().conventional
+
+
+def is_prescribed(name: str) -> bool:
+    return name in vocabulary().prescribed
 
 
 def is_widespread(name: str) -> bool:
