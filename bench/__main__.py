@@ -11,6 +11,7 @@ from bench.timing import Row
 SIZES = [1000, 10_000, 100_000]
 PARTS: dict[str, Callable[[Stores, list[int]], Iterable[Row]]] = {
     "hook": hook.prompt,
+    "hook-alone": hook.without_a_node,
     "warm": commands.warm,
     "cold": commands.cold,
     "sleep": commands.sleep,

@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from bench.texts import load_texts
+from hippo_engine.adoption import adopt
 from hippo_engine.embedding import Model, Vector
 from hippo_node.importers.importing import import_file
 from hippo_node.indexing import embed
@@ -22,7 +23,7 @@ from hippo_node.sleep.sleep import sleep
 from hippo_node.store.schema import COMPARED, memories
 from hippo_node.workspace import Call, Workspace
 from hippo_proto.clock import current_time
-from hippo_proto.project import create_project
+from hippo_proto.project import create_project, find_project
 from tests.machines import GIT_IDENTITY, Machine, Shell, make_repository
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
@@ -57,6 +58,7 @@ class Stores:
         with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
             machine = Machine(Path(folder, "home"), cleanup, {})
             shutil.copytree(built, machine.home, dirs_exist_ok=True)
+            adopt(find_project(machine.home / "app"), machine.home / ".hippo" / "mesh")
             yield Shell(machine.home / "app", machine.env)
 
     def _built(self, size: int) -> Path:

@@ -112,5 +112,5 @@ class Project:
                 assert exit.code == code, f"hippo {args} exited with {exit.code}: {err.getvalue()}"
         return CompletedProcess(args, code, out.getvalue(), err.getvalue())
 
-    def json(self, *args):
-        return json.loads(self.hippo(*args, "--json").stdout)
+    def json(self, *args, code=0):
+        return json.loads(self.hippo(*args, "--json", code=code).stdout)

@@ -76,6 +76,9 @@ COMMANDS = {
         "mirror": "files:mirror",
     },
     "Upkeep": {
+        "doctor": "care:doctor",
+        "backup": "care:backup",
+        "adopt": "care:adopt",
         "embed": "embed:embed",
         "config": "config:config",
         "node": "node:node",

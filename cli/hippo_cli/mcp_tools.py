@@ -1,4 +1,4 @@
-"""The MCP server's tools, under hippo-memory's names. Pairing, trust and approval are for a person, and are not here."""
+"""The MCP server's tools, under hippo-memory's names. Pairing, trust and approval are for a person, so not here."""
 
 import os
 from collections.abc import Callable

@@ -15,20 +15,22 @@ from sqlalchemy import ColumnElement, Connection, Dialect, QueuePool, Text, Type
 from sqlalchemy.exc import DBAPIError
 
 from hippo_engine import migrations
+from hippo_engine.volumes import shared_volume
 from hippo_proto.clock import format_time
 from hippo_proto.errors import StoreError, UnavailableError
 from hippo_proto.files import private_folder
 
 BUSY_SECONDS = 60
 CHECKPOINT_WAIT_MS = 2000
+MAX_PARAMETERS = 200
 
 _ADVICE = {
     sqlite3.SQLITE_FULL: "cannot grow, because the disk is full. Nothing was written. Free some space and try again",
     sqlite3.SQLITE_READONLY: "is read-only here. Nothing was written. Check its permissions, or leave the sandbox",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check that it exists and that you may write to its folder",
     sqlite3.SQLITE_IOERR: "could not be read or written. Check the disk and its free space",
-    sqlite3.SQLITE_CORRUPT: "is damaged, and was left as it is. Restore it from a backup, or move it away",
-    sqlite3.SQLITE_NOTADB: "is not a database, and was left as it is. Restore it from a backup, or move it away",
+    sqlite3.SQLITE_CORRUPT: "is damaged, and was left as it is. Run `hippo doctor`",
+    sqlite3.SQLITE_NOTADB: "is not a database, and was left as it is. Run `hippo doctor`",
 }
 
 
@@ -46,8 +48,30 @@ class Time(TypeDecorator[datetime]):
 
 
 def among(column: ColumnElement[Any], values: Iterable[int | str]) -> ColumnElement[bool]:
-    """`column IN (values)` with a single parameter, so that a list may be of any length."""
-    return column.in_(select(func.json_each(dumps(list(values))).table_valued("value")))
+    """`column IN (values)` for a list of any length. A long one goes as a single parameter."""
+    if len(listed := list(values)) <= MAX_PARAMETERS:
+        return column.in_(listed)
+    return column.in_(select(func.json_each(dumps(listed)).table_valued("value")))
+
+
+def read_only(path: Path) -> sqlite3.Connection:
+    """For a file that may be damaged, foreign or of another version."""
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=BUSY_SECONDS)
+
+
+def damage(path: Path) -> str | None:
+    """The first fault in a database's tables, if there is one. It reads the whole file."""
+    try:
+        with closing(read_only(path)) as connection:
+            # Table by table, since newer SQLite counts a bad full-text index too, which loses nothing.
+            plain = "SELECT name FROM sqlite_schema WHERE type = 'table' AND sql NOT LIKE 'CREATE VIRTUAL%'"
+            for (name,) in connection.execute(plain).fetchall():
+                (verdict,) = connection.execute("SELECT * FROM pragma_integrity_check(?)", [name]).fetchone()
+                if verdict != "ok":
+                    return str(verdict).splitlines()[-1]
+    except sqlite3.Error as error:
+        return str(error)
+    return None
 
 
 class SqliteDatabase:
@@ -122,10 +146,16 @@ class SqliteDatabase:
         path.touch(mode=0o600)
         with self._plain_errors(), closing(self._connect()) as source, closing(sqlite3.connect(path)) as copy:
             source.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")  # so that reading it leaves no files beside it
 
     def backups(self) -> list[Path]:
-        """The copies made before migrations."""
-        return sorted(self.path.parent.glob(f"{self.path.name}.format-*"))
+        """The copies that were set aside before a migration or a restore."""
+        return sorted(self.path.parent.glob(f"{self.path.name}.*-*[0-9]"))
+
+    def choose_journal(self) -> None:
+        """A write-ahead log, with which readers never wait, except on a file system where that is unsafe."""
+        with closing(self._connect()) as connection:
+            connection.execute(f"PRAGMA journal_mode = {'DELETE' if shared_volume(self.path.parent) else 'WAL'}")
 
     def close(self) -> None:
         self._engine.dispose()
@@ -149,13 +179,16 @@ class SqliteDatabase:
             self.path.touch(mode=0o600)
         with self.read() as connection:
             revision = migrations.stored_revision(connection)
-        if migrations.is_current(revision, scripts, str(self.path)):
+            has_log = connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+        is_current = migrations.is_current(revision, scripts, str(self.path))
+        if is_current and not (has_log and shared_volume(self.path.parent)):
             return
+        self._engine.dispose()  # an open connection would keep the journal mode from changing
         # SQLite does not wait its turn to change the journal mode, so racing processes take a lock.
-        with FileLock(self.path.with_name(f"{self.path.name}-lock")), closing(self._connect()) as raw:
-            raw.execute("PRAGMA journal_mode = WAL")
+        with FileLock(self.path.with_name(f"{self.path.name}-lock")):
+            self.choose_journal()
             with self.write() as connection:
-                if revision and migrations.stored_revision(connection) == revision:
+                if revision and not is_current and migrations.stored_revision(connection) == revision:
                     self.copy_to(self.path.with_name(f"{self.path.name}.format-{revision}"))
                 migrations.upgrade(connection, scripts)
 

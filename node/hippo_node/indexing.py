@@ -32,7 +32,8 @@ def index_the_latest(call: Call) -> None:
     with suppress(HippoError):
         if call.workspace.model.ready:
             for index in indexes(call.workspace):
-                if index.backlog() <= BEFORE_A_SEARCH or not call.workspace.has_upkeep:
+                backlog = index.backlog()
+                if backlog and (backlog <= BEFORE_A_SEARCH or not call.workspace.has_upkeep):
                     index.catch_up(BEFORE_A_SEARCH)
         _tell_once_if_keyword_only(call)
 

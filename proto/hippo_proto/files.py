@@ -20,7 +20,7 @@ def atomic_file(path: Path, *, durable: bool = True, keep_existing: bool = False
     """
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
-        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             yield file
             if durable:
                 file.flush()
@@ -33,6 +33,13 @@ def atomic_file(path: Path, *, durable: bool = True, keep_existing: bool = False
             _sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """The same for a writer that must open the file itself."""
+    with atomic_file(path) as file:
+        yield Path(file.name)
 
 
 def _sync_folder(folder: Path) -> None:

@@ -8,6 +8,8 @@ from hippo_proto.errors import InvalidInputError, NotFoundError
 from hippo_proto.files import atomic_file, private_folder
 from hippo_proto.places import ID_FILE, STORE, in_main_checkout, nearest_project
 
+SEAL_FILE = "seal"
+
 
 class Project(NamedTuple):
     id: str
@@ -44,7 +46,25 @@ def create_project(folder: Path, home: Path) -> tuple[Project, bool]:
     for path, text in ((root / ".hippo" / ".gitignore", "*"), (id_file, os.urandom(16).hex())):
         with atomic_file(path, keep_existing=True) as file:
             file.write(f"{text}\n".encode())
+    if is_new:
+        seal(id_file.parent)
     return find_project(folder), is_new
+
+
+def seal(store: Path) -> None:
+    """Mark the store in a way that a rename keeps, and that no clone, copy or archive can bring along."""
+    with atomic_file(store / SEAL_FILE) as file:
+        file.write(_fingerprint(store))
+
+
+def is_sealed(project: Project) -> bool:
+    path = project.store / SEAL_FILE
+    return path.is_file() and path.read_bytes() == _fingerprint(project.store)
+
+
+def _fingerprint(store: Path) -> bytes:
+    status = (store / ID_FILE).stat()
+    return f"{status.st_ino} {status.st_mtime_ns}\n".encode()
 
 
 def user_project(home: Path) -> Project:

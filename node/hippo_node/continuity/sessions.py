@@ -103,7 +103,7 @@ def recent_work(tx: Transaction) -> Continuity:
     def fresh(row: Row[Any] | None) -> Row[Any] | None:
         return row if row and tx.calendar.days_since(row.created_at) <= FRESH_DAYS else None
 
-    work = _continuity(tx, "", "", TRAIL_EVENTS)
+    work = _continuity(tx, "", "", TRAIL_EVENTS) if tx.adopted else Continuity()
     return Continuity(fresh(work.snapshot), fresh(work.handoff), list(filter(fresh, work.events)))
 
 

@@ -57,7 +57,11 @@ def admit(tx: Transaction, memory: Memory, *, deliberate: bool = False, own_id: 
 
 
 def tombstone_keys(memory: Memory) -> dict[str, str]:
-    return {"text": f"text:{digest(memory.content)}", "id": f"id:{digest(memory.id)}"}
+    return {"text": f"text:{digest(memory.content)}", "id": id_tombstone(memory.id)}
+
+
+def id_tombstone(id: str) -> str:
+    return f"id:{digest(id)}"
 
 
 class Cleaner:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, select
 
 from hippo_engine.database import among
 from hippo_node.agents import opening
-from hippo_node.memory.admission import tombstone_keys
+from hippo_node.memory.admission import id_tombstone, tombstone_keys
 from hippo_node.memory.model import Memory
 from hippo_node.memory.reading import tagged
 from hippo_node.memory.retiring import derived_from, release_parents
@@ -69,6 +69,15 @@ def forget(
     return _finish(call, store, doomed)
 
 
+def erase_buried(tx: Transaction) -> int:
+    """For a store that has been given another's tombstones. Returns how many memories they stood for."""
+    buried = set(tx.sql.scalars(select(tombstones)))
+    rows = tx.sql.execute(select(memories.c.doc, memories.c.id))
+    doomed = _with_derived(tx, list(tx.by_doc(doc for doc, id in rows if id_tombstone(id) in buried).values()))
+    _erase(tx, doomed)
+    return len(doomed)
+
+
 def _with_derived(tx: Transaction, found: Sequence[Memory]) -> list[Memory]:
     return list({memory.id: memory for memory in (*found, *derived_from(tx, found))}.values())
 
@@ -92,7 +101,7 @@ def _finish(call: Call, store: Store, doomed: Sequence[Memory]) -> ForgetReport:
     mirror.follow(store, call.now)
     opening.follow_erasure(call)
     store.discard_rehearsal()
-    remains = [f"the copy made before an upgrade, {path}" for path in store.db.backups()]
+    remains = [f"the copy set aside before an upgrade or a restore, {path}" for path in store.db.backups()]
     if not store.db.scrub():
         remains.append(f"{store.db.path}, until another process stops reading it")
     store.index.maintain()

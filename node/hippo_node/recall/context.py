@@ -57,7 +57,7 @@ def context(
         # A rule holds whatever the task, so it is left out only when the caller asks about one thing.
         ranked = looking.rules() if auto or pinned_only or not asked else []
         if not pinned_only and (query or not auto):
-            ranked += looking.search(query, limit, keep) if query else looking.latest(limit)
+            ranked += looking.search(query, limit, keep, confident=True) if query else looking.latest(limit)
         continuity = Continuity() if pinned_only else recent_work(looking.own["project"])
     ranked = list({found.memory.id: found for found in ranked}.values())[:limit]
     work = work_sections(continuity, int(room * CONTINUITY_SHARE) if ranked else room)

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, and_
+from sqlalchemy import ColumnElement, and_, false
 
 from hippo_engine.compare import CANDIDATE_COSINE, Relation, compare
 from hippo_engine.database import among
@@ -15,7 +15,7 @@ from hippo_node.memory.conflicts import open_conflicts
 from hippo_node.memory.keeping import LAST_RETRIEVAL
 from hippo_node.memory.lessons import as_memory
 from hippo_node.memory.model import LAYERS, check_choice
-from hippo_node.recall.ranking import Found, best_first, rank
+from hippo_node.recall.ranking import Found, best_first, rank, scored
 from hippo_node.store.schema import is_active, is_lasting, is_public, memories
 from hippo_node.store.transaction import Transaction
 from hippo_node.workspace import Call
@@ -25,6 +25,7 @@ from hippo_proto.errors import HippoError
 from hippo_proto.text import excerpt
 
 MAX_RESULTS = 200
+MAX_RULES = 1000
 MIN_CANDIDATES = 20
 OWN_NEIGHBOURS = 3
 OVERRULED = 0.9  # of the score of the project's own memory
@@ -37,6 +38,7 @@ class Filters:
     archived: bool = False
     superseded: bool = False
     as_of: datetime | None = None
+    unadopted: bool = False  # a store that came from elsewhere too
 
     def where(self) -> ColumnElement[bool]:
         check_choice("layer", self.layer, LAYERS)
@@ -63,14 +65,17 @@ class Finder:
         self._filters = filters
         self._where = filters.where()
 
-    def search(self, query: str, limit: int, keep: Callable[[Found], bool] = lambda found: True) -> list[Found]:
+    def search(
+        self, query: str, limit: int, keep: Callable[[Found], bool] = lambda found: True, *, confident: bool = False
+    ) -> list[Found]:
         limit = min(limit, MAX_RESULTS)
         with ExitStack() as stack:
-            sources = [Source(tx.index, tx.sql, self._where, sequential=True) for tx in self.own.values()]
+            sources = [Source(tx.index, tx.sql, self._where_in(tx), sequential=True) for tx in self.own.values()]
             if self._reader:
                 sources.append(stack.enter_context(self._reader.source(self._filters.as_of)))
             matches = search(query, self._call.workspace.model, sources, max(MIN_CANDIDATES, 3 * limit))
         self.candidates = len(matches)
+        matches = [match for match in matches if match.confident or not confident]
         found: list[Found] = []
         for number, (category, tx) in enumerate(self.own.items()):
             here = {match.doc: match for match in matches if match.source == number}
@@ -82,21 +87,24 @@ class Finder:
 
     def rules(self) -> list[Found]:
         """What is pinned here, by the user, or by the user on another machine."""
-        found = self._chosen(memories.c.pinned.expression, limit=MAX_RESULTS)
+        found = self._chosen(memories.c.pinned.expression, limit=MAX_RULES)
         if self._reader:
             theirs = filter(None, map(self._without_own, self._reader.rules()))
             found += [_as_found(pattern, None) for pattern in theirs if not pattern.harmful]
-        return rank(found, self._call.now)
+        return scored(found, self._call.now)
 
     def latest(self, limit: int) -> list[Found]:
         """With no query: the strongest of what was used last."""
         limit = min(limit, MAX_RESULTS)
         return rank(self._chosen(~memories.c.pinned, limit=2 * limit), self._call.now)[:limit]
 
+    def _where_in(self, tx: Transaction) -> ColumnElement[bool]:
+        return self._where if tx.adopted or self._filters.unadopted else false()
+
     def _chosen(self, where: ColumnElement[bool], limit: int) -> list[Found]:
         found = []
         for category, tx in self.own.items():
-            chosen = tx.find(self._where, where, order=[memories.c.last_retrieved.desc()], limit=limit)
+            chosen = tx.find(self._where_in(tx), where, order=[memories.c.last_retrieved.desc()], limit=limit)
             found += self._disputed(tx, [Found(memory, category) for memory in chosen])
         return found
 
@@ -135,7 +143,7 @@ class Finder:
         if not lesson.pattern or not lesson.match:
             return lesson
         tx, text = self.own["project"], lesson.memory.content
-        where = self._where & memories.c.invalidated_by.is_(None)
+        where = self._where_in(tx) & memories.c.invalidated_by.is_(None)
         near: dict[int, float | None]
         if (vector := lesson.match.vector) is None:
             near = dict.fromkeys(tx.index.keyword_neighbours(tx.sql, text, limit=OWN_NEIGHBOURS, where=where))
@@ -143,7 +151,7 @@ class Finder:
             near = dict(
                 tx.index.neighbours(tx.sql, vector, min_cosine=CANDIDATE_COSINE, limit=OWN_NEIGHBOURS, where=where)
             )
-        for doc, memory in tx.by_doc(near).items() if near else ():
+        for doc, memory in tx.by_doc(near).items():
             if compare(memory.content, text, near[doc]).relation is Relation.CONFLICT:
                 own = next((found.score for found in ranked if found.memory.id == memory.id), lesson.score)
                 lesson = replace(lesson, rivals={memory.id: excerpt(memory.content)})

@@ -56,7 +56,12 @@ class Found:
 
 
 def rank(candidates: Sequence[Found], now: datetime) -> list[Found]:
-    return best_first(_spread(best_first([replace(found, breakdown=_factors(found, now)) for found in candidates])))
+    return best_first(_spread(scored(candidates, now)))
+
+
+def scored(candidates: Sequence[Found], now: datetime) -> list[Found]:
+    """Best first, each on its own merits."""
+    return best_first([replace(found, breakdown=_factors(found, now)) for found in candidates])
 
 
 def best_first(candidates: Sequence[Found]) -> list[Found]:

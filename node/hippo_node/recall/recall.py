@@ -90,7 +90,7 @@ def recall(
     if not query.strip():
         raise InvalidInputError("The query is empty. Say what to look for, or run `hippo list`.")
     room = characters(check_limit(budget, "budget"))
-    with finder(call, Filters(scope, layer, archived, superseded, as_of)) as looking:
+    with finder(call, Filters(scope, layer, archived, superseded, as_of, unadopted=True)) as looking:
         ranked = looking.search(query, check_limit(limit))
     render = partial(wording.listing, why=why)
     shown = fit(ranked, room, render)

@@ -11,6 +11,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from hippo_engine.adoption import NOT_ADOPTED
 from hippo_engine.embedding import Model, shared_model
 from hippo_node.agents import opening
 from hippo_node.rpc.routes import ROUTES, Route
@@ -59,6 +60,8 @@ class Service:
         checkout = Path(os.fsdecode(metadata.get(address.CHECKOUT_KEY) or self.workspace.store.project.root))
         session = metadata.get(address.SESSION_KEY, b"").decode(errors="replace")
         check_size("session id", session, MAX_LABEL_BYTES)
+        if not self.workspace.store.adopted:
+            notices.append(NOT_ADOPTED)
         return Call(self.workspace, now, checkout, session, notices=notices)
 
 

@@ -62,7 +62,7 @@ class Outbox:
         self._user_wide = call.workspace.is_user_wide(store)
         self._mesh = call.workspace.library.mesh
         self._ref = call.workspace.ref(store.project, fresh=True)
-        self.enabled = store.settings.share
+        self.enabled = store.settings.share and store.adopted
         self.reader = Reader(call.workspace.library, self._ref, call.now, store.settings.decay)
         self.circles = tuple(circle for circle in self.reader.circles.values() if circle.can_publish)
 

@@ -25,7 +25,7 @@ def sign_retractions(call: Call, store: Store) -> list[str]:
     """Keep the store's promises, and name the circles concerned."""
     with store.read(call.now) as tx:
         lesson_ids = tx.sql.scalars(select(retractions)).all()
-    if not lesson_ids:
+    if not lesson_ids or not store.adopted:
         return []
     try:
         circles = call.workspace.library.mesh.retract(lesson_ids)

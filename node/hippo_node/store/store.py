@@ -1,6 +1,8 @@
 """Opening a project's store, and its transactions."""
 
+import math
 import shutil
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
@@ -9,17 +11,20 @@ from pathlib import Path
 from filelock import FileLock
 from sqlalchemy import ColumnElement, select
 
+from hippo_engine.adoption import is_adopted
 from hippo_engine.database import SqliteDatabase
 from hippo_engine.embedding import Model
 from hippo_engine.search import SearchIndex
 from hippo_node.store.schema import memories
 from hippo_node.store.transaction import Transaction
+from hippo_proto.errors import RefusedError
 from hippo_proto.files import private_folder
 from hippo_proto.project import Project
 from hippo_proto.settings import Settings, load_settings
 
 FILE_NAME = "memories.db"
 MIGRATIONS = Path(__file__).with_name("migrations")
+ADOPTION_CACHE_SECONDS = 30
 
 Progress = Callable[[str, int, int], None]  # stage, done, total
 
@@ -32,22 +37,33 @@ class Store:
         self.model = model
         self._home = home
         self._rehearsals = project.store / "rehearsal"
+        self._adoption = -math.inf, False
+        if not self.adopted:
+            _refuse_links(project)
         self.db = SqliteDatabase((folder or project.store) / FILE_NAME, MIGRATIONS)
         self.index = SearchIndex(self.db, memories, model)
 
     @property
     def settings(self) -> Settings:
-        return load_settings(self._home, self.project.store)
+        return load_settings(self._home, self.project.store if self.adopted else None)
+
+    @property
+    def adopted(self) -> bool:
+        """Asking git takes as long as a search, so the answer may be some seconds old."""
+        asked_at, answer = self._adoption
+        if time.monotonic() - asked_at > ADOPTION_CACHE_SECONDS:
+            self._adoption = time.monotonic(), (answer := is_adopted(self.project, self._home))
+        return answer
 
     @contextmanager
     def read(self, now: datetime) -> Iterator[Transaction]:
         with self.db.read() as connection:
-            yield Transaction(connection, self.index, now, self.settings.decay)
+            yield Transaction(connection, self.index, now, self.settings.decay, self.adopted)
 
     @contextmanager
     def write(self, now: datetime) -> Iterator[Transaction]:
         with self.db.write() as connection:
-            yield Transaction(connection, self.index, now, self.settings.decay)
+            yield Transaction(connection, self.index, now, self.settings.decay, self.adopted)
 
     def batches(
         self, now: datetime, where: ColumnElement[bool], progress: Progress, stage: str, size: int = 200
@@ -86,3 +102,10 @@ class Store:
     def _copy(self) -> "Store":
         self.db.copy_to(private_folder(self._rehearsals) / FILE_NAME)
         return Store(self.project, self._home, self.model, self._rehearsals)
+
+
+def _refuse_links(project: Project) -> None:
+    """A stranger's link could lead our reads to another project's store, and our writes to any file."""
+    for path in (project.store.parent, project.store, *project.store.rglob("*")):
+        if path.is_symlink():
+            raise RefusedError(f"{path} is a link, in a store that came from elsewhere. Delete it, or `hippo adopt`.")

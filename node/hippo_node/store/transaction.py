@@ -28,11 +28,12 @@ _UPDATE = memories.update().where(memories.c.doc == bindparam("row"))
 
 
 class Transaction:
-    def __init__(self, connection: Connection, index: SearchIndex, now: datetime, decay: str) -> None:
+    def __init__(self, connection: Connection, index: SearchIndex, now: datetime, decay: str, adopted: bool) -> None:
         self.sql = connection
         self.index = index
         self.now = now
         self.decay = decay
+        self.adopted = adopted  # whether the store's text may reach an agent unasked
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -46,7 +47,8 @@ class Transaction:
         return [self._memory(row) for row in self.sql.execute(statement)]
 
     def by_doc(self, docs: Iterable[int]) -> dict[int, Memory]:
-        return {memory.doc: memory for memory in self.find(among(memories.c.doc, docs))}
+        listed = list(docs)
+        return {memory.doc: memory for memory in self.find(among(memories.c.doc, listed))} if listed else {}
 
     def by_id(self, ids: Iterable[str]) -> list[Memory]:
         return self.find(among(memories.c.id, ids))

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import ColumnElement, Connection, bindparam, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
 from hippo_engine.compare import same_lesson
 from hippo_engine.database import among
@@ -25,6 +25,7 @@ MAX_LINKS = 500
 _BY_KEY = select(lessons.c.doc, lessons.c.id).where(
     *(lessons.c[name] == bindparam(name) for name in ("lesson_id", "author", "circle_id"))
 )
+_UNLINKED = select(func.count()).where(~lessons.c.linked)
 
 
 class Library:
@@ -62,7 +63,9 @@ class Library:
         return True
 
     def backlog(self) -> int:
-        return self.index.backlog()
+        """How many lessons lack their vector or their links."""
+        with self.db.read() as connection:
+            return max(self.index.embeddings.backlog(connection), connection.execute(_UNLINKED).scalar_one())
 
     def catch_up(self, limit: int) -> int:
         """Embed and link some of the new lessons, and say how many steps that took: 0 when there is no more to do."""

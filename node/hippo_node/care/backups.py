@@ -1,0 +1,105 @@
+"""A copy of a project's store in one file, and the way back from it."""
+
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from sqlalchemy import select
+
+from hippo_engine.database import damage, read_only
+from hippo_engine.embedding import shared_model
+from hippo_node.agents import opening
+from hippo_node.memory.forgetting import erase_buried
+from hippo_node.store import mirror
+from hippo_node.store.schema import departures, memories, retractions, tombstones
+from hippo_node.store.store import FILE_NAME, Store
+from hippo_node.store.transaction import Transaction
+from hippo_proto.errors import InvalidInputError, NotFoundError
+from hippo_proto.files import atomic_path
+from hippo_proto.project import Project
+
+
+@dataclass(frozen=True)
+class Restored:
+    memories: int
+    forgotten_since: int | None  # None if the store was too damaged to say
+    replaced: str | None  # where the store that gave way now is
+
+
+def back_up(project: Project, home: Path, target: Path, now: datetime) -> int:
+    """Safe while others write. Returns how many memories the copy holds."""
+    if target.exists() and not _is_store(target):
+        raise InvalidInputError(f"{target} exists, and is no backup. Name another file.")
+    if target.resolve().is_relative_to(project.store.resolve()):
+        raise InvalidInputError(f"{target} is inside the store. Name a file elsewhere.")
+    with closing(Store(project, home, shared_model())) as store, atomic_path(target) as draft:
+        store.db.scrub()
+        store.db.copy_to(draft)
+        if problem := damage(draft):
+            raise InvalidInputError(f"The store is damaged ({problem}), so no backup was made. Run `hippo doctor`.")
+        with store.read(now) as tx:
+            return tx.count(memories)
+
+
+def restore(project: Project, home: Path, source: Path, now: datetime) -> Restored:
+    """The caller has stopped the node. The store is swapped in one step, and the old one is kept beside it."""
+    if not source.is_file():
+        raise NotFoundError(f"{source} is not a file. Give one that `hippo backup` wrote.")
+    if not _is_store(source) or damage(source):
+        raise InvalidInputError(f"{source} is damaged, or was not written by `hippo backup`. Nothing changed.")
+    current = project.store / FILE_NAME
+    with tempfile.TemporaryDirectory(prefix="restoring-", dir=project.store) as name:
+        draft = Path(shutil.copyfile(source, Path(name, FILE_NAME)))
+        draft.chmod(0o600)
+        with closing(Store(project, home, shared_model(), draft.parent)) as store:
+            with store.write(now) as tx:
+                forgotten = _carry_over(tx, current)
+                restored = tx.count(memories)
+                store.db.request_scrub()
+            store.db.scrub()
+            store.db.choose_journal()
+        replaced = _set_aside(current, now)
+        draft.replace(current)
+    with closing(Store(project, home, shared_model())) as store:
+        mirror.follow(store, now, rebuild=True)
+        opening.follow(store, now)
+        store.index.maintain()
+    return Restored(restored, forgotten, replaced)
+
+
+def _carry_over(tx: Transaction, current: Path) -> int | None:
+    """What was forgotten or retracted since the backup stays so."""
+    try:
+        with closing(read_only(current)) as connection:
+            buried = connection.execute("SELECT key FROM tombstones").fetchall()
+            query = "SELECT lesson_id FROM departures WHERE retracted IS NOT NULL UNION SELECT * FROM retractions"
+            retracted = {lesson_id for (lesson_id,) in connection.execute(query)}
+    except sqlite3.Error:
+        return None
+    tx.add_missing(tombstones, [{"key": key} for (key,) in buried])
+    tx.add_missing(retractions, [{"lesson_id": lesson_id} for lesson_id in retracted])
+    for lesson_id in retracted.intersection(tx.sql.scalars(select(departures.c.lesson_id).filter_by(retracted=None))):
+        tx.sql.execute(departures.update().filter_by(lesson_id=lesson_id).values(retracted=tx.now))
+    return erase_buried(tx)
+
+
+def _set_aside(current: Path, now: datetime) -> str | None:
+    """By a link, so that at no moment is there no store."""
+    if not current.exists():
+        return None
+    aside = current.with_name(f"{current.name}.replaced-{now:%Y%m%d-%H%M%S-%f}")
+    aside.hardlink_to(current)
+    for log in ("-wal", "-shm", "-journal"):
+        with suppress(FileNotFoundError):
+            Path(f"{current}{log}").rename(f"{aside}{log}")
+    return str(aside)
+
+
+def _is_store(path: Path) -> bool:
+    with suppress(sqlite3.Error), closing(read_only(path)) as connection:
+        return bool(connection.execute("SELECT count(*) FROM alembic_version, tombstones").fetchone())
+    return False

@@ -1,0 +1,146 @@
+"""What `hippo doctor` looks at. No check needs another to pass, and none uses the network."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from hippo_engine.adoption import NOT_ADOPTED, is_adopted
+from hippo_engine.database import damage
+from hippo_engine.embedding import Model
+from hippo_engine.volumes import shared_volume
+from hippo_node.store.schema import memories
+from hippo_node.store.store import FILE_NAME, Store
+from hippo_peer import library
+from hippo_peer.mesh import Mesh
+from hippo_proto.clock import current_time
+from hippo_proto.errors import HippoError
+from hippo_proto.project import Project, has_user_project, user_project
+from hippo_proto.settings import load_settings
+
+LOW_DISK_BYTES = 100 * 1024**2
+PAGE = 500
+
+
+@dataclass(frozen=True)
+class Finding:
+    status: str  # ok, warning or problem
+    detail: str  # with what to do, unless it is ok
+    repair: Callable[[], object] | None = None  # only what loses nothing
+
+
+Check = Callable[[], Finding]
+
+
+def checks(project: Project | None, home: Path) -> Iterator[tuple[str, Check]]:
+    yield "settings", partial(_settings, project, home)
+    if project:
+        yield "store", partial(_store, project, home)
+        yield "origin", partial(_origin, project, home)
+    if has_user_project(home) and (user := user_project(home)) != project:
+        yield "your notes", partial(_store, user, home)
+    yield "global store", partial(_global_store, home)
+    yield "model", _model
+    yield "keys and peers", partial(_peers, home)
+    folders = [folder for folder in (project and project.store, home) if folder and folder.exists()]
+    yield "privacy", partial(_privacy, [*folders, *(home / "keys").rglob("*")])
+    yield "disk", partial(_disk, folders)
+
+
+def _settings(project: Project | None, home: Path) -> Finding:
+    load_settings(home, project.store if project else None)
+    return Finding("ok", "valid")
+
+
+def _origin(project: Project, home: Path) -> Finding:
+    return Finding("ok", "made or adopted here") if is_adopted(project, home) else Finding("warning", NOT_ADOPTED)
+
+
+def _store(project: Project, home: Path) -> Finding:
+    path = project.store / FILE_NAME
+    if not path.exists():
+        return Finding("warning", f"{path} is missing. Put a backup back with `hippo backup --restore FILE`.")
+    if problem := damage(path):
+        return Finding("problem", f"{path} is damaged ({problem}). Run `hippo backup --restore FILE`.")
+    with closing(Store(project, home, Model())) as store:
+        try:
+            with store.write(current_time()) as tx:
+                tx.sql.exec_driver_sql("INSERT INTO search_text (search_text) VALUES ('integrity-check')")
+                stored, indexed = (
+                    tx.count(memories),
+                    tx.sql.exec_driver_sql("SELECT count(*) FROM search_text").scalar(),
+                )
+        except HippoError as error:
+            if "damaged" not in str(error):
+                raise
+            stored, indexed = 0, None
+    if stored != indexed:
+        return Finding("problem", "The search index is damaged.", partial(_rebuild_index, project, home))
+    return Finding("ok", f"sound, with {stored:,} memories indexed")
+
+
+def _rebuild_index(project: Project, home: Path) -> None:
+    with closing(Store(project, home, Model())) as store, store.write(current_time()) as tx:
+        tx.sql.exec_driver_sql("DELETE FROM search_text_content")
+        tx.sql.exec_driver_sql("INSERT INTO search_text (search_text) VALUES ('rebuild')")
+        tx.sql.exec_driver_sql("UPDATE search_state SET documents = 0")
+        last = 0
+        while page := tx.find(memories.c.doc > last, limit=PAGE):
+            for memory in page:
+                tx.reindex(memory)
+            last = page[-1].doc
+
+
+def _global_store(home: Path) -> Finding:
+    records, lessons = home / "records.db", home / library.FILE_NAME
+    if records.exists() and (problem := damage(records)):
+        return Finding("problem", f"{records} is damaged ({problem}). Move it away and run `hippo sync` to refill it.")
+    if lessons.exists() and (problem := damage(lessons)):
+        advice = "Move it away, and it is rebuilt from the signed records. Held lessons then need review again."
+        return Finding("problem", f"{lessons} is damaged ({problem}). {advice}")
+    return Finding("ok", "sound" if records.exists() else "none yet")
+
+
+def _model() -> Finding:
+    model = Model()
+    was_there = model.ready
+    if model.embed("a trial") is not None:
+        return Finding("ok", model.name)
+    detail = f"It is {'damaged' if was_there else 'not downloaded'}, so search is keyword only. Run `hippo embed`."
+    return Finding("warning", detail, model.download)
+
+
+def _peers(home: Path) -> Finding:
+    if not (home / "keys").exists():
+        return Finding("ok", "no key yet")
+    with closing(Mesh(home, credential=os.environ.get("HIPPO_CREDENTIAL"))) as mesh:
+        key, peers, circles = mesh.key, mesh.peer_states(), mesh.circles()
+    troubles = [f"This machine is revoked in {circle.name}." for circle in circles if not circle.role]
+    troubles += [f"{peer.name} ({peer.circle}): {peer.last_error}" for peer in peers if peer.last_error]
+    if troubles:
+        return Finding("warning", " ".join([*troubles, "See `hippo peer list`, and try `hippo sync`."]))
+    return Finding("ok", f"key {key[:12]}; peers: {len(peers)}")
+
+
+def _privacy(paths: list[Path]) -> Finding:
+    def close_up() -> None:
+        for path in open_to_others:
+            path.chmod(path.stat().st_mode & 0o700)
+
+    if open_to_others := [path for path in paths if path.stat().st_mode & 0o077 and path.suffix != ".lock"]:
+        return Finding("problem", f"Other users can read {', '.join(map(str, open_to_others))}.", close_up)
+    return Finding("ok", "stores and keys are yours alone")
+
+
+def _disk(folders: list[Path]) -> Finding:
+    for folder in folders:
+        if not os.access(folder, os.W_OK):
+            return Finding("problem", f"{folder} is read-only here. Check its permissions, or leave the sandbox.")
+        if (free := shutil.disk_usage(folder).free) < LOW_DISK_BYTES:
+            return Finding("warning", f"Only {free // 1024**2} MiB are free for {folder}. Free some space.")
+        if kind := shared_volume(folder):
+            return Finding("warning", f"{folder} is on {kind}, where the store is slower. Prefer a local disk.")
+    return Finding("ok", "local and writable")
