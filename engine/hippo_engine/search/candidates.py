@@ -53,6 +53,8 @@ def find_candidates(query: Query, number: int, source: Source, limit: int) -> li
     """The candidates of the source with this number. Each passes its filter."""
     index, connection, wanted = source.index, source.connection, max(limit, MIN_CANDIDATES)
     frequencies = query.frequencies[number]
+    if not frequencies and not index.fulltext.size(connection):
+        return []
     docs = set(index.fulltext.by_coverage(connection, frequencies, wanted, source.where))
     docs.update(index.fulltext.by_bm25(connection, frequencies, wanted // 2, source.where))
     if query.period:
