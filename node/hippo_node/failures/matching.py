@@ -33,7 +33,6 @@ WEIGHTS = {
     "meaning": 5.0,
     "same tool": 1.0,
     "other tool": -2.0,
-    "length": -1.0,
     "lacks the name": -2.0,
 }
 
@@ -41,6 +40,7 @@ _FILLER = frozenset(
     name_terms("error errors fatal failed failure exception errno code line file stop please use try using found")
 )
 _TOKEN = re.compile(r"(?<!\w)'[^']{1,120}'(?!\w)|<\w+>|\w+(?:[-./]\w+)*")
+_ASIDE = re.compile(r" \([^)]* .*")
 _CODE = re.compile(r"[A-Z]{1,4}\d{3,5}|E[A-Z]{4,}|ERR_\w+|[\w.]*[a-z](?:Error|Exception)")
 _NAME = r"'?(?:<path>/)?(?P<name>[\w@.][\w@./+-]*)"
 # In these errors the name is the point: another missing module needs another fix.
@@ -52,6 +52,7 @@ _SOUGHT = [
         r"|distribution found for|satisfies the requirement|no rule to make target|unresolved import|no such \w+:"
         rf"|unrecognized (?:[\w-]+ )?(?:option|arguments):?|unknown (?:option|command):?) -*{_NAME}",
         rf"(?<![\w@./+-]){_NAME}'?(?:: no such file|:? (?:command )?not found|: cannot open shared| is not defined)",
+        rf"(?:function|type|extension) {_NAME}(?:\(.*\))?'? (?:does not exist|is not available)",
     )
 ]
 
@@ -65,7 +66,7 @@ class Term:
 class Matcher:
     def __init__(self, symptom: Symptom, program: str) -> None:
         self._lines = symptom.lines
-        self._terms = [_terms(line) for line in symptom.lines]
+        self._terms = [_terms(part) for line in symptom.lines for part in {line, _ASIDE.sub("", line)}]
         self._program = set(name_terms(program))
         self._stack = set(lesson_stack(" ".join((program, *symptom.lines)), (), None))
         self._sought = next(filter(None, map(_sought, symptom.lines)), set())
@@ -100,13 +101,13 @@ class Matcher:
             "meaning": share * 0.6 if cosine is None else cosine,
             "same tool": same_tool,
             "other tool": bool(stack) and not same_tool,
-            "length": math.log(max(1, len(stems) / WINDOW_TERMS)),
             "lacks the name": lacks_name,
         }
 
     def _by_signature(self, signature: list[str], content: str) -> float:
         certainty = min((max(_alike(known, line) for line in self._lines) for known in signature), default=0.0)
-        is_vague = sum(term.weight for line in signature for term in _terms(line)) < 3
+        words = _TOKEN.findall(" ".join(signature))
+        is_vague = len(words) < TELLING_WORDS and not any(map(_CODE.fullmatch, words))
         return 0.0 if is_vague and self._program.isdisjoint(name_terms(content[:PROSE_CHARACTERS])) else certainty
 
 
@@ -120,7 +121,7 @@ def _alike(known: str, line: str) -> float:
     for verb, start, end, their_start, their_end in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
         mine, other = ours[start:end], theirs[their_start:their_end]
         if verb == "equal":
-            kept += len(mine)
+            kept += sum(1 + token.count("-") for token in mine)
         elif any(map(_CODE.fullmatch, mine + other)) or (_are_plain_words(mine) and _are_plain_words(other)):
             return 0.0
         else:

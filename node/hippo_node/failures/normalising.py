@@ -20,11 +20,11 @@ SOURCE_FILE = re.compile(
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|[()][0-9A-Z])")
 _QUOTES = str.maketrans(dict.fromkeys('‘’“”«»`"', "'"))
-_LOCATION = re.compile(r"^(?:\S+\.\w+|<\w+>)(?:(?::\d+)+:?|\(\d+,\d+\):|:\(\S+\):)(?: -)? ")
+_LOCATION = re.compile(r"^\S+?(?:(?::\d+)+:|\.\w+(?::\d+)+|: line \d+:|\(\d+,\d+\):|:\(\S+\):)(?: -)? ")
 _PATH = re.compile(
     r"""(?x) (?<![\w.@<>+-]) (?:
         (?<=') (?:[A-Za-z]:|~|\.\.?)? [/\\] [^'\n]++ (?=')                  # quoted, so it may hold spaces
-      | (?:file://)? (?:[A-Za-z]:|~|\.\.?)? (?:[/\\]++[\w.@+~%=-]++)++ /?   # from a root
+      | (?:file://)? (?:[A-Za-z]:|~|\.\.?|(?=/)) (?:[/\\]++[\w.@+~%=-]++)++ /?   # from a root
       | [\w.@+-]++ (?:[/\\][\w.@+-]++)++ (?<!\w\.)                          # relative
       | [\w-]++ (?:\.[\w-]++)++                                            # perhaps a file
     ) (?::\d+)*+"""
@@ -39,7 +39,8 @@ _BEFORE_PATHS = {
     "<address>": r"\b0x[0-9a-fA-F]{5,}\b|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|(?:\blocalhost|\[?::1?\]?):\d+",
 }
 _AFTER_PATHS = {
-    "<id>": r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b",
+    "<id>": r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b"
+    r"|\b[0-9A-F]{12,}\b",
     "<version>": r"(?<![\w.])v?\d+(?:\.(?:\d+|x))+(?:[-+.]?[a-z]+\.?\d+)?\b|(?<=python)\d\.\d+",
     # The number in `Errno 13` or `HTTP 403` says which error it is.
     "<n>": r"(?i)(?<![\w-])(?<!errno )(?<!error )(?<!http )(?<!status )(?<!error: )\d+(?:[kmg]i?b|m?s)?\b",

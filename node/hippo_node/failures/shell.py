@@ -25,7 +25,7 @@ _ASKS = re.compile(
     | (?:pip|npm|pnpm|yarn|cargo|docker|kubectl|brew|apt)\ (?:list|ls|show|view|info|freeze|tree|ps|logs|get|search)\b
     | .*\ (?:--help|--version|--dry-run|--collect-only)\b"""
 )
-_PROBES = re.compile(r"(?:python|node|ruby|perl) (?:-[ce]? |<<)|curl (?!.*-[oOX])")
+_PROBES = re.compile(r"(?:python|node|ruby|perl) (?:-[ce]? |<<)|curl (?!.*-[a-zA-Z]*[oOX]\b)")
 _WRITES = re.compile(r"cat (?:<<\S+ )?>>? ?(?P<target>[^\s<]+)|sed .*-i.* (?P<edited>\S+)$")
 _LINTERS = ("ruff", "flake8", "pylint", "mypy", "pyright", "eslint", "prettier", "black")
 _TESTS = re.compile(r"(?:pytest|unittest|jest|vitest|mocha|rspec|tox|ctest|\w+ (?:run )?test)\b")
@@ -92,7 +92,7 @@ class Command:
         """Whether it is the failed command again, perhaps started another way or with more options."""
         mine, theirs = self.core.split(" "), failed.core.split(" ")
         added = [word for word in mine if word not in theirs]
-        keeps_all = self.program == failed.program and set(theirs) <= set(mine)
+        keeps_all = self.program == failed.program and set(theirs) <= set(mine) and self.only_asks == failed.only_asks
         return keeps_all and (not added or (added[0].startswith("-") and not any(map(_EVASIVE.match, added))))
 
 

@@ -8,6 +8,7 @@ from hippo_node.failures.normalising import PLACEHOLDER, normalise, plain_lines
 MAX_LINES = 4
 MAX_CANDIDATES = 40
 TELLING_WORDS = 4  # a line with fewer cannot stand for an error by itself
+LONG_LINE = 160
 SIGNATURE_BYTES = 600
 
 _EXCEPTION = r"(?:[\w$]+\.)*+(?:[A-Z][\w$]*)?(?:Error|Exception|NotFound|DoesNotExist|Violation)\b"
@@ -18,15 +19,15 @@ _DECLARED = re.compile(
     | (?i: (?:^\s*|:\ |\ -\ )(?:(?:fatal|parse|runtime|cmake)\ )?(?:error|fatal|panic)(?:\[\w+\]|\ [A-Z]*\d+)?: )
     | ^(?:npm\ (?:ERR!|error)|E\ {{3}}|\[ERROR\]|error\ |CMake\ Error|CONFLICT\ \(|\ !\ \[|(?:Parse|Runtime)\ error)
     | :\ \*\*\*\  | \ panicked\ at\  | undefined\ reference\ to | multiple\ definition\ of | Segmentation\ fault
-    | ^[^\s:]+:\ .*(?:not\ found|[Pp]ermission\ denied|No\ such\ file\ or\ directory|No\ module\ named\ \S+)$
     """
 )
 _COMPLAINT = re.compile(
-    r"""(?ix) \b(?: errors? | fail(?:s|ed|ure)? | can(?:not|'t) | unable | (?:could|does|did|is|was|are)\ ?n[o']t
-    | not\ (?:found|an?|in|allowed|permitted|supported|set|recognized) | no\ (?:such|\w+\ (?:found|named)) | denied
+    r"""(?ix) (?<!\b0\ )(?<!\bno\ )\b(?: errors? | fail(?:s|ed|ure)? | can(?:\ ?not|'t) | unable | (?:could|does|did|is|was|are)\ ?n[o']t
+    | not\ (?:found|an?|in|allowed|permitted|supported|set|recognized) | no\ (?:such|space|\w+\ (?:found|named)) | denied
     | refus(?:ed|ing) | rejected | invalid | illegal | bad | missing | unknown | unrecognized | unsupported | undefined
     | unexpected | unbound | already | too\ (?:many|long|open|large) | timed\ out | killed | must | requires )\b"""
 )
+_SIGNED = re.compile(r"[a-z./][\w./+-]*(?::\d+)*: ")  # as Unix tools sign their complaints
 _CONTEXT = re.compile(
     r"""(?ix) ^\s*(?: (?:hint|help|note|detail|info|debug|usage|line\ \d+):  | at\ \S+(?:\ \(.*|:\d+\)?)?(?:\ \{)?$
     | at\ (?:async|new)\  | File\ ".*",\ line | \d*\s*\| | --> | =\ | [\^~\s]+$ | >\  | throw\  | raise\  | \#\s )
@@ -41,7 +42,8 @@ _CEREMONY = re.compile(
     | \d+\ (?:errors?|failed|passed) | node\.js\ v | test\ result | caused\ by:$ | require\ stack | interrupted: )
     | complete\ log\ of | log\ files\ were | for\ more\ information | for\ a\ full\ report | ld\ returned\ \d
     | \*\*\*\ \[.*\]\ error | configuring\ incomplete | exiting\ (?:now|with\ failure) | error\ is\ not\ recoverable
-    | linking\ with\ .*\ failed | linker\ command\ failed | ^[=_!-]{3,} | did\ not\ run\ successfully | --help"""
+    | linking\ with\ .*\ failed | (?:linker\ command|final\ link)\ failed | ^[=_!-]{3,}
+    | did\ not\ run\ successfully | --help"""
 )
 _TRANSIENT = re.compile(
     r"""(?ix) timed?[\ -]?out\b(?![=']) | timeout(?:error|exception|expired) | deadline\ exceeded
@@ -75,7 +77,7 @@ def read_symptom(output: str) -> Symptom | None:
     lines = _without_source(plain_lines(output))
     said = [(line, message) for line in lines if (message := _RELAYED.sub("", line)) and _says_something(message)]
     messages = [message for _, message in said]
-    declared = [n for n, (line, _) in enumerate(said) if _DECLARED.search(line)]
+    declared = [n for n, (line, _) in enumerate(said) if _declares_an_error(line)]
     complaints = [n for n, message in enumerate(messages) if _COMPLAINT.search(message)]
     if any(line.startswith("Traceback (") for line in lines):
         declared.reverse()  # Python prints the exception that ended the program last
@@ -86,7 +88,9 @@ def read_symptom(output: str) -> Symptom | None:
         chosen = complaints[-MAX_LINES:] or list(range(len(said)))[-2:]
     # A line that ends in a colon has its point on the next one.
     chosen = [m for n in chosen[:MAX_CANDIDATES] for m in ([n, n + 1] if _leads_on(messages, n) else [n])]
-    normalised = [line for line in dict.fromkeys(normalise(messages[n]) for n in chosen) if _words(line)]
+    normalised = [
+        line for line in dict.fromkeys(_first_sentence(normalise(messages[n])) for n in chosen) if _words(line)
+    ]
     return Symptom(tuple(normalised[:MAX_LINES]), bool(declared)) if normalised else None
 
 
@@ -98,6 +102,16 @@ def _without_source(lines: list[str]) -> list[str]:
         if not (before.startswith('  File "') and line.startswith("    "))
         and not (after.strip().startswith("^") and not after.strip(" ^~"))
     ]
+
+
+def _declares_an_error(line: str) -> bool:
+    return bool(_DECLARED.search(line) or (_SIGNED.match(line) and _COMPLAINT.search(line)))
+
+
+def _first_sentence(line: str) -> str:
+    """The rest of a long line is advice, which nobody quotes."""
+    end = line.find(". ", LONG_LINE // 4)
+    return line[: end + 1] if len(line) > LONG_LINE and end > 0 else line
 
 
 def _says_something(message: str) -> bool:

@@ -1,0 +1,131 @@
+"""Reading errors and command lines, and telling one error from its look-alikes."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hippo_node.failures.matching import BAR, Matcher
+from hippo_node.failures.normalising import normalise
+from hippo_node.failures.shell import read_command_line
+from hippo_node.failures.symptom import SIGNATURE_BYTES, read_symptom
+
+CHAINED = """Traceback (most recent call last):
+  File "/srv/a.py", line 2, in load
+    raise KeyError("error: x")
+KeyError: 'port'
+
+During handling of the above exception, another exception occurred:
+
+Traceback (most recent call last):
+  File "/srv/a.py", line 4, in load
+RuntimeError: the settings were never loaded
+"""
+CARGO = """warning: unused import, which cannot be used
+\x1b[1m\x1b[91merror[E0382]\x1b[0m: borrow of moved value: `name`
+ --> src/main.rs:4:20
+4 |     failed(name);
+error: could not compile `app` (bin "app") due to 1 previous error
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "normalised"),
+    [
+        ("src/a.c:3:10: fatal error: openssl/ssl.h: No such file", "fatal error: openssl/ssl.h: No such file"),
+        ("src/a.ts(3,7): error TS2307: no ‘x’", "error TS2307: no 'x'"),
+        ("cannot write '/home/a b/out.txt'", "cannot write '<path>'"),
+        (r"cannot write C:\Users\ana\out.txt.", "cannot write <path>."),
+        (
+            "[Errno 2] No such file or directory: '/srv/x/seeds.csv'",
+            "[Errno 2] No such file or directory: '<path>/seeds.csv'",
+        ),
+        ("/opt/env/bin/python3.12: No module named pip", "python<version>: No module named pip"),
+        ("needs node 18.2.0 or v20.1, got 3 of 512MB", "needs node <version> or <version>, got <n> of <n>"),
+        ("at 0x7ffd5e8c on 10.0.0.7:5432 via https://a.example/x?y=1.", "at <address> on <address> via <url>."),
+        ("bad object 3f2a9c1d at 2026-01-02T03:04:05Z", "bad object <id> at <time>"),
+    ],
+)
+def test_what_differs_between_machines_is_taken_out(line, normalised):
+    assert normalise(line) == normalised == normalise(normalised)
+
+
+@pytest.mark.parametrize(
+    ("output", "signature"),
+    [
+        (CHAINED, "RuntimeError: the settings were never loaded"),
+        (CARGO, "error[E0382]: borrow of moved value: 'name'"),
+        (
+            "npm ERR! code EBADENGINE\nnpm ERR! engine Unsupported engine\n",
+            "code EBADENGINE\nengine Unsupported engine",
+        ),
+        ("10%\r90%\rbash: line 1: jq: command not found\r\n", "jq: command not found"),
+        ("ok\n" * 500_000 + "fatal: the very last line counts", "fatal: the very last line counts"),
+    ],
+    ids=["python", "cargo", "npm", "shell", "long"],
+)
+def test_the_signature_is_the_line_that_says_what_went_wrong(output, signature):
+    assert read_symptom(output).signature == signature
+
+
+@pytest.mark.parametrize("output", ["", "Exit code 1\n", "make: *** [Makefile:3: all] Error 2"])
+def test_ceremony_is_no_symptom(output):
+    assert read_symptom(output) is None
+
+
+@pytest.mark.parametrize(
+    "output", ["summary: 12 passed, 0 failed", "a.c:1:2: warning: cannot inline", "lint: no errors"]
+)
+def test_a_good_run_declares_no_error(output):
+    assert not (symptom := read_symptom(output)) or not symptom.declared
+
+
+@given(st.lists(st.sampled_from(["error: ", "/", "'", '"', "\\", "\n", "\x1b[", "a", "1.", " ", "|", "é"]) | st.text()))
+def test_any_text_can_be_read_and_matched(parts):
+    text = "".join(parts)
+    line = read_command_line(text)
+    assert all(command.name is not None and command.retries(command) for command in line.commands)
+    if symptom := read_symptom(text):
+        assert len(symptom.signature.encode()) <= SIGNATURE_BYTES and "\x1b" not in symptom.signature
+        assert all(0 <= Matcher(symptom, line.programs).certainty(text, known, None) <= 1 for known in ("", text))
+
+
+@pytest.mark.parametrize(
+    ("failed", "then", "is_retry"),
+    [
+        ("pip install x", "cd app && sudo /usr/bin/python3.12 -m pip install x 2>&1 | tail", True),
+        ("npm test", "bash -lc 'CI=1 npm test'", True),
+        ("git push", "git push -u origin main", True),
+        ("pytest", "pytest -k one", False),
+        ("pytest", "pytest tests/one.py", False),
+        ("cargo build", "cargo build --help", False),
+        ("pip install x", "pip install y", False),
+    ],
+)
+def test_a_retry_is_the_same_job(failed, then, is_retry):
+    assert read_command_line(then).commands[-1].retries(read_command_line(failed).commands[-1]) == is_retry
+
+
+@pytest.mark.parametrize(
+    ("known", "error", "fits"),
+    [
+        (
+            "fatal: The current branch wip has no upstream branch.",
+            "fatal: The current branch main has no upstream branch.",
+            True,
+        ),
+        ("ERESOLVE", "npm error code ERESOLVE", True),
+        ("error: cannot lock /srv/a/b.txt in 3 tries", "error: cannot lock /opt/c.txt in 9 tries", True),
+        ("undefined reference to 'sqrt'", "undefined reference to `deflate'", False),
+        ("error[E0499]: cannot borrow 'a' as mutable", "error[E0596]: cannot borrow `a` as mutable", False),
+        (
+            "ERROR: the new row violates check constraint 'a'",
+            "ERROR: the new row violates unique constraint 'a'",
+            False,
+        ),
+        ("ERROR: function uuid_nil() does not exist", "ERROR: function crypt() does not exist", False),
+        ("KeyError: 'port'", "KeyError: 'host'", False),
+        ("Permission denied", "cp: a: Permission denied", False),
+    ],
+)
+def test_a_signature_fits_when_only_incidental_names_differ(known, error, fits):
+    assert (Matcher(read_symptom(error), "cp").certainty(f"On {known}, do this.", known, 0.9) >= BAR) == fits
