@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 export TEST_HOSTS ?= $(HOME)/.cache/hippo-mesh/test-hosts
 
-.PHONY: install demo test test-hosts lint stubs bench
+.PHONY: install demo test test-hosts soak lint stubs reference bench
 
 install: $(INSTALLED)
 
@@ -23,15 +23,23 @@ test-hosts: install
 	.ci/install-hosts "$(TEST_HOSTS)"
 	$(BIN)/python -m pytest -q tests/hosts
 
+soak: install
+	SOAK=1 $(BIN)/python -m pytest -q -n auto tests/faults
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/stubs.py --check
+	$(BIN)/python scripts/reference.py --check
 
 stubs: install
 	$(BIN)/python scripts/stubs.py
 
+reference: install
+	$(BIN)/python scripts/reference.py
+
 bench: install
+	$(BIN)/python -m pip install --quiet --editable '.[bench]'
 	$(BIN)/python -m bench $(ARGS)

@@ -1,10 +1,11 @@
-"""Measure speed and memory, and print a Markdown table."""
+"""Measure speed and memory, print a Markdown table, and draw a plot."""
 
 import argparse
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
-from bench import commands, hook, sync
+from bench import commands, global_store, hook, sync
 from bench.stores import Stores
 from bench.timing import Row
 
@@ -16,6 +17,7 @@ PARTS: dict[str, Callable[[Stores, list[int]], Iterable[Row]]] = {
     "cold": commands.cold,
     "sleep": commands.sleep,
     "idle": commands.idle,
+    "global": global_store.large,
     "sync": lambda stores, sizes: sync.run(quick=sizes != SIZES),
 }
 
@@ -25,12 +27,18 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="the parts to run")
     parser.add_argument("--quick", action="store_true", help="stop at 10,000 memories")
     parser.add_argument("--texts", type=Path, help='JSON Lines of {"content": ...}; default: Python\'s docstrings')
+    parser.add_argument("--other", type=Path, metavar="HIPPO", help="another executable to give the same commands")
+    parser.add_argument("--plot", type=Path, default=Path("build/bench.png"), help="default: %(default)s")
     options = parser.parse_args()
+    parts = PARTS | {
+        "warm": partial(commands.warm, other=options.other and options.other.absolute(), plot=options.plot)
+    }
     stores = Stores(options.texts)
     print("| Work | Measured | Target |\n|---|---|---|")
-    for part in options.only:
-        for row in PARTS[part](stores, SIZES[:-1] if options.quick else SIZES):
+    for name in options.only:
+        for row in parts[name](stores, SIZES[:-1] if options.quick else SIZES):
             print(f"| {' | '.join(row)} |", flush=True)
 
 
-main()
+if __name__ == "__main__":  # the sync benchmark's workers import this module again
+    main()

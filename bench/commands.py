@@ -1,16 +1,21 @@
 """Whole commands against a running node, a cold one and idle ones."""
 
+import subprocess
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+from bench.other import other_project
+from bench.plot import draw
 from bench.stores import Stores
 from bench.timing import Row, interleaved, python, ratio
 from tests.machines import Shell
 
 FLOOR = "import grpc, click, google.protobuf.timestamp_pb2"
+EVERYDAY = ("recall", "context", "remember")
 WARM_TARGETS = {10_000: "1.5×", 100_000: "1.75×"}
 MEMORY_TARGETS = {10_000: "250 MB", 100_000: "400 MB"}
 NEW_MEMORIES = 10
@@ -21,14 +26,36 @@ def query_of(text: str) -> str:
     return " ".join(text.split()[:8])
 
 
-def warm(stores: Stores, sizes: list[int]) -> Iterator[Row]:
+def warm(stores: Stores, sizes: list[int], *, other: Path | None = None, plot: Path | None = None) -> Iterator[Row]:
+    curves: dict[str, dict[int, float]] = defaultdict(dict)
     for size in sizes:
         with stores.project(size) as project:
             project.run("embed")
-            seconds = interleaved({"floor": python(FLOOR), **_everyday_commands(project, stores.spare)}, rounds=30)
-            for name in ("recall", "context", "remember"):
+            seconds = interleaved({"floor": python(FLOOR), **_everyday_commands(project.run, stores.spare)}, rounds=30)
+            for name in EVERYDAY:
                 yield f"Warm `{name}` at {size:,}", ratio(seconds[name], seconds["floor"]), WARM_TARGETS.get(size, "")
-            yield f"Node memory at {size:,}", f"{_megabytes(_pid(project), 'Rss'):.0f} MB", MEMORY_TARGETS.get(size, "")
+                curves[name][size] = seconds[name]
+            yield (
+                f"Node memory at {size:,}",
+                f"{megabytes(node_pid(project), 'Rss'):.0f} MB",
+                MEMORY_TARGETS.get(size, ""),
+            )
+        if other:
+            yield from _other_tool(other, stores, size, curves)
+    if plot:
+        draw(curves, plot)
+
+
+def _other_tool(program: Path, stores: Stores, size: int, curves: dict[str, dict[int, float]]) -> Iterator[Row]:
+    try:
+        with other_project(program, stores.texts(size)) as run:
+            seconds = interleaved({"floor": python(FLOOR), **_everyday_commands(run, stores.spare)}, rounds=3)
+    except subprocess.TimeoutExpired as slow:
+        yield f"Other tool at {size:,}", f"`{slow.cmd[1]}` took over {slow.timeout:.0f} s", ""
+        return
+    for name in EVERYDAY:
+        yield f"Other tool's `{name}` at {size:,}", ratio(seconds[name], seconds["floor"]), ""
+        curves[f"{name}, other tool"][size] = seconds[name]
 
 
 def cold(stores: Stores, sizes: list[int]) -> Iterator[Row]:
@@ -68,22 +95,21 @@ def idle(stores: Stores, sizes: list[int]) -> Iterator[Row]:
         for project in projects:
             project.run("recall", "--", query_of(stores.spare[0]))
             project.run("embed")
-        pids = [_pid(project) for project in projects]
+        pids = [node_pid(project) for project in projects]
         time.sleep(3)
         before = sum(map(_cpu_seconds, pids))
         time.sleep(IDLE_SECONDS)
         used = sum(map(_cpu_seconds, pids)) - before
-        memory = sum(_megabytes(pid, "Pss") for pid in pids)
+        memory = sum(megabytes(pid, "Pss") for pid in pids)
     yield f"{IDLE_NODES} idle nodes, CPU", f"{used / IDLE_SECONDS:.2%} of one core", "none measurable"
     yield f"{IDLE_NODES} idle nodes, memory with shared pages counted once", f"{memory:,.0f} MB", ""
 
 
-def _everyday_commands(project: Shell, texts: list[str]) -> dict[str, Callable[[int], object]]:
+def _everyday_commands(hippo: Callable[..., object], texts: list[str]) -> dict[str, Callable[[int], object]]:
     def run(command: str, words: Callable[[str], str], turn: int) -> None:
-        project.run(command, "--", words(texts[turn]))
+        hippo(command, "--", words(texts[turn]))
 
-    shapes = {"recall": query_of, "context": query_of, "remember": str}
-    return {command: partial(run, command, words) for command, words in shapes.items()}
+    return {command: partial(run, command, str if command == "remember" else query_of) for command in EVERYDAY}
 
 
 def _medians(measure: Callable[[Shell], float], projects: list[Shell], rounds: int = 7) -> list[float]:
@@ -92,11 +118,11 @@ def _medians(measure: Callable[[Shell], float], projects: list[Shell], rounds: i
     return [sorted(seconds)[rounds // 2] for seconds in zip(*taken, strict=True)]
 
 
-def _pid(project: Shell) -> int:
+def node_pid(project: Shell) -> int:
     return project.json("node", "status")["pid"]
 
 
-def _megabytes(pid: int, kind: str) -> float:
+def megabytes(pid: int, kind: str) -> float:
     """From Linux's /proc."""
     lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(f"{kind}:")) * 1024 / 1e6

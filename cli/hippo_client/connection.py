@@ -29,6 +29,7 @@ M = TypeVar("M", bound=Message)
 CALL_SECONDS = 120
 ATTEMPTS = 5
 RETRY_SECONDS = 0.1
+HUNG_SECONDS = 4  # a node that is dead or leaving refuses at once
 
 
 class Connection:
@@ -41,6 +42,7 @@ class Connection:
         self._lock = threading.Lock()
         self._channel: grpc.Channel | None = None
         self._service: Service | None = None
+        self._is_hung = False
         self.channel = cast(grpc.Channel, self)
         self.node = NodeStub(self.channel)
 
@@ -76,7 +78,7 @@ class Connection:
                 return
             # On the wire, a unary reply is a stream of one message.
             replies = way.unary_stream(path, type(request).SerializeToString, parse)(request, timeout, metadata)
-            answered = False
+            answered, started = False, time.monotonic()
             try:
                 for reply in replies:
                     answered = answered or not _is_progress(reply)
@@ -87,7 +89,7 @@ class Connection:
                     raise error_of(failure) from None
                 if answered or failure.code() not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
                     raise self._lost(failure.code().name) from None
-                self._drop(way)
+                self._drop(way, is_hung=time.monotonic() - started > HUNG_SECONDS and self._address.answers())
                 time.sleep(RETRY_SECONDS * attempt)
             else:
                 self._read_trailers(replies)
@@ -100,7 +102,7 @@ class Connection:
         with self._lock:
             if way := self._channel or self._service:
                 return way
-            if launcher.ensure_running(self._project, self._address):
+            if not self._is_hung and launcher.ensure_running(self._project, self._address):
                 self._channel = launcher.open_channel(self._address)
                 return self._channel
             from hippo_client.in_process import Service
@@ -108,11 +110,13 @@ class Connection:
             self._service = Service(self._project, self._address.home)
             return self._service
 
-    def _drop(self, channel: grpc.Channel) -> None:
+    def _drop(self, channel: grpc.Channel, *, is_hung: bool) -> None:
         """Not closed, since other threads may be calling on it. It closes when the last of them lets go."""
         with self._lock:
             if self._channel is channel:
-                self._channel = None
+                self._channel, self._is_hung = None, is_hung
+                if is_hung:
+                    self._on_notice("The node does not answer, so this ran without it. Run `hippo node stop`.")
 
     def _serve_here(
         self, service: "Service", path: str, request: Message, metadata: Iterable[tuple[str, str | bytes]]

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import psutil
 
-# Network shares, and the mounts by which a container or a virtual machine reaches its host.
-_SHARED = frozenset(
-    ["nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "webdav", "davfs", "ceph", "glusterfs", "lustre", "gpfs", "afs", "sshfs", "rclone", "s3fs", "gcsfuse", "9p", "v9fs", "drvfs", "virtiofs", "vboxsf", "vmhgfs-fuse", "prl_fs", "grpcfuse", "osxfs", "fakeowner"]
-)
+_NETWORK = ("nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "webdav", "ceph", "glusterfs", "lustre", "sshfs", "rclone")
+# How a container or a virtual machine reaches its host.
+_GUEST = ("9p", "drvfs", "virtiofs", "vboxsf", "vmhgfs-fuse", "prl_fs", "grpcfuse", "osxfs", "fakeowner")
 
 
 def shared_volume(folder: Path) -> str | None:
@@ -16,4 +15,4 @@ def shared_volume(folder: Path) -> str | None:
     mounts = [mount for mount in psutil.disk_partitions(all=True) if mount.mountpoint in above]
     nearest = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)  # a later mount hides one
     kind = nearest.fstype.lower().removeprefix("fuse.") if nearest else ""
-    return kind if kind in _SHARED else None
+    return kind if kind in _NETWORK + _GUEST else None

@@ -29,7 +29,7 @@ def indexes(workspace: Workspace) -> list[Indexed]:
 
 def index_the_latest(call: Call) -> None:
     """What was written a moment ago is found by meaning too. A long backlog is left to the background."""
-    with suppress(HippoError):
+    with suppress(HippoError, OSError):  # a sandbox may forbid all writing
         if call.workspace.model.ready:
             for index in indexes(call.workspace):
                 backlog = index.backlog()

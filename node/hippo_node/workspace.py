@@ -170,7 +170,7 @@ class Call:
         """For work that can go on without the global store, as in a sandbox that hides the home."""
         try:
             return self.reader()
-        except HippoError as error:
+        except (HippoError, OSError) as error:
             self.notice(f"Global lessons are left out: {error}")
             return None
 

@@ -182,7 +182,7 @@ def record_retrieval(call: Call, shown: Sequence[Found], *, reinforce: bool) -> 
                     tx.note(LAST_RETRIEVAL, [found.memory.id for found in shown])
         if patterns := [found.pattern for found in shown if found.pattern]:
             call.reader().record_shown(patterns, call.session, reinforce=reinforce)
-    except HippoError as error:
+    except (HippoError, OSError) as error:
         call.notice(f"This retrieval strengthened nothing: {error}")
 
 
