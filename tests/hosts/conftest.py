@@ -29,6 +29,8 @@ class Agent:
         """One whole run of the host. Returns each request that the model got, as text."""
         self.model.script[:], self.model.turns[:] = script, []
         program, *args = self.driver.command
+        if any("hippo_" in call.name for call in script):
+            args += self.driver.awaiting_tools
         done = subprocess.run(
             [self._folder / self.name / "node_modules" / program, *args, prompt],
             cwd=self.project.folder,
@@ -39,8 +41,7 @@ class Agent:
             timeout=600,
             check=False,
         )
-        self.printed = done.stdout + done.stderr
-        assert done.returncode == 0 and len(self.model.turns) == len(script) + 1, self.printed
+        assert done.returncode == 0 and len(self.model.turns) == len(script) + 1, done.stdout + done.stderr
         return [json.dumps(turn, ensure_ascii=False) for turn in self.model.turns]
 
     def _environment(self):

@@ -3,6 +3,7 @@
 import json
 import platform
 import sys
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tests.hosts.mock_model import ToolCall
@@ -15,6 +16,7 @@ class Driver(NamedTuple):
     shell_tool: tuple[str, str]  # its name, and that of its argument
     tool_prefix: str = ""
     tool_namespace: str | None = None
+    awaiting_tools: Sequence[str] = ()  # options without which the first request may go out before our tools are up
 
     def shell(self, command):
         name, argument = self.shell_tool
@@ -51,15 +53,15 @@ wire_api = "responses"
 [projects.{json.dumps(str(project))}]
 trust_level = "trusted"
 """
-    # The flags stand for the user's /hooks, and make Codex wait for our tools before its first request.
-    flags = ["--dangerously-bypass-hook-trust", "-c", "mcp_servers.hippo-mesh.required=true"]
-    patience = ["-c", "mcp_servers.hippo-mesh.startup_timeout_sec=120"]
     return Driver(
         {".codex/config.toml": config},
-        [".bin/codex", "exec", *flags, *patience],
+        [".bin/codex", "exec", "--dangerously-bypass-hook-trust"],  # it stands for the user's /hooks
         {},
         ("exec_command", "cmd"),
         tool_namespace="mcp__hippo_mesh",
+        awaiting_tools=[
+            f"--config=mcp_servers.hippo-mesh.{key}" for key in ("required=true", "startup_timeout_sec=120")
+        ],
     )
 
 

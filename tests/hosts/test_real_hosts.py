@@ -2,40 +2,58 @@
 
 import pytest
 
+from tests.cli.agent_home import put
 from tests.hosts.drivers import DRIVERS
 
 RULE = "Write every commit subject in the imperative mood."
 FIX = "pip's externally-managed-environment error means the system Python is protected: create a virtualenv first."
-FAILING = "sh ./deps.sh"
 CORRECTION = "No. Never run git push --force on main, use --force-with-lease instead."
 FACT = "The staging database listens on port 6543, behind pgbouncer."
+PIP = "#!/bin/sh\necho 'error: externally-managed-environment' >&2; exit 1\n"
+BUILD = "test -e schema.lock || { echo 'error: cannot generate the client: schema.lock is missing' >&2; exit 1; }\n"
+
+# CI leaves out the heavy hosts by their mark.
+pytestmark = pytest.mark.parametrize(
+    "agent",
+    [pytest.param(name, marks=[] if name in ("pi", "codex") else pytest.mark.heavy_host) for name in DRIVERS],
+    indirect=True,
+)
 
 
-def hosts(*names):
-    """CI leaves out the heavy hosts by their mark."""
-    marked = [pytest.param(name, marks=[] if name in ("pi", "codex") else pytest.mark.heavy_host) for name in names]
-    return pytest.mark.parametrize("agent", marked, indirect=True)
-
-
-def prepare(agent, *options):
-    (agent.project.folder / "deps.sh").write_text("echo 'error: externally-managed-environment' >&2; exit 1\n")
+def test_a_rule_and_a_fix_reach_the_model_and_a_correction_is_captured(agent):
+    put(agent.machine.home / "bin" / "pip", PIP).chmod(0o755)
     agent.project.run("remember", RULE, "--pin")
     agent.project.run("remember", FIX, "--error")
-    agent.project.run("remember", FACT)
     agent.project.run("embed")
-    agent.project.run("hook", "install", agent.name, *options)
+    agent.project.run("hook", "install", agent.name)
 
+    first, after_failure = agent.say(CORRECTION, agent.driver.shell("../bin/pip install lxml"))
 
-@hosts(*DRIVERS)
-def test_a_rule_and_a_fix_reach_the_model_and_a_correction_is_captured(agent):
-    prepare(agent)
-
-    first, after_failure, after_recall = agent.say(
-        CORRECTION, agent.driver.shell(FAILING), agent.driver.tool("hippo_recall", query="staging database port")
-    )
-
-    assert RULE in first and "virtualenv" not in first
-    assert "create a virtualenv first" in after_failure and FACT not in after_failure
-    assert FACT in after_recall
+    assert first.count(RULE) == after_failure.count(RULE) == 1
+    assert "virtualenv" not in first and "create a virtualenv first" in after_failure
     rules = [memory["content"] for memory in agent.project.json("list")["memories"] if memory["pinned"]]
     assert len(rules) == 2 and any(rule.startswith("Never run git push --force on main") for rule in rules), rules
+
+
+def test_a_project_install_answers_a_prompt_and_learns_a_fix(agent):
+    put(agent.project.folder / "build.sh", BUILD)
+    agent.project.run("remember", FACT)
+    agent.project.run("embed")
+    agent.project.run("hook", "install", agent.name, *([] if agent.name == "openclaw" else ["--project"]))
+    build, repair = agent.driver.shell("sh ./build.sh"), agent.driver.shell("touch schema.lock")
+
+    first, *_, last = agent.say("Which port does the staging database listen on?", build, repair, build)
+
+    assert first.count(FACT) == last.count(FACT) == 1
+    learned = [memory["content"] for memory in agent.project.json("list")["memories"]]
+    assert any("schema.lock is missing" in text and "touch schema.lock" in text for text in learned), learned
+
+
+def test_the_model_can_remember_and_recall(agent):
+    agent.project.run("hook", "install", agent.name)
+    remember = agent.driver.tool("hippo_remember", text=FACT)
+
+    *_, before_recall, last = agent.say("Hello", remember, agent.driver.tool("hippo_recall", query="staging port"))
+
+    assert last.count(FACT) == before_recall.count(FACT) + 1
+    assert [memory["content"] for memory in agent.project.json("list")["memories"]] == [FACT]
