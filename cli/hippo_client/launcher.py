@@ -1,7 +1,9 @@
 """Starting, finding and stopping nodes. A node is known by its lock and its socket, never by a recorded pid."""
 
 import os
+import signal
 import socket
+import struct
 import time
 from contextlib import suppress
 
@@ -15,7 +17,8 @@ from hippo_proto.v1.node_pb2 import Empty, ProcessInfo
 from hippo_proto.v1.node_pb2_grpc import ProcessStub
 
 START_SECONDS = 60
-STOP_SECONDS = 15
+CONNECT_SECONDS = 5
+STOP_SECONDS = 10
 POLL_SECONDS = 0.01
 
 
@@ -23,6 +26,7 @@ def open_channel(address: Address) -> grpc.Channel:
     options = [
         ("grpc.enable_http_proxy", 0),
         ("grpc.use_local_subchannel_pool", 1),  # or a new channel would inherit the back-off of a dead node's
+        ("grpc.min_reconnect_backoff_ms", CONNECT_SECONDS * 1000),  # which is also the time-out for connecting
         ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ]
     return grpc.insecure_channel(f"unix:{address.socket}", options)
@@ -41,24 +45,43 @@ def ensure_running(project: Project, address: Address) -> bool:
 def describe(address: Address) -> ProcessInfo | None:
     try:
         with open_channel(address) as channel:
-            return ProcessStub(channel).Describe(Empty(), timeout=STOP_SECONDS)
+            # Before connecting times out, which could not be told from there being no node.
+            return ProcessStub(channel).Describe(Empty(), timeout=CONNECT_SECONDS - 1)
     except grpc.RpcError as failure:
         if failure.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
-            raise UnavailableError(f"The node at {address.socket} does not answer. End its process.") from None
+            raise UnavailableError(f"The node at {address.socket} does not answer. Run `hippo node stop`.") from None
         return None
 
 
 def stop(address: Address) -> bool:
-    """Stop the node and wait until it has gone. False if there was none."""
-    give_up, found = time.monotonic() + STOP_SECONDS, False
+    """Stop the node, by force if it hangs, and wait until it has gone. False if there was none."""
+    give_up, found, killed = time.monotonic() + STOP_SECONDS, False, False
     while address.is_claimed():
         found = True
         if time.monotonic() > give_up:
-            raise UnavailableError(f"The node that holds {address.lock} does not stop. End its process.")
+            if killed or not _kill_listener(address):
+                raise UnavailableError(f"The node that holds {address.lock} does not stop. End its process.")
+            give_up, killed = time.monotonic() + STOP_SECONDS, True
         with suppress(grpc.RpcError), open_channel(address) as channel:  # it may be starting, or stopping already
-            ProcessStub(channel).Stop(Empty(), timeout=STOP_SECONDS)
+            ProcessStub(channel).Stop(Empty(), timeout=1)
         time.sleep(POLL_SECONDS)
     return found
+
+
+def _kill_listener(address: Address) -> bool:
+    """Only the kernel's word on who listens there can be trusted. False where it gives none."""
+    credentials = struct.Struct("3i")  # pid, uid, gid
+    try:
+        with socket.socket(socket.AF_UNIX) as probe:
+            probe.settimeout(1)
+            probe.connect(str(address.socket))
+            pid, uid, _ = credentials.unpack(probe.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, credentials.size))
+        if pid <= 0 or uid != os.getuid():  # a pid of 0 is a process in another namespace
+            return False
+        os.kill(pid, signal.SIGKILL)
+    except (OSError, AttributeError):  # SO_PEERCRED is Linux's
+        return False
+    return True
 
 
 def _start(project: Project, address: Address) -> bool:

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from hippo_engine.adoption import NOT_ADOPTED, is_adopted
 from hippo_engine.secrets import redact
 from hippo_hook.adapters import Json, clip
 from hippo_proto import hooks, places
@@ -22,27 +23,25 @@ POLL_SECONDS = 0.02
 
 def stand_in(found: tuple[str, str, str], home: str, event: Json, refusal: Json, deadline: float) -> Json:
     """The answer in the node's place. Each step is of use without the others, in a sandbox or on a full disk."""
-    project, context = Project(found[0], Path(found[1]), Path(found[2])), ""
+    project, context = own_project(found, home), ""
     if event["kind"] == "start" and event.get("auto_context", True):
         shown, text = _opening(project, Path(home))
         context = hooks.wrap(text)
         event = event | {"printed": shown, "printed_characters": len(context)}
+    if project is None:
+        return {"context": context, "notice": NOT_ADOPTED if event["kind"] == "start" else ""}
     with suppress(OSError):
         if event["kind"] != "end":  # which is spooled already
-            spool(project.root, event)
+            _spool(project, event)
     with suppress(OSError):
         _start_node(project, Path(home), deadline if refusal.get("leaving") else 0)
     return {"context": context, "notice": refusal.get("notice", "")}
 
 
-def spool(root: str | Path, event: Json) -> None:
-    """One file an event, named by its time and its session."""
-    folder = private_folder(Path(root, places.STORE, hooks.SPOOL_FOLDER))
-    if event["kind"] in ("command", "edit") and len(list(folder.iterdir())) >= MAX_SPOOLED:
-        return
-    make_storable(event)
-    with atomic_file(folder / f"{time.time_ns():020}-{places.path_key(event['session'])}.json") as file:
-        file.write(json.dumps(event).encode())
+def hand_over(found: tuple[str, str, str], home: str, event: Json) -> None:
+    """Spool a session's end before the node is asked, since hosts kill hooks as they quit."""
+    if project := own_project(found, home):
+        _spool(project, event)
 
 
 def make_storable(event: Json) -> None:
@@ -55,9 +54,25 @@ def make_storable(event: Json) -> None:
             event["output"] = clip(redact(event["output"]).text, MAX_OUTPUT_CHARACTERS) if may_have_failed else ""
 
 
-def _opening(project: Project, home: Path) -> tuple[list[str], str]:
+def own_project(found: tuple[str, str, str], home: str) -> Project | None:
+    """None for a store that came with someone else's files, which is neither read nor written."""
+    project = Project(found[0], Path(found[1]), Path(found[2]))
+    return project if is_adopted(project, Path(home)) else None
+
+
+def _spool(project: Project, event: Json) -> None:
+    """One file an event, named by its time and its session."""
+    folder = private_folder(project.store / hooks.SPOOL_FOLDER)
+    if event["kind"] in ("command", "edit") and len(list(folder.iterdir())) >= MAX_SPOOLED:
+        return
+    make_storable(event)
+    with atomic_file(folder / f"{time.time_ns():020}-{places.path_key(event['session'])}.json") as file:
+        file.write(json.dumps(event).encode())
+
+
+def _opening(project: Project | None, home: Path) -> tuple[list[str], str]:
     """Each store renders its own part, so a user-wide rule that changed in another project is current here."""
-    own, user_wide = _rendered(project.store), _rendered(home / "user" / places.STORE)
+    own, user_wide = _rendered(project.store) if project else {}, _rendered(home / "user" / places.STORE)
     return hooks.opening(own.get("rules", {}) | user_wide.get("rules", {}), own.get("work", {}))
 
 

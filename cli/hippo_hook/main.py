@@ -47,7 +47,7 @@ def fire(host: str, name: str, defaults: Json) -> tuple[Json, Json]:
     if event["kind"] == "end":
         from hippo_hook import cold
 
-        cold.spool(root, event)  # first, since hosts kill hooks as they quit
+        cold.hand_over(project, home, event)
     answer = _ask(places.socket_path(home, places.node_key(id, root), hooks.SOCKET_SUFFIX), event, deadline)
     if not answer.get("later"):
         return event, answer

@@ -56,10 +56,10 @@ class Agent:
         return self.stand_in(self.event(name, **payload))
 
     def stand_in(self, event):
-        found = self.project.workspace.store.project
+        found, home = tuple(map(str, self.project.workspace.store.project)), str(self.project.home)
         if event["kind"] == "end":
-            cold.spool(found.root, event)
-        return cold.stand_in(tuple(map(str, found)), str(self.project.home), event, {}, 0)["context"]
+            cold.hand_over(found, home, event)
+        return cold.stand_in(found, home, event, {}, 0)["context"]
 
 
 @pytest.fixture(autouse=True)

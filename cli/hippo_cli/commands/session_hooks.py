@@ -1,15 +1,14 @@
 """The commands that hippo-memory's hooks run, so that settings which still name them keep working."""
 
 from contextlib import suppress
-from pathlib import Path
 
 import click
 
 from hippo_cli.output import example, say
+from hippo_hook.cold import own_project
 from hippo_hook.main import fire
-from hippo_proto.errors import NotFoundError
 from hippo_proto.hooks import LAST_SLEEP_FILE
-from hippo_proto.project import find_project
+from hippo_proto.places import home_folder, nearest_project
 
 _log_option = click.option("--log-file", expose_value=False, help="Ignored: the node keeps its own log.")
 
@@ -40,11 +39,12 @@ def compact_resume() -> None:
 @click.option("--keep", is_flag=True, help="Print it again next time.")
 def last_sleep(keep: bool) -> None:
     """Print, once, what the sleep after the last session did."""
-    with suppress(NotFoundError, FileNotFoundError):
-        path = find_project(Path.cwd()).store / LAST_SLEEP_FILE
+    found = nearest_project(".")
+    project = found and own_project(found, home_folder())
+    if project and (path := project.store / LAST_SLEEP_FILE).exists():
         say(path.read_text("utf-8"))
         if not keep:
-            path.unlink()
+            path.unlink(missing_ok=True)
 
 
 def _fire(event: str, **defaults: str) -> str:

@@ -41,7 +41,7 @@ def brief(call: Call, event: Event, session: Session, room: int) -> tuple[Part, 
         opening = _opening(looking, session, room) if is_opening else Part()
         limit = MEMORIES_AT_START if event.kind == "start" else MEMORIES_A_PROMPT
         keep = partial(worth_saying, stack=cache(call.workspace.profiler(call.checkout).stack))
-        found = looking.search(query, limit, keep) if query else []
+        found = looking.search(query, limit, keep, confident=True) if query else []
     # Left out after the limit, or asking the same again would dig up ever weaker matches.
     known = {*session.state.shown, *opening.ids}
     new = [each for each in found if known.isdisjoint(_ids(each))]

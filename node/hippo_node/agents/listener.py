@@ -76,6 +76,9 @@ class Listener:
                 send({"later": True, "notice": self._warning(event, error)})
 
     def _answer(self, event: Event, send: Callable[[Mapping[str, object]], bool]) -> None:
+        if not self._workspace.store.adopted:  # the hook says all that may be said, by itself
+            send({"later": True})
+            return
         if event.kind == "end":  # it is in the spool, and the host will not wait
             send({})
         else:

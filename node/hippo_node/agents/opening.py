@@ -63,6 +63,8 @@ def follow_erasure(call: Call) -> None:
 
 
 def _rendered(tx: Transaction) -> bytes:
+    if not tx.adopted:
+        return b""
     where = is_active, is_lasting, is_public, memories.c.pinned.expression
     rules = rule_lines(tx.find(*where, order=[memories.c.doc.desc()], limit=MAX_RULES))
     work = unfinished_work(tx)

@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 
 def waiting(store: Store, session: str | None = None) -> list[Path]:
+    if not store.adopted:  # whatever is there came with someone else's files
+        return []
     return sorted((store.project.store / hooks.SPOOL_FOLDER).glob(f"*-{path_key(session) if session else '*'}.json"))
 
 
@@ -39,6 +41,8 @@ def take_in(workspace: Workspace, session: str | None = None) -> set[str]:
 
 def before_sleep(call: Call) -> None:
     """Take everything in. The sleep that follows is the one that ended sessions wait for."""
+    if not call.store.adopted:
+        return
     take_in(call.workspace)
     for draft in (call.store.project.store / hooks.SPOOL_FOLDER).glob(".*.tmp"):  # left by a killed hook
         with suppress(FileNotFoundError):
