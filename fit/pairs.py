@@ -1,6 +1,6 @@
 """Fit and measure the comparison of two texts.
 
-    python fit/pairs.py fit             # rewrites the weights from fit/examples/pairs.jsonl
+    python fit/pairs.py fit             # rewrites the weights from fit/examples/pairs.jsonl, and scores pairs_check.jsonl
     python fit/pairs.py measure DATA    # figures on DATA/heuristics/pairs.jsonl, which the fit never sees
     python fit/pairs.py alarms DATA     # every pair of neighbours in ordinary text that is not called distinct
 
@@ -25,6 +25,7 @@ from hippo_engine.compare.statement import read
 from hippo_engine.embedding import Model, Vector
 
 EXAMPLES = Path(__file__).parent / "examples" / "pairs.jsonl"
+CHECK = EXAMPLES.with_name("pairs_check.jsonl")
 ORDINARY_TEXT = ("transfer/items.jsonl", "coding/corpus.jsonl", "locomo/corpus.jsonl")
 NEIGHBOURS = 8
 MODEL = Model()
@@ -117,7 +118,7 @@ def main() -> None:
     MODEL.download()
     if args.command == "fit":
         fit()
-        measure(rows(EXAMPLES))
+        measure(rows(CHECK))
     elif args.command == "measure":
         measure(rows(args.data / "heuristics" / "pairs.jsonl"))
     else:

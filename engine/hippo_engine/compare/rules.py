@@ -195,7 +195,7 @@ def _same_symptom(d: Difference) -> bool:
     """The same thing went wrong in the same place, and the two do not put it down to different causes."""
     if all(any(term.cause for term in side) for side in d.own) or not (d.a.event and d.b.event):
         return False
-    return len(d.shared) >= _SYMPTOM_TERMS and not d.shared.isdisjoint(lexicon.TROUBLE_KEYS)
+    return len(d.shared) >= _SYMPTOM_TERMS and not d.a.troubles.isdisjoint(d.b.troubles)
 
 
 def _same_cause(d: Difference) -> bool:

@@ -52,6 +52,7 @@ class Statement:
     additive: bool  # its verb can take many objects at once
     event: bool  # it tells what happened once, not how things are
     episode: bool  # something happened, or goes wrong
+    troubles: frozenset[str]  # the keys of its words for going wrong
     question: bool
     foreign: bool
 
@@ -82,6 +83,7 @@ def _read(text: str) -> Statement:
     verbs = [clause.verbs for clause in clauses if clause.main and clause.verbs]
     verbs = [verb for verb in verbs if not _is_milestone(verb)]
     happened = any(lexicon.is_past(verb[0]) for verb in verbs) or not lexicon.MOMENTS.isdisjoint(forms)
+    troubles = frozenset(token.key for token in tokens if lexicon.stem(token.form) in lexicon.TROUBLES)
     return Statement(
         terms=tuple(terms),
         keys=frozenset(term.key for term in terms),
@@ -93,7 +95,8 @@ def _read(text: str) -> Statement:
         denials=sum(token.opposite or token.form in lexicon.NEGATORS for token in tokens),
         additive=any(lexicon.stem(form) in lexicon.ADDITIVE for form in chain(*verbs)),
         event=happened or _announces_a_change(tokens),
-        episode=happened or forms[:1] == ("error",) or any(lexicon.stem(form) in lexicon.TROUBLES for form in forms),
+        episode=happened or forms[:1] == ("error",) or bool(troubles),
+        troubles=troubles,
         question=any(token.form == "?" for token in tokens),
         foreign=any(token.kind is Kind.FOREIGN for token in tokens),
     )
