@@ -33,7 +33,7 @@ Row = dict[str, Any]
 EXAMPLES = Path(__file__).with_name("examples")
 DATA = Path(str(WEIGHTS)).parent
 REGULARISATION = 0.3
-LEAST_PROBABILITY = 0.35
+LEAST_PROBABILITY = 0.4
 VOCABULARY_ENTRIES = 22_000  # the vocabulary is ordered by frequency, and its tail is mostly proper names
 WORDS_HEADER = """\
 # Ordinary words, without their regular forms. Written by `fit/commits.py words`: the commoner whole words in the

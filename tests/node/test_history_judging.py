@@ -55,6 +55,20 @@ def test_a_sentence_that_leans_on_a_reference_still_reads_as_one():
     )
 
 
+def test_a_reference_stays_as_a_noun_where_the_sentence_goes_on():
+    lesson = lesson_of(
+        commit("fix: flush on exit\n\nThis fixes #12 where writes were lost because the buffer is lazy.")
+    )
+    assert lesson == "Fix: flush on exit. This fixes a known issue where writes were lost because the buffer is lazy."
+
+
+def test_a_backport_gives_the_same_text_as_its_original():
+    message = (
+        "Reset the timer on each read\n\nIt counted across reads, so long downloads failed when the link was slow."
+    )
+    assert lesson_of(commit(f"[PR #7/1a2b3c4d backport][3.9] {message}")) == lesson_of(commit(message)) is not None
+
+
 def test_a_long_message_is_cut_to_the_sentences_that_explain():
     filler = " ".join(f"Step {number} walks the tree." for number in range(4))
     cause = "The walk never ends when a link points at its parent, because links are followed by default."
@@ -93,6 +107,8 @@ def test_noise_teaches_nothing(message):
         ("Adopt pnpm\n\nThis replaces yarn with pnpm. It also renames a_b to c_d.", [("yarn", "pnpm")]),
         ('Revert "build: switch from gulp to esbuild"', [("esbuild", "gulp")]),
         ('Revert "Revert "Switch from gulp to esbuild""', [("gulp", "esbuild")]),
+        ("Replace sort.Ints with faster slices.Sort within the merger", [("sort.Ints", "slices.Sort")]),
+        ("Use http.NoBody instead of nil", []),
         ("Migrate from Vue 2 to Vue 3", []),
         ("Bump vite from 5.0.1 to 5.0.2", []),
         ("Migrate the price column from float8 to numeric", []),

@@ -11,7 +11,9 @@ MAX_TITLE_CHARACTERS = 200
 MAX_BODY_CHARACTERS = 440
 MAX_SENTENCES = 4
 
-CHATTER = cue(r"(?:add\w*|updat\w+|adjust\w*|new|regression|unit|failing) (?:\w+ ){0,2}tests?|tested|sorry|thanks")
+CHATTER = cue(
+    r"(?:add\w*|updat\w+|adjust\w*|new|regression|unit|failing) (?:\w+ ){0,2}tests?|tested|sorry|thanks|add\w* myself"
+)
 MUSING = re.compile(r"\b(?:not sure|I (?:guess|hope|wonder|don't know))\b|\?$", re.IGNORECASE)
 # A sentence that led into a listing, a link or pasted output, which is gone, is cut short or left out.
 LEADS_ON = re.compile(

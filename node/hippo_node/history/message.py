@@ -15,8 +15,11 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 KINDS = "feat|feature|fix|bugfix|hotfix|bug|chore|docs?|tests?|refactor|perf|style|build|ci|revert|release"
 CONVENTIONAL = re.compile(rf"^\[?(?P<kind>{KINDS})(?:\((?P<scope>[^)]*)\))?!?[:\]] *", re.IGNORECASE)
-# An emoji, a list mark or a ticket before the words of a subject.
-DECORATION = re.compile(r"^(?::\w+: *|[^\x00-\x7f\w]+ *|[-*] |\[[A-Z]+-\d+\]:? *|[A-Z]+-\d+: *|\[svn r\d+\] *)+")
+# An emoji, a list mark, a ticket or the mark of a backport before the words of a subject.
+DECORATION = re.compile(
+    r"^(?::\w+: *|[^\x00-\x7f\w]+ *|[-*] |[A-Z]+-\d+: *"
+    r"|\[(?:[A-Z]+-\d+|svn r\d+|\d+\.[\dx.]+|[^\]]{0,40}backport)\]:? *)+"
+)
 MERGE = re.compile(r"Merged? (?:pull request|branch|remote|tag|commit|PR|in |from |[0-9a-f]{7}|.{0,100} into )")
 REVERT = re.compile(r"(?:revert(?:s|ed|ing)?|roll(?:ed)? ?back|back(?:ed)? ?out)\b", re.IGNORECASE)
 
