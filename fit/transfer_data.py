@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from hippo_peer.transfer.tokens import IDENTIFIERS, TOKEN, shape_of
 EXAMPLES = Path(__file__).parent / "examples"
 SAMPLED_PATHS = 300
 FEWEST_OWNERS = 4  # a word that so many unrelated people write is nobody's private name
+ADDRESS = re.compile(r"\.(?:com|org|io|dev)\b")  # links are not words
 WRITTEN_GROUPS = 20
 LABELS = ("universal", "doubtful", "local")
 
@@ -82,4 +84,5 @@ def _views(name: str, sample: list[str], paths: list[str], dependencies: Iterabl
 
 def _widespread(by_owner: Iterable[set[str]]) -> frozenset[str]:
     owners = Counter(word for words in by_owner for word in words)
-    return frozenset(word for word, count in owners.items() if count >= FEWEST_OWNERS and word.isascii())
+    widespread = (word for word, count in owners.items() if count >= FEWEST_OWNERS)
+    return frozenset(word for word in widespread if word.isascii() and not ADDRESS.search(word))

@@ -1,5 +1,7 @@
 import dataclasses
+import json
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -14,10 +16,10 @@ from hippo_proto.limits import MAX_TEXT_BYTES
 PATHS = ["pyproject.toml", "app/freight_planner.py", *(f"app/views/page{number}.py" for number in range(30))]
 PROJECT = Surroundings.of("harbourly", PATHS, ["paramiko", "@scope/left-pad"])
 
-# None of these texts is among the fitted examples.
 LESSON = "Python's zip() silently stops at the shortest iterable, so pass strict=True when the lengths must match."
 LESSONS = [
     LESSON,
+    "Python's requests library has no default timeout, so a stalled server hangs the call. Always pass timeout=.",
     "Docker caches a RUN apt-get update layer, so a later install uses stale indexes. Put both in the same RUN.",
     "In JavaScript, typeof null is 'object', so check for null before reading properties.",
     "Postgres aborts the whole transaction after any error, and later statements fail until you roll back.",
@@ -26,6 +28,7 @@ LESSONS = [
 FACT = "The metrics exporter listens on port 9102"
 FACTS = [
     FACT,
+    "The dev server uses port 8080",
     "Planning note number 8",
     "We settled on MySQL for the reporting service",
     "The release was delayed because the translations were late",
@@ -92,6 +95,16 @@ def test_reasons_are_few_and_quote_only_words_of_the_text(text):
     assert all(word in text.lower() for word in re.findall(r'"([^"]+)"', " ".join(reasons)))
 
 
+def test_a_tool_is_named_without_its_possessive():
+    assert "names a public tool: Python" in scored(LESSON).reasons
+
+
+def test_the_fitted_examples_hold_none_of_the_texts_tested_here():
+    written = Path(__file__).parents[2] / "fit/examples/transfer_written.jsonl"
+    examples = {json.loads(line)["text"].rstrip(".") for line in written.read_text("utf-8").splitlines()}
+    assert examples.isdisjoint(text.rstrip(".") for text in LESSONS + FACTS)
+
+
 def test_the_writer_outranks_the_wording():
     universal = scored(FACT, declared="universal")
     assert (universal.reasons, universal.strong) == (("the writer marked it universal",), True)
@@ -129,7 +142,7 @@ def test_other_languages_stay_home_unless_the_writer_says_otherwise(text):
 
 
 def test_repeating_a_text_does_not_inflate_its_score():
-    assert scored(f"{LESSON} " * 500).score == pytest.approx(scored(f"{LESSON} " * 5).score, abs=0.02)
+    assert scored(f"{LESSON} " * 30).score == pytest.approx(scored(f"{LESSON} " * 2).score)
 
 
 @pytest.mark.parametrize("unit", ["a", "@", "a.", "a/", "aB", "A_", "1.", "-", "界", "\0"])

@@ -1,13 +1,15 @@
 """What the text alone says: the fitted model's verdict, and the parts of it that a person can check."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
 from hippo_engine.embedding import Vector
-from hippo_peer.transfer.reading import ROLES, Reading, read
+from hippo_peer.transfer.reading import ROLES, TOOLS, Reading, read
 from hippo_peer.transfer.surroundings import Surroundings
+from hippo_peer.transfer.tokens import squashed
 from hippo_peer.transfer.weights import fitted, term_values
 
 NOT_ENGLISH_AT_MOST = -1.1  # a score of 0.25
@@ -15,8 +17,10 @@ SMALLEST_REASON = 0.1
 SMALLEST_OBJECTION = 0.4
 MOST_REASONS = 3
 MOST_QUOTED_TERMS = 3
-LEAST_QUOTED_RARITY = 3.3  # "a" and "in" carry weight, but would explain nothing
+LEAST_QUOTED_RARITY = 3.3  # "the" and "for" carry weight, but would explain nothing
+SMALLEST_QUOTED_PULL = 0.1
 LONGEST_QUOTE = 60
+QUOTABLE = re.compile(r"[a-z']{3,}|we")
 
 # The signs worth telling, by the way they point, most telling first.
 FOR = {
@@ -71,14 +75,16 @@ def _named_signs(signs: dict[str, float], reading: Reading) -> dict[str, float]:
     for token, kinds in tokens.items():
         pull = sum(kinds.values())
         phrases = [phrase for kind, phrase in (FOR if pull > 0 else AGAINST).items() if kind in kinds]
-        if phrases:
-            named[f"{phrases[0]}: {token[:LONGEST_QUOTE]}"] = pull
+        if phrases and squashed(token):
+            name = token.removesuffix("'s")[:LONGEST_QUOTE]
+            named[f"{phrases[0]}: {name}"] = pull
     return named
 
 
 def _wording_reason(terms: dict[str, float], pull: float, rarity: dict[str, float]) -> str:
-    words = [term for term in terms if term.replace("'", "").isalpha() and rarity[term] >= LEAST_QUOTED_RARITY]
-    quotable = [word for word in words if terms[word] * pull > 0]
+    telling = [term for term in terms if terms[term] * pull > 0 and abs(terms[term]) >= SMALLEST_QUOTED_PULL]
+    words = [term for term in telling if QUOTABLE.fullmatch(term) and term not in TOOLS]  # a tool is its own reason
+    quotable = [word for word in words if rarity[word] >= LEAST_QUOTED_RARITY]
     quotable.sort(key=lambda term: -abs(terms[term]))
     quotes = ", ".join(f'"{term}"' for term in quotable[:MOST_QUOTED_TERMS])
     phrase = "worded like a general lesson" if pull > 0 else "worded like a note about one project"
