@@ -1,6 +1,6 @@
 """Fit and measure the comparison of two texts.
 
-    python fit/pairs.py fit             # rewrites the weights from fit/examples/pairs.jsonl, and scores pairs_check.jsonl
+    python fit/pairs.py fit             # rewrites the weights from examples/pairs.jsonl, and scores pairs_check.jsonl
     python fit/pairs.py measure DATA    # figures on DATA/heuristics/pairs.jsonl, which the fit never sees
     python fit/pairs.py alarms DATA     # every pair of neighbours in ordinary text that is not called distinct
 
