@@ -6,7 +6,7 @@ with Client(project_dir) as memory:
 """
 
 from hippo_client.client import Client
-from hippo_client.values import Hit, Memory, SleepReport
+from hippo_client.values import Find, Hit, Memory, SleepReport
 from hippo_proto.errors import (
     HippoError,
     InvalidInputError,
@@ -20,6 +20,7 @@ from hippo_proto.errors import (
 
 __all__ = [
     "Client",
+    "Find",
     "HippoError",
     "Hit",
     "InvalidInputError",

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Literal, Self
 
 from hippo_client.connection import Connection, whole
-from hippo_client.values import Hit, Memory, SleepReport, build
+from hippo_client.values import Find, Hit, Memory, SleepReport, build
 from hippo_proto.home import find_home
-from hippo_proto.limits import check_size
+from hippo_proto.limits import check_encoding, check_size
 from hippo_proto.mapping import plain
 from hippo_proto.project import find_project
 from hippo_proto.v1 import node_pb2 as pb
+from hippo_proto.v1.capture_pb2 import CaptureRequest
+from hippo_proto.v1.capture_pb2_grpc import CapturingStub
 
 log = logging.getLogger("hippo_client")
 
@@ -92,6 +94,12 @@ class Client:
         """Markdown for an agent's prompt, or "" when nothing is relevant. `auto` adds what git says of the work."""
         check_size("query", query)
         return self._node.Context(pb.ContextRequest(query=query, auto=auto, budget=budget, framing=framing)).text
+
+    def capture(self, text: str, role: str = "user", dry_run: bool = False, *, user_wide: bool = False) -> list[Find]:
+        """Keep what should last: the rules in a user's turn, or the notes in an assistant's summary."""
+        check_encoding("text", text)
+        request = CaptureRequest(text=text, role=role, dry_run=dry_run, user_wide=user_wide)
+        return [build(Find, plain(find)) for find in CapturingStub(self._connection.channel).Capture(request).finds]
 
     def inspect(self, id: str) -> Memory:
         return build(Memory, plain(self._node.Inspect(pb.MemoryId(id=id)).memory))

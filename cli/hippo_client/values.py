@@ -1,4 +1,4 @@
-"""What the client returns. The fields are described in node.proto."""
+"""What the client returns. The fields are described in node.proto and capture.proto."""
 
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -45,6 +45,15 @@ class Hit:
     conflicts_with: list[str]
     truncated: bool
     reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Find:
+    kind: str
+    content: str
+    id: str
+    replaces: list[str]
+    is_new: bool
 
 
 @dataclass(frozen=True, kw_only=True)
