@@ -79,6 +79,11 @@ def revoke(
     with machine.store.writing(_circle_of(machine, who, circle)) as log:
         key, before = find_member([log], who), log.trust
         kept = _kept(log, key, lessons=keep_lessons, decisions=keep_lessons or keep_decisions)
+        if kept and key == machine.key.public:  # its Revoke travels with a login, but nothing after it does
+            raise RefusedError(
+                "That is this machine's own key, and once revoked it could not tell the others what to keep. "
+                "Run `hippo peer rotate`, or revoke it from another machine."
+            )
         _expel(log, machine.authority(log), key, kept)
         now, names = log.trust, names_in(log)
         decisions = log.signed_by(key, DECISIONS) if now.ever[key] >= Role.ADMIN else []

@@ -136,6 +136,22 @@ def test_a_team_recovers_from_a_stolen_admin_key_that_revoked_the_hub(team, peer
     assert member.shown() == ["precious"]
 
 
+def test_an_owner_who_revokes_its_own_machine_is_heard_and_comes_back_by_a_new_key(team):
+    owner, member, _ = team
+    owner.share("before")
+    owner.sync()
+    with pytest.raises(RefusedError, match="peer rotate"):
+        members.revoke(owner.machine, owner.key, TEAM, keep_lessons=True)
+    members.revoke(owner.machine, owner.key, TEAM)
+    assert not owner.sync().peers[0].ok
+    member.sync()
+    assert member.shown() == []
+    rekeying.rotate(owner.machine)
+    owner.share("after")
+    owner.sync(), member.sync()
+    assert member.shown() == ["after"]
+
+
 def test_the_owner_erases_a_member_and_its_name(team):
     owner, member, hub = team
     member.share("sluggish")

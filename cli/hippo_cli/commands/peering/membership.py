@@ -28,11 +28,14 @@ def revoke(key: str, circle: str | None, keep_lessons: bool, keep_decisions: boo
 
     with open_mesh() as mesh:
         done = members.revoke(mesh.machine, key, circle, keep_lessons=keep_lessons, keep_decisions=keep_decisions)
+        is_own_key = done.key == mesh.key
     exposed = exposures(mesh.home, done.key)
     if as_json:
         say_json(asdict(done) | {"exposed": [asdict(seen) | {"at": format_time(seen.at)} for seen in exposed]})
         return
     say(f"Revoked {done.name} in {done.circle}, which hides {count(done.hidden, 'lesson')}. Run `hippo sync` now.")
+    if is_own_key:
+        say("That was this machine's own key. The sync tells the others, and is then refused. See `hippo peer rotate`.")
     if done.also_out:
         say(f"Out too, since it invited them: {', '.join(done.also_out)}. Invite again those that you trust.")
     if done.back_in:

@@ -142,7 +142,9 @@ class World:
         if target.name != "owner" and (target.name != "hub" or actor.name == "admin"):
             keep = self.random.random() < 0.5
             hub_is_safe = actor.name != "owner" or target.name not in ("admin", "admin's clone")
-            members.revoke(actor.machine, target.machine.key.public.hex(), TEAM, keep_lessons=keep and hub_is_safe)
+            key = target.machine.key.public
+            if key != self.owner.machine.key.public:  # which its clone has too
+                members.revoke(actor.machine, key.hex(), TEAM, keep_lessons=keep and hub_is_safe)
 
     def promote(self, member):
         target = self.anyone()
