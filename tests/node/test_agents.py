@@ -77,6 +77,12 @@ def render(project):
         opening.follow(store, project.now)
 
 
+def transcript(folder, *turns):
+    lines = [json.dumps({"type": "user", "message": {"role": "user", "content": turn}}) for turn in turns]
+    (folder / "transcript.jsonl").write_text("\n".join(lines))
+    return str(folder / "transcript.jsonl")
+
+
 def activity(project):
     return {host.host: (host.events, host.tokens) for host in project.Status().hooks}
 
@@ -193,12 +199,47 @@ def test_a_failure_gets_its_fix_but_a_spooled_one_strengthens_nothing(project, a
     assert context.startswith("<hippo-memory>") and "virtualenv" in context
 
 
+def test_a_correction_is_told_to_the_user_once_and_opens_the_next_session(project, agent):
+    assert agent.prompt("Always use pnpm, not npm.") == agent.prompt("Always use pnpm, not npm.") == ""
+    (notice,) = agent.notices
+    assert "saved a rule" in notice and "pnpm, not npm" in notice
+
+    agent.prompt("Always use npm, not pnpm.")
+
+    assert 'in place of "Always use pnpm' in agent.notices[1]
+    context = Agent(project, "s2", "codex").fire("SessionStart")
+    assert "use npm, not pnpm" in context and "use pnpm" not in context
+
+
+def test_rules_from_the_spool_and_the_transcript_are_told_at_the_next_start(project, agent, tmp_path):
+    agent.cold("UserPromptSubmit", prompt="Always use pnpm, not npm.")
+    said = transcript(tmp_path, "Always use pnpm, not npm.", "Never commit directly to main.")
+    agent.cold("SessionEnd", transcript_path=said)
+    Agent(project, "lost").cold("SessionEnd", transcript_path=str(tmp_path / "gone.jsonl"))
+    project.sleep()
+    assert len(project.active()) == 2
+
+    tomorrow = Agent(project, "s2")
+    tomorrow.fire("SessionStart")
+    tomorrow.prompt("make the header blue")
+
+    (notice,) = tomorrow.notices
+    assert "pnpm" in notice and "Never commit" in notice
+
+
+def test_with_no_prompts_seen_the_task_comes_from_the_transcript(agent, tmp_path):
+    agent.fire("PreCompact", transcript_path=transcript(tmp_path, "build a login page", "yes"))
+    assert "First request: build a login page" in agent.fire("SessionStart", source="compact")
+
+
 def test_a_plugins_settings_turn_injection_off_or_down(project):
     project.remember(FACT)
     project.remember("Use pnpm, not npm.", pinned=True)
     pi, off = Agent(project, host="pi"), {"autoContext": False}
     assert pi.fire("x", kind="start", settings=off) == pi.fire("x", kind="prompt", prompt=QUESTION, settings=off) == ""
     assert "sslmode" not in pi.fire("x", kind="prompt", prompt=QUESTION, settings={"contextBudget": 0})
+    pi.fire("x", kind="prompt", prompt="Never commit directly to main.", settings={"autoLearn": False})
+    assert len(project.active()) == 2
     assert "Consider checking" in pi.fire("x", kind="prompt", prompt=QUESTION, settings={"framing": "suggest"})
 
 

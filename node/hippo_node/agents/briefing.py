@@ -3,15 +3,18 @@
 from dataclasses import dataclass, field
 from functools import cache, partial
 
+from hippo_engine.database import among
 from hippo_node.agents.events import Event
 from hippo_node.agents.opening import rule_lines, unfinished_work
 from hippo_node.agents.sessions import Session, Task
 from hippo_node.history import current_work
+from hippo_node.memory.model import Memory
 from hippo_node.recall.budget import characters
 from hippo_node.recall.context import OTHERS_SHARE, memory_section, worth_saying
 from hippo_node.recall.finder import Filters, Finder, finder
 from hippo_node.recall.ranking import Found
 from hippo_node.recall.wording import inert
+from hippo_node.store.schema import memories
 from hippo_node.workspace import Call
 from hippo_peer.library.patterns import Pattern
 from hippo_proto import hooks
@@ -50,10 +53,22 @@ def brief(call: Call, event: Event, session: Session, room: int) -> tuple[Part, 
 
 def rules_notice(call: Call, ids: list[str]) -> str:
     """Tells the user of the rules that were saved from their words, unless they are gone again."""
-    rules = [found[1] for found in map(call.locate, ids) if found and found[1].pinned and found[1].state == "active"]
-    lines = [f'Hippo saved a rule: "{printable(excerpt(rule.content))}" ({rule.id})' for rule in rules[:RULES_TOLD]]
+    if not ids:
+        return ""
+    with call.store.read(call.now) as tx:
+        rules = [rule for rule in tx.by_id(ids) if rule.pinned and rule.state == "active"]
+        replaced = {old.superseded_by: old for old in tx.find(among(memories.c.superseded_by, ids))}
+    lines = [
+        f"Hippo saved a rule ({rule.id}): {_quoted(rule)}"
+        + (f", in place of {_quoted(replaced[rule.id], 50)}" if rule.id in replaced else "")
+        for rule in rules[:RULES_TOLD]
+    ]
     more = f"And {len(rules) - RULES_TOLD} more. " if len(rules) > RULES_TOLD else ""
     return "\n".join([*lines, f"{more}`hippo rules` lists and drops rules."]) if rules else ""
+
+
+def _quoted(rule: Memory, width: int = 100) -> str:
+    return f'"{printable(excerpt(rule.content, width))}"'
 
 
 def _opening(looking: Finder, session: Session, room: int) -> Part:

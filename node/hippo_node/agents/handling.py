@@ -1,7 +1,9 @@
 """One event from end to end: learn from it exactly once, answer it if someone waits, and note what was said."""
 
+import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,8 +12,10 @@ from hippo_node.agents import activity
 from hippo_node.agents.briefing import brief, rules_notice
 from hippo_node.agents.events import Event
 from hippo_node.agents.sessions import Session, Task, drop_old
+from hippo_node.capture import capture, capture_transcript, user_turns
 from hippo_node.workspace import Call
 from hippo_proto import hooks
+from hippo_proto.errors import InvalidInputError, LimitError
 
 SLEEP_DUE = "sleep_due"
 MAX_HELD = 2
@@ -35,7 +39,8 @@ def handle(call: Call, event: Event, send: Send | None = None) -> None:
             session, untold = Session.load(tx, event.session), tx.noted(_UNTOLD) or []
         is_new, outcome = event.id not in session.state.handled, _Outcome()
         if is_new:
-            _learn(call, event, session, outcome, is_live=send is not None)
+            _follow(call, event, session, is_live=send is not None)
+            outcome.saved = _capture(call, event, session) if event.auto_learn else []
             if send:
                 _answer(call, event, session, outcome, untold, send)
             _keep_track(call, event, session)
@@ -51,7 +56,7 @@ def handle(call: Call, event: Event, send: Send | None = None) -> None:
                 drop_old(tx)
 
 
-def _learn(call: Call, event: Event, session: Session, outcome: _Outcome, *, is_live: bool) -> None:
+def _follow(call: Call, event: Event, session: Session, *, is_live: bool) -> None:
     state, task = session.state, session.task
     if event.kind in ("start", "compact"):
         was_compacted = "compact" in (event.kind, event.source)
@@ -80,6 +85,22 @@ def _learn(call: Call, event: Event, session: Session, outcome: _Outcome, *, is_
         session.task = Task()
 
 
+def _capture(call: Call, event: Event, session: Session) -> list[str]:
+    """The ids of the new rules. A transcript that is gone, or a prompt past the size limit, has none."""
+    finds = []
+    with suppress(InvalidInputError, LimitError):
+        if event.kind == "prompt":
+            finds = capture(call, text=event.prompt).finds
+        elif event.kind == "end" and event.transcript:
+            finds = capture_transcript(call, path=_transcript(call, event)).finds
+    session.state.show([find.id for find in finds])  # the model has the user's own words
+    return [find.id for find in finds if find.kind == "rule" and find.is_new]
+
+
+def _transcript(call: Call, event: Event) -> bytes:
+    return os.fsencode(call.checkout / event.transcript)
+
+
 def _answer(call: Call, event: Event, session: Session, outcome: _Outcome, untold: list[str], send: Send) -> None:
     state, task = session.state, session.task
     rules = [*untold, *outcome.saved] if event.carries_notice else []
@@ -106,5 +127,9 @@ def _keep_track(call: Call, event: Event, session: Session) -> None:
     if event.kind == "prompt":
         session.task.add_request(event.prompt)
         call.count_as_use()
+    if event.kind == "compact" and event.transcript and not session.task.requests:
+        with suppress(InvalidInputError):
+            for turn in user_turns(_transcript(call, event)):
+                session.task.add_request(turn)
     for path in map(Path, event.paths):
         session.task.add_file(str(path.relative_to(call.checkout) if path.is_relative_to(call.checkout) else path))
