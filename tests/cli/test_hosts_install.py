@@ -227,10 +227,14 @@ def test_a_file_that_cannot_be_parsed_is_named_and_nothing_changes(home, project
     assert snapshot(home) == before and states(project)[host] in ("unreadable", "absent")
 
 
-def test_a_file_that_is_read_only_or_too_large_is_left(home, project):
+def test_a_file_that_is_read_only_too_large_or_in_the_way_is_left(home, project):
     put(home / ".codex/hooks.json", "{}").chmod(0o444)
     put(home / ".cursor/hooks.json", " " * (MAX_FILE_MIB * 1024**2 + 1))
     assert "read-only" in project.hippo("hook", "install", "codex", code=1).stderr
+    (home / ".gemini").mkdir(mode=0o555)
+    assert "read-only" in project.hippo("hook", "install", "gemini", code=1).stderr
+    put(home / ".pi", "a file")
+    assert "should be a folder" in project.hippo("hook", "install", "pi", code=1).stderr
     assert f"{MAX_FILE_MIB} MiB" in project.hippo("hook", "install", "cursor", code=1).stderr
 
 

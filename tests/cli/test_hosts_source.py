@@ -1,6 +1,7 @@
-"""Editing JSON in place."""
+"""Editing JSON and TOML in place."""
 
 import json
+import tomllib
 from copy import deepcopy
 
 import pyjson5
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hippo_cli.hosts import toml_source
 from hippo_cli.hosts.json_source import loads_with_comments, patched
 
 TEXTS = st.text("ab\"\\/*,:{}[] \n'é", max_size=4)
@@ -86,3 +88,26 @@ def test_of_a_repeated_key_the_one_that_counts_is_changed_and_all_are_removed():
 
 def test_a_comment_mark_in_a_string_is_text():
     assert loads_with_comments('{"url": "https://a/*b*/" /* c */} // d') == {"url": "https://a/*b*/"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[servers.a]\nrun = "a"\n\n# about the terminal\n[tui]\nrows = 1\n',
+        "[servers.a]\nx = 1\n[tui]\n[servers.b]\nx = 2",
+        'servers.a.run = "a"\nmodel = "m"\n\n\n',
+        'servers = { a = { run = "a" } }\n',
+        "[servers]\n# none yet\n",
+    ],
+)
+def test_a_toml_table_comes_and_goes_without_a_trace(text):
+    old, new = tomllib.loads(text), tomllib.loads(text)
+    new["servers"]["ours"] = {"args": ["mcp"], "env": {"HOME": "/it's"}}
+    changed = toml_source.patched(text, old, new)
+    assert tomllib.loads(changed) == new and toml_source.patched(changed, new, old) == text
+
+
+def test_a_comment_after_a_removed_toml_table_belongs_to_the_next():
+    text = 'model = "m"\n\n[servers.ours]\n# why\nargs = [\n  "mcp",\n]\n\n# about the terminal\n[tui]\n'
+    left = toml_source.patched(text, tomllib.loads(text), {"model": "m", "tui": {}})
+    assert left == 'model = "m"\n\n# about the terminal\n[tui]\n'

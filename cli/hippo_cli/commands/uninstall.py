@@ -29,8 +29,7 @@ def uninstall(purge: bool, yes: bool, dry_run: bool, as_json: bool) -> None:
     """
     installer = new_installer(dry_run)
     projects = list(known_projects(installer.home))
-    erased = [folder for folder in (*(p.store for p in projects), installer.home) if purge and folder.exists()]
-    if erased and not yes and not dry_run:
+    if purge and not yes and not dry_run:
         _confirm_purge(len(projects))
     installer.disconnect(folder for project in projects for folder in (project.root, project.checkout))
     installer.unschedule()
@@ -38,7 +37,8 @@ def uninstall(purge: bool, yes: bool, dry_run: bool, as_json: bool) -> None:
     if not dry_run:
         for address in addresses_in(installer.home):
             launcher.stop(address)
-    for folder in erased:
+    erased = [*(project.store for project in projects), installer.home] if purge else []
+    for folder in filter(Path.exists, erased):
         if not dry_run:
             _erase(folder)
         installer.changes.append(Change("remove", str(folder), "keys" if folder == installer.home else "memories"))

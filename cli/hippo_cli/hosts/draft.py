@@ -56,8 +56,9 @@ class Draft:
             return
         if self.project and not _real(path).is_relative_to(self.project):
             raise RefusedError(f"{path} is a link out of the project, so it was left as it is.")
-        if file.found is not None and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
-            raise RefusedError(f"{path} is read-only, so it was left as it is. Make it writable, and try again.")
+        for place in (path, _nearest_folder(_real(path))):
+            if place.exists() and not (place.stat().st_mode & stat.S_IWUSR and os.access(place, os.W_OK)):
+                raise RefusedError(f"{place} is read-only, so it was left as it is. Make it writable, and try again.")
         file.text = text
         if what not in file.reasons:
             file.reasons.append(what)
@@ -97,7 +98,7 @@ class Draft:
         return self._files[real]
 
     def _store(self, path: Path, content: bytes) -> None:
-        nearest = next(folder for folder in path.parents if folder.exists())
+        nearest = _nearest_folder(path)
         if not any(nearest.iterdir()):
             self.ledger.was_empty[str(nearest)] = ""
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -120,6 +121,13 @@ class Draft:
 
 def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))  # Path.resolve raises RuntimeError on a loop of links
+
+
+def _nearest_folder(path: Path) -> Path:
+    folder = next(folder for folder in path.parents if folder.exists())
+    if not folder.is_dir():
+        raise InvalidInputError(f"{folder} should be a folder. Move it away, and try again.")
+    return folder
 
 
 def _bytes_of(path: Path) -> bytes | None:

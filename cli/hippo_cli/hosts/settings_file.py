@@ -1,6 +1,7 @@
 """A host's settings as a plain dictionary, with only what differs written back."""
 
 import json
+import re
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,9 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import pyjson5
-import tomlkit
 
-from hippo_cli.hosts import json_source
+from hippo_cli.hosts import json_source, toml_source
 from hippo_cli.hosts.draft import Draft
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.text import excerpt
@@ -67,7 +67,9 @@ def editing(draft: Draft, path: Path, dialect: Dialect, what: str) -> Iterator[D
     _prune(old, new, f"{path}#", was_empty)
     if found is not None and not old:
         was_empty[str(path)] = found
-    changed = _patched_toml(text, old, new) if dialect is TOML else json_source.patched(text, old, new, dialect.loads)
+    changed = (
+        toml_source.patched(text, old, new) if dialect is TOML else json_source.patched(text, old, new, dialect.loads)
+    )
     if not _same(_parsed(changed, dialect, path), new):
         raise InvalidInputError(f"{path} is laid out in a way that hippo cannot edit safely. It was left as it is.")
     is_blank = "".join(changed.split()) in ("", "{}")
@@ -81,7 +83,7 @@ def _parsed(text: str, dialect: Dialect, path: Path) -> Document:
     except (ValueError, RecursionError) as error:
         problem = str(error)
     except pyjson5.Json5DecoderException as error:
-        problem = error.message or "it ends too soon"  # the rest of the error quotes the settings, keys included
+        problem = _json5_problem(error.message or "", text)  # the error as a whole quotes the settings, keys included
     else:
         if isinstance(document, dict):
             return document
@@ -89,6 +91,13 @@ def _parsed(text: str, dialect: Dialect, path: Path) -> Document:
     raise InvalidInputError(
         f"{path} is not valid {dialect.name} ({excerpt(problem)}). It was left as it is: correct it, and try again."
     )
+
+
+def _json5_problem(message: str, text: str) -> str:
+    def line(offset: re.Match[str]) -> str:
+        return "on line " + str(text.count("\n", 0, int(offset[1])) + 1)
+
+    return re.sub(r"near (\d+)", line, re.sub(r"\bb'", "'", message))
 
 
 def _same(first: Any, second: Any) -> bool:
@@ -105,19 +114,3 @@ def _prune(old: Document, new: Document, where: str, was_empty: dict[str, str]) 
             was_empty[place] = ""
         elif old[key] and new[key] in ({}, []) and was_empty.pop(place, None) is None:
             del new[key]
-
-
-def _patched_toml(text: str, old: Document, new: Document) -> str:
-    def patch(table: Any, old: Document, new: Document) -> None:
-        for key in old.keys() - new.keys():
-            del table[key]
-        for key, value in new.items():
-            if isinstance(old.get(key), dict) and isinstance(value, dict):
-                patch(table[key], old[key], value)
-            elif not _same(old.get(key), value):
-                table[key] = value
-
-    document = tomlkit.parse(text)
-    patch(document, old, new)
-    ending = text[len(text.rstrip("\n")) :] if text else "\n"  # tomlkit leaves the gap before a table that it removes
-    return tomlkit.dumps(document).rstrip("\n") + ending
