@@ -17,23 +17,26 @@ from hippo_node.failures.symptom import MAX_LINES, TELLING_WORDS, Symptom
 from hippo_node.profile import lesson_stack
 from hippo_node.profile.vocabulary import is_ordinary
 
-BAR = 0.5
+BAR = 0.3
 SAME_SIGNATURE = 1.0
 SAME_BUT_FOR_NAMES = 0.97
 MOST_FOR_PROSE = 0.95
 PROSE_CHARACTERS = 4000
 WINDOW_TERMS = 50
+QUOTE_TERMS = 6
 
-# Log-odds. `python -m bench.failures --fit` prints them.
+# Log-odds. `python -m bench.failures TEXTS --fit` prints them.
 WEIGHTS = {
-    "bias": -7.0,
-    "quoted": 0.6,
-    "mentioned": 0.4,
-    "share": 4.0,
-    "meaning": 5.0,
-    "same tool": 1.0,
-    "other tool": -2.0,
-    "lacks the name": -2.0,
+    "bias": -10.43,
+    "quoted": 0.5,
+    "mentioned": 2.36,
+    "share": 3.33,
+    "meaning": 4.95,
+    "same tool": 0.46,
+    "advises": 2.22,
+    "narrates": -3.0,
+    "other error": -3.0,
+    "lacks the name": -2.03,
 }
 
 _FILLER = frozenset(
@@ -42,6 +45,19 @@ _FILLER = frozenset(
 _TOKEN = re.compile(r"(?<!\w)'[^']{1,120}'(?!\w)|<\w+>|\w+(?:[-./]\w+)*")
 _ASIDE = re.compile(r" \([^)]* .*")
 _CODE = re.compile(r"[A-Z]{1,4}\d{3,5}|E[A-Z]{4,}|ERR_\w+|[\w.]*[a-z](?:Error|Exception)")
+_QUOTED_ERROR = re.compile(r"(?:(?i:error|fatal)|Exception)(?:\[\w+\])?: ([^\n:;]{1,200})")
+# To quote an error is not yet to say what to do about it.
+_ADVICE = re.compile(
+    r"""(?ix) (?:[.:;,>]|\b(?:so|just|or|and|always|never|to|you))\s+ (?:re-?)?
+      (?: use|run|set|add|install|pass|put|call|try|check|create|delete|remove|update|upgrade|downgrade|pin|switch|start
+      |stop|build|enable|disable|turn|export|raise|increase|move|convert|make|give|write|open|change|clear|wrap
+      |commit|pull|fetch|download|link|import|grant|allow|name|place|point|copy|keep|avoid|prefer|do\ not|don't|edit
+      |define|declare|include|specify|configure|compile|generate|look|sudo|git|npm|pip|apt|brew|\w+\ (?:it|them) )\b
+    | \s--[a-z] | \b[A-Z_]{4,}=
+    | \b(?: means|needs?|must|should|unless|until|fixed\ by|the\ fix|workaround|solution|caused\ by )\b"""
+)
+# The account of a change to the tool that prints the error, or a pasted terminal.
+_NARRATION = re.compile(r"(?im)\A.{,100}\n\n|(?:^|\s)\$ \w|\bthis (?:patch|commit|change|test)\b|\berror message|-by:")
 _NAME = r"'?(?:<path>/)?(?P<name>[\w@.][\w@./+-]*)"
 # In these errors the name is the point: another missing module needs another fix.
 _SOUGHT = [
@@ -98,11 +114,21 @@ class Matcher:
             "quoted": quoted,
             "mentioned": mentioned,
             "share": share,
-            "meaning": share * 0.6 if cosine is None else cosine,
-            "same tool": same_tool,
-            "other tool": bool(stack) and not same_tool,
+            "meaning": 0.3 + share / 2 if cosine is None else cosine,
+            "same tool": 1 if same_tool else -1 if stack else 0,
+            "advises": bool(_ADVICE.search(content)),
+            "narrates": min(2, len(_NARRATION.findall(content))),
+            "other error": self._strangeness(content),
             "lacks the name": lacks_name,
         }
+
+    def _strangeness(self, content: str) -> float:
+        """Of the error that a lesson quotes, the share that this failure did not say."""
+        ours = {term.stem for line in self._terms for term in line}
+        quotes = (_terms(normalise(quote))[:QUOTE_TERMS] for quote in _QUOTED_ERROR.findall(content))
+        return min(
+            (sum(term.stem not in ours for term in quote) / len(quote) for quote in quotes if quote), default=0.0
+        )
 
     def _by_signature(self, signature: list[str], content: str) -> float:
         certainty = min((max(_alike(known, line) for line in self._lines) for known in signature), default=0.0)

@@ -19,6 +19,7 @@ _DECLARED = re.compile(
     | (?i: (?:^\s*|:\ |\ -\ )(?:(?:fatal|parse|runtime|cmake)\ )?(?:error|fatal|panic)(?:\[\w+\]|\ [A-Z]*\d+)?: )
     | ^(?:npm\ (?:ERR!|error)|E\ {{3}}|\[ERROR\]|error\ |CMake\ Error|CONFLICT\ \(|\ !\ \[|(?:Parse|Runtime)\ error)
     | :\ \*\*\*\  | \ panicked\ at\  | undefined\ reference\ to | multiple\ definition\ of | Segmentation\ fault
+    | ^\ +code:\ '[A-Z_]+'
     """
 )
 _COMPLAINT = re.compile(

@@ -1,0 +1,76 @@
+"""Make real tools fail, and count how often the right lesson is offered from among 5,000 others."""
+
+import argparse
+from collections import Counter
+from pathlib import Path
+
+from bench.failures.distractors import distractors
+from bench.failures.fitting import Example, examples, fit
+from bench.failures.provoking import Failure, Kind, load_kinds, provoke
+from bench.failures.trial import FORMS, Trial, trial_among
+from hippo_node.indexing import embed
+
+Failures = dict[str, tuple[Failure, Failure]]
+
+
+def plant_all(trial: Trial, kinds: list[Kind], failures: Failures, form: str) -> dict[str, str]:
+    planted = {kind.name: trial.plant(kind, form, failures[kind.name][0]) for kind in kinds}
+    embed(trial.call())
+    return {name: id for name, id in planted.items() if id}
+
+
+def measure(trial: Trial, kinds: list[Kind], failures: Failures, form: str) -> dict[str, Counter[str]]:
+    """Each failure is met twice: with its lesson in the store, and with every lesson but its own."""
+    ids = plant_all(trial, kinds, failures, form)
+    names = {id: name for name, id in ids.items()}
+    counts: dict[str, Counter[str]] = {kind.half: Counter() for kind in kinds}
+    for kind in kinds:
+        failure, own = failures[kind.name][1], [ids[kind.name]] if kind.name in ids else []
+        first = trial.offered(failure)
+        trial.set_state(own, "archived")
+        wrong = trial.offered(failure)
+        trial.set_state(own, "active")
+        counts[kind.half].update(asked=1, right=int(first in own), wrong=int(wrong is not None))
+        if first not in own:
+            print(f"{kind.half}, {form}: {kind.name} got {names.get(first, 'a distractor') if first else 'nothing'}")
+        if wrong:
+            print(f"{kind.half}, {form}: {kind.name}, with no lesson, got {names.get(wrong, 'a distractor')}")
+    trial.set_state(list(names), "archived")
+    return counts
+
+
+def report(trial: Trial, kinds: list[Kind], failures: Failures) -> None:
+    counts = {form: measure(trial, kinds, failures, form) for form in FORMS}
+    print("\n| Half | Lesson | Right lesson first | Offered one with no lesson |\n|---|---|---|---|")
+    for half in sorted({kind.half for kind in kinds}):
+        rows = {form: counts[form][half] for form in FORMS}
+        for form, row in (rows | {"all": sum(rows.values(), Counter())}).items():
+            shares = (f"{row[name]} of {row['asked']} ({row[name] / row['asked']:.1%})" for name in ("right", "wrong"))
+            print(f"| {half} | {form} | {' | '.join(shares)} |")
+
+
+def print_weights(trial: Trial, kinds: list[Kind], failures: Failures) -> None:
+    labelled: list[Example] = []
+    for form in ("quoted", "described"):
+        ids = plant_all(trial, kinds, failures, form)
+        labelled += [each for name, id in ids.items() for each in examples(trial.call(), failures[name][1], id)]
+        trial.set_state(list(ids.values()), "archived")
+    print(fit(labelled))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.failures", description=__doc__)
+    parser.add_argument("texts", type=Path, help='JSON Lines of {"content": ...}, from which the others are taken')
+    parser.add_argument("--others", type=int, default=5000, help="how many other lessons the store holds")
+    parser.add_argument("--tune", action="store_true", help="run only the half that is for tuning")
+    parser.add_argument("--fit", action="store_true", help="print weights for matching.py, fitted on that half")
+    options = parser.parse_args()
+    others = distractors(options.texts, options.others)
+    kinds = [kind for kind in load_kinds() if kind.half == "tune" or not (options.tune or options.fit)]
+    failures = provoke(kinds)
+    with trial_among(others) as trial:
+        (print_weights if options.fit else report)(trial, [kind for kind in kinds if kind.name in failures], failures)
+
+
+if __name__ == "__main__":
+    main()
