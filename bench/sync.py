@@ -1,15 +1,18 @@
 """Sync speed against real `hippo peer serve` processes on loopback: `python -m bench.sync [--quick]`."""
 
+import math
 import os
+import re
 import resource
 import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
+from http.client import HTTPConnection
 from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
@@ -45,7 +48,9 @@ def lessons(number: int) -> Iterator[ClearedLesson]:
         yield ClearedLesson(os.urandom(16).hex(), text, ("ci",), ("python",), "lesson", "", datetime.now(UTC))
 
 
-def team_with_hub(folder: Path, size: int, cleanup: ExitStack, database_url: str | None = None) -> list[Mesh]:
+def team_with_hub(
+    folder: Path, size: int, cleanup: ExitStack, database_url: str | None = None, options: Sequence[str] = ()
+) -> list[Mesh]:
     """A running hub and the members of its circle, the hub first."""
     host, port = Machine(folder / "hub", cleanup, {"HIPPO_DATABASE_URL": database_url or ""}), free_port()
     hub = cleanup.enter_context(closing(Mesh(host.home / ".hippo" / "mesh", database_url=database_url)))
@@ -54,7 +59,7 @@ def team_with_hub(folder: Path, size: int, cleanup: ExitStack, database_url: str
     team = [cleanup.enter_context(closing(Mesh(folder / str(number)))) for number in range(size)]
     for member in team:
         joining.join(member.machine, members.invite(hub.machine, [card_text(update_card(member.machine))], TEAM).invite)
-    host.serve(port)
+    host.serve(port, *options)
     return [hub, *team]
 
 
@@ -126,24 +131,36 @@ def one_peer(folder: Path, sizes: tuple[int, int, int]) -> list[Row]:
     ]
 
 
+def hub_cpu_seconds(metrics_port: int) -> float:
+    """From the hub's own metrics, which have it on Linux."""
+    with closing(HTTPConnection("127.0.0.1", metrics_port)) as connection:
+        connection.request("GET", "/metrics")
+        found = re.search(rb"^process_cpu_seconds_total (.+)", connection.getresponse().read(), re.MULTILINE)
+    return float(found[1]) if found else math.nan
+
+
 def busy_hub(folder: Path, size: int) -> list[Row]:
-    """Every member pushes five lessons and pulls the others'. The members share the hub's processor."""
+    """Every member pushes five lessons and pulls the others'. The members and the database share the hub's cores."""
     with ExitStack() as cleanup, ThreadPoolExecutor(MEMBERS_AT_ONCE) as pool:
         url = cleanup.enter_context(running_postgres(durable=True)).new_database() if find_programs() else None
-        _, *team = team_with_hub(folder, size, cleanup, url)
+        metrics_port = free_port()
+        _, *team = team_with_hub(folder, size, cleanup, url, ("--metrics", f"127.0.0.1:{metrics_port}"))
         for member in team:
             publish(member, 5)
-        rounds = []
-        for _ in range(4):  # push, pull the rest, settle the marks, and nothing new
-            started = time.perf_counter()
-            reports = list(pool.map(Mesh.sync, team))
+
+        def everyone_syncs(times: int) -> tuple[int, float, float]:
+            wall, cpu = time.perf_counter(), hub_cpu_seconds(metrics_port)
+            reports = [report for _ in range(times) for report in pool.map(Mesh.sync, team)]
             assert all(report.peers[0].ok for report in reports)
-            rounds.append((sum(report.sent + report.received for report in reports), time.perf_counter() - started))
-    records, seconds = map(sum, zip(*rounds[:2], strict=True))
+            moved = sum(report.sent + report.received for report in reports)
+            return moved, time.perf_counter() - wall, hub_cpu_seconds(metrics_port) - cpu
+
+        moved, wall, cpu = everyone_syncs(2)  # the first to push have yet to pull the rest
+        _, idle_wall, idle_cpu = everyone_syncs(1)
     what = f"Hub on {'PostgreSQL' if url else 'SQLite'} with {size} members"
     return [
-        (f"{what}, all catching up", f"{records / seconds:,.0f} records a second", ""),
-        (f"{what}, nothing new", f"{size / rounds[-1][1]:,.0f} syncs a second", ""),
+        (f"{what}, all catching up", f"{moved / wall:,.0f} records/s ({moved / cpu:,.0f} per second of its CPU)", ""),
+        (f"{what}, nothing new", f"{size / idle_wall:,.0f} syncs/s ({size / idle_cpu:,.0f} per second of its CPU)", ""),
     ]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import (
@@ -134,7 +135,7 @@ class Log:
         return [record_id for record_id in ids if record_id not in held]
 
     def fetch(self, ids: Sequence[bytes]) -> list[bytes]:
-        return [envelope for _, envelope in sorted(self._matching(_FETCHED, ids)) if envelope]
+        return [envelope for _, envelope in sorted(self._matching(_FETCHED, ids), key=itemgetter(0)) if envelope]
 
     def scan(self) -> Iterator[AnyRow]:
         """The type, signer and envelope of every record that is not erased, in order."""
