@@ -47,6 +47,9 @@ COMMANDS = {
         "hook": "hook:hook",
         "mcp": "mcp:mcp",
         "watch": "watch:watch",
+        "capture": "capture:capture",
+        "rules": "rules:rules",
+        "session-rules": "rules:session_rules",
     },
     "Carry work on": {
         "wm": "buffer:wm",
