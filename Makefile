@@ -10,7 +10,7 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable '.[dev,hub]'
+	$(BIN)/python -m pip install --quiet --editable '.[dev,hub,slack]'
 	touch $@
 
 demo: install

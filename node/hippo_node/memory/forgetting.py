@@ -59,30 +59,31 @@ def forget(
     with (store.read if dry_run else store.write)(call.now) as tx:
         matches = tx.find(*where)
         # An id names a claim, and so its folded duplicates too. A filter names only what it matches.
-        doomed = _with_derived(tx, [*matches, *(tx.folded_into(m.id for m in matches) if id else ())])
+        doomed = with_derived(tx, [*matches, *(tx.folded_into(m.id for m in matches) if id else ())])
         if dry_run:
             return ForgetReport([m.id for m in doomed], preview=[Excerpt(m.id, excerpt(m.content)) for m in doomed])
         if not doomed:
             return ForgetReport([])
-        _erase(tx, doomed)
+        erase(tx, doomed)
         store.db.request_scrub()
-    return _finish(call, store, doomed)
+    return finish(call, store, doomed)
 
 
 def erase_buried(tx: Transaction) -> int:
     """For a store that has been given another's tombstones. Returns how many memories they stood for."""
     buried = set(tx.sql.scalars(select(tombstones)))
     rows = tx.sql.execute(select(memories.c.doc, memories.c.id))
-    doomed = _with_derived(tx, list(tx.by_doc(doc for doc, id in rows if id_tombstone(id) in buried).values()))
-    _erase(tx, doomed)
+    doomed = with_derived(tx, list(tx.by_doc(doc for doc, id in rows if id_tombstone(id) in buried).values()))
+    erase(tx, doomed)
     return len(doomed)
 
 
-def _with_derived(tx: Transaction, found: Sequence[Memory]) -> list[Memory]:
+def with_derived(tx: Transaction, found: Sequence[Memory]) -> list[Memory]:
     return list({memory.id: memory for memory in (*found, *derived_from(tx, found))}.values())
 
 
-def _erase(tx: Transaction, doomed: Sequence[Memory]) -> None:
+def erase(tx: Transaction, doomed: Sequence[Memory], *, bury: bool = True) -> None:
+    """Without `bury`, the same text may be imported again."""
     ids = {memory.id for memory in doomed}
     stood_for = tx.find(among(memories.c.superseded_by, ids), memories.c.folded, ~among(memories.c.id, ids))
     tx.save(*(duplicate.revived() for duplicate in stood_for))
@@ -90,12 +91,13 @@ def _erase(tx: Transaction, doomed: Sequence[Memory]) -> None:
     release_parents(tx, [memory for memory in doomed if ids.intersection(memory.parents)], but=doomed)
     promise_retraction(tx, doomed)
     tx.sql.execute(departures.update().where(among(departures.c.id, ids)).values(content=None, tags=[]))
-    tx.add_missing(tombstones, [{"key": key} for memory in doomed for key in tombstone_keys(memory).values()])
+    if bury:
+        tx.add_missing(tombstones, [{"key": key} for memory in doomed for key in tombstone_keys(memory).values()])
     tx.delete([memory.doc for memory in doomed])
     tx.audit("forget", [memory.id for memory in doomed])
 
 
-def _finish(call: Call, store: Store, doomed: Sequence[Memory]) -> ForgetReport:
+def finish(call: Call, store: Store, doomed: Sequence[Memory]) -> ForgetReport:
     """Carry the erasure to the other files, and say where it cannot reach."""
     circles = sign_retractions(call, store)
     mirror.follow(store, call.now)

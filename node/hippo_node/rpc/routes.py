@@ -8,6 +8,7 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from hippo_node import indexing, status
+from hippo_node.capture import routes as capture
 from hippo_node.continuity import buffer, decisions, sessions
 from hippo_node.failures import routes as failures
 from hippo_node.importers import importing
@@ -90,5 +91,6 @@ def _routes(service: Any, use_cases: dict[str, UseCase]) -> dict[str, Route]:
 # By the path that gRPC gives a method.
 ROUTES = {
     **_routes(node_pb2.DESCRIPTOR.services_by_name["Node"], _NODE),
+    **_routes(capture.SERVICE, capture.ROUTES),
     **_routes(failures.SERVICE, failures.ROUTES),
 }

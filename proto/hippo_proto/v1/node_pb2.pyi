@@ -568,6 +568,7 @@ class ImportRequest(_message.Message):
     path: _builtins.bytes
     """absolute"""
     format: _builtins.str
+    """empty to have it recognised"""
     user_wide: _builtins.bool
     dry_run: _builtins.bool
     encoding: _builtins.str
@@ -617,15 +618,49 @@ class ImportReport(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class AlsoImportedEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     PROGRESS_FIELD_NUMBER: _builtins.int
     IMPORTED_FIELD_NUMBER: _builtins.int
     SKIPPED_FIELD_NUMBER: _builtins.int
     FAILED_FIELD_NUMBER: _builtins.int
     SKIPPED_BECAUSE_FIELD_NUMBER: _builtins.int
     ERRORS_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    UPDATED_FIELD_NUMBER: _builtins.int
+    ERASED_FIELD_NUMBER: _builtins.int
+    ALSO_IMPORTED_FIELD_NUMBER: _builtins.int
+    PREVIEW_FIELD_NUMBER: _builtins.int
     imported: _builtins.int
     skipped: _builtins.int
     failed: _builtins.int
+    id: _builtins.int
+    """for undoing it; unset if it added nothing"""
+    format: _builtins.str
+    """as given or recognised"""
+    updated: _builtins.int
+    """edited at the source"""
+    erased: _builtins.int
+    """deleted at the source"""
     @_builtins.property
     def progress(self) -> Global___Progress: ...
     @_builtins.property
@@ -633,6 +668,14 @@ class ImportReport(_message.Message):
     @_builtins.property
     def errors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """the first few"""
+
+    @_builtins.property
+    def also_imported(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """rows that are no memories"""
+
+    @_builtins.property
+    def preview(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """the first few new memories"""
 
     def __init__(
         self,
@@ -643,12 +686,20 @@ class ImportReport(_message.Message):
         failed: _builtins.int = ...,
         skipped_because: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         errors: _abc.Iterable[_builtins.str] | None = ...,
+        id: _builtins.int | None = ...,
+        format: _builtins.str = ...,
+        updated: _builtins.int = ...,
+        erased: _builtins.int = ...,
+        also_imported: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        preview: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_id", b"_id", "id", b"id", "progress", b"progress"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["errors", b"errors", "failed", b"failed", "imported", b"imported", "progress", b"progress", "skipped", b"skipped", "skipped_because", b"skipped_because"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_id", b"_id", "also_imported", b"also_imported", "erased", b"erased", "errors", b"errors", "failed", b"failed", "format", b"format", "id", b"id", "imported", b"imported", "preview", b"preview", "progress", b"progress", "skipped", b"skipped", "skipped_because", b"skipped_because", "updated", b"updated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__id: _TypeAlias = _typing.Literal["id"]  # noqa: Y015
+    _WhichOneofArgType__id: _TypeAlias = _typing.Literal["_id", b"_id"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__id) -> _WhichOneofReturnType__id | None: ...
 
 Global___ImportReport: _TypeAlias = ImportReport  # noqa: Y015
 
