@@ -5,8 +5,9 @@ with Client(project_dir) as memory:
     hits = memory.recall("flash-attn fails to build")
 """
 
-from hippo_client.client import Client
-from hippo_client.values import Find, Hit, Memory, SleepReport
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from hippo_proto.errors import (
     HippoError,
     InvalidInputError,
@@ -17,6 +18,18 @@ from hippo_proto.errors import (
     UnavailableError,
     VersionError,
 )
+
+if TYPE_CHECKING:
+    from hippo_client.client import Client
+    from hippo_client.values import Find, Hit, Memory, SleepReport
+else:
+
+    def __getattr__(name):
+        """The commands import this package for its connection alone, and should not pay for the rest."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module("hippo_client.client" if name == "Client" else "hippo_client.values"), name)
+
 
 __all__ = [
     "Client",

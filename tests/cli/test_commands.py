@@ -77,7 +77,7 @@ def test_a_days_commands_all_report(project, as_json):
         "decide get 1": "Row locks",
         "config list": "decay",
         f"forget {lesson}": "may still be in",
-        "audit": "forget",
+        "audit list": "forget",
     }
     for line, says in day.items():
         if as_json:

@@ -10,7 +10,7 @@ from hippo_node.continuity.sessions import recent_work
 from hippo_node.memory.model import Memory
 from hippo_node.recall.context import work_sections
 from hippo_node.recall.wording import inert
-from hippo_node.store.schema import is_active, is_lasting, is_public, memories
+from hippo_node.store.schema import belongs_in, is_active, is_lasting, is_public, memories
 from hippo_node.store.store import Store
 from hippo_node.store.transaction import Transaction
 from hippo_node.workspace import Call
@@ -39,13 +39,13 @@ def follow(store: Store, now: datetime) -> None:
     """Rewrite the file if rules or unfinished work have changed."""
     path = store.project.store / hooks.OPENING_FILE
     with store.read(now) as tx:
-        if _rendered(tx) == (path.read_bytes() if path.exists() else b""):
+        if _rendered(tx, store.project.name) == (path.read_bytes() if path.exists() else b""):
             return
     # Under the write lock, so that a slow process cannot put back text that another has just erased.
     with store.write(now) as tx:
         for draft in path.parent.glob(f".{path.name}.*"):  # left by a killed process
             draft.unlink()
-        if rendered := _rendered(tx):
+        if rendered := _rendered(tx, store.project.name):
             with atomic_file(path, durable=False) as file:
                 file.write(rendered)
         else:
@@ -62,10 +62,10 @@ def follow_erasure(call: Call) -> None:
     call.store.db.scrub()
 
 
-def _rendered(tx: Transaction) -> bytes:
+def _rendered(tx: Transaction, project: str) -> bytes:
     if not tx.adopted:
         return b""
-    where = is_active, is_lasting, is_public, memories.c.pinned.expression
+    where = is_active, is_lasting, is_public, belongs_in(project), memories.c.pinned.expression
     rules = rule_lines(tx.find(*where, order=[memories.c.doc.desc()], limit=MAX_RULES))
     work = unfinished_work(tx)
     return json.dumps({"rules": rules, "work": work}, ensure_ascii=False).encode() if rules or work else b""

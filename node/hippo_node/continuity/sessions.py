@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Row, Table
 
-from hippo_node.memory.admission import Cleaner
+from hippo_node.memory.admission import Cleaner, id_tombstone
 from hippo_node.memory.reading import check_limit
-from hippo_node.store.schema import handoffs, session_events, snapshots
+from hippo_node.store.schema import handoffs, session_events, snapshots, tombstones
 from hippo_node.store.transaction import Transaction
 from hippo_node.workspace import Call
 from hippo_proto.errors import InvalidInputError, NotFoundError
@@ -114,9 +114,15 @@ def clear_continuity(call: Call, *, session_id: str | None = None, status: str =
         # A snapshot need not name a session, and those can be erased only as the empty session.
         tables = (snapshots, handoffs, session_events)
         erased = sum(tx.sql.execute(t.delete().where(t.c.session_id == (session_id or None))).rowcount for t in tables)
+        tx.add_missing(tombstones, [{"key": session_tombstone(session_id)}])
         call.store.db.request_scrub()
     call.store.db.scrub()
     return Cleared(erased)
+
+
+def session_tombstone(session_id: str) -> str:
+    """Keeps an import from bringing an erased session back."""
+    return id_tombstone(f"session {session_id}")
 
 
 def _continuity(tx: Transaction, session_id: str, task: str, limit: int) -> Continuity:

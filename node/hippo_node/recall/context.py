@@ -46,18 +46,23 @@ def context(
     framing: str = "observe",
     scope: str | None = None,
     reinforce: bool = True,
+    prefer_scope: str | None = None,
+    include_recent: int = 0,
+    cross_project: bool = False,
 ) -> Briefing:
     check_size("query", query)
     check_choice("framing", framing, wording.FRAMINGS)
     room, limit = characters(check_limit(budget, "budget")), check_limit(limit)
     asked = query.strip()
     query = f"{asked} {current_work(call.checkout)}".strip() if auto else asked
-    keep = partial(worth_saying, stack=cache(call.workspace.profiler(call.checkout).stack))
-    with finder(call, Filters(scope)) as looking:
+    keep = partial(worth_saying, stack=None if cross_project else cache(call.workspace.profiler(call.checkout).stack))
+    with finder(call, Filters(scope, prefer_scope=prefer_scope, cross_project=cross_project)) as looking:
         # A rule holds whatever the task, so it is left out only when the caller asks about one thing.
         ranked = looking.rules() if auto or pinned_only or not asked else []
         if not pinned_only and (query or not auto):
             ranked += looking.search(query, limit, keep, confident=True) if query else looking.latest(limit)
+        if check_limit(include_recent):
+            ranked += looking.newest(include_recent)
         continuity = Continuity() if pinned_only else recent_work(looking.own["project"])
     ranked = list({found.memory.id: found for found in ranked}.values())[:limit]
     work = work_sections(continuity, int(room * CONTINUITY_SHARE) if ranked else room)
@@ -67,13 +72,13 @@ def context(
     return Briefing(query or "*", [Hit.of(found) for found in shown], continuity, tokens(text), text)
 
 
-def worth_saying(found: Found, stack: Callable[[], frozenset[str]]) -> bool:
+def worth_saying(found: Found, stack: Callable[[], frozenset[str]] | None) -> bool:
     if not (found.match and found.match.confident):
         return False
     if found.pattern is None:
         return True
     discredited = found.pattern.harmful or found.rivals or found.memory.strength < FADED
-    return not discredited and stack_applies(found.pattern.shown.stack, stack())
+    return not discredited and (stack is None or stack_applies(found.pattern.shown.stack, stack()))
 
 
 def memory_section(ranked: list[Found], room: int, room_for_others: int, framing: str) -> tuple[list[Found], str]:

@@ -16,7 +16,7 @@ from hippo_node.memory.keeping import LAST_RETRIEVAL
 from hippo_node.memory.lessons import as_memory
 from hippo_node.memory.model import LAYERS, check_choice
 from hippo_node.recall.ranking import Found, best_first, rank, scored
-from hippo_node.store.schema import is_active, is_lasting, is_public, memories
+from hippo_node.store.schema import belongs_in, is_active, is_lasting, is_public, memories
 from hippo_node.store.transaction import Transaction
 from hippo_node.workspace import Call
 from hippo_peer.library.patterns import Pattern
@@ -39,14 +39,19 @@ class Filters:
     superseded: bool = False
     as_of: datetime | None = None
     unadopted: bool = False  # a store that came from elsewhere too
+    prefer_scope: str | None = None
+    cross_project: bool = False  # copies of other projects' memories too
 
-    def where(self) -> ColumnElement[bool]:
+    def where(self, project: str) -> ColumnElement[bool]:
         check_choice("layer", self.layer, LAYERS)
         wanted = [state for state in ("archived", "superseded") if getattr(self, state)]
         state = memories.c.state.in_(["active", *wanted]) if wanted else is_active
+        shown = is_public if self.cross_project else is_public & belongs_in(project)
+        if self.prefer_scope:
+            shown |= memories.c.scope == self.prefer_scope
         return and_(
             (memories.c.created <= self.as_of) & (state | (memories.c.retired > self.as_of)) if self.as_of else state,
-            memories.c.scope == self.scope if self.scope else is_public,
+            memories.c.scope == self.scope if self.scope else shown,
             memories.c.layer == self.layer if self.layer else is_lasting,
         )
 
@@ -63,7 +68,7 @@ class Finder:
         self._call = call
         self._reader = reader if filters.reach_global else None
         self._filters = filters
-        self._where = filters.where()
+        self._where = filters.where(call.store.project.name)
 
     def search(
         self, query: str, limit: int, keep: Callable[[Found], bool] = lambda found: True, *, confident: bool = False
@@ -81,7 +86,7 @@ class Finder:
             here = {match.doc: match for match in matches if match.source == number}
             found += self._disputed(tx, [Found(memory, category, here[doc]) for doc, memory in tx.by_doc(here).items()])
         found = self._with_lessons(found, [match for match in matches if match.source == len(self.own)])
-        ranked = rank([candidate for candidate in found if keep(candidate)], self._call.now)
+        ranked = rank([candidate for candidate in found if keep(candidate)], self._call.now, self._filters.prefer_scope)
         checked = [self._overruled(candidate, ranked) for candidate in ranked[: 2 * limit]]
         return best_first([candidate for candidate in checked if keep(candidate)])[:limit]
 
@@ -96,15 +101,21 @@ class Finder:
     def latest(self, limit: int) -> list[Found]:
         """With no query: the strongest of what was used last."""
         limit = min(limit, MAX_RESULTS)
-        return rank(self._chosen(~memories.c.pinned, limit=2 * limit), self._call.now)[:limit]
+        chosen = self._chosen(~memories.c.pinned, limit=2 * limit)
+        return rank(chosen, self._call.now, self._filters.prefer_scope)[:limit]
+
+    def newest(self, limit: int) -> list[Found]:
+        limit = min(limit, MAX_RESULTS)
+        chosen = self._chosen(~memories.c.pinned, limit=limit, by="doc")
+        return scored(sorted(chosen, key=lambda found: found.memory.created, reverse=True)[:limit], self._call.now)
 
     def _where_in(self, tx: Transaction) -> ColumnElement[bool]:
         return self._where if tx.adopted or self._filters.unadopted else false()
 
-    def _chosen(self, where: ColumnElement[bool], limit: int) -> list[Found]:
+    def _chosen(self, where: ColumnElement[bool], limit: int, by: str = "last_retrieved") -> list[Found]:
         found = []
         for category, tx in self.own.items():
-            chosen = tx.find(self._where_in(tx), where, order=[memories.c.last_retrieved.desc()], limit=limit)
+            chosen = tx.find(self._where_in(tx), where, order=[memories.c[by].desc()], limit=limit)
             found += self._disputed(tx, [Found(memory, category) for memory in chosen])
         return found
 

@@ -17,6 +17,7 @@ RECENCY_WEIGHT = 0.03
 RECENCY_DAYS = 30
 OUTCOME_WEIGHT = 0.1
 OUTDATED = 0.88
+SAME_SCOPE, OTHER_SCOPE = 1.15, 0.85
 HARMFUL = 0.5  # warned against, so no longer a better match however well it fits
 
 NEAR_COSINE = 0.9
@@ -55,8 +56,15 @@ class Found:
         return frozenset(self.memory.content.lower().split())
 
 
-def rank(candidates: Sequence[Found], now: datetime) -> list[Found]:
-    return best_first(_spread(scored(candidates, now)))
+def rank(candidates: Sequence[Found], now: datetime, scope: str | None = None) -> list[Found]:
+    """With a preferred scope, memories that have none keep their score."""
+    weighed = [
+        found.times("scope", SAME_SCOPE if found.memory.scope == scope else OTHER_SCOPE)
+        if scope and found.memory.scope
+        else found
+        for found in scored(candidates, now)
+    ]
+    return best_first(_spread(best_first(weighed)))
 
 
 def scored(candidates: Sequence[Found], now: datetime) -> list[Found]:

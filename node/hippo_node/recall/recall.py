@@ -7,7 +7,7 @@ from functools import partial
 from hippo_node.memory.lessons import attribution
 from hippo_node.memory.reading import check_limit
 from hippo_node.recall import wording
-from hippo_node.recall.budget import characters, fit, tokens
+from hippo_node.recall.budget import MAX_CHARACTERS, characters, fit, tokens
 from hippo_node.recall.finder import Filters, finder, record_retrieval
 from hippo_node.recall.ranking import Found
 from hippo_node.workspace import Call
@@ -15,6 +15,7 @@ from hippo_proto.errors import InvalidInputError
 from hippo_proto.limits import check_size
 
 _FROM_MEMORY = ("id", "content", "strength", "tags", "layer", "confidence", "state", "pinned", "created", "source")
+_PROVENANCE = ("kind", "scope", "owner", "artifact_ref", "session")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class Hit:
     pinned: bool
     created: datetime
     source: str
+    kind: str
+    scope: str | None
+    owner: str | None
+    artifact_ref: str | None
+    session: str | None
     score: float
     tokens: int
     origin: str
@@ -45,7 +51,7 @@ class Hit:
     @classmethod
     def of(cls, found: Found) -> "Hit":
         return cls(
-            **{name: getattr(found.memory, name) for name in _FROM_MEMORY},
+            **{name: getattr(found.memory, name) for name in _FROM_MEMORY + _PROVENANCE},
             score=found.score,
             tokens=tokens(found.memory.content),
             origin="project" if found.category == "project" else "global",
@@ -85,15 +91,21 @@ def recall(
     scope: str | None = None,
     layer: str | None = None,
     as_of: datetime | None = None,
+    prefer_scope: str | None = None,
+    min_results: int = 0,
 ) -> Recollection:
     check_size("query", query)
     if not query.strip():
         raise InvalidInputError("The query is empty. Say what to look for, or run `hippo list`.")
     room = characters(check_limit(budget, "budget"))
-    with finder(call, Filters(scope, layer, archived, superseded, as_of, unadopted=True)) as looking:
+    filters = Filters(
+        scope, layer, archived, superseded, as_of, unadopted=True, prefer_scope=prefer_scope, cross_project=True
+    )
+    with finder(call, filters) as looking:
         ranked = looking.search(query, check_limit(limit))
     render = partial(wording.listing, why=why)
-    shown = fit(ranked, room, render)
+    promised = fit(ranked[: check_limit(min_results)], MAX_CHARACTERS, render)
+    shown = promised + fit(ranked[min_results:], max(0, room - sum(map(len, map(render, promised)))), render)
     if ranked and not shown:
         call.notice(f"There are matches, but none fits a budget of {budget} tokens. Raise --budget.")
     record_retrieval(call, shown, reinforce=reinforce and as_of is None)

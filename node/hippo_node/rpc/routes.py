@@ -12,7 +12,7 @@ from hippo_node.capture import routes as capture
 from hippo_node.continuity import buffer, decisions, sessions
 from hippo_node.failures import routes as failures
 from hippo_node.importers import importing
-from hippo_node.memory import conflicts, correcting, forgetting, keeping, reading
+from hippo_node.memory import conflicts, correcting, forgetting, junk, keeping, reading
 from hippo_node.recall import context, recall
 from hippo_node.sharing import review, sharing
 from hippo_node.sleep import learning, sleep
@@ -28,6 +28,7 @@ _NODE: dict[str, UseCase] = {
     "Import": importing.import_file,
     "Forget": forgetting.forget,
     "Audit": reading.audit_log,
+    "FindJunk": junk.find_junk,
     "Recall": recall.recall,
     "Context": context.context,
     "Outcome": keeping.outcome,

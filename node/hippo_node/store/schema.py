@@ -1,6 +1,7 @@
 """The tables of a project store, as the newest migration leaves them."""
 
 from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text, func, or_, text
+from sqlalchemy.sql import ColumnElement
 
 from hippo_engine.database import Time
 
@@ -206,3 +207,10 @@ is_public = or_(
     (func.instr(":" + func.lower(memories.c.scope, type_=Text) + ":", ":private:") == 0)
     & (memories.c.scope != "unknown:legacy"),
 )
+ORIGIN_SCOPE = "origin:"  # then a project's name, for a copy of its memory that the gate never saw
+
+
+def belongs_in(project: str) -> ColumnElement[bool]:
+    """What may reach that project's agents unasked."""
+    scope = memories.c.scope
+    return or_(scope.is_(None), ~scope.startswith(ORIGIN_SCOPE), scope == ORIGIN_SCOPE + project.lower())

@@ -889,6 +889,78 @@ class AuditLog(_message.Message):
 Global___AuditLog: _TypeAlias = AuditLog  # noqa: Y015
 
 @_typing.final
+class FindJunkRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ARCHIVE_FIELD_NUMBER: _builtins.int
+    archive: _builtins.bool
+    def __init__(
+        self,
+        *,
+        archive: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive", b"archive"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindJunkRequest: _TypeAlias = FindJunkRequest  # noqa: Y015
+
+@_typing.final
+class Junk(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    CONTENT_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    content: _builtins.str
+    """an excerpt"""
+    reason: _builtins.str
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        content: _builtins.str = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "id", b"id", "reason", b"reason"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Junk: _TypeAlias = Junk  # noqa: Y015
+
+@_typing.final
+class JunkReport(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    CHECKED_FIELD_NUMBER: _builtins.int
+    JUNK_FIELD_NUMBER: _builtins.int
+    checked: _builtins.int
+    @_builtins.property
+    def progress(self) -> Global___Progress: ...
+    @_builtins.property
+    def junk(self) -> _containers.RepeatedCompositeFieldContainer[Global___Junk]: ...
+    def __init__(
+        self,
+        *,
+        progress: Global___Progress | None = ...,
+        checked: _builtins.int = ...,
+        junk: _abc.Iterable[Global___Junk] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checked", b"checked", "junk", b"junk", "progress", b"progress"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JunkReport: _TypeAlias = JunkReport  # noqa: Y015
+
+@_typing.final
 class RecallRequest(_message.Message):
     """---- Retrieval"""
 
@@ -904,6 +976,8 @@ class RecallRequest(_message.Message):
     SCOPE_FIELD_NUMBER: _builtins.int
     LAYER_FIELD_NUMBER: _builtins.int
     AS_OF_FIELD_NUMBER: _builtins.int
+    PREFER_SCOPE_FIELD_NUMBER: _builtins.int
+    MIN_RESULTS_FIELD_NUMBER: _builtins.int
     query: _builtins.str
     budget: _builtins.int
     """tokens of four characters, for the whole of `text`"""
@@ -914,6 +988,10 @@ class RecallRequest(_message.Message):
     superseded: _builtins.bool
     scope: _builtins.str
     layer: _builtins.str
+    prefer_scope: _builtins.str
+    """shown even if private, and ranked above other scopes; `scope` shows no other"""
+    min_results: _builtins.int
+    """this many matches are given whole, whatever the budget"""
     @_builtins.property
     def as_of(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
@@ -929,10 +1007,12 @@ class RecallRequest(_message.Message):
         scope: _builtins.str | None = ...,
         layer: _builtins.str | None = ...,
         as_of: _timestamp_pb2.Timestamp | None = ...,
+        prefer_scope: _builtins.str | None = ...,
+        min_results: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_budget", b"_budget", "_layer", b"_layer", "_limit", b"_limit", "_reinforce", b"_reinforce", "_scope", b"_scope", "as_of", b"as_of", "budget", b"budget", "layer", b"layer", "limit", b"limit", "reinforce", b"reinforce", "scope", b"scope"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_budget", b"_budget", "_layer", b"_layer", "_limit", b"_limit", "_min_results", b"_min_results", "_prefer_scope", b"_prefer_scope", "_reinforce", b"_reinforce", "_scope", b"_scope", "as_of", b"as_of", "budget", b"budget", "layer", b"layer", "limit", b"limit", "min_results", b"min_results", "prefer_scope", b"prefer_scope", "reinforce", b"reinforce", "scope", b"scope"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_budget", b"_budget", "_layer", b"_layer", "_limit", b"_limit", "_reinforce", b"_reinforce", "_scope", b"_scope", "archived", b"archived", "as_of", b"as_of", "budget", b"budget", "layer", b"layer", "limit", b"limit", "query", b"query", "reinforce", b"reinforce", "scope", b"scope", "superseded", b"superseded", "why", b"why"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_budget", b"_budget", "_layer", b"_layer", "_limit", b"_limit", "_min_results", b"_min_results", "_prefer_scope", b"_prefer_scope", "_reinforce", b"_reinforce", "_scope", b"_scope", "archived", b"archived", "as_of", b"as_of", "budget", b"budget", "layer", b"layer", "limit", b"limit", "min_results", b"min_results", "prefer_scope", b"prefer_scope", "query", b"query", "reinforce", b"reinforce", "scope", b"scope", "superseded", b"superseded", "why", b"why"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__budget: _TypeAlias = _typing.Literal["budget"]  # noqa: Y015
     _WhichOneofArgType__budget: _TypeAlias = _typing.Literal["_budget", b"_budget"]  # noqa: Y015
@@ -940,6 +1020,10 @@ class RecallRequest(_message.Message):
     _WhichOneofArgType__layer: _TypeAlias = _typing.Literal["_layer", b"_layer"]  # noqa: Y015
     _WhichOneofReturnType__limit: _TypeAlias = _typing.Literal["limit"]  # noqa: Y015
     _WhichOneofArgType__limit: _TypeAlias = _typing.Literal["_limit", b"_limit"]  # noqa: Y015
+    _WhichOneofReturnType__min_results: _TypeAlias = _typing.Literal["min_results"]  # noqa: Y015
+    _WhichOneofArgType__min_results: _TypeAlias = _typing.Literal["_min_results", b"_min_results"]  # noqa: Y015
+    _WhichOneofReturnType__prefer_scope: _TypeAlias = _typing.Literal["prefer_scope"]  # noqa: Y015
+    _WhichOneofArgType__prefer_scope: _TypeAlias = _typing.Literal["_prefer_scope", b"_prefer_scope"]  # noqa: Y015
     _WhichOneofReturnType__reinforce: _TypeAlias = _typing.Literal["reinforce"]  # noqa: Y015
     _WhichOneofArgType__reinforce: _TypeAlias = _typing.Literal["_reinforce", b"_reinforce"]  # noqa: Y015
     _WhichOneofReturnType__scope: _TypeAlias = _typing.Literal["scope"]  # noqa: Y015
@@ -950,6 +1034,10 @@ class RecallRequest(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__layer) -> _WhichOneofReturnType__layer | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__limit) -> _WhichOneofReturnType__limit | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__min_results) -> _WhichOneofReturnType__min_results | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__prefer_scope) -> _WhichOneofReturnType__prefer_scope | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__reinforce) -> _WhichOneofReturnType__reinforce | None: ...
     @_typing.overload
@@ -1003,6 +1091,11 @@ class Hit(_message.Message):
     COSINE_FIELD_NUMBER: _builtins.int
     BREAKDOWN_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    SCOPE_FIELD_NUMBER: _builtins.int
+    OWNER_FIELD_NUMBER: _builtins.int
+    ARTIFACT_REF_FIELD_NUMBER: _builtins.int
+    SESSION_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     content: _builtins.str
     score: _builtins.float
@@ -1024,6 +1117,11 @@ class Hit(_message.Message):
     bm25: _builtins.float
     cosine: _builtins.float
     reason: _builtins.str
+    kind: _builtins.str
+    scope: _builtins.str
+    owner: _builtins.str
+    artifact_ref: _builtins.str
+    session: _builtins.str
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -1059,19 +1157,40 @@ class Hit(_message.Message):
         cosine: _builtins.float | None = ...,
         breakdown: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         reason: _builtins.str = ...,
+        kind: _builtins.str = ...,
+        scope: _builtins.str | None = ...,
+        owner: _builtins.str | None = ...,
+        artifact_ref: _builtins.str | None = ...,
+        session: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_author", b"_author", "_cosine", b"_cosine", "author", b"author", "cosine", b"cosine", "created", b"created"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_author", b"_author", "_cosine", b"_cosine", "_owner", b"_owner", "_scope", b"_scope", "_session", b"_session", "artifact_ref", b"artifact_ref", "author", b"author", "cosine", b"cosine", "created", b"created", "owner", b"owner", "scope", b"scope", "session", b"session"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_author", b"_author", "_cosine", b"_cosine", "author", b"author", "bm25", b"bm25", "breakdown", b"breakdown", "category", b"category", "confidence", b"confidence", "confirmations", b"confirmations", "conflicts_with", b"conflicts_with", "content", b"content", "cosine", b"cosine", "created", b"created", "id", b"id", "layer", b"layer", "origin", b"origin", "pinned", b"pinned", "reason", b"reason", "score", b"score", "source", b"source", "state", b"state", "strength", b"strength", "tags", b"tags", "tokens", b"tokens", "truncated", b"truncated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_author", b"_author", "_cosine", b"_cosine", "_owner", b"_owner", "_scope", b"_scope", "_session", b"_session", "artifact_ref", b"artifact_ref", "author", b"author", "bm25", b"bm25", "breakdown", b"breakdown", "category", b"category", "confidence", b"confidence", "confirmations", b"confirmations", "conflicts_with", b"conflicts_with", "content", b"content", "cosine", b"cosine", "created", b"created", "id", b"id", "kind", b"kind", "layer", b"layer", "origin", b"origin", "owner", b"owner", "pinned", b"pinned", "reason", b"reason", "scope", b"scope", "score", b"score", "session", b"session", "source", b"source", "state", b"state", "strength", b"strength", "tags", b"tags", "tokens", b"tokens", "truncated", b"truncated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__artifact_ref: _TypeAlias = _typing.Literal["artifact_ref"]  # noqa: Y015
+    _WhichOneofArgType__artifact_ref: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref"]  # noqa: Y015
     _WhichOneofReturnType__author: _TypeAlias = _typing.Literal["author"]  # noqa: Y015
     _WhichOneofArgType__author: _TypeAlias = _typing.Literal["_author", b"_author"]  # noqa: Y015
     _WhichOneofReturnType__cosine: _TypeAlias = _typing.Literal["cosine"]  # noqa: Y015
     _WhichOneofArgType__cosine: _TypeAlias = _typing.Literal["_cosine", b"_cosine"]  # noqa: Y015
+    _WhichOneofReturnType__owner: _TypeAlias = _typing.Literal["owner"]  # noqa: Y015
+    _WhichOneofArgType__owner: _TypeAlias = _typing.Literal["_owner", b"_owner"]  # noqa: Y015
+    _WhichOneofReturnType__scope: _TypeAlias = _typing.Literal["scope"]  # noqa: Y015
+    _WhichOneofArgType__scope: _TypeAlias = _typing.Literal["_scope", b"_scope"]  # noqa: Y015
+    _WhichOneofReturnType__session: _TypeAlias = _typing.Literal["session"]  # noqa: Y015
+    _WhichOneofArgType__session: _TypeAlias = _typing.Literal["_session", b"_session"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__artifact_ref) -> _WhichOneofReturnType__artifact_ref | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__author) -> _WhichOneofReturnType__author | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__cosine) -> _WhichOneofReturnType__cosine | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__owner) -> _WhichOneofReturnType__owner | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__scope) -> _WhichOneofReturnType__scope | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__session) -> _WhichOneofReturnType__session | None: ...
 
 Global___Hit: _TypeAlias = Hit  # noqa: Y015
 
@@ -1126,6 +1245,9 @@ class ContextRequest(_message.Message):
     SCOPE_FIELD_NUMBER: _builtins.int
     PINNED_ONLY_FIELD_NUMBER: _builtins.int
     REINFORCE_FIELD_NUMBER: _builtins.int
+    PREFER_SCOPE_FIELD_NUMBER: _builtins.int
+    INCLUDE_RECENT_FIELD_NUMBER: _builtins.int
+    CROSS_PROJECT_FIELD_NUMBER: _builtins.int
     query: _builtins.str
     auto: _builtins.bool
     budget: _builtins.int
@@ -1135,6 +1257,11 @@ class ContextRequest(_message.Message):
     scope: _builtins.str
     pinned_only: _builtins.bool
     reinforce: _builtins.bool
+    prefer_scope: _builtins.str
+    include_recent: _builtins.int
+    """the newest this many memories too, relevant or not"""
+    cross_project: _builtins.bool
+    """other projects' lessons too, whatever their stack"""
     def __init__(
         self,
         *,
@@ -1146,17 +1273,24 @@ class ContextRequest(_message.Message):
         scope: _builtins.str | None = ...,
         pinned_only: _builtins.bool = ...,
         reinforce: _builtins.bool | None = ...,
+        prefer_scope: _builtins.str | None = ...,
+        include_recent: _builtins.int | None = ...,
+        cross_project: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_budget", b"_budget", "_framing", b"_framing", "_limit", b"_limit", "_query", b"_query", "_reinforce", b"_reinforce", "_scope", b"_scope", "budget", b"budget", "framing", b"framing", "limit", b"limit", "query", b"query", "reinforce", b"reinforce", "scope", b"scope"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_budget", b"_budget", "_framing", b"_framing", "_include_recent", b"_include_recent", "_limit", b"_limit", "_prefer_scope", b"_prefer_scope", "_query", b"_query", "_reinforce", b"_reinforce", "_scope", b"_scope", "budget", b"budget", "framing", b"framing", "include_recent", b"include_recent", "limit", b"limit", "prefer_scope", b"prefer_scope", "query", b"query", "reinforce", b"reinforce", "scope", b"scope"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_budget", b"_budget", "_framing", b"_framing", "_limit", b"_limit", "_query", b"_query", "_reinforce", b"_reinforce", "_scope", b"_scope", "auto", b"auto", "budget", b"budget", "framing", b"framing", "limit", b"limit", "pinned_only", b"pinned_only", "query", b"query", "reinforce", b"reinforce", "scope", b"scope"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_budget", b"_budget", "_framing", b"_framing", "_include_recent", b"_include_recent", "_limit", b"_limit", "_prefer_scope", b"_prefer_scope", "_query", b"_query", "_reinforce", b"_reinforce", "_scope", b"_scope", "auto", b"auto", "budget", b"budget", "cross_project", b"cross_project", "framing", b"framing", "include_recent", b"include_recent", "limit", b"limit", "pinned_only", b"pinned_only", "prefer_scope", b"prefer_scope", "query", b"query", "reinforce", b"reinforce", "scope", b"scope"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__budget: _TypeAlias = _typing.Literal["budget"]  # noqa: Y015
     _WhichOneofArgType__budget: _TypeAlias = _typing.Literal["_budget", b"_budget"]  # noqa: Y015
     _WhichOneofReturnType__framing: _TypeAlias = _typing.Literal["framing"]  # noqa: Y015
     _WhichOneofArgType__framing: _TypeAlias = _typing.Literal["_framing", b"_framing"]  # noqa: Y015
+    _WhichOneofReturnType__include_recent: _TypeAlias = _typing.Literal["include_recent"]  # noqa: Y015
+    _WhichOneofArgType__include_recent: _TypeAlias = _typing.Literal["_include_recent", b"_include_recent"]  # noqa: Y015
     _WhichOneofReturnType__limit: _TypeAlias = _typing.Literal["limit"]  # noqa: Y015
     _WhichOneofArgType__limit: _TypeAlias = _typing.Literal["_limit", b"_limit"]  # noqa: Y015
+    _WhichOneofReturnType__prefer_scope: _TypeAlias = _typing.Literal["prefer_scope"]  # noqa: Y015
+    _WhichOneofArgType__prefer_scope: _TypeAlias = _typing.Literal["_prefer_scope", b"_prefer_scope"]  # noqa: Y015
     _WhichOneofReturnType__query: _TypeAlias = _typing.Literal["query"]  # noqa: Y015
     _WhichOneofArgType__query: _TypeAlias = _typing.Literal["_query", b"_query"]  # noqa: Y015
     _WhichOneofReturnType__reinforce: _TypeAlias = _typing.Literal["reinforce"]  # noqa: Y015
@@ -1168,7 +1302,11 @@ class ContextRequest(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__framing) -> _WhichOneofReturnType__framing | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__include_recent) -> _WhichOneofReturnType__include_recent | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__limit) -> _WhichOneofReturnType__limit | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__prefer_scope) -> _WhichOneofReturnType__prefer_scope | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__query) -> _WhichOneofReturnType__query | None: ...
     @_typing.overload

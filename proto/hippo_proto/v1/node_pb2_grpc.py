@@ -69,6 +69,11 @@ class NodeStub:
                 request_serializer=hippo__proto_dot_v1_dot_node__pb2.AuditRequest.SerializeToString,
                 response_deserializer=hippo__proto_dot_v1_dot_node__pb2.AuditLog.FromString,
                 _registered_method=True)
+        self.FindJunk = channel.unary_stream(
+                '/hippo.node.v1.Node/FindJunk',
+                request_serializer=hippo__proto_dot_v1_dot_node__pb2.FindJunkRequest.SerializeToString,
+                response_deserializer=hippo__proto_dot_v1_dot_node__pb2.JunkReport.FromString,
+                _registered_method=True)
         self.Recall = channel.unary_unary(
                 '/hippo.node.v1.Node/Recall',
                 request_serializer=hippo__proto_dot_v1_dot_node__pb2.RecallRequest.SerializeToString,
@@ -277,6 +282,12 @@ class NodeServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Audit(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindJunk(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -522,6 +533,11 @@ def add_NodeServicer_to_server(servicer, server):
                     servicer.Audit,
                     request_deserializer=hippo__proto_dot_v1_dot_node__pb2.AuditRequest.FromString,
                     response_serializer=hippo__proto_dot_v1_dot_node__pb2.AuditLog.SerializeToString,
+            ),
+            'FindJunk': grpc.unary_stream_rpc_method_handler(
+                    servicer.FindJunk,
+                    request_deserializer=hippo__proto_dot_v1_dot_node__pb2.FindJunkRequest.FromString,
+                    response_serializer=hippo__proto_dot_v1_dot_node__pb2.JunkReport.SerializeToString,
             ),
             'Recall': grpc.unary_unary_rpc_method_handler(
                     servicer.Recall,
@@ -878,6 +894,33 @@ class Node:
             '/hippo.node.v1.Node/Audit',
             hippo__proto_dot_v1_dot_node__pb2.AuditRequest.SerializeToString,
             hippo__proto_dot_v1_dot_node__pb2.AuditLog.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindJunk(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/hippo.node.v1.Node/FindJunk',
+            hippo__proto_dot_v1_dot_node__pb2.FindJunkRequest.SerializeToString,
+            hippo__proto_dot_v1_dot_node__pb2.JunkReport.FromString,
             options,
             channel_credentials,
             insecure,

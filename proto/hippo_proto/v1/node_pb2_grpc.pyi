@@ -51,6 +51,7 @@ class NodeStub:
     Import: _grpc.UnaryStreamMultiCallable[_node_pb2.ImportRequest, _node_pb2.ImportReport]
     Forget: _grpc.UnaryStreamMultiCallable[_node_pb2.ForgetRequest, _node_pb2.ForgetReport]
     Audit: _grpc.UnaryStreamMultiCallable[_node_pb2.AuditRequest, _node_pb2.AuditLog]
+    FindJunk: _grpc.UnaryStreamMultiCallable[_node_pb2.FindJunkRequest, _node_pb2.JunkReport]
     Recall: _grpc.UnaryUnaryMultiCallable[_node_pb2.RecallRequest, _node_pb2.Recollection]
     """Retrieval"""
     Context: _grpc.UnaryUnaryMultiCallable[_node_pb2.ContextRequest, _node_pb2.Briefing]
@@ -101,6 +102,7 @@ class NodeAsyncStub(NodeStub):
     Import: _aio.UnaryStreamMultiCallable[_node_pb2.ImportRequest, _node_pb2.ImportReport]  # type: ignore[assignment]
     Forget: _aio.UnaryStreamMultiCallable[_node_pb2.ForgetRequest, _node_pb2.ForgetReport]  # type: ignore[assignment]
     Audit: _aio.UnaryStreamMultiCallable[_node_pb2.AuditRequest, _node_pb2.AuditLog]  # type: ignore[assignment]
+    FindJunk: _aio.UnaryStreamMultiCallable[_node_pb2.FindJunkRequest, _node_pb2.JunkReport]  # type: ignore[assignment]
     Recall: _aio.UnaryUnaryMultiCallable[_node_pb2.RecallRequest, _node_pb2.Recollection]  # type: ignore[assignment]
     """Retrieval"""
     Context: _aio.UnaryUnaryMultiCallable[_node_pb2.ContextRequest, _node_pb2.Briefing]  # type: ignore[assignment]
@@ -190,6 +192,13 @@ class NodeServicer(metaclass=_abc_1.ABCMeta):
         request: _node_pb2.AuditRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_node_pb2.AuditLog], _abc.AsyncIterator[_node_pb2.AuditLog]]: ...
+
+    @_abc_1.abstractmethod
+    def FindJunk(
+        self,
+        request: _node_pb2.FindJunkRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_node_pb2.JunkReport], _abc.AsyncIterator[_node_pb2.JunkReport]]: ...
 
     @_abc_1.abstractmethod
     def Recall(

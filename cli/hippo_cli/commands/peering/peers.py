@@ -37,6 +37,7 @@ def list_members(as_json: bool) -> None:
 
 @click.command(epilog=example("hippo peers", "hippo peers 3fa9c1d27be0"))
 @click.argument("key", required=False)
+@click.option("--all-tenants", is_flag=True, hidden=True, expose_value=False)  # hippo-memory's; there are none here
 @json_option
 def peers(key: str | None, as_json: bool) -> None:
     """Show which machines and projects have shared lessons.
