@@ -3,14 +3,13 @@
 import io
 import os
 import sys
-from difflib import get_close_matches
 from importlib import import_module
 
 import click
 
 from hippo_cli.output import example, warn
 from hippo_proto import __version__
-from hippo_proto.errors import HippoError
+from hippo_proto.errors import HippoError, NotFoundError
 from hippo_proto.limits import check_encoding
 
 # Help section -> command -> "module:attribute" under hippo_cli.commands.
@@ -96,6 +95,8 @@ COMMANDS = {
     },
 }
 _TARGETS = {name: target for section in COMMANDS.values() for name, target in section.items()}
+_TAKE_TEXT = ("remember", "recall", "explain", "context", "supersede", "invalidate", "decide")
+_WORDS = "hippo.words"
 
 
 class _LazyGroup(click.Group):
@@ -106,9 +107,32 @@ class _LazyGroup(click.Group):
         if cmd_name not in _TARGETS:
             if ctx.resilient_parsing:
                 return None
+            from difflib import get_close_matches
+
             near = get_close_matches(cmd_name, _TARGETS, n=1)
             ctx.fail(f"No such command {cmd_name!r}." + (f" Did you mean {near[0]!r}?" if near else ""))
         return _load(cmd_name)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_WORDS] = tuple(args)
+        return super().parse_args(ctx, ["--help"] if args in ([], ["help"]) else args)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, words = super().resolve_command(ctx, args)
+        return name, command, _text_last(command, words) if command and name in _TAKE_TEXT else words
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            from hippo_cli.hippo_memory.nearest import advice
+
+            flag = error.option_name if isinstance(error, click.NoSuchOption) else ""
+            if message := advice(ctx.meta[_WORDS], flag):
+                raise NotFoundError(message) from None
+            raise
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in COMMANDS.items():
@@ -122,6 +146,26 @@ def _load(name: str) -> click.Command:
     return command
 
 
+def _text_last(command: click.Command, words: list[str]) -> list[str]:
+    """Plugins pass an agent's text as it is, and "-Werror breaks the build" or "--no-verify skips it" is no option."""
+    is_flag = {name: p.is_flag for p in command.params if isinstance(p, click.Option) for name in p.opts}
+    options: list[str] = []
+    text: list[str] = []
+    rest = iter(words)
+    for word in rest:
+        if word == "--":
+            text += rest
+        elif is_flag.get(word) is False:
+            if (value := next(rest, None)) is None:
+                return [*options, word]  # so that click names the missing value
+            options += [word, value]
+        elif word == "-h" or word.partition("=")[0] in is_flag or (word.startswith("--") and len(word.split()) == 1):
+            options.append(word)
+        else:
+            text.append(word)
+    return [*options, "--", *text]
+
+
 @click.group(
     cls=_LazyGroup,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -129,7 +173,7 @@ def _load(name: str) -> click.Command:
         "hippo init", 'hippo remember "pytest -p no:randomly fixes the order" --error', "hippo recall flaky"
     ),
 )
-@click.version_option(__version__, message="%(version)s")
+@click.version_option(__version__, "--version", "-v", message="%(version)s")
 def hippo() -> None:
     """Memory for coding agents. Lessons travel between projects; a project's own facts stay home."""
 

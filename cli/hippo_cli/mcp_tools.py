@@ -13,13 +13,16 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from hippo_cli.commands.recall import active_scope, search_with_work
+from hippo_cli.hippo_memory import nearest
+from hippo_cli.hippo_memory.framing import unframe_stdin
 from hippo_cli.output import count
 from hippo_client.connection import Connection, whole
 from hippo_proto import __version__
-from hippo_proto.errors import HippoError
+from hippo_proto.errors import HippoError, NotFoundError
 from hippo_proto.home import find_home
 from hippo_proto.limits import check_encoding
-from hippo_proto.project import find_project
+from hippo_proto.project import Project, find_project, has_user_project, user_project
 from hippo_proto.text import excerpt, printable
 from hippo_proto.v1 import node_pb2 as pb
 from hippo_proto.v1.node_pb2_grpc import NodeStub
@@ -50,16 +53,15 @@ def hippo_recall(
     include_continuity: Annotated[bool, Field(description="Also show where unfinished work stands.")] = False,
 ) -> str:
     """Search this project's memories, the user's notes and the lessons that other projects have shared."""
-    work = ""
-    if include_continuity:
-        work = node.Context(pb.ContextRequest(limit=0, budget=budget // 3, reinforce=False)).text
-    found = node.Recall(pb.RecallRequest(query=query, budget=budget - (len(work) + 3) // 4, scope=scope))
-    return work + (found.text or "No memories found.")
+    request = pb.RecallRequest(query=query, budget=budget, scope=scope, prefer_scope=active_scope())
+    found, work = search_with_work(node, request) if include_continuity else (node.Recall(request), pb.Briefing())
+    return work.text + (found.text or "No memories found.")
 
 
 def hippo_context(node: NodeStub, budget: Budget = 1500, scope: Scope = None) -> str:
     """Get the user's rules, unfinished work and the memories that bear on the current branch and changes."""
-    return node.Context(pb.ContextRequest(auto=True, budget=budget, scope=scope)).text or "Nothing relevant is stored."
+    request = pb.ContextRequest(auto=True, budget=budget, scope=scope, prefer_scope=active_scope())
+    return node.Context(request).text or "Nothing relevant is stored."
 
 
 def hippo_remember(
@@ -79,7 +81,13 @@ def hippo_remember(
     """Store a lesson or a fact for later sessions. Secrets are taken out. A universal lesson may be shared."""
     declared = None if universal is None else "universal" if universal else "local"
     request = pb.RememberRequest(
-        content=text, tags=[tag] if tag else [], error=error, pinned=pin, declared=declared, source="mcp"
+        content=text,
+        tags=[tag] if tag else [],
+        error=error,
+        pinned=pin,
+        declared=declared,
+        source="mcp",
+        scope=active_scope(),
     )
     return f"Remembered [{node.Remember(request).id}]"
 
@@ -131,8 +139,10 @@ def hippo_resolve(
     conflict_id: Annotated[int, Field(ge=0, lt=2**62, description="From hippo_conflicts.")],
     keep: Annotated[str, Field(description="The id of the memory that holds.")],
     forget: Annotated[bool, Field(description="Erase the other for good, and not only supersede it.")] = False,
+    rejectLoser: Annotated[bool, Field(description="The same as forget.")] = False,
 ) -> str:
     """Settle a conflict between two memories."""
+    forget = forget or rejectLoser
     done = node.Resolve(pb.ResolveRequest(conflict=conflict_id, keep=keep, forget=forget))
     return f"Kept {done.kept[0]}, and {'forgot' if forget else 'superseded'} {(done.forgotten or done.superseded)[0]}."
 
@@ -171,11 +181,37 @@ TOOLS: dict[Tool, ToolAnnotations] = {
 }
 
 
+class _Server(MCPServer[Any]):
+    async def run_stdio_async(self) -> None:
+        unframe_stdin()
+        await super().run_stdio_async()
+
+    async def call_tool(self, name: str, *args: Any, **kwargs: Any) -> Any:
+        if name in nearest.TOOLS:
+            raise ToolError(nearest.missing(name, nearest.TOOLS[name]))
+        return await super().call_tool(name, *args, **kwargs)
+
+
 def build_server() -> MCPServer[Any]:
-    server: MCPServer[Any] = MCPServer("hippo-mesh", instructions=INSTRUCTIONS, version=__version__, log_level="ERROR")
+    server = _Server("hippo-mesh", instructions=INSTRUCTIONS, version=__version__, log_level="ERROR")
     for tool, annotations in TOOLS.items():
         server.add_tool(_connected(tool), annotations=annotations, structured_output=False)
     return server
+
+
+def _project() -> Project:
+    """Hosts start a user-wide server in any folder, and some say by a variable where the project is.
+
+    A chat application has no project, and gets the user's own notes if there are any. A repository without a
+    store does not, since its facts would reach every project.
+    """
+    folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or os.environ.get("CURSOR_PROJECT_DIR") or ".").resolve()
+    try:
+        return find_project(folder)
+    except NotFoundError:
+        if any((above / ".git").exists() for above in (folder, *folder.parents)) or not has_user_project(find_home()):
+            raise
+        return user_project(find_home())
 
 
 def _connected(tool: Tool) -> Tool:
@@ -183,13 +219,11 @@ def _connected(tool: Tool) -> Tool:
 
     @wraps(tool)
     def call(**arguments: Any) -> str:
-        # Hosts start a user-wide server in any folder, and some say by a variable where the project is.
-        folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or os.environ.get("CURSOR_PROJECT_DIR") or ".")
         notices: list[str] = []
         try:
             for name, value in arguments.items():
                 check_encoding(name, str(value))
-            with closing(Connection(find_project(folder), find_home(), notices.append)) as connection:
+            with closing(Connection(_project(), find_home(), notices.append)) as connection:
                 return printable("\n".join([tool(connection.node, **arguments), *notices]))
         except HippoError as error:
             raise ToolError(printable(str(error))) from error

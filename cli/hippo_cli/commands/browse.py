@@ -95,10 +95,30 @@ def trace(id: str, as_json: bool) -> None:
     )
 
 
-@click.command(epilog=example("hippo audit --limit 20"))
+@click.group(invoke_without_command=True, epilog=example("hippo audit --fix", "hippo audit list"))
+@click.option("--fix", is_flag=True, help="Archive them. `hippo restore` brings one back.")
+@click.option("--limit", type=COUNT, help="Show at most this many.")
+@json_option
+def audit(fix: bool, limit: int | None, as_json: bool) -> None:
+    """Find memories that say too little, or list what was done to memories."""
+    if click.get_current_context().invoked_subcommand:
+        if fix or as_json or limit is not None:
+            raise click.UsageError("Put the options after `list`.")
+        return
+    found = finished(node().FindJunk(pb.FindJunkRequest(archive=fix)), pb.JunkReport)
+    if as_json:
+        say_json(plain(found) | {"junk": found.junk[:limit], "archived": len(found.junk) if fix else 0})
+        return
+    for junk in found.junk[:limit]:
+        say(f"{junk.id}  {junk.content}  ({junk.reason})")
+    verdict = "Archived" if fix else "`hippo audit --fix` would archive"
+    say(f"Checked {count(found.checked, 'memory', 'memories')}. {verdict} {len(found.junk) or 'none'}.")
+
+
+@audit.command("list", epilog=example("hippo audit list --limit 20"))
 @click.option("--limit", type=COUNT, help="The last this many entries.  [default: 50]")
 @json_option
-def audit(limit: int | None, as_json: bool) -> None:
+def audit_log(limit: int | None, as_json: bool) -> None:
     """Show what was done to memories. The log holds no text."""
     log = finished(node().Audit(pb.AuditRequest(limit=limit)), pb.AuditLog)
     if as_json:

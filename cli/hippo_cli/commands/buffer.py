@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
+from hippo_cli.hippo_memory.keys import note_json
 from hippo_cli.output import count, example, json_option, report, say, say_json
 from hippo_cli.session import COUNT, finished, node
-from hippo_proto.mapping import plain
 from hippo_proto.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
 
@@ -31,7 +31,7 @@ def wm() -> None:
 def push(as_json: bool, **options: Any) -> None:
     """Add a note."""
     entry = node().PushBuffer(pb.PushBufferRequest(**options))
-    report(as_json, _item(entry), f"Pushed {entry.id} to the buffer {entry.scope}")
+    report(as_json, note_json(entry), f"Pushed {entry.id} to the buffer {entry.scope}")
 
 
 @wm.command(epilog=example("hippo wm read --scope auth"))
@@ -43,7 +43,7 @@ def read(as_json: bool, **options: Any) -> None:
     """Show the notes, most important first."""
     entries = finished(node().ReadBuffer(pb.ReadBufferRequest(**options)), pb.MemoryList).memories
     if as_json:
-        say_json({"items": [_item(entry) for entry in entries]})
+        say_json({"items": [note_json(entry) for entry in entries]})
         return
     say("\n".join(f"{e.importance:.2f}  [{e.scope}] {excerpt(e.content, 400)}" for e in entries) or "No notes.")
 
@@ -70,11 +70,3 @@ def flush(as_json: bool, **options: Any) -> None:
 def _empty(as_json: bool, request: pb.ClearBufferRequest) -> None:
     done = finished(node().ClearBuffer(request), pb.Changed)
     report(as_json, done, f"{'Kept' if request.keep else 'Dropped'} {count(len(done.ids), 'note')}.")
-
-
-def _item(entry: pb.Memory) -> dict[str, Any]:
-    """Under hippo-memory's names."""
-    values = plain(entry)
-    renamed = {"sessionId": "session", "taskId": "task", "createdAt": "created", "updatedAt": "last_retrieved"}
-    same = {name: values[name] for name in ("id", "scope", "importance", "content")}
-    return same | {theirs: values[ours] for theirs, ours in renamed.items()} | {"metadata": {}}

@@ -1,17 +1,16 @@
 """Leaving work so that another session, or another tool, can take it up."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
+from hippo_cli.hippo_memory.keys import events_json, handoff_json
 from hippo_cli.output import count, example, json_option, report, say, say_fields, say_json, when
 from hippo_cli.session import COUNT, finished, node
 from hippo_proto.mapping import plain
-from hippo_proto.project import find_project
 from hippo_proto.v1 import node_pb2 as pb
 
-_session_option = click.option("--session", "session_id", help="Default: HIPPO_SESSION_ID.")
+_session_option = click.option("--session", "--id", "session_id", help="Default: HIPPO_SESSION_ID.")
 _id_option = click.option("--id", "--session", "session_id", help="Which session. Default: the last at work.")
 _limit_option = click.option("--limit", type=COUNT, help="The last this many events.  [default: 8]")
 _source_option = click.option("--source", help="The tool that writes it.")
@@ -150,21 +149,9 @@ def current(as_json: bool, **options: Any) -> None:
     _show(as_json, ["snapshot", "handoff", "events"], **options)
 
 
-def handoff_json(work: pb.Continuity) -> dict[str, Any] | None:
-    """Under hippo-memory's names."""
-    if not work.HasField("handoff"):
-        return None
-    values = plain(work.handoff)
-    renamed = {"sessionId": "session_id", "nextAction": "next_action", "taskId": "task_id", "updatedAt": "created_at"}
-    same = {name: values[name] for name in ("id", "summary", "artifacts", "scope")}
-    where = {"version": 1, "repoRoot": str(find_project(Path.cwd()).root)}
-    return where | same | {theirs: values[ours] for theirs, ours in renamed.items()}
-
-
 def _show(as_json: bool, wanted: list[str], **options: Any) -> None:
     work = finished(node().GetContinuity(pb.ContinuityRequest(**options)), pb.Continuity)
-    events: list[dict[str, Any]] = [plain(event) | {"metadata": {}} for event in work.events]
-    found = plain(work) | {"handoff": handoff_json(work), "events": events}
+    found = plain(work) | {"handoff": handoff_json(work), "events": events_json(work)}
     if as_json:
         say_json({part: found[part] for part in wanted})
         return
@@ -181,5 +168,5 @@ def _show(as_json: bool, wanted: list[str], **options: Any) -> None:
         say(f"Session {work.events[-1].session_id}", bold=True)
         for event in work.events:
             say_fields({when(event.created_at): f"{event.event_type}: {event.content}"})
-    if not present:
+    if not present and "handoff_id" not in options:
         say(f"No {' or '.join(wanted)} yet.")

@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from hippo_cli.output import count, example, json_option, report, say, say_json
+from hippo_cli.output import count, example, json_option, report, say, say_json, warn
 from hippo_cli.session import dry_run_option, finished, node, text_of
+from hippo_proto.errors import NotFoundError
 from hippo_proto.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
 
@@ -19,9 +20,14 @@ def outcome(good: bool, bad: bool, ids: tuple[str, ...], as_json: bool) -> None:
     """Say whether memories helped. For a shared lesson, that is a signed vote."""
     if good == bad:
         raise click.UsageError("Give --good or --bad.")
-    changed = node().Outcome(pb.OutcomeRequest(good=good, ids=ids))
+    stub = node()
+    try:
+        changed = stub.Outcome(pb.OutcomeRequest(good=good, ids=ids))
+    except NotFoundError as error:  # it may have been forgotten since it was recalled, which must not fail a hook
+        warn(str(error))
+        changed = pb.Changed()
     done = f"Recorded a {'good' if good else 'bad'} outcome for {count(len(changed.ids), 'memory', 'memories')}."
-    report(as_json, changed, done if changed.ids else "The last retrieval returned nothing to judge. Give --id.")
+    report(as_json, changed, done if changed.ids or ids else "The last retrieval returned nothing to judge. Give --id.")
 
 
 @click.command(epilog=example("hippo pin mem_3f9a"))

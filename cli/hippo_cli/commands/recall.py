@@ -1,7 +1,8 @@
 """Retrieval: recall, explain and context."""
 
+import os
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -11,10 +12,18 @@ from hippo_proto.clock import parse_time
 from hippo_proto.mapping import plain
 from hippo_proto.v1 import node_pb2 as pb
 
+if TYPE_CHECKING:
+    from hippo_proto.v1.node_pb2_grpc import NodeStub
+
 F = TypeVar("F", bound=Callable[..., None])
 
+_LIMIT, _RECALL_BUDGET = 10, 4000
 _BUDGET = "At most this many tokens (of four characters) of text."
-_scope_option = click.option("--scope", help="Only memories with this scope.")
+_SCOPE_VARIABLES = ("HIPPO_SCOPE", "GSTACK_SKILL", "OPENCLAW_SKILL")
+_scope_option = click.option(
+    "--scope", "prefer_scope", help="Prefer this scope, and show it even if private. Default: HIPPO_SCOPE."
+)
+_only_scope_option = click.option("--only-scope", "scope", help="Only memories with this scope.")
 _no_reinforce_option = click.option("--no-reinforce", is_flag=True, help="Do not strengthen what is found.")
 
 
@@ -23,11 +32,12 @@ def _search_options(command: F) -> F:
         json_option,
         click.option("--as-of", metavar="TIME", help="Search what was known at an ISO 8601 time."),
         click.option("--layer", type=click.Choice(["buffer", "episodic", "semantic"]), help="Only this layer."),
+        _only_scope_option,
         _scope_option,
         click.option("--include-superseded", "superseded", is_flag=True, help="Search superseded memories too."),
         click.option("--archived", is_flag=True, help="Search the archive too."),
-        click.option("--limit", type=COUNT, help="At most this many results.  [default: 10]"),
-        click.option("--budget", type=COUNT, help=f"{_BUDGET}  [default: 4000]"),
+        click.option("--limit", type=COUNT, help=f"At most this many results.  [default: {_LIMIT}]"),
+        click.option("--budget", type=COUNT, help=f"{_BUDGET}  [default: {_RECALL_BUDGET}]"),
         click.argument("query", nargs=-1, required=True),
     ):
         command = option(command)
@@ -37,22 +47,29 @@ def _search_options(command: F) -> F:
 @click.command(epilog=example('hippo recall "HTTP call hangs" --why'))
 @_search_options
 @click.option("--why", is_flag=True, help="Show each factor of each rank.")
+@click.option("--min-results", type=COUNT, help="Give this many matches whole, even past the budget.")
+@click.option("--continuity", is_flag=True, help="Also show where unfinished work stands.")
 @_no_reinforce_option
 @click.option("--framing", hidden=True, expose_value=False)  # plugins written for hippo-memory pass it
-def recall(no_reinforce: bool, as_json: bool, **options: Any) -> None:
+def recall(no_reinforce: bool, continuity: bool, as_json: bool, **options: Any) -> None:
     """Search this project, your own notes and shared lessons."""
-    found = _search(reinforce=not no_reinforce, **options)
+    request = _request(reinforce=not no_reinforce, **options)
+    if options["limit"] is None and request.min_results > _LIMIT:
+        request.limit = request.min_results
+    found, work = search_with_work(node(), request) if continuity else (node().Recall(request), None)
     if as_json:
-        say_json({key: value for key, value in plain(found).items() if key != "text"})
-    else:
-        _print(found)
+        say_json(_recall_json(found, work, request.why))
+        return
+    if work and work.text:
+        say(work.text.removesuffix("\n"))
+    _print(found)
 
 
 @click.command(epilog=example('hippo explain "flaky test"'))
 @_search_options
 def explain(as_json: bool, **options: Any) -> None:
     """Show why each result has its rank, and strengthen nothing."""
-    found = _search(reinforce=False, why=True, **options)
+    found = node().Recall(_request(reinforce=False, why=True, **options))
     if not as_json:
         _print(found)
         return
@@ -73,11 +90,15 @@ def explain(as_json: bool, **options: Any) -> None:
 )
 @click.option("--format", "form", type=click.Choice(["markdown", "json", "additional-context"]), default="markdown")
 @click.option("--pinned-only", is_flag=True, help="Only the rules.")
+@click.option("--include-recent", type=COUNT, metavar="N", help="Also the N newest memories, relevant or not.")
+@click.option("--cross-project", is_flag=True, help="Also other projects' lessons that do not fit this one's stack.")
 @_scope_option
+@_only_scope_option
 @_no_reinforce_option
 @json_option
 def context(query: tuple[str, ...], form: str, no_reinforce: bool, as_json: bool, **options: Any) -> None:
     """Print what an agent should know now, or nothing."""
+    options["prefer_scope"] = active_scope(options["prefer_scope"])
     request = pb.ContextRequest(query=text_of(query), reinforce=not no_reinforce, **options)
     briefing = node(anywhere=request.pinned_only).Context(request)
     if as_json or (form == "json" and briefing.text):
@@ -88,11 +109,31 @@ def context(query: tuple[str, ...], form: str, no_reinforce: bool, as_json: bool
         say(briefing.text.rstrip("\n"))
 
 
-def _search(query: tuple[str, ...], as_of: str | None, **options: Any) -> pb.Recollection:
-    request = pb.RecallRequest(query=text_of(query), **options)
+def active_scope(given: str | None = None) -> str | None:
+    """One of hippo-memory's tenants is a private scope here, so that the other tenants do not see its memories."""
+    tenant = os.environ.get("HIPPO_TENANT", "").strip()
+    if tenant in ("", "default"):
+        return given or next(filter(None, (os.environ.get(name, "").strip() for name in _SCOPE_VARIABLES)), None)
+    if given:
+        raise click.UsageError("HIPPO_TENANT sets the scope. Unset it, or drop --scope.")
+    return f"tenant:private:{tenant}"
+
+
+def search_with_work(stub: "NodeStub", request: pb.RecallRequest) -> tuple[pb.Recollection, pb.Briefing]:
+    """Unfinished work may take a third of the budget."""
+    budget = request.budget if request.HasField("budget") else _RECALL_BUDGET
+    work = stub.Context(pb.ContextRequest(limit=0, budget=budget // 3, reinforce=False))
+    request.budget = budget - work.tokens
+    found = stub.Recall(request)
+    found.budget = budget
+    return found, work
+
+
+def _request(query: tuple[str, ...], as_of: str | None, prefer_scope: str | None, **options: Any) -> pb.RecallRequest:
+    request = pb.RecallRequest(query=text_of(query), prefer_scope=active_scope(prefer_scope), **options)
     if as_of is not None:
         request.as_of.FromDatetime(parse_time(as_of, "--as-of"))
-    return node().Recall(request)
+    return request
 
 
 def _print(found: pb.Recollection) -> None:
@@ -102,15 +143,25 @@ def _print(found: pb.Recollection) -> None:
         say(line, dim=line.startswith("    "))
 
 
-def _context_json(briefing: pb.Briefing) -> dict[str, Any]:
-    from hippo_cli.commands.continuity import handoff_json
+def _recall_json(found: pb.Recollection, work: pb.Briefing | None, why: bool) -> dict[str, Any]:
+    """With hippo-memory's keys. Filters run inside the search, and nothing is swapped in or suppressed after it."""
+    document = plain(found)
+    del document["text"]
+    for hit in document["results"] if why else ():
+        labels = {name: hit[name] for name in ("kind", "scope", "owner", "artifact_ref", "confidence")}
+        hit["envelope"] = labels | {"session_id": hit["session"]}
+    counts = {"totalCandidates": found.candidates, "droppedByBudget": max(0, found.candidates - found.total)}
+    never = ("droppedPreRank", "summarySubstitutionsAdded", "freshTailAdded", "suppressedByInterference")
+    document["suppressionSummary"] = counts | dict.fromkeys(never, 0)
+    if work:
+        from hippo_cli.hippo_memory.keys import work_json
 
-    work = plain(briefing.continuity)
-    return {
-        "query": briefing.query,
-        "activeSnapshot": work["snapshot"],
-        "sessionHandoff": handoff_json(briefing.continuity),
-        "recentSessionEvents": work["events"],
-        "memories": [plain(hit) | {"global": hit.origin == "global"} for hit in briefing.memories],
-        "tokens": briefing.tokens,
-    }
+        document |= {"continuity": work_json(work.continuity), "continuityTokens": work.tokens}
+    return document
+
+
+def _context_json(briefing: pb.Briefing) -> dict[str, Any]:
+    from hippo_cli.hippo_memory.keys import work_json
+
+    memories = [plain(hit) | {"global": hit.origin == "global"} for hit in briefing.memories]
+    return {"query": briefing.query, **work_json(briefing.continuity), "memories": memories, "tokens": briefing.tokens}

@@ -2,9 +2,13 @@
 
 import click
 
+from hippo_cli.commands.recall import active_scope
 from hippo_cli.output import example, json_option, say, say_json
 from hippo_cli.session import global_option, node, text_of
+from hippo_proto.errors import InvalidInputError
 from hippo_proto.v1 import node_pb2 as pb
+
+MIN_BYTES = 3  # not characters, since two make a word in Chinese
 
 
 @click.command(
@@ -23,7 +27,10 @@ from hippo_proto.v1 import node_pb2 as pb
 @click.option("--verified", "confidence", flag_value="verified", help="You checked it (the default).")
 @click.option("--observed", "confidence", flag_value="observed", help="You saw it happen.")
 @click.option("--inferred", "confidence", flag_value="inferred", help="You worked it out.")
-@click.option("--scope", help="A label to filter by. `private` is hidden unless asked for, and never leaves.")
+@click.option(
+    "--scope",
+    help="A label to filter by. `private` is hidden unless asked for, and never leaves. Default: HIPPO_SCOPE.",
+)
 @click.option("--owner", help="Whose it is, for `forget --owner`.")
 @click.option("--source", help="Where it came from, for `forget --source`.")
 @click.option("--kind", help="What sort of record it is, such as raw or distilled.")
@@ -37,14 +44,19 @@ def remember(
     user_wide: bool,
     universal: bool,
     local: bool,
+    scope: str | None,
     as_json: bool,
     **labels: str | None,
 ) -> None:
     """Store a lesson or a fact. With - as TEXT, read it from stdin."""
     if universal and local:
         raise click.UsageError("Give --universal or --local, not both.")
+    content = text_of(text)
+    if 0 < len(content.strip().encode()) < MIN_BYTES:
+        raise InvalidInputError(f"The memory is under {MIN_BYTES} characters. Say more, and quote it.")
     request = pb.RememberRequest(
-        content=text_of(text),
+        content=content,
+        scope=active_scope(scope),
         tags=tags,
         error=error,
         pinned=pinned,

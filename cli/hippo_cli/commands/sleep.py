@@ -1,13 +1,18 @@
 """Sleep, and its stages on their own."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Any
 
 import click
 
+from hippo_cli.commands.visits import visit
 from hippo_cli.output import count, example, json_option, say, say_json
 from hippo_cli.session import dry_run_option, finished, node
+from hippo_proto.errors import NotFoundError
 from hippo_proto.mapping import plain
+from hippo_proto.project import Project, find_project
 from hippo_proto.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
 
@@ -18,14 +23,23 @@ LISTED = 10
 @dry_run_option
 @click.option("--no-learn", is_flag=True, help="Do not learn from git.")
 @click.option("--no-share", is_flag=True, help="Share nothing, and do not sync.")
+@click.option("--log-file", type=click.Path(dir_okay=False, path_type=Path), help="Write the report there too.")
 @json_option
-def sleep(dry_run: bool, no_learn: bool, no_share: bool, as_json: bool) -> None:
+def sleep(dry_run: bool, no_learn: bool, no_share: bool, log_file: Path | None, as_json: bool) -> None:
     """Learn from git, archive, consolidate, share and sync."""
     request = pb.SleepRequest(dry_run=dry_run, learn=not no_learn, share=not no_share)
     report = finished(node().Sleep(request), pb.SleepReport)
     if as_json:
         say_json(plain(report) | _pairs(report))
-        return
+    else:
+        _say_sleep(report, dry_run)
+    if log_file:
+        log_file.parent.mkdir(parents=True, exist_ok=True)
+        with log_file.open("w", encoding="utf-8") as log, redirect_stdout(log):
+            _say_sleep(report, dry_run)
+
+
+def _say_sleep(report: pb.SleepReport, dry_run: bool) -> None:
     if not _describe(report) and not report.sync.peers:
         say("Nothing to do.")
     if report.sync.peers:
@@ -55,11 +69,19 @@ def dedup(as_json: bool, **options: Any) -> None:
 @click.command(epilog=example("hippo learn --git --days 365 --dry-run"))
 @click.option("--git", is_flag=True, expose_value=False, help="Learn from commits, which is the default.")
 @click.option("--days", type=float, help="How far back to read. Default: all that is new, and 30 days at first.")
+@click.option("--repos", metavar="DIR,DIR", help="In these projects, each into its own store, in place of this one.")
 @dry_run_option
 @json_option
-def learn(as_json: bool, **options: Any) -> None:
+def learn(repos: str | None, as_json: bool, **options: Any) -> None:
     """Take lessons from fix commits, and doubt what migrations outdate."""
-    report = finished(node().Learn(pb.LearnRequest(**options)), pb.LearnReport)
+    request, report = pb.LearnRequest(**options), pb.LearnReport()
+    if repos is None:
+        report = finished(node().Learn(request), pb.LearnReport)
+    for project in _projects(repos or ""):
+        with visit(project) as stub:
+            report.commits += (learned := finished(stub.Learn(request), pb.LearnReport)).commits
+        learned.ClearField("commits")
+        report.MergeFrom(learned)
     if as_json:
         migrations = [plain(found) | {"from": found.old, "to": found.new} for found in report.migrations]
         say_json(plain(report) | {"migrations": migrations})
@@ -73,6 +95,16 @@ def learn(as_json: bool, **options: Any) -> None:
             say(f"            Undo with: hippo invalidate --undo {found.commit[:10]}", dim=True)
     verb = "Would learn" if options["dry_run"] else "Learned"
     say(f"{verb} {count(len(report.lessons), 'lesson')} from {count(report.commits, 'new commit')}.")
+
+
+def _projects(folders: str) -> list[Project]:
+    """A project's commits stay in its own store, since only its own gate knows which of their names are private."""
+    paths = [Path(name.strip()).expanduser() for name in folders.split(",") if name.strip()]
+    if missing := [path for path in paths if not path.is_dir()]:
+        raise NotFoundError(
+            f"There is no folder {missing[0]}. Give --repos the projects' folders, with commas between."
+        )
+    return [find_project(path) for path in paths]
 
 
 def _pairs(report: pb.SleepReport) -> dict[str, list[list[str]]]:

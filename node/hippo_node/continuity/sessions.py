@@ -11,7 +11,7 @@ from hippo_node.memory.reading import check_limit
 from hippo_node.store.schema import handoffs, session_events, snapshots, tombstones
 from hippo_node.store.transaction import Transaction
 from hippo_node.workspace import Call
-from hippo_proto.errors import InvalidInputError, NotFoundError
+from hippo_proto.errors import InvalidInputError
 from hippo_proto.limits import MAX_LABEL_BYTES, MAX_TEXT_BYTES
 
 FRESH_DAYS = 7  # after this many days of use, unfinished work no longer opens a context
@@ -95,8 +95,8 @@ def get_continuity(
         if handoff_id is None:
             return _continuity(tx, session_id, task, check_limit(limit))
         if not (found := _newest(tx, handoffs, 1, handoffs.c.id == handoff_id)):
-            raise NotFoundError(f"There is no handoff {handoff_id}. `hippo handoff latest` shows the last one.")
-        return Continuity(handoff=found[0])
+            call.notice(f"There is no handoff {handoff_id}. `hippo handoff latest` shows the last one.")
+        return Continuity(handoff=next(iter(found), None))
 
 
 def recent_work(tx: Transaction) -> Continuity:

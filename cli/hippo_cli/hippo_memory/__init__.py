@@ -1,0 +1,1 @@
+"""What is here only so that scripts, prompts and clients written for hippo-memory keep working."""
