@@ -192,6 +192,13 @@ def test_the_output_decides_where_the_exit_code_is_unknown_or_hidden(project):
     assert outcomes(project, id) == (1, 0)
 
 
+def test_the_same_complaint_behind_a_pipe_is_no_success(project):
+    fail(project, "./serve", "The port is already taken")
+    succeed(project, "rm serve.pid")
+    assert fail(project, "./serve | tail", "The port is already taken", exit_code=0) == ""
+    assert not learned(project)
+
+
 def test_a_fix_that_nobody_saw_gets_no_credit(project):
     id = project.remember(VIRTUALENV)
     assert fail(project, offer=False) == ""

@@ -44,7 +44,7 @@ def after_command(
     `exit_code` is None where the host does not tell it. Without `offer`, nobody would see a fix, so none is looked up.
     """
     line = read_command_line(command)
-    ending = _ending(line, output, exit_code)
+    ending = _ending(call, line, output, exit_code)
     if ending == "success":
         _succeeded(call, line, max_errors if learn else 0)
     elif ending and (found := _failed(call, line, ending, offer=offer, again=False)):
@@ -75,14 +75,14 @@ def watch(call: Call, *, command: str, output: str, exit_code: int, seconds: flo
         for path in edits.modified_between(call.checkout, episodes[-1].at, call.now.timestamp() - seconds):
             after_edit(call, path=path)
     line = read_command_line(command)
-    ending = _ending(line, output, exit_code)
+    ending = _ending(call, line, output, exit_code)
     if ending == "success":
         return Watched(learned=tuple(_succeeded(call, line, MAX_ERRORS)))
     found = _failed(call, line, ending, offer=True, again=True) if ending else None
     return Watched(worded(call, found, for_terminal=True) if found else "")
 
 
-def _ending(line: CommandLine, output: str, exit_code: int | None) -> Symptom | Literal["success"] | None:
+def _ending(call: Call, line: CommandLine, output: str, exit_code: int | None) -> Symptom | Literal["success"] | None:
     """None where there is nothing to go by."""
     if not line.commands or exit_code in _INTERRUPTED or (exit_code or 0) < 0:
         return None
@@ -92,7 +92,9 @@ def _ending(line: CommandLine, output: str, exit_code: int | None) -> Symptom | 
         return "success"
     # A log or a diff may hold any words, but a tool that cannot show one says so at once.
     symptom = read_symptom(output.partition("\n")[0] if line.commands[-1].only_asks else output)
-    return symptom if symptom and symptom.declared else "success"
+    if symptom and (symptom.declared or _recurrence(read_session(call).episodes, line, symptom)):
+        return symptom
+    return "success"
 
 
 def _failed(call: Call, line: CommandLine, symptom: Symptom, *, offer: bool, again: bool) -> Found | None:

@@ -12,19 +12,20 @@ LONG_LINE = 160
 SIGNATURE_BYTES = 600
 
 _EXCEPTION = r"(?:[\w$]+\.)*+(?:[A-Z][\w$]*)?(?:Error|Exception|NotFound|DoesNotExist|Violation)\b"
-_RELAYED = re.compile(r"^(?:npm (?:ERR!|error)|E {2,}|remote:|\[ERROR\]|#\d+ [\d.]+ |[×╰─>│]+ )\s*")
+_RELAYED = re.compile(r"^(?:npm (?:ERR!|error)|E {2,}|remote:|\[ERROR\]|#\d+ [\d.]+ |\s*[×╰─>▶│]+ )\s*")
 _DECLARED = re.compile(
     rf"""(?x)
       ^\s*(?:Uncaught\ |Caused\ by:\ |Exception\ in\ thread\ "[^"]*"\ )?{_EXCEPTION}(?:\ \[\w+\])?(?::|$)
     | (?i: (?:^\s*|:\ |\ -\ )(?:(?:fatal|parse|runtime|cmake)\ )?(?:error|fatal|panic)(?:\[\w+\]|\ [A-Z]*\d+)?: )
-    | ^(?:npm\ (?:ERR!|error)|E\ {{3}}|\[ERROR\]|error\ |CMake\ Error|CONFLICT\ \(|\ !\ \[|(?:Parse|Runtime)\ error)
+    | ^(?:npm\ (?:ERR!|error)|E\ {{3}}|E:\ |\[ERROR\]|error\ |CMake\ Error|CONFLICT\ \(|(?:Parse|Runtime)\ error)
+    | ^\s*(?:ERR_[A-Z_]+\s|×\ |!\ \[|code:\ '[A-Z_]+') | ^\S+\.go:\d+:\d+:\  | \([A-Z]\w+Error\)$
     | :\ \*\*\*\  | \ panicked\ at\  | undefined\ reference\ to | multiple\ definition\ of | Segmentation\ fault
-    | ^\ +code:\ '[A-Z_]+'
     """
 )
 _COMPLAINT = re.compile(
-    r"""(?ix) (?<!\b0\ )(?<!\bno\ )\b(?: errors? | fail(?:s|ed|ure)? | can(?:\ ?not|'t) | unable | (?:could|does|did|is|was|are)\ ?n[o']t
-    | not\ (?:found|an?|in|allowed|permitted|supported|set|recognized) | no\ (?:such|space|\w+\ (?:found|named)) | denied
+    r"""(?ix) (?<!\b0\ )(?<!\bno\ )\b(?: errors? | fail(?:s|ed|ure)? | can(?:\ ?not|'t) | unable | denied
+    | (?:could|does|did|is|was|are)\ ?n[o']t | not\ (?:found|an?|in|allowed|permitted|supported|set|recognized)
+    | no\ (?:such|space|\w+\ (?:found|named))
     | refus(?:ed|ing) | rejected | invalid | illegal | bad | missing | unknown | unrecognized | unsupported | undefined
     | unexpected | unbound | already | too\ (?:many|long|open|large) | timed\ out | killed | must | requires )\b"""
 )
@@ -44,10 +45,11 @@ _CEREMONY = re.compile(
     | complete\ log\ of | log\ files\ were | for\ more\ information | for\ a\ full\ report | ld\ returned\ \d
     | \*\*\*\ \[.*\]\ error | configuring\ incomplete | exiting\ (?:now|with\ failure) | error\ is\ not\ recoverable
     | linking\ with\ .*\ failed | (?:linker\ command|final\ link)\ failed | ^[=_!-]{3,}
-    | did\ not\ run\ successfully | --help"""
+    | did\ not\ run\ successfully | ^\W*(?:see|try|run|use)\ .*--help"""
 )
 _TRANSIENT = re.compile(
-    r"""(?ix) timed?[\ -]?out\b(?![=']) | timeout(?:error|exception|expired) | deadline\ exceeded
+    r"""(?ix) timed\ out | timeout\ ?(?:error|exception|expired|exceeded|after|of\ |while|waiting)
+    | (?:read|connect(?:ion)?|gateway|i/o|request|network|socket|handshake)\ time-?out | deadline\ exceeded
     | connection\ (?:refused|reset|closed|aborted) | \bE(?:CONNREFUSED|CONNRESET|TIMEDOUT|AI_AGAIN|NOTFOUND|PIPE)\b
     | (?:could\ ?n[o']t|failed\ to|unable\ to)\ (?:resolve\ host|connect\ to\ (?!the\ docker)) | broken\ pipe
     | temporar(?:y\ failure|ily\ unavailable) | network\ is\ unreachable | name\ or\ service\ not\ known
