@@ -33,9 +33,8 @@ def test_lessons_and_votes_follow_a_machine_into_its_new_personal_circle(peer):
     invite = members.invite(desktop.machine, [laptop.card], None).invite
     with pytest.raises(RefusedError, match="--yes"):
         joining.join(laptop.machine, invite)
-    assert joining.join(laptop.machine, invite, move_lessons=True) == joining.Joined(
-        "personal", "admin", 1, ["desktop"]
-    )
+    joined = joining.join(laptop.machine, invite, move_lessons=True)
+    assert joined == joining.Joined("personal", desktop.id("personal").hex(), "admin", 1, ["desktop"])
     sync(laptop)
     (lesson,) = desktop.lessons("personal")
     assert (lesson.lesson_id, lesson.project_name) == (lesson_id, "billing")
