@@ -23,30 +23,30 @@ def measure(trial: Trial, kinds: list[Kind], failures: Failures, form: str) -> d
     """Each failure is met twice: with its lesson in the store, and with every lesson but its own."""
     ids = plant_all(trial, kinds, failures, form)
     names = {id: name for name, id in ids.items()}
-    counts: dict[str, Counter[str]] = {kind.half: Counter() for kind in kinds}
+    counts: dict[str, Counter[str]] = {kind.part: Counter() for kind in kinds}
     for kind in kinds:
         failure, own = failures[kind.name][1], [ids[kind.name]] if kind.name in ids else []
         first = trial.offered(failure)
         trial.set_state(own, "archived")
         wrong = trial.offered(failure)
         trial.set_state(own, "active")
-        counts[kind.half].update(asked=1, right=int(first in own), wrong=int(wrong is not None))
+        counts[kind.part].update(asked=1, right=int(first in own), wrong=int(wrong is not None))
         if first not in own:
-            print(f"{kind.half}, {form}: {kind.name} got {names.get(first, 'a distractor') if first else 'nothing'}")
+            print(f"{kind.part}, {form}: {kind.name} got {names.get(first, 'a distractor') if first else 'nothing'}")
         if wrong:
-            print(f"{kind.half}, {form}: {kind.name}, with no lesson, got {names.get(wrong, 'a distractor')}")
+            print(f"{kind.part}, {form}: {kind.name}, with no lesson, got {names.get(wrong, 'a distractor')}")
     trial.set_state(list(names), "archived")
     return counts
 
 
 def report(trial: Trial, kinds: list[Kind], failures: Failures) -> None:
     counts = {form: measure(trial, kinds, failures, form) for form in FORMS}
-    print("\n| Half | Lesson | Right lesson first | Offered one with no lesson |\n|---|---|---|---|")
-    for half in sorted({kind.half for kind in kinds}):
-        rows = {form: counts[form][half] for form in FORMS}
+    print("\n| Kinds | Lesson | Right lesson first | Offered one with no lesson |\n|---|---|---|---|")
+    for part in sorted({kind.part for kind in kinds}):
+        rows = {form: counts[form][part] for form in FORMS}
         for form, row in (rows | {"all": sum(rows.values(), Counter())}).items():
             shares = (f"{row[name]} of {row['asked']} ({row[name] / row['asked']:.1%})" for name in ("right", "wrong"))
-            print(f"| {half} | {form} | {' | '.join(shares)} |")
+            print(f"| {part} | {form} | {' | '.join(shares)} |")
 
 
 def print_weights(trial: Trial, kinds: list[Kind], failures: Failures) -> None:
@@ -62,11 +62,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.failures", description=__doc__)
     parser.add_argument("texts", type=Path, help='JSON Lines of {"content": ...}, from which the others are taken')
     parser.add_argument("--others", type=int, default=5000, help="how many other lessons the store holds")
-    parser.add_argument("--tune", action="store_true", help="run only the half that is for tuning")
-    parser.add_argument("--fit", action="store_true", help="print weights for matching.py, fitted on that half")
+    parser.add_argument("--tune", action="store_true", help="run only the part that is for tuning")
+    parser.add_argument("--fit", action="store_true", help="print weights for matching.py, fitted on that part")
     options = parser.parse_args()
     others = distractors(options.texts, options.others)
-    kinds = [kind for kind in load_kinds() if kind.half == "tune" or not (options.tune or options.fit)]
+    kinds = [kind for kind in load_kinds() if kind.part == "tune" or not (options.tune or options.fit)]
     failures = provoke(kinds)
     with trial_among(others) as trial:
         (print_weights if options.fit else report)(trial, [kind for kind in kinds if kind.name in failures], failures)

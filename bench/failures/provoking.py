@@ -22,10 +22,10 @@ _COLOURED = {"CARGO_TERM_COLOR": "always", "npm_config_color": "always", "CLICOL
 
 @dataclass(frozen=True)
 class Kind:
-    """A table of `kinds/*.toml`. `setup` and `run` are for bash; `fix` is reported as having worked, and never run."""
+    """A table in `kinds/`. `setup` and `run` are for bash; `fix` is reported as having worked, and never run."""
 
     name: str
-    half: str
+    part: str  # tune or report
     run: str
     fix: str
     quoted: str
@@ -41,10 +41,11 @@ class Failure:
 
 
 def load_kinds() -> list[Kind]:
-    """They go to the two halves in pairs, so that look-alikes stay together."""
-    tables = [tomllib.loads(path.read_text()) for path in sorted(Path(__file__).with_name("kinds").glob("*.toml"))]
-    named = [kind for table in tables for kind in table.items()]
-    return [Kind(name, ("tune", "report")[n // 2 % 2], **fields) for n, (name, fields) in enumerate(named)]
+    return [
+        Kind(name, path.parent.name, **fields)
+        for path in sorted(Path(__file__).with_name("kinds").glob("*/*.toml"))
+        for name, fields in tomllib.loads(path.read_text()).items()
+    ]
 
 
 def provoke(kinds: list[Kind]) -> dict[str, tuple[Failure, Failure]]:

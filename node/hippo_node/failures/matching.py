@@ -17,33 +17,39 @@ from hippo_node.failures.symptom import MAX_LINES, TELLING_WORDS, Symptom
 from hippo_node.profile import lesson_stack
 from hippo_node.profile.vocabulary import is_ordinary
 
-BAR = 0.3
+BAR = 0.4
 SAME_SIGNATURE = 1.0
 SAME_BUT_FOR_NAMES = 0.97
 MOST_FOR_PROSE = 0.95
 PROSE_CHARACTERS = 4000
 WINDOW_TERMS = 50
 QUOTE_TERMS = 6
+LEAST_FIX_TERMS = 3
 
 # Log-odds. `python -m bench.failures TEXTS --fit` prints them.
 WEIGHTS = {
-    "bias": -10.43,
-    "quoted": 0.5,
-    "mentioned": 2.36,
-    "share": 3.33,
-    "meaning": 4.95,
-    "same tool": 0.46,
-    "advises": 2.22,
+    "bias": -11.59,
+    "quoted": 0.9,
+    "mentioned": 2.58,
+    "share": 3.89,
+    "meaning": 6.11,
+    "same tool": 0.56,
+    "same code": 3.61,
+    "other code": -1.37,
+    "has the name": 1.52,
+    "advises": 1.6,
     "narrates": -3.0,
     "other error": -3.0,
-    "lacks the name": -2.03,
+    "lacks the name": -2.19,
 }
 
 _FILLER = frozenset(
     name_terms("error errors fatal failed failure exception errno code line file stop please use try using found")
 )
-_TOKEN = re.compile(r"(?<!\w)'[^']{1,120}'(?!\w)|<\w+>|\w+(?:[-./]\w+)*")
-_ASIDE = re.compile(r" \([^)]* .*")
+_TOKEN = re.compile(r"(?<!\w)'[^' ]{1,120}'(?!\w)|<\w+>|\w+(?:[-./]\w+)*")
+_ASIDE = re.compile(r" \([^)]* .*|; .*")
+_FILLED_IN = re.compile(r"(?<!\w)'[^' ]+'(?!\w)")
+_BROAD_CODES = {"ERROR", "ENOENT", *(f"{kind}Error" for kind in ("Type", "Value", "Runtime", "Syntax", "Import"))}
 _CODE = re.compile(r"[A-Z]{1,4}\d{3,5}|E[A-Z]{4,}|ERR_\w+|[\w.]*[a-z](?:Error|Exception)")
 _QUOTED_ERROR = re.compile(r"(?:(?i:error|fatal)|Exception)(?:\[\w+\])?: ([^\n:;]{1,200})")
 # To quote an error is not yet to say what to do about it.
@@ -54,11 +60,16 @@ _ADVICE = re.compile(
       |commit|pull|fetch|download|link|import|grant|allow|name|place|point|copy|keep|avoid|prefer|do\ not|don't|edit
       |define|declare|include|specify|configure|compile|generate|look|sudo|git|npm|pip|apt|brew|\w+\ (?:it|them) )\b
     | \s--[a-z] | \b[A-Z_]{4,}=
-    | \b(?: means|needs?|must|should|unless|until|fixed\ by|the\ fix|workaround|solution|caused\ by )\b"""
+    | \b(?: means|needs?|wants?|must|should|unless|until|fixed\ by|the\ fix|workaround|solution|caused\ by )\b"""
 )
 # The account of a change to the tool that prints the error, or a pasted terminal.
-_NARRATION = re.compile(r"(?im)\A.{,100}\n\n|(?:^|\s)\$ \w|\bthis (?:patch|commit|change|test)\b|\berror message|-by:")
+_NARRATION = re.compile(
+    r"(?i)\A.{,100}\n\n|(?:^|\s)\$ \w|\bthis (?:patch|commit|change|test)\b|\berror message|-by:|#\d+\b"
+    r"|\bwould (?:fail|die|error)"
+)
 _NAME = r"'?(?:<path>/)?(?P<name>[\w@.][\w@./+-]*)"
+# Here the missing name is the project's own, and the cause is the same whatever it is.
+_OWN_NAME = re.compile(r"partially initialized|(?:vtable|typeinfo) for")
 # In these errors the name is the point: another missing module needs another fix.
 _SOUGHT = [
     re.compile(pattern, re.IGNORECASE)
@@ -82,7 +93,9 @@ class Term:
 class Matcher:
     def __init__(self, symptom: Symptom, program: str) -> None:
         self._lines = symptom.lines
-        self._terms = [_terms(part) for line in symptom.lines for part in {line, _ASIDE.sub("", line)}]
+        self._terms = [_terms(part) for line in symptom.lines for part in _readings(line)]
+        self._stems = {term.stem for line in self._terms for term in line}
+        self._codes = _codes(" ".join(symptom.lines))
         self._program = set(name_terms(program))
         self._stack = set(lesson_stack(" ".join((program, *symptom.lines)), (), None))
         self._sought = next(filter(None, map(_sought, symptom.lines)), set())
@@ -106,6 +119,10 @@ class Matcher:
         lacks_name = bool(self._sought) and not any(set(name_terms(name)) <= set(stems) for name in self._sought)
         if lacks_name and any(_sought(normalise(line)) for line in content.splitlines()):
             return None
+        advises = bool(_ADVICE.search(content))
+        if not advises and len(set(stems) - self._stems) < LEAST_FIX_TERMS:  # the error alone, and no fix
+            return None
+        codes = _codes(content)
         quoted, mentioned, share = max((_overlap(line, stems) for line in self._terms), key=sum)
         stack = set(lesson_stack(content, (), None))
         same_tool = bool(self._program.intersection(stems) or self._stack & stack)
@@ -116,7 +133,10 @@ class Matcher:
             "share": share,
             "meaning": 0.3 + share / 2 if cosine is None else cosine,
             "same tool": 1 if same_tool else -1 if stack else 0,
-            "advises": bool(_ADVICE.search(content)),
+            "same code": bool(codes & self._codes),
+            "other code": bool(codes) and not codes & self._codes,
+            "has the name": bool(self._sought) and not lacks_name,
+            "advises": advises,
             "narrates": min(2, len(_NARRATION.findall(content))),
             "other error": self._strangeness(content),
             "lacks the name": lacks_name,
@@ -124,10 +144,9 @@ class Matcher:
 
     def _strangeness(self, content: str) -> float:
         """Of the error that a lesson quotes, the share that this failure did not say."""
-        ours = {term.stem for line in self._terms for term in line}
         quotes = (_terms(normalise(quote))[:QUOTE_TERMS] for quote in _QUOTED_ERROR.findall(content))
         return min(
-            (sum(term.stem not in ours for term in quote) / len(quote) for quote in quotes if quote), default=0.0
+            (sum(term.stem not in self._stems for term in quote) / len(quote) for quote in quotes if quote), default=0.0
         )
 
     def _by_signature(self, signature: list[str], content: str) -> float:
@@ -161,8 +180,21 @@ def _are_plain_words(tokens: list[str]) -> bool:
 
 
 def _sought(line: str) -> set[str]:
+    if _OWN_NAME.search(line):
+        return set()
     found = (match["name"].rstrip(".") for pattern in _SOUGHT for match in pattern.finditer(line))
     return {name for name in found if len(name) > 1 and name.lower() not in STOP_WORDS}
+
+
+def _readings(line: str) -> set[str]:
+    """A lesson seldom repeats the asides of a message, or the names that were filled into it."""
+    short = _ASIDE.sub("", line)
+    return {line, short, short if _sought(line) else _FILLED_IN.sub(" ", short)}
+
+
+def _codes(text: str) -> set[str]:
+    """Such as E0382, ERESOLVE and UnicodeDecodeError. The broadest exceptions tell no error from another."""
+    return {word for word in re.findall(r"\w+", text) if _CODE.fullmatch(word)} - _BROAD_CODES
 
 
 def _overlap(line: list[Term], stems: list[str]) -> tuple[float, float, float]:

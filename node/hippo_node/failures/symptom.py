@@ -1,6 +1,7 @@
 """Finding, in all that a command printed, the few lines that say what went wrong. Pure."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hippo_node.failures.normalising import PLACEHOLDER, normalise, plain_lines
@@ -66,7 +67,9 @@ class Symptom:
     @property
     def signature(self) -> str:
         """The first line, and more only while they say too little."""
-        count = next((n for n in range(1, len(self.lines)) if _is_telling(" ".join(self.lines[:n]))), len(self.lines))
+        lines = self.lines
+        ends = (n for n in range(1, len(lines)) if _is_telling(lines[:n]) and not _leads_on(lines, n - 1))
+        count = next(ends, len(lines))
         return "\n".join(self.lines[:count]).encode()[:SIGNATURE_BYTES].decode(errors="ignore")
 
     @property
@@ -121,12 +124,12 @@ def _says_something(message: str) -> bool:
     return bool(_WORD.search(message)) and not _CONTEXT.search(message) and not _CEREMONY.search(message)
 
 
-def _leads_on(messages: list[str], n: int) -> bool:
+def _leads_on(messages: Sequence[str], n: int) -> bool:
     return n + 1 < len(messages) and messages[n].endswith(":") and len(messages[n + 1].split()) > 2
 
 
-def _is_telling(text: str) -> bool:
-    return len(_words(text)) >= TELLING_WORDS and not text.endswith(":")
+def _is_telling(lines: Sequence[str]) -> bool:
+    return len(_words(" ".join(lines))) >= TELLING_WORDS
 
 
 def _words(text: str) -> list[str]:
