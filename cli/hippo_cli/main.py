@@ -29,6 +29,7 @@ COMMANDS = {
         "trace": "browse:trace",
         "audit": "browse:audit",
         "explain": "recall:explain",
+        "dashboard": "dashboard:dashboard",
     },
     "Correct": {
         "pin": "lifecycle:pin",
