@@ -8,7 +8,7 @@ from hippo_proto.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
 from hippo_proto.v1.capture_pb2_grpc import CapturingStub
 
-_REACH = {"user": " (all your projects)", "global": " (from another of your machines)"}
+_REACH = {"user-global": " (all your projects)", "global": " (from another of your machines)"}
 
 
 @click.group(invoke_without_command=True, epilog=example("hippo rules", "hippo rules drop mem_1a2b3c4d5e6f"))

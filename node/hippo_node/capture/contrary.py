@@ -1,7 +1,99 @@
-"""Whether a new rule repeats an old one, overturns it, or stands beside it."""
+"""Whether a new rule repeats an old one, replaces it, or stands beside it."""
 
-from hippo_engine.compare import Relation, compare
+import re
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
+
+from hippo_engine.compare import Relation, compare, lexicon
+from hippo_node.capture.cues import plain
+
+_LONGEST_CHARACTERS = 600  # a longer memory says too much to be replaced by one remark
+_NEITHER_HERE_NOR_THERE = re.compile(
+    r"\b(?:from now on|going forward|in (?:the )?future|next time|(?:in|for|on) (?:this|our|the) "
+    r"(?:repo|repository|project|codebase)|for (?:everything|packages|dependencies|installs|indentation))\b"
+)
+_REASON = re.compile(r"\b(?:because|since|so that)\b[^,]*|, (?:it|its|they|theyre|thats|that|which)\b[^,]*")
+_BREAK = re.compile(r"[,;:]| but |(?=\b(?:not|instead of|rather than|over)\b)")
+_DENIAL = re.compile(r"\b(?:dont|never|no|not|stop|avoid|shouldnt|mustnt|instead of|rather than|over)\b")
+_CONDITION = re.compile(r"\b(?:in|for|on|to|when|whenever|unless|if|before|after|without|under|except)\b")
+_CHOOSING = re.compile(r"\b(?:use|uses|using|prefer|only|not|over)\b")
+_FILLER = re.compile(
+    r"\b(?:i|we|you|should|must|do|please|always|ever|only|just|use|uses|using|prefer|the|a|an|any|here|now|again"
+    r"|instead|everywhere|anymore|more|actually|remember|its|this (?:repo|project))\b"
+)
+
+Phrase = tuple[str, ...]
 
 
-def relation(new: str, old: str) -> Relation:
-    return compare(new, old, None).relation
+class Bearing(Enum):
+    REPEATS = auto()
+    REPLACES = auto()
+    NONE = auto()
+
+
+class _Stance(NamedTuple):
+    wanted: set[Phrase]
+    refused: set[Phrase]
+    conditions: set[Phrase]
+    chooses: bool  # it picks one thing among others of its kind
+
+
+def bearing(new: str, old: str) -> Bearing:
+    """Rules under different conditions both stand: "use spaces in YAML" is an exception to "use tabs"."""
+    if len(old) > _LONGEST_CHARACTERS:
+        return Bearing.REPEATS if new in old.splitlines() else Bearing.NONE
+    ours, theirs = _stance(new), _stance(old)
+    if ours.conditions == theirs.conditions and (ours.wanted or ours.refused) and (theirs.wanted or theirs.refused):
+        if _covers(theirs, ours):
+            return Bearing.REPEATS
+        if _covers(ours, theirs) or _overturns(ours, theirs):
+            return Bearing.REPLACES
+    relation = compare(new, old, None).relation
+    if relation is Relation.CONFLICT and not _side_by_side(ours, theirs):
+        return Bearing.REPLACES
+    return Bearing.REPEATS if relation is Relation.DUPLICATE else Bearing.NONE
+
+
+def _covers(whole: _Stance, part: _Stance) -> bool:
+    return part.wanted <= whole.wanted and part.refused <= whole.refused
+
+
+def _overturns(new: _Stance, old: _Stance) -> bool:
+    if len(old.wanted) > 1 or len(old.refused) > 1:
+        return False  # the rest of it would be lost
+    if new.wanted & old.refused or new.refused & old.wanted:
+        return True
+    return new.chooses and old.chooses and any(_rivals(a, b) for a, b in product(new.wanted, old.wanted))
+
+
+def _side_by_side(new: _Stance, old: _Stance) -> bool:
+    """A rule and its exception, or rules about two kinds of one thing: "client tests" and "server tests"."""
+    kinds = any(_rivals(a, b) and a[-1] == b[-1] for a, b in product(new.wanted, old.wanted))
+    return kinds or len(new.conditions) != len(old.conditions)
+
+
+def _rivals(a: Phrase, b: Phrase) -> bool:
+    """The same but for one word, where one setting seldom takes both: npm and pnpm, tabs and spaces."""
+    differing = [pair for pair in zip(a, b, strict=True) if pair[0] != pair[1]] if len(a) == len(b) else []
+    if len(differing) != 1:
+        return False
+    left, right = (lexicon.CHOICES.get(lexicon.meaning(word)[0], frozenset()) for word in differing[0])
+    return not left.isdisjoint(right)
+
+
+@lru_cache(maxsize=2048)
+def _stance(rule: str) -> _Stance:
+    words = _REASON.sub("", _NEITHER_HERE_NOR_THERE.sub("", plain(re.sub(r"[.!?]+\s|\n", ", ", rule))))
+    wanted, refused, conditions = set[Phrase](), set[Phrase](), set[Phrase]()
+    for clause in _BREAK.split(words):
+        split = condition.start() if (condition := _CONDITION.search(clause)) else len(clause)
+        claim, denials = _DENIAL.subn("", clause[:split])
+        (refused if denials else wanted).add(_phrase(claim))
+        conditions.add(_phrase(clause[split:]))
+    return _Stance(wanted - {()}, refused - {()}, conditions - {()}, chooses=bool(_CHOOSING.search(words)))
+
+
+def _phrase(words: str) -> Phrase:
+    return tuple(map(lexicon.stem, _FILLER.sub("", words).split()))

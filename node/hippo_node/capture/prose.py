@@ -2,14 +2,45 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-MAX_SENTENCE_CHARACTERS = 300
+MASK = "§"
 
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]{0,40})(?:\s[^<>\n]{0,300})?>")
 # Left open, these hide all that follows, since a host may have cut the end off.
 _NEVER_THE_USERS = frozenset({"hippo-memory", "private", "system-reminder", "hook_context"})
 _AROUND_THE_USERS = frozenset({"user_query"})
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+
+_FENCE = re.compile(r'```|~~~|"""')
+_BULLET = re.compile(r" {0,3}(?:[-*•]|\d{1,2}[.)]) +(?:\[[ x]\] )?")
+_NOT_TYPED = re.compile(
+    r"""\s{4}|\t|\s*+(?:[>#$%❯⎿│|{}\[+/;]|--\s|\*\s*$|@@|at\s\S+\s\()  # quoted, a comment, a prompt, a diff or a trace
+    |\s*+(?:\d[\d:/.T-]{6}|[\w./-]{1,200}:\d|npm\s(?:warn|err|notice)|\w{0,60}(?:error|warning|exception)\b[^\s:]{0,20}:)
+    |\s*+(?:warn|info|debug|fatal|hint|help|todo|fixme|usage|remote|eslint|assistant|user|system|human)\s?:
+    |\s*+(?-i:WARN|WARNING|INFO|DEBUG|ERROR)\s""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_CODE = re.compile(r"[;{]$|\s{5}\S|\t|\s(?://|/\*)\s")
+_HEADING = re.compile(r"#{1,4} \S|diff --git |Traceback \(|(?:From|Subject): ")
+_BRINGS_IN = re.compile(
+    r"\b(?:says?|said|wrote|writes|reads|sent|told me|got|getting|get this|pasted?|pasting|copied|here(?:'?s| is| are)"
+    r"|this|these|following|below|output|errors?|logs?|message|comments?|review|feedback|readme|docs?|email|ticket"
+    r"|issue|from|summari[sz]e|translate|proofread|rewrite|text|prompt|contents?|guide|article)\b|\.(?:md|txt)\b",
+    re.IGNORECASE,
+)
+_OWN_LIST = re.compile(
+    r"\b(?:remember|from now on|going forward|in mind|(?:my|our|ground|house|some|few|new) (?:rules?|conventions))\b",
+    re.IGNORECASE,
+)
+_QUOTATION = re.compile(r"""`[^`\n]{1,500}`|"[^"]{1,2000}"|“[^“”]{1,2000}”|(?<!\w)['‘][^'‘’\n]{1,500}['’](?!\w)""")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s+|\n")
+_WRAPPED_CHARACTERS = 60
+
+
+class Sentence(NamedTuple):
+    text: str
+    bare: str  # as long as `text`, with each quotation and code span blanked out by `MASK`
+    listed: bool  # it is an item of a list
 
 
 def without_markup(text: str) -> str:
@@ -32,8 +63,41 @@ def without_markup(text: str) -> str:
     return "\n".join(kept if inside else [*kept, text[start:]])
 
 
-def own_sentences(text: str) -> Iterator[str]:
-    for part in without_markup(text).split("```")[::2]:
-        for line in part.splitlines():
-            if not line.startswith((">", " ", "\t", '"')):
-                yield from (s for s in _SENTENCE_END.split(line.strip()) if 0 < len(s) <= MAX_SENTENCE_CHARACTERS)
+def own_sentences(text: str) -> Iterator[Sentence]:
+    """Of a text without markup."""
+    return sentences("\n".join(_own_lines(text)))
+
+
+def sentences(text: str) -> Iterator[Sentence]:
+    bare = _QUOTATION.sub(lambda quotation: MASK * len(quotation[0]), text)
+    start = 0
+    for end in _SENTENCE_END.finditer(f"{bare}\n"):
+        bullet = _BULLET.match(bare, start)
+        if bullet and bullet.end() >= end.end():
+            continue  # the full stop of "1." ends nothing
+        span = slice(bullet.end() if bullet else start, end.start())
+        start = end.end()
+        if bare[span].strip():
+            yield Sentence(text[span].strip(), bare[span].strip(), bool(bullet))
+
+
+def unfenced_lines(text: str) -> Iterator[str]:
+    for part in _FENCE.split(text)[::2]:
+        yield from part.splitlines()
+
+
+def _own_lines(text: str) -> Iterator[str]:
+    """Up to where pasted text begins. Nothing marks its end, so all that follows is left out."""
+    wrapped: list[str] = []
+    for line in map(str.rstrip, unfenced_lines(text)):
+        if _HEADING.match(line):
+            break
+        if wrapped and not (len(wrapped[-1]) > _WRAPPED_CHARACTERS and line[:1].islower()):
+            yield " ".join(wrapped)
+            wrapped = []
+        if _NOT_TYPED.match(line) or _CODE.search(line):
+            continue
+        wrapped.append(line)
+        if line.endswith(":") and _BRINGS_IN.search(line[-80:]) and not _OWN_LIST.search(line):
+            break
+    yield " ".join(wrapped)

@@ -1,13 +1,113 @@
-"""Finds the lasting instructions in a user's turn. Pure, and linear in the turn's length."""
+"""Finds the lasting instructions in a user's turn. Pure, and linear in the turn's length.
 
+Patterns say which sentences could be instructions, and a fitted linear model says which of those would last.
+"""
+
+import json
+import math
 import re
+from bisect import bisect
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from itertools import islice
+from typing import NamedTuple
 
-from hippo_node.capture.prose import own_sentences
+from hippo_node.capture.cues import FORMS, HINTS, VETOES, matching, plain, wording
+from hippo_node.capture.prose import Sentence, own_sentences, without_markup
 
-_OPENING = re.compile(r"^(?:(?:no|nope|ok|ugh|also)[,.!:]+\s+)+", re.IGNORECASE)
-_RULE = re.compile(r"(?:please )?(?:always|never(?! mind)|from now on|we use|use \S+ (?:here)?,? ?(?:not|instead of))\b")
+WEIGHTS = files(__package__) / "weights.json"
+LEAST_PROBABILITY = 0.5
+MAX_RULE_CHARACTERS = 300
+MAX_SENTENCES = 40  # nobody types more: a longer turn is a document
+
+_WORDS = (3, 6, 12, 20, 30)
+_SENTENCES = (2, 3, 5, 9)
+_FOR_GOOD = frozenset({"onward", "remember", "named", "ever"})
+_FIRM = _FOR_GOOD | {"always", "never", "we_always", "we_do", "stop", "permission", "repeated", "this_repo", "dont_use"}
+# The longer a turn, the likelier that it is a task's description or pasted, and the plainer a rule in it must be.
+_BRIEF_CHARACTERS, _LONG_CHARACTERS = 300, 1200
+_POLITE_ORDER = re.compile(r"(?:can|could|would|will) you\b|how many times\b")
+_INTERJECTIONS = re.compile(
+    r"(?:(?:(?:no|nope|ok|okay|ugh|wrong|also|and|btw|actually|again|good|thanks) ?){1,3}[,.!:]+\s+)+", re.IGNORECASE
+)
+_NEXT_TASK = re.compile(r"[,;] (?:and )?now (?=fix|add|make|do|go|run|update|finish|continue|please)", re.IGNORECASE)
+_LEANS_BACK = re.compile(r"\b(?:do(?:ing)? (?:that|this|it|so)|use (?:that|it|them)|stop it|^(?:run )?it|^that goes)\b")
+_REMEDY = re.compile(r"(?:use|instead)\b|.* instead$")
+
+
+class Candidate(NamedTuple):
+    content: str
+    signs: set[str]
 
 
 def find_rules(text: str) -> list[str]:
-    sentences = (_OPENING.sub("", sentence) for sentence in own_sentences(text))
-    return [s for s in sentences if _RULE.match(s.lower().replace(",", "")) and not s.endswith("?")]
+    """Each in the user's own words, so that no negation or condition is lost."""
+    found = (each.content for each in candidates(text) if probability(each.signs) >= LEAST_PROBABILITY)
+    return list(dict.fromkeys(found))
+
+
+def probability(signs: set[str]) -> float:
+    weights = _weights()
+    return 1 / (1 + math.exp(-weights["bias"] - sum(weights.get(sign, 0.0) for sign in signs)))
+
+
+def candidates(text: str) -> Iterator[Candidate]:
+    text = without_markup(text).rstrip().lstrip("\n")
+    turn = list(islice(own_sentences(text), MAX_SENTENCES + 1))
+    if len(turn) > MAX_SENTENCES:
+        return
+    turn = [_without_next_task(sentence) for sentence in turn]
+    plains = [plain(sentence.bare[:MAX_RULE_CHARACTERS]) for sentence in turn]
+    setting = {f"sentences {bisect(_SENTENCES, len(turn))}", *_setting(plains)}
+    marks = _FOR_GOOD if len(text) > _LONG_CHARACTERS else _FIRM
+    heading: list[str] = []
+    for place, (sentence, words) in enumerate(zip(turn, plains, strict=True)):
+        is_marked = any(FORMS[form].search(words) for form in marks)
+        forms = matching(FORMS, words) if is_marked or heading or len(text) <= _BRIEF_CHARACTERS else []
+        if sentence.bare.endswith(":"):
+            heading = [form for form in forms if form in _FOR_GOOD]
+            continue
+        forms += heading
+        if forms and _could_be_a_rule(sentence, words) and (content := _content(turn, plains, place)):
+            signs = {*forms, *matching(HINTS, words), *wording(words), f"words {bisect(_WORDS, words.count(' ') + 1)}"}
+            if _FOR_GOOD.isdisjoint(forms):
+                signs |= setting | ({"listed"} if sentence.listed else set())
+            yield Candidate(content, signs)
+
+
+def _setting(plains: list[str]) -> set[str]:
+    """Beside a task, an instruction is most often about that task."""
+    if len(plains) == 1:
+        return set()
+    patterns = {name: HINTS[name] for name in ("task", "screen", "file", "wish")} | {"passing": VETOES["passing"]}
+    return {f"beside {name}" for words in plains for name in matching(patterns, words)}
+
+
+def _could_be_a_rule(sentence: Sentence, words: str) -> bool:
+    is_question = "?" in sentence.bare[-3:] and not _POLITE_ORDER.match(words)
+    return len(sentence.text) <= MAX_RULE_CHARACTERS and " " in words and not (is_question or matching(VETOES, words))
+
+
+def _without_next_task(sentence: Sentence) -> Sentence:
+    task = _NEXT_TASK.search(sentence.bare)
+    end = task.start() if task else None
+    return sentence._replace(text=sentence.text[:end], bare=sentence.bare[:end])
+
+
+def _content(turn: list[Sentence], plains: list[str], place: int) -> str:
+    """With the sentence that it leans on, and the one that says what to do instead."""
+    start, end = place, place + 1
+    if _LEANS_BACK.search(plains[place]) and "," not in plains[place] and plains[place].count(" ") < 8:
+        if not place:
+            return ""  # "never do that again" would mean nothing in another session
+        start -= 1
+    if end < len(turn) and _REMEDY.match(plains[end]) and _could_be_a_rule(turn[end], plains[end]):
+        end += 1
+    content = " ".join(sentence.text[:MAX_RULE_CHARACTERS] for sentence in turn[start:end])
+    return content[opening.end() :] if (opening := _INTERJECTIONS.match(content)) else content
+
+
+@cache
+def _weights() -> dict[str, float]:
+    return dict(json.loads(WEIGHTS.read_bytes()))

@@ -145,7 +145,7 @@ class StandingRule(_message.Message):
     id: _builtins.str
     content: _builtins.str
     origin: _builtins.str
-    """project; user, for a user-wide one; or global, for one from the user's other machines"""
+    """project, user-global, or global for one from the user's other machines"""
     source: _builtins.str
     @_builtins.property
     def created(self) -> _timestamp_pb2.Timestamp: ...
