@@ -186,7 +186,7 @@ def test_a_store_from_elsewhere_prints_no_rules_until_it_is_adopted(make_project
     theirs.workspace.close()
     ours.folder = shutil.copytree(theirs.folder, tmp_path / "arrived")
     assert ours.hippo("session-rules").stdout == ""
-    ours.hippo("adopt", "--yes")
+    ours.hippo("adopt")
     assert PNPM in ours.hippo("session-rules").stdout
 
 
