@@ -148,8 +148,9 @@ def _recall_json(found: pb.Recollection, work: pb.Briefing | None, why: bool) ->
     document = plain(found)
     del document["text"]
     for hit in document["results"] if why else ():
-        labels = {name: hit[name] for name in ("kind", "scope", "owner", "artifact_ref", "confidence")}
+        labels = {name: hit[name] for name in ("kind", "scope", "owner", "artifact_ref", "confidence", "source")}
         hit["envelope"] = labels | {"session_id": hit["session"]}
+        hit |= {"source": "local" if hit["origin"] == "project" else "global", "cosine": hit["cosine"] or 0}
     counts = {"totalCandidates": found.candidates, "droppedByBudget": max(0, found.candidates - found.total)}
     never = ("droppedPreRank", "summarySubstitutionsAdded", "freshTailAdded", "suppressedByInterference")
     document["suppressionSummary"] = counts | dict.fromkeys(never, 0)

@@ -138,7 +138,9 @@ def _continuity(tx: Transaction, session_id: str, task: str, limit: int) -> Cont
 
 
 def _newest(tx: Transaction, table: Table, limit: int, *where: ColumnElement[bool]) -> Sequence[Row[Any]]:
-    return tx.sql.execute(table.select().where(*where).order_by(table.c.id.desc()).limit(limit)).all()
+    """By time, since an import can add rows that are older than those here."""
+    order = table.c.created_at.desc(), table.c.id.desc()
+    return tx.sql.execute(table.select().where(*where).order_by(*order).limit(limit)).all()
 
 
 def _append(tx: Transaction, table: Table, values: Mapping[str, object]) -> Row[Any]:

@@ -85,7 +85,7 @@ class Finder:
         for number, (category, tx) in enumerate(self.own.items()):
             here = {match.doc: match for match in matches if match.source == number}
             found += self._disputed(tx, [Found(memory, category, here[doc]) for doc, memory in tx.by_doc(here).items()])
-        found = self._with_lessons(found, [match for match in matches if match.source == len(self.own)])
+        found = self._with_lessons(_without_copies(found), [match for match in matches if match.source == len(self.own)])
         ranked = rank([candidate for candidate in found if keep(candidate)], self._call.now, self._filters.prefer_scope)
         checked = [self._overruled(candidate, ranked) for candidate in ranked[: 2 * limit]]
         return best_first([candidate for candidate in checked if keep(candidate)])[:limit]
@@ -117,7 +117,7 @@ class Finder:
         for category, tx in self.own.items():
             chosen = tx.find(self._where_in(tx), where, order=[memories.c[by].desc()], limit=limit)
             found += self._disputed(tx, [Found(memory, category) for memory in chosen])
-        return found
+        return _without_copies(found)
 
     def _disputed(self, tx: Transaction, found: list[Found]) -> list[Found]:
         by_id = {candidate.memory.id: candidate for candidate in found}
@@ -195,6 +195,12 @@ def record_retrieval(call: Call, shown: Sequence[Found], *, reinforce: bool) -> 
             call.reader().record_shown(patterns, call.session, reinforce=reinforce)
     except (HippoError, OSError) as error:
         call.notice(f"This retrieval strengthened nothing: {error}")
+
+
+def _without_copies(found: list[Found]) -> list[Found]:
+    """A user-wide note that repeats one of the project's word for word adds nothing."""
+    own = {one.memory.content for one in found if one.category == "project" and one.memory.state == "active"}
+    return [one for one in found if one.category == "project" or one.memory.content not in own]
 
 
 def _as_found(pattern: Pattern, match: Match | None) -> Found:
