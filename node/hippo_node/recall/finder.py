@@ -85,7 +85,9 @@ class Finder:
         for number, (category, tx) in enumerate(self.own.items()):
             here = {match.doc: match for match in matches if match.source == number}
             found += self._disputed(tx, [Found(memory, category, here[doc]) for doc, memory in tx.by_doc(here).items()])
-        found = self._with_lessons(_without_copies(found), [match for match in matches if match.source == len(self.own)])
+        found = self._with_lessons(
+            _without_copies(found), [match for match in matches if match.source == len(self.own)]
+        )
         ranked = rank([candidate for candidate in found if keep(candidate)], self._call.now, self._filters.prefer_scope)
         checked = [self._overruled(candidate, ranked) for candidate in ranked[: 2 * limit]]
         return best_first([candidate for candidate in checked if keep(candidate)])[:limit]
