@@ -1,6 +1,5 @@
 """The files of a work tree, with or without git."""
 
-import math
 import os
 import re
 import stat
@@ -9,8 +8,6 @@ from hashlib import blake2b
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
-
-from charset_normalizer import from_bytes
 
 from hippo_engine.git import git
 
@@ -63,8 +60,9 @@ def read(root: Path, path: str, limit: int) -> bytes:
 
 def decode(data: bytes) -> str:
     """Latin-1 fits any bytes and no text is rejected as noise, so a file's ASCII names are never lost."""
-    encodings = ["utf_8", "utf_16", "utf_32", "latin_1"]
-    return str(from_bytes(data, steps=1, cp_isolation=encodings, threshold=math.inf).best() or "")
+    from bs4.dammit import UnicodeDammit  # slow to import, and a cached profile needs none of it
+
+    return UnicodeDammit(data or b" ", user_encodings=["utf-8", "latin-1"]).unicode_markup or ""
 
 
 def _files(root: Path, problems: list[str]) -> Iterator[str]:

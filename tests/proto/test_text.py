@@ -1,0 +1,21 @@
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from hippo_proto.errors import InvalidInputError
+from hippo_proto.text import detect
+
+TEXTS = st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff\ufffe"))
+
+
+@given(TEXTS, st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]))
+@example("Run `a|b` with {x: [1]} é→", "utf-8")
+def test_valid_unicode_is_never_garbled(text, encoding):
+    assert detect(text.encode(encoding), "It").text == text
+
+
+def test_a_windows_code_page_is_read_and_a_cut_off_file_is_named():
+    assert detect("Größe – “really”".encode("cp1252"), "It") == ("Größe – “really”", "cp1252")
+    assert detect(b'{"plain": [1]}', "It").encoding == "utf_8"
+    with pytest.raises(InvalidInputError, match="cut off"):
+        detect("Größe".encode("utf-16")[:-1], "It")
