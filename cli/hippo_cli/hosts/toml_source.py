@@ -24,7 +24,7 @@ def _by_tables(text: str, old: Document, new: Document) -> str:
     before, after = _tables(old), _tables(new)
     for key, name in before.keys() - after.keys():
         header = rf"\[{re.escape(key)}\.\"?{re.escape(name)}\"?[].].*"
-        entries = r"(?:(?:\n[ \t]*(?:#.*)?)*+\n[ \t]*[^\s\[#].*)*+"  # it ends before the comments that follow it
+        entries = r"(?:(?:\n[ \t]*(?:#.*)?(?=\n))*+\n[ \t]*[^\s\[#].*)*+"  # without the comments after the last
         table = re.compile(rf"(\A|\n\n?){header}{entries}")
         while found := table.search(text):
             rest = text[found.end() :]

@@ -96,8 +96,12 @@ export class Session {
   #run(program, args, { input = "", ...options }) {
     const env = { ...process.env, ...programs.environment, HIPPO_SESSION_ID: this.id };
     return new Promise((resolve, reject) => {
-      const child = execFile(program, args, { ...options, cwd: this.cwd, env, maxBuffer: 2 ** 24 }, (error, stdout, stderr) =>
-        error ? reject(new Error(stderr.trim() || error.message)) : resolve({ stdout, stderr }),
+      const child = execFile(
+        program,
+        args,
+        { ...options, cwd: this.cwd, env, maxBuffer: 2 ** 24 },
+        (error, stdout, stderr) =>
+          error ? reject(new Error(stderr.trim() || error.message)) : resolve({ stdout, stderr }),
       );
       child.stdin?.on("error", () => {}); // it may exit without reading, and then its exit code tells
       child.stdin?.end(input);

@@ -15,7 +15,8 @@ export default function hippoMesh(api) {
   const settings = { ...DEFAULTS, ...api.pluginConfig };
 
   function open({ sessionId: id = "", workspaceDir: cwd }) {
-    const session = sessions.get(id) ?? new Session({ host: "openclaw", id, cwd, settings, notify: (text) => api.logger.info(text) });
+    const session =
+      sessions.get(id) ?? new Session({ host: "openclaw", id, cwd, settings, notify: (text) => api.logger.info(text) });
     sessions.delete(id); // so that the first key is always the one used longest ago
     sessions.set(id, session);
     if (sessions.size > MAX_SESSIONS) sessions.delete(sessions.keys().next().value);
@@ -42,7 +43,12 @@ export default function hippoMesh(api) {
       const exitCode = result.details?.exitCode; // a command that was stopped, or still runs, has none
       if (toolName !== "exec" || typeof exitCode !== "number") return;
       const output = result.details.aggregated ?? textOf(result.content);
-      const fix = await session.tell("tool_result", { kind: "command", command: args.command, output, exit_code: exitCode });
+      const fix = await session.tell("tool_result", {
+        kind: "command",
+        command: args.command,
+        output,
+        exit_code: exitCode,
+      });
       if (fix) return { result: { ...result, content: [...result.content, { type: "text", text: fix }] } };
     },
     { runtimes: ["openclaw"] },
@@ -65,7 +71,9 @@ export default function hippoMesh(api) {
   for (const { definition, call } of TOOLS) {
     const toolFor = (ctx) => ({
       ...definition,
-      execute: async (_id, params, signal) => ({ content: [{ type: "text", text: await call(open(ctx), params, signal) }] }),
+      execute: async (_id, params, signal) => ({
+        content: [{ type: "text", text: await call(open(ctx), params, signal) }],
+      }),
     });
     api.registerTool(toolFor, { name: definition.name });
   }

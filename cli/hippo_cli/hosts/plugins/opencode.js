@@ -17,7 +17,10 @@ export async function HippoMesh({ client, directory }) {
   function session(id) {
     if (!sessions.has(id)) {
       const settings = loadSettings(files, (text) => toast(text, "warning"));
-      sessions.set(id, new Session({ host: "opencode", id, cwd: directory, settings, notify: (text) => toast(text, "info") }));
+      sessions.set(
+        id,
+        new Session({ host: "opencode", id, cwd: directory, settings, notify: (text) => toast(text, "info") }),
+      );
     }
     return sessions.get(id);
   }
@@ -36,7 +39,15 @@ export async function HippoMesh({ client, directory }) {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       const text = await session(sessionID).tell("chat.message", { kind: "prompt", prompt: unquoted(textOf(typed)) });
       // Parts are kept in the order of their ids.
-      if (text) parts.push({ id: `${parts.at(-1).id}h`, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+      if (text)
+        parts.push({
+          id: `${parts.at(-1).id}h`,
+          sessionID,
+          messageID: message.id,
+          type: "text",
+          text,
+          synthetic: true,
+        });
     },
 
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
@@ -68,7 +79,11 @@ export async function HippoMesh({ client, directory }) {
     tool: Object.fromEntries(
       TOOLS.map(({ definition: { name, description, parameters }, call }) => [
         name,
-        { description, args: parameters.properties, execute: (args, ctx) => call(session(ctx.sessionID), args, ctx.abort) },
+        {
+          description,
+          args: parameters.properties,
+          execute: (args, ctx) => call(session(ctx.sessionID), args, ctx.abort),
+        },
       ]),
     ),
 
@@ -82,7 +97,8 @@ export async function HippoMesh({ client, directory }) {
 
 /** `opencode run` puts quotes round an argument that has spaces. */
 function unquoted(text) {
-  const isWrapped = text.length > 1 && text.startsWith('"') && text.endsWith('"') && !/(?<!\\)"/.test(text.slice(1, -1));
+  const isWrapped =
+    text.length > 1 && text.startsWith('"') && text.endsWith('"') && !/(?<!\\)"/.test(text.slice(1, -1));
   return isWrapped ? text.slice(1, -1).replaceAll('\\"', '"') : text;
 }
 

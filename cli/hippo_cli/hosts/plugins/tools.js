@@ -8,14 +8,18 @@ const COMMANDS = [
   {
     name: "hippo_recall",
     label: "Recall",
-    description: "Search this project's memory and the lessons shared with it. Use it before unfamiliar work, and when stuck.",
-    parameters: object({ query: field("string", "A topic, a question or an error message."), budget: BUDGET }, ["query"]),
+    description:
+      "Search this project's memory and the lessons shared with it. Use it before unfamiliar work, and when stuck.",
+    parameters: object({ query: field("string", "A topic, a question or an error message."), budget: BUDGET }, [
+      "query",
+    ]),
     command: ({ query, budget }, settings) => [["recall", `--budget=${budget ?? settings.budget}`, "-"], query],
   },
   {
     name: "hippo_remember",
     label: "Remember",
-    description: "Store a lesson that will matter again and is not obvious from the code. Give the symptom with its fix.",
+    description:
+      "Store a lesson that will matter again and is not obvious from the code. Give the symptom with its fix.",
     parameters: object(
       {
         text: field("string", "The lesson, in words that stand on their own."),
