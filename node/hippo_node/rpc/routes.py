@@ -7,11 +7,12 @@ from typing import Any
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from hippo_node import indexing, status
+from hippo_node import indexing, overview, status
 from hippo_node.capture import routes as capture
 from hippo_node.continuity import buffer, decisions, sessions
 from hippo_node.failures import routes as failures
 from hippo_node.importers import importing
+from hippo_node.importers import routes as imports
 from hippo_node.memory import conflicts, correcting, forgetting, junk, keeping, reading
 from hippo_node.recall import context, recall
 from hippo_node.sharing import review, sharing
@@ -94,4 +95,6 @@ ROUTES = {
     **_routes(node_pb2.DESCRIPTOR.services_by_name["Node"], _NODE),
     **_routes(capture.SERVICE, capture.ROUTES),
     **_routes(failures.SERVICE, failures.ROUTES),
+    **_routes(imports.SERVICE, imports.ROUTES),
+    **_routes(overview.SERVICE, overview.ROUTES),
 }

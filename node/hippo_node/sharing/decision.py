@@ -49,7 +49,7 @@ def rule(case: Case) -> Ruling:
     send = tuple(circle for circle in case.open if circle.personal or requested or case.transfer.strong)
     ask = tuple(circle for circle in case.open if circle not in send)
     if ask:
-        reasons += (f"only its wording speaks for it, and {names(ask)} is a team",)
+        reasons = (f"only its wording speaks for it, and {names(ask)} is a team", *reasons)
     return Ruling("share" if send else "review", reasons, send, ask)
 
 

@@ -74,6 +74,15 @@ class Reader:
         patterns = self._patterns_where(lessons.c.kind == text("'rule'"))
         return [pattern for pattern in dict.fromkeys(patterns.values()) if pattern.is_rule]
 
+    def most_confirmed(self, limit: int) -> list[Pattern]:
+        """Among the lessons with the most links and votes, which are the only ones that can be."""
+        link_count = select(func.count()).where(links.c.a == lessons.c.doc).scalar_subquery()
+        support = link_count + func.json_array_length(lessons.c.helped)
+        likely = select(lessons.c.doc).where(support > 0, self._offered).order_by(support.desc()).limit(50 * limit)
+        patterns = dict.fromkeys(self._patterns_where(lessons.c.doc.in_(likely.correlate(None))).values())
+        confirmed = [pattern for pattern in patterns if pattern.confirmations > 1]
+        return sorted(confirmed, key=lambda pattern: -pattern.confirmations)[:limit]
+
     def published(self, lesson_ids: Iterable[str]) -> list[Entry]:
         """These lessons of this machine, with their votes."""
         with self._library.db.read() as connection:

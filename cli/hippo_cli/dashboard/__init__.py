@@ -1,0 +1,1 @@
+"""A page on loopback that calls the same services as the commands."""

@@ -1,0 +1,121 @@
+"""The dashboard's guards over HTTP, and its page in a real Chromium."""
+
+import http.client
+import json
+import os
+import shutil
+import threading
+from contextlib import closing
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from hippo_cli.dashboard.calls import Calls
+from hippo_cli.dashboard.server import Dashboard
+from hippo_node import failures
+from tests.node.test_sleep import CONFLICT
+from tests.projects import LESSON, PYTHON
+
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+MARKUP = '<img src=x onerror="document.title=1"><b>Escape</b> the tooltip'
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def project(make_project):
+    return make_project("billing", PYTHON | {"zorbledger.py": "class ZorbLedger: ...\n"})
+
+
+@pytest.fixture
+def dashboard(project, monkeypatch):
+    monkeypatch.setenv("HIPPO_IN_PROCESS", "1")
+    with closing(Calls(project.workspace.store.project, project.home)) as calls, Dashboard(0, calls) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def page(dashboard):
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE, env=dict(os.environ))
+        page, errors = browser.new_page(), []
+        page.on("pageerror", errors.append)
+        page.on("request", lambda request: request.url.startswith(dashboard.url) or errors.append(request.url))
+        yield page
+        browser.close()
+    assert errors == []
+
+
+def status(dashboard, path, body=None, **headers):
+    with closing(http.client.HTTPConnection("127.0.0.1", dashboard.server_port)) as connection:
+        connection.request("GET" if body is None else "POST", path, body, headers)
+        return connection.getresponse().status
+
+
+def test_only_its_own_page_with_its_token_is_answered(project, dashboard):
+    own, forget = f"/{dashboard.token}", json.dumps({"id": project.remember(LESSON)})
+    assert status(dashboard, f"{own}/") == status(dashboard, f"{own}/call//Status", "{}") == 200
+    assert [status(dashboard, path) for path in ("/", "/app.js", f"{own}x/", "/%C3%A9/")] == [401] * 4
+    assert status(dashboard, "/call//Forget", forget) == 401
+    assert status(dashboard, f"{own}/", Host="rebound.example") == 403
+    assert status(dashboard, f"{own}/call//Forget", forget, Origin="http://other.example") == 403
+    assert status(dashboard, f"{own}/../server.py") == 404
+    assert [status(dashboard, f"{own}/call//{name}", "{") for name in ("Import", "Status")] == [400, 400]
+    assert status(dashboard, f"{own}/call//Status", "", **{"Content-Length": str(2**23)}) == 413
+    assert project.active()
+
+
+def test_a_memory_is_found_explained_pinned_edited_and_forgotten_and_stays_text(project, dashboard, page):
+    page.goto(dashboard.url)
+    expect(page.get_by_text("No memories yet")).to_be_visible()
+    project.remember(LESSON)
+    id = project.remember(MARKUP, tags=["<i>ui</i>"])
+    page.get_by_label("Search").fill("tooltip")
+    page.locator(".row", has_text="score").first.click()
+    pane = page.locator("aside")
+    expect(pane.locator(".content")).to_have_text(MARKUP)
+    expect(pane).to_contain_text("relevance")
+    expect(pane.locator("svg.curve")).to_be_visible()
+    assert page.locator("main b, main i, main img").count() == project.get(id).retrieval_count == 0
+    pane.get_by_role("button", name="Pin").click()
+    expect(pane).to_contain_text("It never fades")
+    pane.get_by_role("button", name="Edit").click()
+    page.locator("dialog textarea").fill("Quote the tooltip")
+    page.get_by_role("button", name="Save").click()
+    expect(pane.locator(".content")).to_have_text("Quote the tooltip")
+    pane.get_by_role("button", name="Forget").click()
+    page.locator("dialog").get_by_role("button", name="Forget").click()
+    expect(pane).to_contain_text("Forgotten")
+    assert [memory.content for memory in project.List().memories] == [LESSON]
+
+
+def test_review_is_worked_through_by_keyboard_and_the_mesh_and_value_show_what_happened(
+    project, make_project, dashboard, page
+):
+    project.remember("Always flush ZorbLedger before exit, or buffered writes are lost.", declared="universal")
+    _, kept = map(project.remember, CONFLICT)
+    project.Capture(text="Never run git push --force on main.")
+    project.sleep()
+    make_project("crawler", PYTHON).publish("pip's externally-managed-environment error means: create a virtualenv.")
+    failure = {"command": "pip install lxml", "output": "error: externally-managed-environment", "exit_code": 1}
+    assert failures.after_command(project.call(), **failure)
+    page.goto(f"{dashboard.url}#review")
+    for cards, keys in ((3, "j2"), (2, "d"), (1, "g")):
+        expect(page.locator("article")).to_have_count(cards)
+        for key in keys:
+            page.keyboard.press(key)
+    expect(page.get_by_text("Nothing waits for you")).to_be_visible()
+    assert project.Inspect(id=kept).memory.state == "active"
+    assert not project.ListRules().rules
+    page.get_by_role("link", name="Mesh").click()
+    expect(page.locator("svg.map")).to_contain_text("crawler")
+    expect(page.locator(".entries")).to_contain_text("buffered writes are lost")
+    expect(page.locator(".entries")).not_to_contain_text("ZorbLedger")
+    page.get_by_role("link", name="Value").click()
+    expect(page.locator(".figure").first).to_contain_text("1fixes delivered")
+    page.get_by_label("Project").select_option(label="crawler")
+    expect(page.get_by_text("No fix has been delivered yet")).to_be_visible()
