@@ -10,7 +10,7 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable '.[dev,hub,slack]'
+	$(BIN)/python -m pip install --quiet --editable '.[dev,hub,slack,anthropic,openai]'
 	touch $@
 
 demo: install

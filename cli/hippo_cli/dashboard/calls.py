@@ -58,6 +58,10 @@ class Calls:
         for connection in self._connections.values():
             connection.close()
 
+    def _notice(self, warning: str) -> None:
+        """A connection is shared, and warns in the thread of the call that it concerns."""
+        self._caller.notices.append(warning)
+
     def _connection(self, key: str) -> Connection:
         with self._lock:
             if key not in self._connections:
@@ -65,5 +69,5 @@ class Calls:
                 if key and key not in projects:
                     raise NotFoundError("That project is no longer on this machine. Choose another.")
                 project = projects.get(key, self._first)
-                self._connections[key] = Connection(project, self._home, lambda text: self._caller.notices.append(text))
+                self._connections[key] = Connection(project, self._home, self._notice)
             return self._connections[key]

@@ -1810,7 +1810,11 @@ class SleepReport(_message.Message):
     DECISIONS_FIELD_NUMBER: _builtins.int
     KEPT_HOME_FIELD_NUMBER: _builtins.int
     SYNC_FIELD_NUMBER: _builtins.int
+    EXTRACTED_FIELD_NUMBER: _builtins.int
+    MODEL_TOKENS_FIELD_NUMBER: _builtins.int
     kept_home: _builtins.int
+    model_tokens: _builtins.int
+    """spent on that"""
     @_builtins.property
     def progress(self) -> Global___Progress: ...
     @_builtins.property
@@ -1833,6 +1837,10 @@ class SleepReport(_message.Message):
 
     @_builtins.property
     def sync(self) -> Global___SyncSummary: ...
+    @_builtins.property
+    def extracted(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """facts that a language model drew from long memories"""
+
     def __init__(
         self,
         *,
@@ -1847,10 +1855,12 @@ class SleepReport(_message.Message):
         decisions: _abc.Iterable[Global___Candidate] | None = ...,
         kept_home: _builtins.int = ...,
         sync: Global___SyncSummary | None = ...,
+        extracted: _abc.Iterable[_builtins.str] | None = ...,
+        model_tokens: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress", "sync", b"sync"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["archived", b"archived", "conflicts", b"conflicts", "decisions", b"decisions", "duplicates", b"duplicates", "invalidated", b"invalidated", "kept_home", b"kept_home", "learned", b"learned", "merged", b"merged", "progress", b"progress", "shared", b"shared", "sync", b"sync"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archived", b"archived", "conflicts", b"conflicts", "decisions", b"decisions", "duplicates", b"duplicates", "extracted", b"extracted", "invalidated", b"invalidated", "kept_home", b"kept_home", "learned", b"learned", "merged", b"merged", "model_tokens", b"model_tokens", "progress", b"progress", "shared", b"shared", "sync", b"sync"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
