@@ -74,7 +74,7 @@ COMMANDS = {
     },
     "In and out": {
         "learn": "sleep:learn",
-        "import": "files:import_file",
+        "import": "importing:import_",
         "export": "files:export",
         "mirror": "files:mirror",
     },
