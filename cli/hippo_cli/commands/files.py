@@ -1,13 +1,14 @@
-"""Memories into and out of files."""
+"""Memories out into files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
-from hippo_cli.output import count, example, json_option, json_text, report, warn
-from hippo_cli.session import dry_run_option, finished, global_option, node
+from hippo_cli.hippo_memory.keys import exporter
+from hippo_cli.output import count, example, json_option, json_text, report
+from hippo_cli.session import finished, node
 from hippo_proto.errors import NotFoundError
 from hippo_proto.files import atomic_file
 from hippo_proto.mapping import plain
@@ -15,27 +16,6 @@ from hippo_proto.markdown import memory_section
 from hippo_proto.v1 import node_pb2 as pb
 
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".md": "markdown"}
-
-
-@click.command("import", epilog=example("hippo import --jsonl notes.jsonl --dry-run"))
-@click.option("--jsonl", "path", required=True, type=Path, help='One memory a line: {"content": "...", "tags": [...]}')
-@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Add this tag to all, as for `forget --tag`.")
-@click.option("--encoding", help="Needed only if the file is not UTF-8, UTF-16 or Windows-1252.")
-@global_option
-@dry_run_option
-@json_option
-def import_file(path: Path, as_json: bool, **options: Any) -> None:
-    """Take in memories from a file. A second run adds nothing twice."""
-    request = pb.ImportRequest(path=bytes(path.resolve()), format="jsonl", **options)
-    done = finished(node(anywhere=request.user_wide).Import(request), pb.ImportReport)
-    for error in done.errors:
-        warn(error)
-    if done.failed:
-        warn(f"{count(done.failed, 'line')} failed. Correct them and import the file again.")
-    why = ", ".join(f"{number:,} {reason}" for reason, number in done.skipped_because.items())
-    verb = "Would import" if request.dry_run else "Imported"
-    skipped = f"skipped {done.skipped:,}" + (f" ({why})" if why else "")
-    report(as_json, done, f"{verb} {done.imported:,}, {skipped}, failed {done.failed:,}.")
 
 
 @click.command(epilog=example("hippo export memories.jsonl"))
@@ -49,15 +29,16 @@ def export(file: Path | None, form: str | None, as_json: bool) -> None:
     to_stdout = file is None or str(file) == "-"
     if as_json and to_stdout and form not in (None, "json"):
         raise click.UsageError(f"--json and --format {form} both want stdout. Name a FILE, or drop one.")
-    total = 0
+    form = form or _SUFFIXES.get(file.suffix.lower() if file else "", "json")
+    stub, total = node(), 0
 
     def memories() -> Iterator[pb.Memory]:
         nonlocal total
-        for page in node().Export(pb.Empty()):
+        for page in stub.Export(pb.Empty()):
             total += len(page.memories)
             yield from page.memories
 
-    pieces = _pieces(memories(), form or _SUFFIXES.get(file.suffix.lower() if file else "", "json"))
+    pieces = _pieces(memories(), form, exporter(stub) if form == "json" else plain)
     if file is None or to_stdout:
         for piece in pieces:
             click.echo(piece, nl=False)
@@ -79,14 +60,14 @@ def mirror(as_json: bool) -> None:
     report(as_json, done, f"Wrote {count(done.files, 'file')} to {done.folder}")
 
 
-def _pieces(memories: Iterable[pb.Memory], form: str) -> Iterator[str]:
+def _pieces(memories: Iterable[pb.Memory], form: str, row: Callable[[pb.Memory], dict[str, Any]]) -> Iterator[str]:
     if form == "markdown":
-        yield from (memory_section(plain(memory)) + "\n" for memory in memories)
+        yield from (memory_section(row(memory)) + "\n" for memory in memories)
     elif form == "jsonl":
-        yield from (json_text(memory) + "\n" for memory in memories)
+        yield from (json_text(row(memory)) + "\n" for memory in memories)
     else:
         opening = "[\n"
         for memory in memories:
-            yield opening + json_text(memory)
+            yield opening + json_text(row(memory))
             opening = ",\n"
         yield "\n]\n" if opening == ",\n" else "[]\n"

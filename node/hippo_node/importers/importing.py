@@ -1,36 +1,70 @@
-"""Taking a file in: streamed, in batches that each commit whole, so that running it again after a kill resumes it."""
+"""Running an import: streamed, in batches that each commit whole, so that running it again after a kill resumes it.
+
+The readers and their parsers are imported on use, so that a node pays nothing for them until then.
+"""
 
 import os
-from collections import Counter
+import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from hippo_node.importers import jsonl
-from hippo_node.importers.files import open_text
-from hippo_node.memory.admission import admit
-from hippo_node.memory.model import check_choice, union
-from hippo_node.store.schema import decisions
-from hippo_node.store.transaction import Transaction
+from hippo_node.importers import history
+from hippo_node.importers.batch import Batch, ImportReport
+from hippo_node.importers.items import REDACTED, Fail, Item, Keep, Reader, Skip, Source
+from hippo_node.memory.admission import Cleaner
+from hippo_node.memory.forgetting import finish
+from hippo_node.store.store import Store
 from hippo_node.workspace import Call
-from hippo_proto.errors import InvalidInputError, LimitError
-from hippo_proto.text import printable
+from hippo_proto.errors import HippoError, InvalidInputError, LimitError, UnavailableError
 
-BATCH_ROWS = 250
+BATCH_ITEMS = 250
 BATCH_CHARACTERS = 1024**2
-REPORTED_ERRORS = 10
+BATCH_SECONDS = 1.0
 
 
-@dataclass
-class ImportReport:
-    imported: int = 0
-    failed: int = 0
-    skipped_because: Counter[str] = field(default_factory=Counter)
-    errors: list[str] = field(default_factory=list)
+@dataclass(frozen=True)
+class _Job:
+    call: Call
+    tags: tuple[str, ...]
+    user_wide: bool
+    dry_run: bool
 
-    @property
-    def skipped(self) -> int:
-        return self.skipped_because.total()
+    def source(self, path: Path, encoding: str | None = None) -> Source:
+        store = self.call.store_for(self.user_wide)
+        with store.read(self.call.now) as tx:
+            calendar = tx.calendar
+        target = store.project, self.call.workspace.home, self.user_wide, self.dry_run
+        return Source(path, self.call.now, calendar, *target, self.call.notice, encoding)
+
+    def run(self, format: str, source: Source, read: Reader) -> ImportReport:
+        report, tags = ImportReport(format), Cleaner().labels("tag", self.tags)
+        with self.call.store_for(self.user_wide).long_job(dry_run=self.dry_run) as store:
+            with store.write(self.call.now) as tx:
+                id = history.begin(tx, format, source.path)
+            try:
+                for items in _batches(read(source)):
+                    with store.write(self.call.now) as tx:
+                        _take(items, Batch(tx, report, id, tags))
+                    self.call.progress("Importing", min(source.done, source.total), source.total)
+            except BaseException:
+                self._end(store, report, id, finished=False)
+                raise
+            self._end(store, report, id, finished=True)
+        if report.redacted:
+            self.call.notice(REDACTED)
+        if report.failed and not (report.imported or report.skipped or report.updated or report.also_imported):
+            raise InvalidInputError(f"Nothing could be imported. {report.errors[0]}")
+        return report
+
+    def _end(self, store: Store, report: ImportReport, id: int, *, finished: bool) -> None:
+        with store.write(self.call.now) as tx:
+            if history.end(tx, id, finished=finished) and not self.dry_run:
+                report.id = id
+        if (report.erased or report.updated) and not self.dry_run:
+            store.db.request_scrub()
+            finish(self.call, store, [])
 
 
 def import_file(
@@ -43,58 +77,68 @@ def import_file(
     dry_run: bool,
     encoding: str | None = None,
 ) -> ImportReport:
-    check_choice("format", format, ["jsonl"])
-    source, report = Path(os.fsdecode(path)), ImportReport()
-    with open_text(source, encoding) as file, call.store_for(user_wide).long_job(dry_run=dry_run) as store:
-        if encoding is None and not file.encoding.startswith("utf"):
-            call.notice(f"The file is not UTF-8, and was read as {file.encoding}. If that is wrong, give --encoding.")
-        for batch in _batches(jsonl.lines(file), source):
-            with store.write(call.now) as tx:
-                added = [id for number, line in batch if (id := _take(call, tx, number, line, tags, report))]
-                tx.audit("import", added)
-            call.progress("Importing", file.buffer.tell(), source.stat().st_size)
-    if report.failed and not report.imported + report.skipped:
-        raise InvalidInputError(f"No line of {printable(source.name)} is a memory. {report.errors[0]}")
-    return report
+    from hippo_node.importers.formats import choose
+
+    job = _Job(call, tags, user_wide, dry_run)
+    source = job.source(Path(os.fsdecode(path)), encoding)
+    format, reader = choose(source, format)
+    return job.run(format, source, reader)
 
 
-def _batches(lines: Iterator[tuple[int, str]], source: Path) -> Iterator[list[tuple[int, str]]]:
-    batch: list[tuple[int, str]] = []
-    size = 0
+def paste(call: Call, *, text: str, tags: tuple[str, ...], user_wide: bool, dry_run: bool) -> ImportReport:
+    from hippo_node.importers.documents import read_pasted
+
+    job = _Job(call, tags, user_wide, dry_run)
+    return job.run("paste", job.source(Path("standard input")), partial(read_pasted, text))
+
+
+def pull_slack(
+    call: Call,
+    *,
+    token: str,
+    channels: tuple[str, ...],
+    full: bool,
+    tags: tuple[str, ...],
+    user_wide: bool,
+    dry_run: bool,
+    api_url: str | None = None,
+) -> ImportReport:
     try:
-        for number, line in lines:
-            if number == 1 and line.lstrip().startswith(("[", "PK\x03\x04", "SQLite format")):
-                kind = {"[": "a JSON array", "P": "a ZIP archive", "S": "a SQLite database"}[line.lstrip()[0]]
-                raise InvalidInputError(
-                    f"{printable(source.name)} looks like {kind}, not JSON Lines. "
-                    "`hippo export --format jsonl` writes those."
-                )
-            batch.append((number, line))
-            size += len(line)
-            if len(batch) >= BATCH_ROWS or size >= BATCH_CHARACTERS:
+        from hippo_node.importers.slack.pull import Pull
+    except ModuleNotFoundError:
+        raise UnavailableError("Pulling from Slack needs an extra. Install 'hippo-mesh[slack]'.") from None
+    with call.store_for(user_wide).read(call.now) as tx:
+        cursors = tx.noted(history.SLACK_CURSORS) or {}
+    job, pull = _Job(call, tags, user_wide, dry_run), Pull(token, api_url, channels, full)
+    return job.run(history.SLACK_PULL, job.source(Path("Slack")), partial(pull.items, cursors))
+
+
+def _batches(items: Iterator[Item]) -> Iterator[list[Item]]:
+    """Gathered before their transaction begins, so that a slow source never holds the write lock."""
+    batch: list[Item] = []
+    size, due = 0, time.monotonic() + BATCH_SECONDS
+    try:
+        for item in items:
+            batch.append(item)
+            size += len(item.memory.content) if isinstance(item, Keep) else 0
+            if len(batch) >= BATCH_ITEMS or size >= BATCH_CHARACTERS or time.monotonic() > due:
                 yield batch
-                batch, size = [], 0
-    except UnicodeError as error:
-        raise InvalidInputError(f"The file is cut off or in another encoding ({error}). Give --encoding.") from None
+                batch, size, due = [], 0, time.monotonic() + BATCH_SECONDS
+    except HippoError:
+        yield batch  # what was read before the failure is good
+        raise
     yield batch
 
 
-def _take(
-    call: Call, tx: Transaction, number: int, line: str, tags: tuple[str, ...], report: ImportReport
-) -> str | None:
-    try:
-        memory, own_id = jsonl.parse(line, tx.now, tx.calendar)
-        admission = admit(tx, replace(memory, tags=union(memory.tags, tags)), own_id=own_id)
-    except (InvalidInputError, LimitError) as error:
-        report.failed += 1
-        report.errors += [f"Line {number}: {error}"][: REPORTED_ERRORS - len(report.errors)]
-        return None
-    if admission.removed:
-        call.notice("Secrets or <private> spans were left out of some rows.")
-    if admission.outcome != "added":
-        report.skipped_because[admission.outcome] += 1
-        return None
-    if memory.source == "decision":
-        tx.add_missing(decisions, [{"doc": admission.memory.doc}])
-    report.imported += 1
-    return memory.id
+def _take(items: list[Item], batch: Batch) -> None:
+    for item in items:
+        if isinstance(item, Skip):
+            batch.skip(item.reason, item.count)
+        elif isinstance(item, Fail):
+            batch.fail(item.where, item.why)
+        else:
+            try:
+                batch.keep(item.memory, own_id=item.own_id) if isinstance(item, Keep) else item.run(batch)
+            except (InvalidInputError, LimitError) as error:
+                batch.fail(item.where, str(error))
+    batch.flush()

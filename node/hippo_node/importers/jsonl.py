@@ -1,20 +1,69 @@
-"""JSON Lines: one memory a line, as `export` writes it. Only `content` is required."""
+"""A memory a row, in JSON Lines or a JSON array, as `export` writes them. Only `content` is required."""
 
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Any, TextIO
 
 from hippo_engine import decay
+from hippo_node.importers.batch import Batch
+from hippo_node.importers.files import File, wrong_kind
+from hippo_node.importers.items import Fail, Item, Keep, Source, Write
+from hippo_node.importers.json_stream import as_list, as_object, elements
 from hippo_node.memory.model import Memory, new_memory
+from hippo_node.store.schema import decisions
 from hippo_proto.clock import parse_time
 from hippo_proto.errors import InvalidInputError, LimitError
 
 MAX_LINE_CHARACTERS = 1024**2
 
 
-def lines(file: TextIO) -> Iterator[tuple[int, str]]:
+def read(source: Source) -> Iterator[Item]:
+    file = File.at(source.path)
+    if kind := file.signature():
+        raise wrong_kind(file, kind, "JSON Lines")
+    source.total = file.size
+    with file.text(source) as text:
+        for number, line in _lines(text):
+            if number == 1 and line.lstrip().startswith("["):
+                raise InvalidInputError(f"{file} looks like a JSON array, not JSON Lines. Import it without --jsonl.")
+            source.done += len(line)
+            yield _item(f"Line {number}", line, source)
+
+
+def read_array(source: Source) -> Iterator[Item]:
+    """What `export` and `list --json` print, or a list of texts."""
+    file = File.at(source.path)
+    source.total = file.size
+    rows = (
+        row for element in elements(file, source) for row in as_list(as_object(element).get("memories")) or [element]
+    )
+    for number, row in enumerate(rows, 1):
+        if isinstance(row, str):
+            yield Keep(f"Item {number}", source.memory(row, "file"))
+        else:
+            yield row if isinstance(row, Fail) else _item(f"Item {number}", as_object(row), source)
+
+
+def _item(where: str, row: str | dict[str, Any], source: Source) -> Item:
+    try:
+        memory, own_id = _memory(_row(row) if isinstance(row, str) else row, source.now, source.calendar)
+    except (InvalidInputError, LimitError) as error:
+        return Fail(where, str(error))
+    if memory.source == "decision":
+        return Write(where, partial(_keep_decision, memory, own_id))
+    return Keep(where, memory, own_id)
+
+
+def _keep_decision(memory: Memory, own_id: bool, batch: Batch) -> None:
+    admission = batch.keep(memory, own_id=own_id)
+    if admission.outcome == "added":
+        batch.tx.add_missing(decisions, [{"doc": admission.memory.doc}])
+
+
+def _lines(file: TextIO) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, numbered. Of one past the limit, only enough is kept to refuse it."""
     for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
         rest = line
@@ -24,9 +73,8 @@ def lines(file: TextIO) -> Iterator[tuple[int, str]]:
             yield number, line.lstrip("\ufeff")
 
 
-def parse(line: str, now: datetime, days: decay.Calendar) -> tuple[Memory, bool]:
+def _memory(row: dict[str, Any], now: datetime, days: decay.Calendar) -> tuple[Memory, bool]:
     """The memory, and whether the row gave its id."""
-    row = _row(line)
     given = {name: read(row[name], name) for name, read in _FIELDS.items() if row.get(name) not in (None, "")}
     if "content" not in row:
         raise InvalidInputError('The row has no "content". Put the text of the memory under that key.')

@@ -1,0 +1,181 @@
+"""Markdown and text: notes, pasted lists, agents' instruction files, Claude Code's memory folder and Cursor's rules."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from hippo_engine.secrets import redact
+from hippo_node.importers import markdown
+from hippo_node.importers.archives import files_of, is_single
+from hippo_node.importers.files import File, wrong_kind
+from hippo_node.importers.items import REDACTED, Fail, Item, Keep, Skip, Source, time_or_none
+from hippo_proto.errors import InvalidInputError, LimitError, NotFoundError
+from hippo_proto.text import printable
+
+MAX_DOCUMENT_BYTES = 32 * 1024**2
+MAX_HOPS = 4  # as Claude Code follows `@path`
+
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
+_NOT_NOTES = re.compile(r"(requirements|constraints|licen[cs]e|copying|cmakelists|robots)\b.*")
+_CLAUDE_FILES = ("claude.md", "claude.local.md")
+_MEMORY_TYPES = ("user", "feedback", "project", "reference")
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[\w-]+:.*\n|[ \t#].*\n|- .*\n|\n){0,200}?)---[ \t]*(?:\n|\Z)")
+_DATED = re.compile(r"\[(\d[\w ,:./-]{3,30}|date|unknown|no date|n/a)\][.:]?\s+(?:[-–—]\s+)?", re.IGNORECASE)
+_LINK = r"\[[^\]\n]+\]\([^)\s]+\)"
+_ONLY_LINKS = re.compile(rf"(?:[-*\s]*+(?:!?{_LINK}|@[\w./~-]+))++")
+_INDEX_LINE = re.compile(r"\[[^\]\n]+\]\([^):\s]+\.md\)")
+_OWN_EXPORT = re.compile(r"^## \S+\n\n(?:buffer|episodic|semantic), (?:active|archived|superseded), ", re.MULTILINE)
+
+
+def read_markdown(source: Source) -> Iterator[Item]:
+    return _read(source, is_document, "Markdown or text files")
+
+
+def read_text(source: Source) -> Iterator[Item]:
+    """A file that was named as plain text is a list, whatever its ending."""
+    return _read(source, is_document, "Markdown or text files", plain=True)
+
+
+def read_claude(source: Source) -> Iterator[Item]:
+    is_memory_folder = source.path.name == "memory" or (source.path / "MEMORY.md").exists()
+    inside = source.path.parts[-2:]
+
+    def is_claudes(file: File) -> bool:
+        folders = (*inside, *file.path.parent.parts)
+        has_notes = is_memory_folder or (".claude" in folders and not {"rules", "memory"}.isdisjoint(folders))
+        return file.name in _CLAUDE_FILES or (has_notes and file.suffix == ".md")
+
+    return _read(source, is_claudes, "CLAUDE.md, rules or memory files", origin="claude")
+
+
+def read_chatgpt(source: Source) -> Iterator[Item]:
+    """A list that was copied from ChatGPT into a file."""
+    return _read(source, lambda file: False, "conversations.json", origin="chatgpt", plain=True)
+
+
+def read_cursor(source: Source) -> Iterator[Item]:
+    return _read(source, _is_cursors, "Cursor rules", origin="cursor")
+
+
+def read_pasted(text: str, source: Source, origin: str = "paste", **given: Any) -> Iterator[Item]:
+    for piece in markdown.split(_cleaned(text, source), plain=True):
+        yield _kept(piece, f"Line {piece.line}", source, origin, **given)
+
+
+def is_document(file: File) -> bool:
+    is_text = file.suffix in (*MARKDOWN_SUFFIXES, ".txt", ".text") or file.name == ".cursorrules"
+    return is_text and not _NOT_NOTES.fullmatch(file.name) and not file.name.startswith("._")
+
+
+def _is_cursors(file: File) -> bool:
+    return file.suffix == ".mdc" or file.name == ".cursorrules"
+
+
+def _read(
+    source: Source, wanted: Callable[[File], bool], what: str, *, origin: str = "", plain: bool = False
+) -> Iterator[Item]:
+    with files_of(source) as files:
+        if is_single(source, files):
+            yield from _document(files[0], source, origin, plain)
+            chosen = list(_included(source))
+        elif not (chosen := list(filter(wanted, files))):
+            raise NotFoundError(f"{printable(str(source.path))} holds no {what}. Give the file or folder with them.")
+        source.total = len(chosen)
+        for file in chosen:
+            try:
+                yield from _document(file, source, origin, plain=False)
+            except (InvalidInputError, LimitError) as error:
+                yield Fail(str(file), str(error))
+            source.done += 1
+
+
+def _included(source: Source) -> Iterator[File]:
+    """What a CLAUDE.md takes in with `@path`. Only from its own project, since it may have come with a clone."""
+    if source.path.name.lower() not in _CLAUDE_FILES:
+        return
+    top = source.path.parent.resolve()
+    top = top.parent if top.name == ".claude" and top.parent != Path.home() else top
+    hops = {source.path.resolve(): 0}
+    for path in (queue := list(hops)):
+        with File.at(path).text(source) as stream:
+            prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", stream.read(MAX_DOCUMENT_BYTES))
+        for name in re.findall(r"(?<!\S)@([\w./~-]{1,200}\.(?:md|txt))\b", prose) if hops[path] < MAX_HOPS else ():
+            target = (path.parent / name).resolve()
+            if not (target.is_relative_to(top) and target.is_file()):
+                source.notice(f"@{name} is missing or outside the file's folder. Import it by its own path.")
+            elif target not in hops:
+                hops[target] = hops[path] + 1
+                queue.append(target)
+                yield File.at(target, top)
+
+
+def _document(file: File, source: Source, origin: str, plain: bool) -> Iterator[Item]:
+    facts, text = _front_matter(_cleaned(_text_of(file, source), source))
+    is_markdown = file.suffix in MARKDOWN_SUFFIXES
+    kind = facts.get("type") if facts.get("type") in _MEMORY_TYPES else None
+    origin = origin or _origin(file, is_markdown, kind)
+    given = {
+        "artifact_ref": str(file),
+        "tags": (kind,) if kind else (),
+        "created": time_or_none(facts.get("modified")),
+    }
+    if kind and 0 < len(text.strip()) <= markdown.PIECE_CHARACTERS:  # one memory, with its "Why" and "How to apply"
+        yield _kept(markdown.Piece(1, (), text.strip()), str(file), source, origin, **given)
+        return
+    reach = facts.get("globs") or facts.get("paths")
+    for piece in markdown.split(text, plain=plain or not is_markdown):
+        if _ONLY_LINKS.fullmatch(piece.text) or (file.name == "memory.md" and _INDEX_LINE.match(piece.text)):
+            yield Skip("links to other files")
+            continue
+        headings = tuple(heading for heading in piece.context if heading.lower() != file.name)
+        placed = replace(piece, context=(f"For {reach}", *headings) if reach else headings)
+        yield _kept(placed, f"{file}, line {piece.line}", source, origin, **given)
+
+
+def _origin(file: File, is_markdown: bool, memory_type: str | None) -> str:
+    if memory_type or file.name in _CLAUDE_FILES:
+        return "claude"
+    return "cursor" if _is_cursors(file) else "markdown" if is_markdown else "file"
+
+
+def _text_of(file: File, source: Source) -> str:
+    if kind := file.signature():
+        raise wrong_kind(file, kind, "Markdown or text")
+    file.check_size(MAX_DOCUMENT_BYTES)
+    with file.text(source) as stream:
+        text = stream.read()
+    if "\0" in text.rstrip("\0"):
+        raise wrong_kind(file, "binary data", "Markdown or text")
+    if _OWN_EXPORT.search(text):
+        raise InvalidInputError(f"{file} is a Markdown copy of a store, made for reading. Export with --format jsonl.")
+    return text
+
+
+def _cleaned(text: str, source: Source) -> str:
+    """Redacted before it is split, because a key or a `<private>` span can run across several pieces."""
+    redacted = redact(re.sub(r"\r\n?", "\n", text).replace("\ufeff", "").rstrip("\x1a\0"))
+    if redacted.kinds:
+        source.notice(REDACTED)
+    return redacted.text
+
+
+def _front_matter(text: str) -> tuple[dict[str, str], str]:
+    """Not read as YAML, which Cursor's unquoted `globs: *.ts` is not. Blank lines keep the body's line numbers."""
+    if not (found := _FRONT_MATTER.match(text)):
+        return {}, text
+    facts = {}
+    for key, value in re.findall(r"(?m)^[ \t]*([\w-]+):(.*(?:\n[ \t]*- .*)*)", found[1]):
+        parts = (part.strip(" \t\"'") for part in re.split(r"\n[ \t]*- |[\"'],\s*", value.strip(" \t").strip("[]")))
+        facts[key.lower()] = ", ".join(filter(None, parts))
+    return facts, "\n" * found[0].count("\n") + text[found.end() :]
+
+
+def _kept(
+    piece: markdown.Piece, where: str, source: Source, origin: str, created: datetime | None = None, **given: Any
+) -> Keep:
+    if dated := _DATED.match(piece.text):
+        piece, created = replace(piece, text=piece.text[dated.end() :]), time_or_none(dated[1]) or created
+    return Keep(where, source.memory(str(piece), origin, created=created, **given))

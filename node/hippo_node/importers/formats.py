@@ -1,0 +1,116 @@
+"""Which reader a path needs: what it looks like, held against what the user said it is."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+from hippo_node.importers import chats, documents, jsonl
+from hippo_node.importers.archives import files_of, is_single
+from hippo_node.importers.files import SQLITE, File, wrong_kind
+from hippo_node.importers.items import Reader, Source
+from hippo_node.importers.json_stream import as_object, elements
+from hippo_node.importers.slack import export as slack
+from hippo_node.memory.model import check_choice
+from hippo_proto.errors import InvalidInputError, LimitError, NotFoundError
+from hippo_proto.text import printable
+
+_JSON_START = re.compile(r'\[\s*[{"\]]|\{\s*["}]')
+_NAMES = {
+    "jsonl": "JSON Lines",
+    "json": "a JSON array",
+    "chatgpt": "a ChatGPT export",
+    "claude": "a Claude.ai export",
+    "slack": "a Slack export",
+    "hippo": "a hippo-memory store",
+    "markdown": "Markdown or text",
+    "cursor": "Cursor rules",
+}
+_RECOGNISED: dict[str, Reader] = {
+    "jsonl": jsonl.read,
+    "json": jsonl.read_array,
+    "chatgpt": chats.read_chatgpt,
+    "claude": chats.read_claude,
+    "slack": slack.read,
+    "markdown": documents.read_markdown,
+}
+# By what the user said, and what it looks like.
+_ALSO_MEANT: dict[tuple[str, str], Reader] = {
+    ("file", "markdown"): documents.read_text,
+    ("cursor", "markdown"): documents.read_cursor,
+    ("claude", "markdown"): documents.read_claude,
+    ("chatgpt", "markdown"): documents.read_chatgpt,
+    ("chatgpt", "json"): chats.read_chatgpt,
+    ("chatgpt", "jsonl"): chats.read_chatgpt,
+    ("claude", "json"): chats.read_claude,
+}
+
+
+def choose(source: Source, said: str) -> tuple[str, Reader]:
+    """The format's name and its reader. With nothing said, the path is recognised."""
+    check_choice("format", said or None, [*_NAMES, "file"])
+    name = printable(str(source.path))
+    if not (source.path.is_file() or source.path.is_dir()):
+        raise NotFoundError(f"{name} is not a file or folder. Give the path of the one to import.")
+    if said == "jsonl" and source.path.is_file():
+        return said, jsonl.read  # whose first line may be the broken one
+    looks = "hippo" if said == "hippo" else _looks(source, said)
+    if reader := _ALSO_MEANT.get((said, looks)):
+        return said, reader
+    if said not in ("", "file", looks):
+        raise wrong_kind(name, _NAMES[looks], _NAMES[said])
+    if looks == "hippo":
+        from hippo_node.importers import hippo
+
+        return looks, hippo.read
+    return looks, _RECOGNISED[looks]
+
+
+def _looks(source: Source, said: str) -> str:
+    if (source.path / "hippo.db").is_file():
+        return "hippo"
+    if said in ("markdown", "cursor") and source.path.is_dir():
+        return "markdown"  # whatever else the folder holds
+    peek = replace(source)  # whose progress does not count
+    with files_of(source) as files:
+        if is_single(source, files):
+            return _file_looks(files[0], peek)
+        if slack.is_export(files):
+            return "slack"
+        exported = list(filter(chats.is_export_file, files))
+        for file in exported:
+            with suppress(InvalidInputError, LimitError):
+                if (looks := _json_looks(file, peek)) in ("chatgpt", "claude"):
+                    return looks
+        if any(file.name.startswith("conversations") for file in exported) or (exported and said in _NAMES):
+            return said if said == "claude" else "chatgpt"  # an empty or damaged one, which its reader reports
+    return "markdown"
+
+
+def _file_looks(file: File, source: Source) -> str:
+    if (kind := file.signature()) == SQLITE:
+        return "hippo"
+    if kind or file.suffix in (".csv", ".tsv"):
+        raise wrong_kind(file, kind or "a table", "an export, Markdown or text")
+    if file.suffix in (".jsonl", ".ndjson"):
+        return "jsonl"
+    with file.text(source) as text:
+        head = text.read(4096).lstrip("\ufeff \t\n")
+    if file.suffix != ".json" and not _JSON_START.match(head):
+        return "markdown"
+    looks = _json_looks(file, source)
+    return "jsonl" if looks == "json" and re.match(r"\{.*\}\s*\n\s*\{", head) else looks
+
+
+def _json_looks(file: File, source: Source) -> str:
+    """By its first few elements, as any one of them may be broken."""
+    for number, element in enumerate(elements(file, source)):
+        keys = as_object(element).keys()
+        if keys & chats.CHATGPT_KEYS:
+            return "chatgpt"
+        if keys & chats.CLAUDE_KEYS:
+            return "claude"
+        if keys >= {"type", "ts"}:
+            raise InvalidInputError(f"{file} looks like one day of a Slack export. Give the whole export.")
+        if keys & {"content", "memories"} or number >= 10:
+            break
+    return "json"

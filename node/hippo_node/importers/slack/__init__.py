@@ -1,0 +1,1 @@
+"""Slack, from a workspace export or pulled through its API."""
