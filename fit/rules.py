@@ -19,9 +19,9 @@ from sklearn.model_selection import GroupKFold
 from hippo_node.capture.rules import LEAST_PROBABILITY, WEIGHTS, candidates, find_rules
 
 EXAMPLES = Path(__file__).with_name("examples") / "rules.jsonl"
-REGULARISATION = 1.0
+REGULARISATION = 2.0
 WORDING_SCALE = 0.6  # single words are held back more than the patterns, which generalise further
-LEAST_TURNS = 3  # a rarer word would only learn its own rows, and could be somebody's private name
+LEAST_TURNS = 3  # a rarer word would only learn its own rows
 FOLDS = 10
 
 Weights = dict[str, float]
@@ -47,11 +47,10 @@ def fit(turns: list[Turn]) -> Weights:
     """A label belongs to a turn, so the sentence that earned it is taken to be the one that the last fit liked best."""
     turns = [turn for turn in turns if turn.sentences]
     counts = Counter(sign for turn in turns for sign in set().union(*turn.sentences))
-    scales = {
-        sign: WORDING_SCALE if sign.startswith(("word ", "pair ")) else 1.0
-        for sign, count in counts.items()
-        if count >= LEAST_TURNS
-    }
+    # Words count only if the examples have them too, so that no project's own names get a weight.
+    written = {sign for turn in turns if turn.file == "examples" for signs in turn.sentences for sign in signs}
+    scales = {sign: 1.0 for sign in counts if not sign.startswith(("word ", "pair "))}
+    scales |= {sign: WORDING_SCALE for sign in written - scales.keys() if counts[sign] >= LEAST_TURNS}
     others = [(signs, False) for turn in turns if not turn.rule for signs in turn.sentences]
     rules = [turn.sentences for turn in turns if turn.rule]
     weights = regress(others + [(signs, True) for sentences in rules for signs in sentences], scales)

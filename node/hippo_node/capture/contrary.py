@@ -14,6 +14,7 @@ _NEITHER_HERE_NOR_THERE = re.compile(
     r"\b(?:from now on|going forward|in (?:the )?future|next time|(?:in|for|on) (?:this|our|the) "
     r"(?:repo|repository|project|codebase)|for (?:everything|packages|dependencies|installs|indentation))\b"
 )
+_MOVING = re.compile(r"\b(?:(?:go|switch|switched|move|moved) (?:back )?to|stick (?:to|with))\b")
 _REASON = re.compile(r"\b(?:because|since|so that)\b[^,]*|, (?:it|its|they|theyre|thats|that|which)\b[^,]*")
 _BREAK = re.compile(r"[,;:]| but |(?=\b(?:not|instead of|rather than|over)\b)")
 _DENIAL = re.compile(r"\b(?:dont|never|no|not|stop|avoid|shouldnt|mustnt|instead of|rather than|over)\b")
@@ -86,6 +87,7 @@ def _rivals(a: Phrase, b: Phrase) -> bool:
 @lru_cache(maxsize=2048)
 def _stance(rule: str) -> _Stance:
     words = _REASON.sub("", _NEITHER_HERE_NOR_THERE.sub("", plain(re.sub(r"[.!?]+\s|\n", ", ", rule))))
+    words = _MOVING.sub("use", words)
     wanted, refused, conditions = set[Phrase](), set[Phrase](), set[Phrase]()
     for clause in _BREAK.split(words):
         split = condition.start() if (condition := _CONDITION.search(clause)) else len(clause)

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 MASK = "§"
 
-_TAG = re.compile(r"<(/?)([A-Za-z][\w-]{0,40})(?:\s[^<>\n]{0,300})?>")
+_TAG = re.compile(r"(?<!`)<(/?)([A-Za-z][\w-]{0,40})(?:\s[^<>\n]{0,300})?>")
 # Left open, these hide all that follows, since a host may have cut the end off.
 _NEVER_THE_USERS = frozenset({"hippo-memory", "private", "system-reminder", "hook_context"})
 _AROUND_THE_USERS = frozenset({"user_query"})
@@ -28,13 +29,19 @@ _BRINGS_IN = re.compile(
     r"|issue|from|summari[sz]e|translate|proofread|rewrite|text|prompt|contents?|guide|article)\b|\.(?:md|txt)\b",
     re.IGNORECASE,
 )
+_OWNS_UP = re.compile(
+    r"\b(?:(?:past|copy|copi|forward)(?:ed|ing)|found|got) (?:this|these|the following) (?:from|in|on)\b"
+    r"|\b(?:this|below) is from\b",
+    re.IGNORECASE,
+)
 _OWN_LIST = re.compile(
     r"\b(?:remember|from now on|going forward|in mind|(?:my|our|ground|house|some|few|new) (?:rules?|conventions))\b",
     re.IGNORECASE,
 )
 _QUOTATION = re.compile(r"""`[^`\n]{1,500}`|"[^"]{1,2000}"|“[^“”]{1,2000}”|(?<!\w)['‘][^'‘’\n]{1,500}['’](?!\w)""")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s+|\n")
-_WRAPPED_CHARACTERS = 60
+_WRAPPED_CHARACTERS = 60  # after a longer line, one in lower case continues it
+_TYPED_CHARACTERS = 20_000
 
 
 class Sentence(NamedTuple):
@@ -64,8 +71,10 @@ def without_markup(text: str) -> str:
 
 
 def own_sentences(text: str) -> Iterator[Sentence]:
-    """Of a text without markup."""
-    return sentences("\n".join(_own_lines(text)))
+    """Of a text without markup. Only the start of a long one was typed."""
+    if len(text) > _TYPED_CHARACTERS:
+        text = text[:_TYPED_CHARACTERS].rpartition("\n")[0]
+    return takewhile(lambda sentence: not _OWNS_UP.search(sentence.bare), sentences("\n".join(_own_lines(text))))
 
 
 def sentences(text: str) -> Iterator[Sentence]:

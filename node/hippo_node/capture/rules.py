@@ -24,9 +24,14 @@ MAX_SENTENCES = 40  # nobody types more: a longer turn is a document
 _WORDS = (3, 6, 12, 20, 30)
 _SENTENCES = (2, 3, 5, 9)
 _FOR_GOOD = frozenset({"onward", "remember", "named", "ever"})
-_FIRM = _FOR_GOOD | {"always", "never", "we_always", "we_do", "stop", "permission", "repeated", "this_repo", "dont_use"}
+_FIRM = _FOR_GOOD | {"always", "never", "we_always", "we_do", "dont_use", "stop", "each_time"}
+_FIRM |= {"permission", "repeated", "this_repo"}
 # The longer a turn, the likelier that it is a task's description or pasted, and the plainer a rule in it must be.
 _BRIEF_CHARACTERS, _LONG_CHARACTERS = 300, 1200
+_NEIGHBOURS = {
+    name: (VETOES | FORMS | HINTS)[name]
+    for name in ("task", "screen", "file", "wish", "passing", "repeated", "named", "onward")
+}
 _POLITE_ORDER = re.compile(r"(?:can|could|would|will) you\b|how many times\b")
 _INTERJECTIONS = re.compile(
     r"(?:(?:(?:no|nope|ok|okay|ugh|wrong|also|and|btw|actually|again|good|thanks) ?){1,3}[,.!:]+\s+)+", re.IGNORECASE
@@ -44,7 +49,8 @@ class Candidate(NamedTuple):
 def find_rules(text: str) -> list[str]:
     """Each in the user's own words, so that no negation or condition is lost."""
     found = (each.content for each in candidates(text) if probability(each.signs) >= LEAST_PROBABILITY)
-    return list(dict.fromkeys(found))
+    rules = dict.fromkeys(found)
+    return [rule for rule in rules if not any(other.endswith(f". {rule}") for other in rules)]
 
 
 def probability(signs: set[str]) -> float:
@@ -63,6 +69,7 @@ def candidates(text: str) -> Iterator[Candidate]:
     marks = _FOR_GOOD if len(text) > _LONG_CHARACTERS else _FIRM
     heading: list[str] = []
     for place, (sentence, words) in enumerate(zip(turn, plains, strict=True)):
+        heading = heading if sentence.listed or (place and turn[place - 1].bare.endswith(":")) else []
         is_marked = any(FORMS[form].search(words) for form in marks)
         forms = matching(FORMS, words) if is_marked or heading or len(text) <= _BRIEF_CHARACTERS else []
         if sentence.bare.endswith(":"):
@@ -80,8 +87,7 @@ def _setting(plains: list[str]) -> set[str]:
     """Beside a task, an instruction is most often about that task."""
     if len(plains) == 1:
         return set()
-    patterns = {name: HINTS[name] for name in ("task", "screen", "file", "wish")} | {"passing": VETOES["passing"]}
-    return {f"beside {name}" for words in plains for name in matching(patterns, words)}
+    return {f"beside {name}" for words in plains for name in matching(_NEIGHBOURS, words)}
 
 
 def _could_be_a_rule(sentence: Sentence, words: str) -> bool:
@@ -99,12 +105,12 @@ def _content(turn: list[Sentence], plains: list[str], place: int) -> str:
     """With the sentence that it leans on, and the one that says what to do instead."""
     start, end = place, place + 1
     if _LEANS_BACK.search(plains[place]) and "," not in plains[place] and plains[place].count(" ") < 8:
-        if not place:
+        if not place or len(turn[place - 1].text) > MAX_RULE_CHARACTERS:
             return ""  # "never do that again" would mean nothing in another session
         start -= 1
     if end < len(turn) and _REMEDY.match(plains[end]) and _could_be_a_rule(turn[end], plains[end]):
         end += 1
-    content = " ".join(sentence.text[:MAX_RULE_CHARACTERS] for sentence in turn[start:end])
+    content = " ".join(sentence.text for sentence in turn[start:end])
     return content[opening.end() :] if (opening := _INTERJECTIONS.match(content)) else content
 
 
