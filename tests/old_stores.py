@@ -51,7 +51,8 @@ class OldStore:
         self._sql = sqlite3.connect(folder / "hippo.db", isolation_level=None)
         self._sql.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; PRAGMA user_version = {schema}")
         for table, columns in self._columns.items():
-            self._sql.execute(f"CREATE TABLE {table} ({', '.join(columns)})")
+            ending = ", PRIMARY KEY (digest)) WITHOUT ROWID" if table == "rejected_values" else ")"
+            self._sql.execute(f"CREATE TABLE {table} ({', '.join(columns)}{ending}")
 
     def add(self, table, **given):
         row = {name: value for name, value in _DEFAULTS.items() if name in self._columns[table]} | given

@@ -69,8 +69,7 @@ class Database:
         return int(self.values(f"SELECT count(*) FROM {table}")[0]) if table in self._tables else 0
 
     def rows(self, table: str) -> Iterator[Row]:
-        """In the order of writing."""
-        return map(Row, self._sql.execute(f"SELECT * FROM {table} ORDER BY rowid") if table in self._tables else ())
+        return map(Row, self._sql.execute(f"SELECT * FROM {table}") if table in self._tables else ())
 
     def values(self, query: str, *parameters: object) -> list[Any]:
         return [row[0] for row in self._sql.execute(query, parameters)]
