@@ -23,6 +23,7 @@ ANY_RATIO_BYTES = 16 * 1024**2
 MAX_NESTING = 3
 MAX_LISTING_BYTES = 32 * 1024**2  # about 300,000 names
 
+_ENTRY_BYTES = 46  # in a listing, besides the name
 _MAIN_FILE = re.compile(r"(conversations(-\d+)?|channels)\.json")
 _HIDDEN_BUT_READ = (".claude", ".cursor", ".github")
 _NOT_THE_USERS = ("node_modules", "site-packages", "vendor", "venv", "__pycache__", "__MACOSX")
@@ -109,7 +110,7 @@ class _Unpacker:
     def _check(self, entries: list[zipfile.ZipInfo]) -> None:
         """Declared sizes can be trusted, as `zipfile` stops reading at them."""
         self._unpacked += sum(entry.file_size for entry in entries)
-        self._listed += sum(zipfile.sizeCentralDir + len(entry.filename) for entry in entries)
+        self._listed += sum(_ENTRY_BYTES + len(entry.filename) for entry in entries)
         if self._listed > MAX_LISTING_BYTES:
             raise _too_many_files()
         if self._unpacked > MAX_UNPACKED_BYTES:

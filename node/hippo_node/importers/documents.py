@@ -117,7 +117,7 @@ def _document(file: File, source: Source, origin: str, plain: bool) -> Iterator[
     is_markdown = file.suffix in MARKDOWN_SUFFIXES
     kind = facts.get("type") if facts.get("type") in _MEMORY_TYPES else None
     origin = origin or _origin(file, is_markdown, kind)
-    given = {
+    given: dict[str, Any] = {
         "artifact_ref": str(file),
         "tags": (kind,) if kind else (),
         "created": time_or_none(facts.get("modified")),

@@ -1,0 +1,103 @@
+"""Imports at size: the memory that a large chat export takes, and how time grows with rows."""
+
+import json
+import random
+import subprocess
+import tempfile
+import time
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from bench.commands import node_pid
+from bench.stores import Stores
+from bench.timing import Row, ratio
+from tests.machines import HIPPO, Machine, Shell
+
+EXPORT_BYTES_PER_ROW = 10_000  # so 1 GB goes with the largest store of 100,000
+TURNS = 20
+
+
+def run(stores: Stores, sizes: list[int]) -> Iterator[Row]:
+    yield from _chat_export(stores.spare, sizes[-1] * EXPORT_BYTES_PER_ROW)
+    few, many = sizes[-2:]
+    before, large, after = (_row_seconds(stores.texts(size)) for size in (few, many, few))
+    yield f"Importing {many:,} JSON Lines rows, against {few:,}", ratio(large, (before + after) / 2), "12×"
+
+
+def _chat_export(texts: list[str], size: int) -> Iterator[Row]:
+    with _empty_project() as project:
+        conversations = _write_export(project.folder / "export.zip", texts, size)
+        pid = node_pid(project)
+        Path(f"/proc/{pid}/clear_refs").write_text("5")  # Linux starts the peak again from now
+        before = _peak_megabytes(pid)
+        seconds, report = _timed_import(project, "export.zip")
+        extra = _peak_megabytes(pid) - before
+    assert report["imported"] >= conversations and not report["failed"], report
+    what = f"Importing a chat export of {size / 1e9:g} GB"
+    yield f"{what}, the node's extra memory at its peak", f"{extra:.0f} MB", "300 MB"
+    yield f"{what}, time", f"{seconds:.0f} s for {conversations:,} conversations", ""
+
+
+def _row_seconds(texts: list[str]) -> float:
+    with _empty_project() as project:
+        (project.folder / "rows.jsonl").write_text("".join(json.dumps({"content": text}) + "\n" for text in texts))
+        seconds, report = _timed_import(project, "rows.jsonl")
+    assert report["imported"] + report["skipped"] == len(texts), report
+    return seconds
+
+
+@contextmanager
+def _empty_project() -> Iterator[Shell]:
+    """With its node running and the model loaded, so that neither counts as the import's."""
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
+        project = Machine(Path(folder, "home"), cleanup, {}).project("app")
+        project.run("remember", "The model is loaded.")
+        project.run("embed")
+        yield project
+
+
+def _timed_import(project: Shell, name: str) -> tuple[float, dict[str, int]]:
+    command = [HIPPO, "import", name, "--json"]
+    started = time.perf_counter()
+    done = subprocess.run(command, cwd=project.folder, env=project.env, stdout=subprocess.PIPE, check=True)
+    return time.perf_counter() - started, json.loads(done.stdout)
+
+
+def _write_export(path: Path, texts: list[str], size: int) -> int:
+    """One unsharded conversations.json, the hardest case for memory. Returns how many conversations it has."""
+    chance, written, number = random.Random(0), 0, 0
+    with (
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("conversations.json", "w", force_zip64=True) as file,
+    ):
+        while written < size:
+            written += file.write(
+                (("," if number else "[") + json.dumps(_conversation(number, texts, chance))).encode()
+            )
+            number += 1
+        file.write(b"]")
+    return number
+
+
+def _conversation(number: int, texts: list[str], chance: random.Random) -> dict[str, object]:
+    mapping = {}
+    for turn in range(TURNS):
+        role, length = ("assistant", 24) if turn % 2 else ("user", 2)
+        text = "\n\n".join(chance.choices(texts, k=length)) if turn else f"Always run check {number} before a deploy."
+        message = {
+            "id": f"{number}-{turn}",
+            "author": {"role": role, "name": None, "metadata": {}},
+            "create_time": 1_790_000_000.5 + number,
+            "content": {"content_type": "text", "parts": [text]},
+            "recipient": "all",
+            "metadata": {},
+        }
+        mapping[str(turn)] = {"id": str(turn), "parent": str(turn - 1), "children": [str(turn + 1)], "message": message}
+    return {"id": str(number), "title": f"Chat {number}", "mapping": mapping, "current_node": str(TURNS - 1)}
+
+
+def _peak_megabytes(pid: int) -> float:
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM:")) * 1024 / 1e6

@@ -1,0 +1,164 @@
+import io
+
+import pytest
+
+from hippo_cli.hosts.claude_memory import claude_memory_folder
+from hippo_node.importers import markdown
+
+NOTES = """# Règles
+
+<!-- not for the agent -->
+## Never
+
+- Déployer le vendredi
+  - even a “small” fix
+- Skip the linter,
+  whatever the hurry
+
+Before a release:
+
+```sh
+# no heading
+make check
+```
+
+Ports
+-----
+
+| Service | Port |
+|---|---|
+| api | 8080 |
+
+- [Contents](#contents)
+"""
+PIECES = [
+    "Règles > Never: Déployer le vendredi\n- even a “small” fix",
+    "Règles > Never: Skip the linter,\nwhatever the hurry",
+    "Règles > Never > Before a release:\n```sh\n# no heading\nmake check\n```",
+    "Règles > Ports: Service: api; Port: 8080",
+]
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    return folder
+
+
+def contents(project):
+    return [memory.content for memory in project.Export().memories]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_markdown_is_split_under_its_headings_however_it_was_saved(project, encoding):
+    (project.folder / "NOTES.MD").write_text(NOTES, encoding=encoding, newline="\r\n")
+    assert project.json("import", "NOTES.MD")["skipped_because"] == {"links to other files": 1}
+    assert contents(project) == PIECES
+
+
+def test_a_long_file_splits_as_if_it_were_parsed_whole(monkeypatch):
+    whole = list(markdown.split(NOTES * 5))
+    for lines in range(1, 30):
+        monkeypatch.setattr(markdown, "WINDOW_LINES", lines)
+        assert list(markdown.split(NOTES * 5)) == whole
+
+
+def test_a_long_paragraph_is_cut_between_sentences_and_loses_nothing():
+    text = " ".join(f"Sentence number {number} is here." for number in range(500))
+    pieces = [piece.text for piece in markdown.split(text)]
+    assert " ".join(pieces) == text
+    assert all(len(piece) <= markdown.PIECE_CHARACTERS and piece.endswith(".") for piece in pieces)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "use pnpm\nrun the tests\n",
+        "- use pnpm\nrun the tests",
+        "1. use pnpm\n\n2) run the tests\n",
+        "• use pnpm\n• run the tests\n",
+        "```\n[2025-03-01] - use pnpm\n[unknown] - run the tests\n```\n",
+    ],
+)
+def test_a_plain_list_gives_one_memory_an_item(project, text):
+    write(project.folder, {"list.txt": text})
+    project.hippo("import", "--file", "list.txt")
+    assert contents(project) == ["use pnpm", "run the tests"]
+
+
+def test_wrapped_prose_stays_one_memory():
+    text = "The staging database is rebuilt every night from a scrubbed copy of\nproduction, so keep nothing in it.\n"
+    assert [piece.text for piece in markdown.split(text, plain=True)] == [" ".join(text.split())]
+
+
+def test_a_pasted_list_keeps_its_dates(project, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"[2025-03-01] - Prefers tabs\n")))
+    project.hippo("import", "-")
+    (memory,) = project.Export().memories
+    assert (memory.content, str(memory.created.ToDatetime().date())) == ("Prefers tabs", "2025-03-01")
+    assert memory.strength > 0.99
+
+
+def test_a_private_span_across_blocks_is_left_out(project):
+    write(project.folder, {"notes.md": "- Public fact\n\n<private>\n\n- Salary bands\n\n</private>\n\n- Another\n"})
+    assert "left out" in project.hippo("import", "notes.md").stderr
+    assert contents(project) == ["Public fact", "Another"]
+
+
+def test_a_folder_gives_its_notes_and_counts_the_broken_one(project, tmp_path):
+    outside = write(tmp_path, {"diary.md": "Not this"}) / "diary.md"
+    files = {"a/b.md": "Kept", "c.md": "%PDF-1.7", "node_modules/d.md": "No", "requirements.txt": "no", "e.py": "no"}
+    folder = write(tmp_path / "docs", files)
+    (folder / "link.md").symlink_to(outside)
+    report = project.json("import", folder)
+    assert contents(project) == ["Kept"]
+    assert report["failed"] == 1
+    assert "PDF" in report["errors"][0]
+
+
+def test_cursor_rules_say_where_they_apply(project):
+    rule = "---\ndescription: Style: strict\nglobs: *.ts,*.tsx\nalwaysApply: false\n---\n- Use named exports\n"
+    write(project.folder, {".cursor/rules/ts.mdc": rule, ".cursorrules": "Be brief\nUse pnpm", "README.md": "No"})
+    project.hippo("import", "--cursor", ".")
+    assert set(contents(project)) == {"For *.ts,*.tsx: Use named exports", "Be brief", "Use pnpm"}
+
+
+def test_claude_md_brings_its_imports_from_the_project_only(project):
+    write(project.folder.parent, {"secret.md": "Outside"})
+    main = "# CLAUDE.md\n\n- Use ruff\n\n@docs/a.md\n@../secret.md\n\n<!-- x -->"
+    write(project.folder, {"CLAUDE.md": main, "docs/a.md": "Inside\n\n@../CLAUDE.md\n\n`@b.md`", "docs/b.md": "No"})
+    assert "outside" in project.hippo("import", "--claude", "CLAUDE.md").stderr
+    assert contents(project) == ["Use ruff", "Inside", "`@b.md`"]
+
+
+def test_claude_codes_memory_folder_is_found_and_each_note_stays_whole(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    assert claude_memory_folder(project.folder) is None
+    slug = "".join(char if char.isalnum() else "-" for char in str(project.folder))
+    body = "Never mock the database.\n\n**Why:** a migration broke unseen."
+    files = {
+        "MEMORY.md": "- [Testing](testing.md) - no mocks\n- Deploys need a ticket\n",
+        "testing.md": f"---\nname: Testing\ntype: feedback\nmodified: 2026-05-01T09:00:00Z\n---\n\n{body}\n",
+    }
+    folder = write(tmp_path / "claude" / "projects" / slug / "memory", files)
+    assert claude_memory_folder(project.folder) == folder
+    project.hippo("import", "--claude", folder)
+    assert contents(project) == ["Deploys need a ticket", body]
+    assert project.Export().memories[1].tags == ["imported", "claude", "feedback"]
+
+
+@pytest.mark.parametrize(
+    ("flag", "name", "data", "says"),
+    [
+        ("--markdown", "a.md", b"%PDF-1.7", "a PDF document"),
+        ("--chatgpt", "chat.html", b"<html><body>", "a web page"),
+        ("--markdown", "a.json", b'[{"mapping": {}}]', "a ChatGPT export"),
+        ("--slack", "a.md", b"# Notes", "Markdown or text"),
+        ("--file", "a.bin", b"ab\x01\x02\x00\x00\x03cd", "binary data"),
+        ("--slack", "2026-01-01.json", b'[{"type": "message", "ts": "1"}]', "one day of a Slack export"),
+    ],
+)
+def test_a_file_of_the_wrong_kind_is_named(project, flag, name, data, says):
+    (project.folder / name).write_bytes(data)
+    assert f"looks like {says}" in project.hippo("import", flag, name, code=1).stderr
