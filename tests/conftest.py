@@ -16,6 +16,13 @@ from tests.machines import GIT_IDENTITY, Machine
 from tests.projects import Project
 
 AGENT_SETTINGS = ("CLAUDE_", "CODEX_", "CURSOR_", "GEMINI_", "OPENCODE_", "OPENCLAW_", "PI_")
+FAKE_CRONTAB = """#!/bin/sh
+case $1 in
+-l) cat "$HOME/crontab" 2> /dev/null || { echo "no crontab for this user" >&2; exit 1; } ;;
+-r) rm "$HOME/crontab" ;;
+*) cat "$1" > "$HOME/crontab" ;;
+esac
+"""
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -30,8 +37,18 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.fixture(scope="session")
+def fake_programs(tmp_path_factory):
+    """A `crontab` that keeps its table in the caller's HOME, so that no test can reach the real one."""
+    crontab = tmp_path_factory.mktemp("programs") / "crontab"
+    crontab.write_text(FAKE_CRONTAB)
+    crontab.chmod(0o755)
+    return crontab.parent
+
+
 @pytest.fixture(autouse=True)
-def own_home(tmp_path_factory, monkeypatch):
+def own_home(tmp_path_factory, monkeypatch, fake_programs):
+    monkeypatch.setenv("PATH", str(fake_programs), prepend=os.pathsep)
     home = tmp_path_factory.mktemp("home")
     for name in [name for name in os.environ if name.startswith(("HIPPO_", "XDG_", "GIT_", *AGENT_SETTINGS))]:
         monkeypatch.delenv(name)

@@ -2,11 +2,13 @@
 
 import json
 import shlex
+import subprocess
 
 import click
 import pytest
 
 from hippo_cli.main import hippo
+from tests.machines import HIPPO
 from tests.projects import LESSON
 
 MEMORY_KEYS = (
@@ -126,3 +128,18 @@ def test_stored_escapes_reach_neither_a_terminal_nor_raw_json(project):
     for line in (f"inspect {id}", "list", "recall screen", "export", "export --format markdown"):
         assert not set("\x1b\x9b\u202e\x07") & set(project.hippo(*line.split()).stdout), line
     assert json.loads(project.hippo("export").stdout)[0]["content"] == text
+
+
+def test_bash_completes_commands_and_flags(machine):
+    laptop = machine()
+    script = laptop.run("completion", "bash").stdout
+    for line, expected in (
+        ("hippo reca", "recall"),
+        ("hippo peer inv", "invite"),
+        ("hippo sleep --no-l", "--no-learn"),
+    ):
+        typed = f"COMP_WORDS=({line}); COMP_CWORD={line.count(' ')}; _hippo_completion {HIPPO}; echo ${{COMPREPLY[@]}}"
+        done = subprocess.run(
+            ["bash", "-c", script + typed], env=laptop.env, capture_output=True, text=True, check=True
+        )
+        assert done.stdout.split() == [expected]
