@@ -84,6 +84,7 @@ COMMANDS = {
         "adopt": "care:adopt",
         "embed": "embed:embed",
         "config": "config:config",
+        "completion": "completion:completion",
         "node": "node:node",
         "daily-runner": "daily_runner:daily_runner",
         "uninstall": "uninstall:uninstall",
