@@ -10,8 +10,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hippo_cli.commands.importing import import_path, summary
 from hippo_cli.commands.installing import changes_json, new_installer, replace_option, say_changes
 from hippo_cli.commands.visits import visit
+from hippo_cli.hippo_memory.moving import import_old_option, should_import
+from hippo_cli.hosts.claude_memory import claude_memory_folder
 from hippo_cli.hosts.installer import Installer
 from hippo_cli.output import count, example, json_option, say, say_json, warn
 from hippo_cli.session import dry_run_option, finished, node
@@ -36,6 +39,7 @@ class Store:
     store: Path
     created: bool
     learned: int = 0
+    imported: int = 0
 
 
 @click.command(epilog=example("cd my-project && hippo init", "hippo init --scan ~/code --dry-run"))
@@ -49,9 +53,10 @@ class Store:
 )
 @click.option("--no-hooks", is_flag=True, help="Leave coding agents and their instruction files alone.")
 @click.option("--no-schedule", is_flag=True, help="Do not add the daily run to your crontab.")
-@click.option("--no-learn", is_flag=True, help="Do not learn from git history.")
+@click.option("--no-learn", is_flag=True, help="Do not learn from git history or Claude Code's memory.")
 @click.option("--days", type=float, help="How much git history to learn from.  [default: 30]")
 @click.option("--global", "user_wide", is_flag=True, help="Set up only your own cross-project notes.")
+@import_old_option
 @replace_option
 @dry_run_option
 @json_option
@@ -62,6 +67,7 @@ def init(
     no_learn: bool,
     days: float | None,
     user_wide: bool,
+    import_old: bool | None,
     replace: bool | None,
     dry_run: bool,
     as_json: bool,
@@ -76,16 +82,20 @@ def init(
     installer = new_installer(dry_run, replace)
     learn = None if no_learn else pb.LearnRequest(days=days)
     stores: dict[Path, Store] = {}
+    home, had_notes = find_home(), has_user_project(find_home())
     if user_wide:
-        stores[find_home()] = _user_store(dry_run)
+        stores[home] = _user_store(dry_run)
     elif scan:
         for folder in _repositories_under(scan.expanduser().resolve()):
             try:
-                stores[folder] = _project_store(folder, learn, dry_run, in_passing=True)
+                stores[folder] = _project_store(folder, learn, import_old, dry_run, in_passing=True)
             except (HippoError, OSError) as error:
                 installer.problems.append(f"{folder}: {error}")
     else:
-        stores[Path.cwd()] = _project_store(Path.cwd(), learn, dry_run)
+        stores[Path.cwd()] = _project_store(Path.cwd(), learn, import_old, dry_run)
+    if should_import(home.parent, import_old, is_new=not had_notes, dry_run=dry_run, user_wide=True):
+        with visit(user_project(home)) as stub:
+            _import(stub, home.parent, "hippo", user_wide=True)
     if stores and not user_wide and not no_hooks:
         installer.connect(list(stores))
     if stores and not user_wide and not no_schedule:
@@ -93,17 +103,24 @@ def init(
     _report(list(stores.values()), installer, as_json)
 
 
-def _project_store(folder: Path, learn: pb.LearnRequest | None, dry_run: bool, *, in_passing: bool = False) -> Store:
+def _project_store(
+    folder: Path, learn: pb.LearnRequest | None, import_old: bool | None, dry_run: bool, *, in_passing: bool = False
+) -> Store:
     if dry_run:
         found = _project_at(folder)
         project = found or Project("", folder, folder)
+        should_import(project.store.parent, import_old, is_new=found is None, dry_run=True)
         return Store(project.name, project.store, created=found is None)
     project, is_new = create_project(folder, find_home())
     store = Store(project.name, project.store, is_new)
     with visit(project) if in_passing else nullcontext(node(project)) as stub:
         stub.Status(pb.Empty())  # a store that cannot be opened fails here, and is no mere warning
+        if should_import(project.store.parent, import_old, is_new=is_new, dry_run=False):
+            store.imported += _import(stub, project.store.parent, "hippo")
         if learn is not None:
             store.learned = len(finished(stub.Learn(learn), pb.LearnReport).lessons)
+            if claude_memory := claude_memory_folder(project.root):
+                store.imported += _import(stub, claude_memory, "claude")
         _embed(stub)
     return store
 
@@ -115,6 +132,18 @@ def _user_store(dry_run: bool) -> Store:
         stub.Status(pb.Empty())
         _embed(stub)
     return store
+
+
+def _import(stub: "NodeStub", folder: Path, form: str, *, user_wide: bool = False) -> int:
+    """A source that cannot be read does not stop the rest of the set-up."""
+    try:
+        report = import_path(stub, folder, form, user_wide=user_wide)
+    except HippoError as error:
+        warn(f"{folder} was not imported. {error}")
+        return 0
+    if report.id or report.failed or form == "hippo":
+        warn("\n".join([f"From {folder}: {summary(report)}", *report.errors]))
+    return report.imported
 
 
 def _embed(stub: "NodeStub") -> None:
