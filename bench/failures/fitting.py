@@ -6,6 +6,7 @@ from hippo_node.failures.matching import WEIGHTS, Matcher
 from hippo_node.failures.shell import read_command_line
 from hippo_node.failures.symptom import read_symptom
 from hippo_node.recall.finder import Filters, finder
+from hippo_node.recall.ranking import Found
 from hippo_node.workspace import Call
 
 # No lesson here is shaped like a commit, but real ones are: no one sign may outweigh an exact quote.
@@ -19,10 +20,16 @@ def examples(call: Call, failure: Failure, right: str | None) -> list[Example]:
     symptom, programs = read_symptom(failure.output), read_command_line(failure.command).programs
     if symptom is None:
         return []
+    found: dict[str, Found] = {}
+
+    def gather(candidate: Found) -> bool:
+        found[candidate.memory.id] = candidate
+        return False
+
     with finder(call, Filters()) as looking:
-        found = looking.search(query_of(symptom, programs), 3 * CANDIDATES)
+        looking.search(query_of(symptom, programs), CANDIDATES, gather)
     matcher = Matcher(symptom, programs)
-    judged = ((matcher.signs(each.memory.content, each.match and each.match.cosine), each) for each in found)
+    judged = ((matcher.signs(each.memory.content, each.match and each.match.cosine), each) for each in found.values())
     return [(signs, each.memory.id == right) for signs, each in judged if signs]
 
 
