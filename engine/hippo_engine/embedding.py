@@ -42,7 +42,7 @@ class Model:
         snapshot = self._cache / f"models--{REPOSITORY.replace('/', '--')}" / "snapshots" / REVISION
         self._paths = [snapshot / file for file in FILES]
         self._lock = threading.Lock()
-        self._encoder: _Encoder | None = None
+        self._encoder: Encoder | None = None
         self._damaged = False
 
     @property
@@ -55,7 +55,7 @@ class Model:
         with self._lock:
             if self._encoder is None and self.ready:
                 try:
-                    self._encoder = _Encoder(*self._paths)
+                    self._encoder = Encoder(*self._paths)
                 except Exception:  # the native loaders share no narrower type
                     log.exception("The embedding model is damaged, and will be downloaded again")
                     self._damaged = True
@@ -95,7 +95,9 @@ def shared_model() -> Model:
     return Model()
 
 
-class _Encoder:
+class Encoder:
+    """A transformer as ONNX, with its tokenizer."""
+
     def __init__(self, tokenizer: Path, weights: Path) -> None:
         import onnxruntime
         import tokenizers
@@ -107,12 +109,19 @@ class _Encoder:
         options.enable_cpu_mem_arena = False
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        self._inputs = [wanted.name for wanted in self._session.get_inputs()]
+
+    def run(self, text: str | tuple[str, str]) -> Vector:
+        """The model's first output for a text, or for a pair of them."""
+        # One text at a time: an int8 model scales by the whole batch, so batching would change a text's vector.
+        tokens = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
+        known = {"input_ids": tokens.ids, "attention_mask": tokens.attention_mask, "token_type_ids": tokens.type_ids}
+        inputs = {name: np.array([known[name]], dtype=np.int64) for name in self._inputs}
+        output: Vector = self._session.run(None, inputs)[0][0]
+        return output
 
     def encode(self, text: str) -> Vector:
-        # One text at a time: the int8 model scales by the whole batch, so batching would change a text's vector.
-        ids = np.array([self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids], dtype=np.int64)
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        vector: Vector = self._session.run(None, inputs)[0][0].mean(axis=0)
+        vector: Vector = self.run(text).mean(axis=0)
         vector /= np.linalg.norm(vector)
         return vector
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from hippo_engine.search import SearchIndex
+from hippo_node.services.preparing import prepare
 from hippo_node.workspace import Call, Workspace
 from hippo_peer.library.library import Library
 from hippo_proto.errors import HippoError
@@ -54,6 +55,7 @@ def embed(call: Call) -> EmbedReport:
     if call.reader_if_any():
         call.workspace.library.follow(call.now)
     embedded = index_all(call, indexes(call.workspace))
+    embedded = max(embedded, prepare(call, insist=True))
     call.workspace.tidy()
     return EmbedReport(embedded, model.name)
 

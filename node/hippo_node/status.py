@@ -7,6 +7,7 @@ from sqlalchemy import func, select
 
 from hippo_node.agents import activity, spool
 from hippo_node.indexing import indexes
+from hippo_node.services import summary
 from hippo_node.sleep.sleep import LAST_SLEEP
 from hippo_node.store import mirror
 from hippo_node.store.schema import conflicts, departures, is_active, memories, retractions, waiting
@@ -37,6 +38,7 @@ class StatusReport:
     problems: list[str]
     hooks: list[activity.HookStatus]
     spooled: int
+    services: list[str]
     global_lessons: int = 0
     review_incoming: int = 0
     circles: list[str] = field(default_factory=list)
@@ -51,6 +53,7 @@ class MirrorReport:
 
 def status(call: Call) -> StatusReport:
     workspace, reader = call.workspace, call.reader_if_any()
+    services = summary.describe(call)
     user_wide = waiting_user_wide = 0
     for store in workspace.stores()[1:]:
         with store.read(call.now) as tx:
@@ -85,6 +88,7 @@ def status(call: Call) -> StatusReport:
             problems=[problem for problem, present in problems.items() if present],
             hooks=activity.by_host(tx),
             spooled=len(spool.waiting(call.store)),
+            services=services,
         )
     if reader is None:
         return report

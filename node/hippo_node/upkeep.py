@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from hippo_node.agents import opening
 from hippo_node.indexing import BATCH, indexes
+from hippo_node.services.preparing import Preparer
 from hippo_node.store import mirror
 from hippo_node.workspace import Workspace
 from hippo_proto.clock import current_time
@@ -27,6 +28,7 @@ class Upkeep:
         self._nudged = threading.Event()
         self._stopping = threading.Event()
         self._next_download = 0.0
+        self._services = Preparer(workspace, self._stopping)
         self._thread = threading.Thread(target=self._run, name="upkeep", daemon=True)
         workspace.has_upkeep = True
         self._thread.start()
@@ -62,6 +64,7 @@ class Upkeep:
         self._fetch_model()
         if sum(index.catch_up(BATCH) for index in indexes(workspace)) or behind:
             return True
+        self._services.nudge()
         workspace.tidy()
         return False
 

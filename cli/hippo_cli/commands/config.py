@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from hippo_cli.output import example, json_option, json_text, report, say, say_json
-from hippo_proto.errors import NotFoundError
+from hippo_proto.errors import InvalidInputError, NotFoundError
 from hippo_proto.home import find_home
 from hippo_proto.project import find_project
 from hippo_proto.settings import RULES, change_setting, check_key, load_settings
@@ -42,13 +42,15 @@ def get_setting(key: str, as_json: bool) -> None:
     report(as_json, {key: value}, json_text(value).strip('"'))
 
 
-@config.command("set", epilog=example("hippo config set mirror false"))
+@config.command("set", epilog=example("hippo config set mirror false", "hippo config set llm off --global"))
 @click.argument("key")
 @click.argument("value")
 @_machine_option
 @json_option
 def set_setting(key: str, value: str, machine: bool, as_json: bool) -> None:
     """Change a setting. It holds from the next command on."""
+    if not machine and key in RULES and RULES[key].home_only:
+        raise InvalidInputError(f"A project cannot set {key!r}, or a clone could turn on a service. Add --global.")
     path, stored = change_setting(find_home() if machine else find_project(Path.cwd()).store, key, value)
     report(as_json, {key: stored}, f"Set {key} = {json_text(stored)} in {path}")
 

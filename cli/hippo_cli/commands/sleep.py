@@ -120,6 +120,7 @@ def _describe(report: pb.SleepReport) -> bool:
         "Folded duplicates": [f"{pair.second} into {pair.first}" for pair in report.duplicates],
         "New conflicts, see `hippo conflicts`": [f"{pair.first} and {pair.second}" for pair in report.conflicts],
         "New patterns": [f"{made.id} from {count(len(made.parents), 'episode')}" for made in report.merged],
+        "Facts extracted by a model": report.extracted,
         "Shared": _decisions(found for found in report.decisions if found.circles),
         "Waiting for `hippo review`": _decisions(found for found in report.decisions if found.waiting),
     }
@@ -127,6 +128,8 @@ def _describe(report: pb.SleepReport) -> bool:
         if items:
             say(f"{title} ({len(items):,})", bold=True)
             say("\n".join(f"  {item}" for item in (*items[:LISTED], *["…"][: len(items) > LISTED])))
+    if report.model_tokens:
+        say(f"Spent {count(report.model_tokens, 'token')} on the language model.")
     if report.kept_home:
         say(f"Kept home: {count(report.kept_home, 'memory', 'memories')}. `hippo share --auto --dry-run` says why.")
     return any(sections.values()) or report.kept_home > 0

@@ -111,6 +111,9 @@ class Finder:
         chosen = self._chosen(~memories.c.pinned, limit=limit, by="doc")
         return scored(sorted(chosen, key=lambda found: found.memory.created, reverse=True)[:limit], self._call.now)
 
+    def named(self, ids: Sequence[str]) -> list[Found]:
+        return scored(self._chosen(among(memories.c.id, ids), limit=len(ids)), self._call.now)
+
     def _where_in(self, tx: Transaction) -> ColumnElement[bool]:
         return self._where if tx.adopted or self._filters.unadopted else false()
 

@@ -8,8 +8,9 @@ from hippo_node.memory.lessons import attribution
 from hippo_node.memory.reading import check_limit
 from hippo_node.recall import wording
 from hippo_node.recall.budget import MAX_CHARACTERS, characters, fit, tokens
-from hippo_node.recall.finder import Filters, finder, record_retrieval
+from hippo_node.recall.finder import Filters, record_retrieval
 from hippo_node.recall.ranking import Found
+from hippo_node.services import recalling
 from hippo_node.workspace import Call
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.limits import check_size
@@ -101,8 +102,7 @@ def recall(
     filters = Filters(
         scope, layer, archived, superseded, as_of, unadopted=True, prefer_scope=prefer_scope, cross_project=True
     )
-    with finder(call, filters) as looking:
-        ranked = looking.search(query, check_limit(limit))
+    ranked, candidates = recalling.search(call, filters, query, check_limit(limit))
     render = partial(wording.listing, why=why)
     promised = fit(ranked[: check_limit(min_results)], MAX_CHARACTERS, render)
     shown = promised + fit(ranked[min_results:], max(0, room - sum(map(len, map(render, promised)))), render)
@@ -111,4 +111,4 @@ def recall(
     record_retrieval(call, shown, reinforce=reinforce and as_of is None)
     mode = "hybrid" if call.workspace.model.ready else "keyword"
     hits = [Hit.of(found) for found in shown]
-    return Recollection(query, budget, len(hits), hits, mode, looking.candidates, "".join(map(render, shown)))
+    return Recollection(query, budget, len(hits), hits, mode, candidates, "".join(map(render, shown)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from hippo_engine.compare import CANDIDATE_COSINE, Comparison, Relation, compare, fuller
 from hippo_node.memory.conflicts import disputed
 from hippo_node.memory.model import Memory
+from hippo_node.sleep import extracting
 from hippo_node.store import schema
 from hippo_node.store.schema import conflicts, is_active, is_lasting, is_uncompared, memories, recurrences
 from hippo_node.store.store import Store
@@ -97,6 +98,8 @@ def _apply(tx: Transaction, judged: _Judged, threshold: float, result: Compared)
 def _choose(older: Memory, newer: Memory, in_dispute: set[str]) -> tuple[Memory, Memory] | None:
     """Which to keep and which to fold, if one can go without loss."""
     if bool(older.invalidated_by) != bool(newer.invalidated_by) or len({*older.tags, *newer.tags}) > MAX_TAGS:
+        return None
+    if extracting.SOURCE in (older.source, newer.source):  # a model's words never stand in for a person's
         return None
     for kept, folded in ((older, newer), (newer, older)):
         stays = folded.pinned or folded.layer == "semantic" or folded.id in in_dispute

@@ -1,7 +1,7 @@
 """Sleep's fourth stage: three or more episodes of one phenomenon become a pattern."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -12,6 +12,7 @@ from hippo_engine.database import among
 from hippo_node.memory.admission import admit
 from hippo_node.memory.conflicts import disputed
 from hippo_node.memory.model import Memory, new_memory, union
+from hippo_node.services.writer import Writer
 from hippo_node.store.schema import COMPARED, memories, recurrences
 from hippo_node.store.store import Store
 from hippo_node.store.transaction import Transaction
@@ -29,13 +30,28 @@ class Merge:
     parents: tuple[str, ...]
 
 
-def consolidate(call: Call, store: Store) -> list[Merge]:
+@dataclass(frozen=True)
+class _Plan:
+    episodes: Sequence[Memory]
+    old: Memory | None  # the smaller pattern that it replaces
+    content: str
+    tags: tuple[str, ...]
+
+    @property
+    def id(self) -> str:
+        """By its parents, so that a dry run gives the same."""
+        parents = " ".join(sorted(episode.id for episode in self.episodes))
+        return "sem_" + hashlib.sha256(parents.encode()).hexdigest()[:12]
+
+
+def consolidate(call: Call, store: Store, writer: Writer | None = None) -> list[Merge]:
     merged: dict[str, Merge] = {}
     fresh = memories.c.doc.in_(select(recurrences.c.a).where(recurrences.c.fresh))
-    for docs in store.batches(call.now, fresh, call.progress, "Consolidating", size=20):
+    for docs in store.batches(call.now, fresh, call.progress, "Consolidating", size=1 if writer else 20):
+        worded = _ask(call, store, writer, docs[0]) if writer and not writer.stopped else {}
         with store.write(call.now) as tx:
             for doc in docs:
-                if made := _around(tx, doc):
+                if made := _around(tx, doc, worded):
                     pattern, replaced = made
                     merged.pop(replaced, None)
                     merged[pattern.id] = Merge(pattern.id, pattern.parents)
@@ -43,57 +59,77 @@ def consolidate(call: Call, store: Store) -> list[Merge]:
     return list(merged.values())
 
 
-def _around(tx: Transaction, doc: int) -> tuple[Memory, str] | None:
+def _ask(call: Call, store: Store, writer: Writer, doc: int) -> dict[str, str]:
+    """A model's wording, by the pattern's id. No lock is held meanwhile, so the plan is made again afterwards."""
+    with store.read(call.now) as tx:
+        plan = next((plan for plan in _plans(tx, doc) if not tx.by_id([plan.id])), None)
+    wording = writer.wording(store, plan.episodes) if plan else None
+    return {plan.id: wording} if plan and wording else {}
+
+
+def _around(tx: Transaction, doc: int, worded: Mapping[str, str]) -> tuple[Memory, str] | None:
     """Make a pattern of a memory and those that recur with it, and name the smaller pattern that it replaces."""
+    for plan in _plans(tx, doc):
+        if pattern := _merge(tx, plan, worded.get(plan.id)):
+            return pattern, plan.old.id if plan.old else ""
+    return None
+
+
+def _plans(tx: Transaction, doc: int) -> Iterator[_Plan]:
     linked = tx.by_doc([doc, *tx.sql.scalars(select(recurrences.c.b).where(recurrences.c.a == doc))])
     near = [memory for memory in linked.values() if memory.state == "active"]
-    patterns = [p for p in (*tx.children(m.id for m in near), *near) if p.state == "active" and p.parents]
+    derived = (*tx.children(m.id for m in near), *near)
+    patterns = [p for p in derived if p.state == "active" and len(p.parents) > 1]  # an extracted fact has one
     taken = {parent for pattern in patterns for parent in pattern.parents}
     unfit = disputed(tx, [memory.doc for memory in (*near, *patterns)])
     unfit |= {memory.id for memory in (*near, *patterns) if memory.pinned or memory.invalidated_by}
     free = [memory for memory in near if memory.layer == "episodic" and memory.id not in taken | unfit]
     if not free:
-        return None
+        return
     for old in patterns:
         if old.id not in unfit and len(old.parents) + len(free) <= MAX_EPISODES:
             parents = tx.by_id(old.parents)
-            if len(parents) == len(old.parents) and (pattern := _merge(tx, [*parents, *free], old)):
-                return pattern, old.id
-    pattern = _merge(tx, free[:MAX_EPISODES], None) if len(free) >= MIN_EPISODES else None
-    return (pattern, "") if pattern else None
+            if len(parents) == len(old.parents) and (plan := _plan([*parents, *free], old)):
+                yield plan
+    if len(free) >= MIN_EPISODES and (plan := _plan(free[:MAX_EPISODES], None)):
+        yield plan
 
 
-def _merge(tx: Transaction, episodes: Sequence[Memory], old: Memory | None) -> Memory | None:
+def _plan(episodes: Sequence[Memory], old: Memory | None) -> _Plan | None:
     texts = [episode.content for episode in episodes]
     if any(compare(a, b, None).relation is Relation.CONFLICT for a, b in combinations(texts, 2)):
         return None
     content, tags = word_pattern(texts), union(*(episode.tags for episode in episodes))
     if content is None or len(content.encode()) > MAX_TEXT_BYTES or len(tags) > MAX_TAGS:
         return None
-    admission = admit(tx, _pattern(content, tags, episodes, tx), own_id=True)
+    return _Plan(episodes, old, content, tags)
+
+
+def _merge(tx: Transaction, plan: _Plan, wording: str | None) -> Memory | None:
+    admission = admit(tx, _pattern(plan, wording or plan.content, tx), own_id=True)
     if admission.outcome != "added":
         return None
     pattern = admission.memory
-    if old:
+    if old := plan.old:
         tx.save(pattern := pattern.absorbing(old), old.superseded(pattern.id, tx.now, folded=True))
     tx.mark([pattern.doc], compared=COMPARED)  # it says nothing that its parents did not
-    tx.audit("consolidate", [pattern.id], f"from {' '.join(pattern.parents)}")
+    tx.audit("consolidate", [pattern.id], f"from {' '.join(pattern.parents)}{', by a model' if wording else ''}")
     return pattern
 
 
-def _pattern(content: str, tags: tuple[str, ...], episodes: Sequence[Memory], tx: Transaction) -> Memory:
-    parents = tuple(episode.id for episode in episodes)
+def _pattern(plan: _Plan, content: str, tx: Transaction) -> Memory:
+    episodes = plan.episodes
     stays_home = any(episode.declared == "local" or episode.consent == "withheld" for episode in episodes)
     lasting = min(MAX_HALF_LIFE_DAYS, sum(episode.half_life_days for episode in episodes))
     return new_memory(
         content,
         tx.now,
-        id="sem_" + hashlib.sha256(" ".join(sorted(parents)).encode()).hexdigest()[:12],  # a dry run gives the same
+        id=plan.id,
         layer="semantic",
         recorded_confidence="inferred",
         source="consolidation",
-        parents=parents,
-        tags=tags,
+        parents=tuple(episode.id for episode in episodes),
+        tags=plan.tags,
         scope=episodes[0].scope,
         declared="local" if stays_home else None,
         # It must outlast its parents, or their facts would fade with it.

@@ -4,12 +4,15 @@ from dataclasses import dataclass, field
 
 from hippo_node.agents import spool
 from hippo_node.indexing import index_all, indexes
+from hippo_node.services.choice import chosen
+from hippo_node.services.writer import Writer
 from hippo_node.sharing.outbox import Summary
 from hippo_node.sharing.retraction import sign_retractions
 from hippo_node.sharing.sharing import share_due
 from hippo_node.sleep.archiving import archive
 from hippo_node.sleep.comparing import Pair, compare_new
 from hippo_node.sleep.consolidating import Merge, consolidate
+from hippo_node.sleep.extracting import extract
 from hippo_node.sleep.learning import learn_from_git
 from hippo_node.store.store import Store
 from hippo_node.workspace import Call
@@ -27,6 +30,8 @@ class SleepReport:
     duplicates: list[Pair] = field(default_factory=list)
     conflicts: list[Pair] = field(default_factory=list)
     merged: list[Merge] = field(default_factory=list)
+    extracted: list[str] = field(default_factory=list)
+    model_tokens: int = 0
     decisions: list[Summary] = field(default_factory=list)
     kept_home: int = 0
     sync: SyncReport | None = None
@@ -42,17 +47,19 @@ def sleep(call: Call, *, dry_run: bool, learn: bool = True, share: bool = True) 
         spool.before_sleep(call)
     share = share and call.reader_if_any() is not None
     index_all(call, indexes(workspace))
+    writer = _writer(call, dry_run)
     for real in workspace.stores():
         if not dry_run:
             sign_retractions(call, real)
         with real.long_job(dry_run=dry_run) as store:
             if learn and store.settings.learn and not workspace.is_user_wide(store):
                 _learn(call, store, report)
-            _consolidate(call, store, report)
+            _consolidate(call, store, report, writer)
             if share:
                 _share(call, store, report, dry_run)
             with store.write(call.now) as tx:
                 tx.note(LAST_SLEEP, call.now.isoformat())
+    report.model_tokens = writer.spent if writer else 0
     if share and not dry_run:
         report.sync = _sync(call)
     return report
@@ -78,13 +85,22 @@ def _learn(call: Call, store: Store, report: SleepReport) -> None:
     report.invalidated += learned.invalidated
 
 
-def _consolidate(call: Call, store: Store, report: SleepReport) -> None:
+def _writer(call: Call, dry_run: bool) -> Writer | None:
+    choice = chosen(call, "llm")
+    if choice and dry_run:
+        call.notice(f"A dry run sends nothing. A real sleep would ask {choice} for facts and wordings.")
+    return Writer(call, choice) if choice and not dry_run else None
+
+
+def _consolidate(call: Call, store: Store, report: SleepReport, writer: Writer | None) -> None:
     report.archived += archive(call, store)
     index_all(call, [store.index])
     compared = compare_new(call, store)
     report.duplicates += compared.duplicates
     report.conflicts += compared.conflicts
-    report.merged += consolidate(call, store)
+    report.merged += consolidate(call, store, writer)
+    if writer:
+        report.extracted += extract(call, store, writer)
     index_all(call, [store.index])
 
 
