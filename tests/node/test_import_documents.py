@@ -77,6 +77,7 @@ def test_a_long_paragraph_is_cut_between_sentences_and_loses_nothing():
         "use pnpm\nrun the tests\n",
         "- use pnpm\nrun the tests",
         "1. use pnpm\n\n2) run the tests\n",
+        "-\xa0use\xa0pnpm  \n\x1b[32m- run the tests\x1b[0m\n\x1a",
         "• use pnpm\n• run the tests\n",
         "```\n[2025-03-01] - use pnpm\n[unknown] - run the tests\n```\n",
     ],

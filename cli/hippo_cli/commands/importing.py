@@ -113,7 +113,7 @@ def import_path(stub: "NodeStub", path: Path, form: str = "", **options: Any) ->
 
 def summary(done: pb.ImportReport, dry_run: bool = False) -> str:
     def reasons(numbers: Any) -> str:
-        return ", ".join(f"{number:,} {what}" for what, number in sorted(numbers.items()))
+        return "; ".join(f"{what}: {number:,}" for what, number in sorted(numbers.items()))
 
     parts = [f"{'Would import' if dry_run else 'Imported'} {done.imported:,}"]
     parts[0] += f" (and {reasons(done.also_imported)})" if done.also_imported else ""

@@ -94,10 +94,14 @@ class _Unpacker:
 
     def _opened(self, file: File, depth: int) -> zipfile.ZipFile:
         stream = self._cleanup.enter_context(file.binary() if depth == 1 else self._seekable(file))
+        damaged = InvalidInputError(f"{file} is a damaged or incomplete ZIP archive. Download it again.")
         try:
-            return self._cleanup.enter_context(zipfile.ZipFile(_Metered(stream)))
+            archive = self._cleanup.enter_context(zipfile.ZipFile(_Metered(stream)))
         except (zipfile.BadZipFile, NotImplementedError, ValueError):
-            raise InvalidInputError(f"{file} is a damaged or incomplete ZIP archive. Download it again.") from None
+            raise damaged from None
+        if not all(0 <= entry.header_offset < file.size for entry in archive.infolist()):
+            raise damaged
+        return archive
 
     @contextmanager
     def _seekable(self, file: File) -> Iterator[IO[bytes]]:

@@ -9,7 +9,7 @@ from sqlalchemy import Table
 from hippo_node.importers.schema import imported_rows
 from hippo_node.memory.admission import Admission, admit
 from hippo_node.memory.forgetting import erase, with_derived
-from hippo_node.memory.model import Memory, union
+from hippo_node.memory.model import Memory, new_lesson_id, union
 from hippo_node.store.schema import memories
 from hippo_node.store.transaction import Transaction
 from hippo_proto.text import excerpt, printable
@@ -61,9 +61,9 @@ class Batch:
     def rewrite(self, old: Memory, new: Memory) -> None:
         """For a text that was edited at its source. It still belongs to the import that first brought it."""
         self._erase([old])
-        admission = self._admit(new.absorbing(old), own_id=True)
+        self._report.updated += 1
+        admission = self._admit(replace(new, lesson_id=new_lesson_id()), own_id=True)
         if admission.outcome == "added":
-            self._report.updated += 1
             self.flush()
             was = (imported_rows.c.table_name == memories.name) & (imported_rows.c.row == old.doc)
             self.tx.sql.execute(imported_rows.update().where(was).values(row=admission.memory.doc))
@@ -90,7 +90,7 @@ class Batch:
     def fail(self, where: str, why: str) -> None:
         self._report.failed += 1
         if len(self._report.errors) < REPORTED_ERRORS:
-            self._report.errors.append(printable(f"{excerpt(where, 200)}: {why}"))
+            self._report.errors.append(printable(why if why.startswith(where) else f"{excerpt(where, 200)}: {why}"))
 
     def flush(self) -> None:
         self.tx.audit("import", self._added)

@@ -92,7 +92,7 @@ class _Export:
         reference = f"chatgpt://{as_text(conversation.get('conversation_id') or conversation.get('id'))}"
         for message in _chatgpt_branch(conversation):
             content, metadata = as_object(message.get("content")), as_object(message.get("metadata"))
-            role, recipient = as_object(message.get("author")).get("role"), message.get("recipient") or "all"
+            role, recipient = _role(as_object(message.get("author")).get("role")), message.get("recipient") or "all"
             when = time_or_none(message.get("create_time") or conversation.get("create_time"))
             given = {"artifact_ref": reference, "created": when}
             parts = (
@@ -110,7 +110,7 @@ class _Export:
     def _claude(self, conversation: Object, where: str) -> Iterator[Item]:
         reference = f"claude://{as_text(conversation.get('uuid'))}"
         for message in _claude_branch(conversation):
-            if message.get("sender") == "human":
+            if _role(message.get("sender")) == "human":
                 blocks = (as_object(block) for block in as_list(message.get("content")))
                 text = "\n".join(as_text(block.get("text")) for block in blocks if block.get("type") == "text")
                 when = time_or_none(message.get("created_at") or conversation.get("created_at"))
@@ -139,6 +139,10 @@ class _Export:
         if isinstance(text, str) and text and hash(text) not in self._seen:
             self._seen.add(hash(text))
             yield from read_pasted(text, self._source, origin, tags=_SAVED, **given)
+
+
+def _role(value: object) -> str:
+    return as_text(value).strip().lower()
 
 
 def _unwrapped(instructions: str) -> str:

@@ -24,6 +24,7 @@ _CLAUDE_FILES = ("claude.md", "claude.local.md")
 _MEMORY_TYPES = ("user", "feedback", "project", "reference")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[\w-]+:.*\n|[ \t#].*\n|- .*\n|\n){0,200}?)---[ \t]*(?:\n|\Z)")
 _DATED = re.compile(r"\[(\d[\w ,:./-]{3,30}|date|unknown|no date|n/a)\][.:]?\s+(?:[-–—]\s+)?", re.IGNORECASE)
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\ufeff\x1a\0]")
 _LINK = r"\[[^\]\n]+\]\([^)\s]+\)"
 _ONLY_LINKS = re.compile(rf"(?:[-*\s]*+(?:!?{_LINK}|@[\w./~-]+))++")
 _INDEX_LINE = re.compile(r"\[[^\]\n]+\]\([^):\s]+\.md\)")
@@ -45,7 +46,7 @@ def read_claude(source: Source) -> Iterator[Item]:
 
     def is_claudes(file: File) -> bool:
         folders = (*inside, *file.path.parent.parts)
-        has_notes = is_memory_folder or (".claude" in folders and not {"rules", "memory"}.isdisjoint(folders))
+        has_notes = is_memory_folder or (".claude" in folders and "rules" in folders)
         return file.name in _CLAUDE_FILES or (has_notes and file.suffix == ".md")
 
     return _read(source, is_claudes, "CLAUDE.md, rules or memory files", origin="claude")
@@ -147,7 +148,7 @@ def _text_of(file: File, source: Source) -> str:
     file.check_size(MAX_DOCUMENT_BYTES)
     with file.text(source) as stream:
         text = stream.read()
-    if "\0" in text.rstrip("\0"):
+    if text.rstrip("\0").count("\0") > max(1, len(text) // 1000):
         raise wrong_kind(file, "binary data", "Markdown or text")
     if _OWN_EXPORT.search(text):
         raise InvalidInputError(f"{file} is a Markdown copy of a store, made for reading. Export with --format jsonl.")
@@ -156,7 +157,8 @@ def _text_of(file: File, source: Source) -> str:
 
 def _cleaned(text: str, source: Source) -> str:
     """Redacted before it is split, because a key or a `<private>` span can run across several pieces."""
-    redacted = redact(re.sub(r"\r\n?", "\n", text).replace("\ufeff", "").rstrip("\x1a\0"))
+    visible = _INVISIBLE.sub("", text).replace("\xa0", " ")  # as copying from a page or a terminal leaves them
+    redacted = redact("\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", visible)))
     if redacted.kinds:
         source.notice(REDACTED)
     return redacted.text

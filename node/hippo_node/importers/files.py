@@ -66,7 +66,7 @@ class File:
         try:
             with self.open() as stream:
                 yield stream
-        except (zipfile.BadZipFile, zlib.error, EOFError):
+        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError):
             raise InvalidInputError(f"{self} is damaged in its archive. Download the archive again.") from None
         except PermissionError:
             raise InvalidInputError(f"{self} may not be read. Check its permissions.") from None

@@ -47,6 +47,8 @@ class _Job:
                 for items in _batches(read(source)):
                     with store.write(self.call.now) as tx:
                         _take(items, Batch(tx, report, id, tags))
+                        if report.erased or report.updated:
+                            store.db.request_scrub()
                     self.call.progress("Importing", min(source.done, source.total), source.total)
             except BaseException:
                 self._end(store, report, id, finished=False)
@@ -63,7 +65,6 @@ class _Job:
             if history.end(tx, id, finished=finished) and not self.dry_run:
                 report.id = id
         if (report.erased or report.updated) and not self.dry_run:
-            store.db.request_scrub()
             finish(self.call, store, [])
 
 

@@ -1,5 +1,6 @@
 """What a reader is given and what it yields. Readers run outside any transaction, and never hold a whole file."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -58,7 +59,7 @@ class Keep:
 
 @dataclass(frozen=True)
 class Skip:
-    reason: str  # fixed words that read well after a number
+    reason: str  # fixed words, never a user's text
     count: int = 1
 
 
@@ -81,9 +82,10 @@ Reader = Callable[[Source], Iterator[Item]]
 
 
 def time_or_none(value: object) -> datetime | None:
-    """From Unix seconds or ISO 8601. A time that cannot be read is no reason to lose its text."""
+    """From Unix seconds, milliseconds or ISO 8601. A time that cannot be read is no reason to lose its text."""
     spelled = str(value)
-    with suppress(InvalidInputError, ValueError, OverflowError, OSError):
-        is_seconds = len(spelled) > len("20260301") and spelled.replace(".", "", 1).isdecimal()
-        return datetime.fromtimestamp(float(spelled), UTC) if is_seconds else parse_time(spelled, "The time")
+    if unix := re.fullmatch(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?", spelled):
+        return datetime.fromtimestamp(int(unix[1]), UTC)
+    with suppress(InvalidInputError):
+        return parse_time(spelled, "The time")
     return None

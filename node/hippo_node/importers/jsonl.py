@@ -40,11 +40,14 @@ def read_array(source: Source) -> Iterator[Item]:
     rows = (
         row for element in elements(file, source) for row in as_list(as_object(element).get("memories")) or [element]
     )
-    for number, row in enumerate(rows, 1):
-        if isinstance(row, str):
-            yield Keep(f"Item {number}", source.memory(row, "file"))
-        else:
-            yield row if isinstance(row, Fail) else _item(f"Item {number}", as_object(row), source)
+    try:
+        for number, row in enumerate(rows, 1):
+            if isinstance(row, str):
+                yield Keep(f"Item {number}", source.memory(row, "file"))
+            else:
+                yield row if isinstance(row, Fail) else _item(f"Item {number}", as_object(row), source)
+    except (InvalidInputError, LimitError) as error:
+        yield Fail(str(file), str(error))
 
 
 def _item(where: str, row: str | dict[str, Any], source: Source) -> Item:

@@ -32,7 +32,7 @@ def _resolved(target: str, label: str | None, names: Mapping[str, str]) -> str:
             moment = time_or_none(rest.partition("^")[0])
             return label or (f"{moment:%Y-%m-%d %H:%M} UTC" if moment else "")
         return "@" + (label or rest or kind).lstrip("@")
-    if target in ("private", "/private"):
+    if label is None and ":" not in target:  # no link, so it stays, as `<private>` must
         return f"<{target}>"
     address = target.removeprefix("mailto:").removeprefix("tel:")
     if label and address.partition("//")[2].rstrip("/") != label.rstrip("/") and label != address:

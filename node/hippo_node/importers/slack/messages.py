@@ -144,7 +144,7 @@ def _store(message: Object, ts: str, channel: Channel, names: Mapping[str, str],
     )
     old = _stored(known[id]) if id in known else None
     if old and float(edited) >= float(old.edited) and _differs(old.memory, memory):
-        batch.rewrite(old.memory, replace(memory, scope=memory.scope or old.memory.scope))
+        batch.rewrite(old.memory, replace(memory.absorbing(old.memory), scope=memory.scope or old.memory.scope))
     else:
         batch.keep(memory, own_id=True)
 
