@@ -1,4 +1,4 @@
-"""Each of our parsers, given damaged forms of good input, takes it or refuses it in words. Hook payloads have their own."""
+"""Each parser, given damaged forms of good input, takes it or refuses it in words. Hook payloads are elsewhere."""
 
 import io
 import json

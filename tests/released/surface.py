@@ -41,7 +41,7 @@ DAY = """
     decide 'Use PostgreSQL'
     decide list
     forget mem_000000000001
-    audit
+    audit list
     status
     node status
     peer card --name laptop

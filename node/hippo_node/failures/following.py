@@ -17,7 +17,7 @@ from hippo_node.memory.model import Memory, union
 from hippo_node.recall.finder import record_retrieval
 from hippo_node.recall.ranking import Found
 from hippo_node.workspace import Call
-from hippo_proto.errors import InvalidInputError, LimitError
+from hippo_proto.errors import InvalidInputError, LimitError, StoreError
 
 MAX_ERRORS = 5
 _INTERRUPTED = (124, 129, 130, 141, 143)  # by `timeout`, a hang-up, Ctrl-C, a closed pipe or `kill`
@@ -108,6 +108,7 @@ def _failed(call: Call, line: CommandLine, symptom: Symptom, *, offer: bool, aga
     is_news = not known or known.offered != offered
     if found and is_news:
         record_retrieval(call, [found], reinforce=True)
+        _count(call, offered, "delivered")
     # What passes by itself teaches nothing, and says nothing about the fix that was offered for it.
     if not symptom.transient:
         _open(call, line, symptom, offered, tried)
@@ -166,7 +167,13 @@ def _judge(call: Call, episode: Episode, *, good: bool) -> bool:
     if was_ignored(content, episode):
         return False
     outcome(call, good=good, ids=(episode.offered,))
+    _count(call, episode.offered, "helped" if good else "did not help")
     return True
+
+
+def _count(call: Call, id: str, what: str) -> None:
+    with suppress(StoreError), call.store.write(call.now) as tx:
+        tx.audit("fix", [id], what)
 
 
 def _retry(episode: Episode, line: CommandLine) -> Command | None:
