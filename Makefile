@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 export TEST_HOSTS ?= $(HOME)/.cache/hippo-mesh/test-hosts
 
-.PHONY: install demo test test-hosts soak lint stubs reference bench
+.PHONY: install demo test test-hosts soak test-versions lint stubs reference bench
 
 install: $(INSTALLED)
 
@@ -25,6 +25,9 @@ test-hosts: install
 
 soak: install
 	SOAK=1 $(BIN)/python -m pytest -q -n auto tests/faults
+
+test-versions: install
+	scripts/test-versions $(BIN)
 
 lint: install
 	$(BIN)/ruff check .

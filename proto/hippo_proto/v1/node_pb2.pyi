@@ -3127,6 +3127,7 @@ class StatusReport(_message.Message):
     PROBLEMS_FIELD_NUMBER: _builtins.int
     HOOKS_FIELD_NUMBER: _builtins.int
     SPOOLED_FIELD_NUMBER: _builtins.int
+    SERVICES_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     store: _builtins.str
     memories: _builtins.int
@@ -3159,6 +3160,10 @@ class StatusReport(_message.Message):
     def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def hooks(self) -> _containers.RepeatedCompositeFieldContainer[Global___HookStatus]: ...
+    @_builtins.property
+    def services(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """each optional service, and what it is sent"""
+
     def __init__(
         self,
         *,
@@ -3185,10 +3190,11 @@ class StatusReport(_message.Message):
         problems: _abc.Iterable[_builtins.str] | None = ...,
         hooks: _abc.Iterable[Global___HookStatus] | None = ...,
         spooled: _builtins.int = ...,
+        services: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["last_sleep", b"last_sleep"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["archived", b"archived", "circles", b"circles", "global_lessons", b"global_lessons", "hooks", b"hooks", "last_sleep", b"last_sleep", "layers", b"layers", "memories", b"memories", "model", b"model", "open_conflicts", b"open_conflicts", "peers", b"peers", "pinned", b"pinned", "problems", b"problems", "project", b"project", "review_incoming", b"review_incoming", "review_outgoing", b"review_outgoing", "search", b"search", "shared", b"shared", "sharing", b"sharing", "spooled", b"spooled", "store", b"store", "superseded", b"superseded", "unembedded", b"unembedded", "user_wide", b"user_wide"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archived", b"archived", "circles", b"circles", "global_lessons", b"global_lessons", "hooks", b"hooks", "last_sleep", b"last_sleep", "layers", b"layers", "memories", b"memories", "model", b"model", "open_conflicts", b"open_conflicts", "peers", b"peers", "pinned", b"pinned", "problems", b"problems", "project", b"project", "review_incoming", b"review_incoming", "review_outgoing", b"review_outgoing", "search", b"search", "services", b"services", "shared", b"shared", "sharing", b"sharing", "spooled", b"spooled", "store", b"store", "superseded", b"superseded", "unembedded", b"unembedded", "user_wide", b"user_wide"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
