@@ -26,6 +26,7 @@ def status(as_json: bool) -> None:
             "conflicts": f"{state.open_conflicts:,} open; see `hippo conflicts`" if state.open_conflicts else "",
             "global": f"{state.global_lessons:,} lessons, {state.user_wide:,} notes of your own",
             "search": search + (f" ({state.unembedded:,} not indexed by meaning yet)" if state.unembedded else ""),
+            "services": "\n".join(state.services),
             "sharing": f"{state.shared:,} shared; circles: {', '.join(state.circles)}" if state.sharing else "off",
             "review": waiting if state.review_outgoing or state.review_incoming else "",
             "last sleep": when(state.last_sleep) if state.HasField("last_sleep") else "never",
