@@ -99,6 +99,21 @@ COMMANDS = {
 _TARGETS = {name: target for section in COMMANDS.values() for name, target in section.items()}
 _TAKE_TEXT = ("remember", "recall", "explain", "context", "supersede", "invalidate", "decide")
 _WORDS = "hippo.words"
+# What other tools call it.
+_SYNONYMS = {
+    **dict.fromkeys(("search", "find", "query"), "recall"),
+    **dict.fromkeys(("add", "save", "store"), "remember"),
+    **dict.fromkeys(("rm", "remove", "delete"), "forget"),
+    **dict.fromkeys(("show", "get"), "inspect"),
+    **dict.fromkeys(("push", "pull"), "sync"),
+    **dict.fromkeys(("edit", "update"), "supersede"),
+    "ls": "list",
+    "install": "init",
+    "team": "circle",
+    "pair": "peer",
+    "join": "peer join",
+    "version": "--version",
+}
 
 
 class _LazyGroup(click.Group):
@@ -111,13 +126,13 @@ class _LazyGroup(click.Group):
                 return None
             from difflib import get_close_matches
 
-            near = get_close_matches(cmd_name, _TARGETS, n=1)
+            near = [_SYNONYMS[cmd_name]] if cmd_name in _SYNONYMS else get_close_matches(cmd_name, _TARGETS, n=1)
             ctx.fail(f"No such command {cmd_name!r}." + (f" Did you mean {near[0]!r}?" if near else ""))
         return _load(cmd_name)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[_WORDS] = tuple(args)
-        return super().parse_args(ctx, ["--help"] if args in ([], ["help"]) else args)
+        return super().parse_args(ctx, [*args[1:], "--help"] if args[:1] in ([], ["help"]) else args)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -134,6 +149,9 @@ class _LazyGroup(click.Group):
             flag = error.option_name if isinstance(error, click.NoSuchOption) else ""
             if message := advice(ctx.meta[_WORDS], flag):
                 raise NotFoundError(message) from None
+            if type(error) in (click.UsageError, click.MissingParameter) and error.ctx and error.ctx is not ctx:
+                examples = (error.ctx.command.epilog or "").removeprefix("\b")
+                raise click.UsageError(f"{error.format_message()}\n{examples}", error.ctx) from None
             raise
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -67,6 +67,11 @@ def count(number: int, singular: str, plural: str = "") -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
+def is_interactive() -> bool:
+    """Whether a person would see a question, and could answer it."""
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int], None]]:
     """Yields `report(stage, done, total)`, which draws a bar per stage on a terminal. A total of 0 is unknown."""

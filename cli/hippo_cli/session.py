@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 M = TypeVar("M", bound=Message)
 
-COUNT = click.IntRange(0, 2**62)
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would happen, and change nothing.")
 global_option = click.option("--global", "user_wide", is_flag=True, help="Your own notes, which every project reads.")
 

@@ -3,13 +3,18 @@
 import json
 import shlex
 import subprocess
+import textwrap
+from io import StringIO
 
 import click
 import pytest
 
 from hippo_cli.main import hippo
+from tests.cli.agent_home import home
 from tests.machines import HIPPO
 from tests.projects import LESSON
+
+__all__ = ["home"]
 
 MEMORY_KEYS = (
     "id content tags layer confidence pinned strength half_life_days retrieval_count created last_retrieved state "
@@ -100,6 +105,14 @@ def test_a_days_commands_all_report(project, as_json):
         ("import --jsonl nowhere.jsonl", 1, "nowhere.jsonl"),
         ("remember x --universal --local", 2, "not both"),
         ("recal x", 2, "Did you mean 'recall'"),
+        ("search x", 2, "Did you mean 'recall'"),
+        ("resolve 1", 2, "hippo resolve 3 --keep"),
+        ("snapshot save", 2, "hippo snapshot save --task"),
+        ("list --limit few", 2, "'few' is not a valid number"),
+        ("list --limit -1", 2, "negative"),
+        ("peer join hippo-card-eJzj", 1, "hippo peer invite CARD"),
+        ("peer invite hippo-invite-eJzj", 1, "hippo peer join INVITE"),
+        ("peer join ''", 1, "no invite"),
     ],
 )
 def test_bad_input_gets_one_message_that_names_it(project, line, code, says):
@@ -107,6 +120,57 @@ def test_bad_input_gets_one_message_that_names_it(project, line, code, says):
     assert says in done.stderr
     assert done.stdout == ""
     assert code == 2 or done.stderr.count("\n") == 1
+
+
+def test_help_takes_a_commands_name(project):
+    assert project.hippo("help", "peer", "join").stdout.startswith("Usage: hippo peer join")
+
+
+def test_no_summary_in_the_help_is_cut_short(project):
+    assert "...\n" not in project.hippo("help").stdout.partition("Options:")[2]
+
+
+def test_an_id_may_be_pasted_with_what_was_printed_around_it(project):
+    id = project.remember(LESSON)
+    project.load({"id": "note.", "content": "The dev server uses port 8080"})
+    for pasted in (f"[{id}]", f"{id}.", f"“{id[:8]}”"):
+        assert project.json("inspect", pasted)["id"] == id
+    assert project.json("outcome", "--good", f"[{id}]")["ids"] == [id]
+    assert project.json("inspect", "note.")["id"] == "note."
+
+
+def test_cards_and_invites_survive_quotes_and_wrapping(project, machine):
+    laptop = machine("other")
+    card = laptop.json("peer", "card")["card"]
+    invite = project.hippo("peer", "invite", "--", *textwrap.wrap(f"“{card}”", 60)).stdout
+    assert "Joined" in laptop.run("peer", "join", "-", stdin=f"```\n{textwrap.fill(invite, 60)}\n```").stdout
+    assert "own card" in project.hippo("peer", "invite", project.json("peer", "card")["card"]).stderr
+
+
+def test_a_backup_makes_its_folder(project, tmp_path):
+    project.remember(LESSON)
+    assert project.json("backup", tmp_path / "backups/shop.db")["memories"] == 1
+
+
+@pytest.mark.parametrize(("answer", "store_in"), [("y", "app"), ("n", "docs"), (None, "docs")])
+def test_init_in_a_subfolder_offers_the_whole_repository(home, project, monkeypatch, answer, store_in):
+    project.folder /= "docs"
+    project.folder.mkdir()
+    monkeypatch.setattr("hippo_cli.commands.init.is_interactive", lambda: answer is not None)
+    monkeypatch.setattr("sys.stdin", StringIO(answer))
+    done = project.hippo("init", "--no-hooks", "--no-schedule", "--no-learn")
+    assert "inside the repository" in done.stderr
+    assert f"store of {store_in} in" in done.stdout
+
+
+def test_leaving_a_circle_asks_first_on_a_terminal(project, monkeypatch):
+    project.hippo("circle", "create", "acme")
+    monkeypatch.setattr("hippo_cli.commands.peering.circle.is_interactive", lambda: True)
+    monkeypatch.setattr("sys.stdin", StringIO("n\ny\n"))
+    project.hippo("circle", "leave", "acme", code=1)
+    assert "acme" in project.hippo("circle", "list").stdout
+    project.hippo("circle", "leave", "acme")
+    assert "acme" not in project.hippo("circle", "list").stdout
 
 
 def test_a_folder_without_a_store_is_told_to_init(machine):

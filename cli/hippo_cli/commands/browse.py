@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
+from hippo_cli.arguments import COUNT, ID
 from hippo_cli.output import count, example, json_option, say, say_fields, say_json, when
-from hippo_cli.session import COUNT, finished, global_option, node
+from hippo_cli.session import finished, global_option, node
 from hippo_proto.mapping import plain
 from hippo_proto.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
@@ -36,7 +37,7 @@ def list_memories(as_json: bool, **options: Any) -> None:
 
 
 @click.command(epilog=example("hippo inspect mem_3f9a"))
-@click.argument("id")
+@click.argument("id", type=ID)
 @json_option
 def inspect(id: str, as_json: bool) -> None:
     """Show one memory, with its provenance and its strength."""
@@ -68,7 +69,7 @@ def inspect(id: str, as_json: bool) -> None:
 
 
 @click.command(epilog=example("hippo trace mem_3f9a"))
-@click.argument("id")
+@click.argument("id", type=ID)
 @json_option
 def trace(id: str, as_json: bool) -> None:
     """Show why a memory has its strength, and where that is heading."""

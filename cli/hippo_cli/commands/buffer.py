@@ -4,9 +4,10 @@ from typing import Any
 
 import click
 
+from hippo_cli.arguments import COUNT
 from hippo_cli.hippo_memory.keys import note_json
 from hippo_cli.output import count, example, json_option, report, say, say_json
-from hippo_cli.session import COUNT, finished, node
+from hippo_cli.session import finished, node
 from hippo_proto.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
 

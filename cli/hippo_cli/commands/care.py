@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hippo_cli.output import count, example, json_option, report, say, say_json, warn
+from hippo_cli.output import count, example, json_option, progress, report, say, say_json, warn
 from hippo_cli.session import global_option
 from hippo_client import launcher
 from hippo_proto.address import address_of
@@ -31,7 +31,11 @@ def doctor(fix: bool, as_json: bool) -> None:
     project = None
     with suppress(NotFoundError):
         project = find_project(Path.cwd())
-    results = [{"name": name, **_examine(check, fix)} for name, check in _checks(project)]
+    checks, results = list(_checks(project)), []
+    with progress() as show:
+        for done, (name, check) in enumerate(checks):
+            show("Checking", done, len(checks))
+            results.append({"name": name, **_examine(check, fix)})
     is_sound = all(result["status"] != "problem" for result in results)
     if as_json:
         say_json({"ok": is_sound, "checks": results})
@@ -56,11 +60,16 @@ def backup(file: Path, restore: bool, user_wide: bool, as_json: bool) -> None:
     home = find_home()
     project = user_project(home) if user_wide else find_project(Path.cwd())
     if not restore:
-        total = backups.back_up(project, home, file, current_time())
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with progress() as show:
+            show("Backing up", 0, 0)
+            total = backups.back_up(project, home, file, current_time())
         report(as_json, {"file": str(file), "memories": total}, f"Wrote {count(total, 'memory', 'memories')} to {file}")
         return
     launcher.stop(address_of(project, home))
-    done = backups.restore(project, home, file, current_time())
+    with progress() as show:
+        show("Restoring", 0, 0)
+        done = backups.restore(project, home, file, current_time())
     if done.forgotten_since is None:
         warn("The old store could not be read, so what you forgot after the backup is back. It is not shared again.")
     kept = f" The store that it replaced is {done.replaced}" if done.replaced else ""
@@ -70,7 +79,7 @@ def backup(file: Path, restore: bool, user_wide: bool, as_json: bool) -> None:
 @click.command(epilog=example("hippo list --all", "hippo adopt"))
 @json_option
 def adopt(as_json: bool) -> None:
-    """Trust a store that came with a clone or a copy, and let its text reach your agents."""
+    """Trust a store that came with a clone or a copy. Its text then reaches your agents."""
     from hippo_node.care import adopting
 
     project, home = find_project(Path.cwd()), find_home()

@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
+from hippo_cli.arguments import COUNT, ID
 from hippo_cli.output import example, json_option, report, say, say_json
-from hippo_cli.session import COUNT, finished, global_option, node
+from hippo_cli.session import finished, global_option, node
 from hippo_proto.v1 import node_pb2 as pb
 
 
@@ -27,7 +28,7 @@ def conflicts(as_json: bool, **options: Any) -> None:
 
 @click.command(epilog=example("hippo resolve 3 --keep mem_3f9a"))
 @click.argument("conflict", type=COUNT)
-@click.option("--keep", metavar="ID", help="The side that holds. The other is superseded.")
+@click.option("--keep", type=ID, help="The side that holds. The other is superseded.")
 @click.option("--forget", is_flag=True, help="Erase the other side.")
 @click.option("--both", is_flag=True, help="Both hold: they do not really disagree.")
 @global_option

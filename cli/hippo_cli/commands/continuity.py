@@ -4,9 +4,10 @@ from typing import Any
 
 import click
 
+from hippo_cli.arguments import COUNT
 from hippo_cli.hippo_memory.keys import events_json, handoff_json
 from hippo_cli.output import count, example, json_option, report, say, say_fields, say_json, when
-from hippo_cli.session import COUNT, finished, node
+from hippo_cli.session import finished, node
 from hippo_proto.mapping import plain
 from hippo_proto.v1 import node_pb2 as pb
 
@@ -169,4 +170,4 @@ def _show(as_json: bool, wanted: list[str], **options: Any) -> None:
         for event in work.events:
             say_fields({when(event.created_at): f"{event.event_type}: {event.content}"})
     if not present and "handoff_id" not in options:
-        say(f"No {' or '.join(wanted)} yet.")
+        say(f"No {', '.join(wanted[:-1])}{' or ' if wanted[:-1] else ''}{wanted[-1]} yet.")

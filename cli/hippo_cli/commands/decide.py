@@ -2,8 +2,9 @@
 
 import click
 
+from hippo_cli.arguments import COUNT
 from hippo_cli.output import example, json_option, report, say, say_json, when
-from hippo_cli.session import COUNT, finished, node, text_of
+from hippo_cli.session import finished, node, text_of
 from hippo_proto.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
 

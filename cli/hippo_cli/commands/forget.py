@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from hippo_cli.arguments import ID
 from hippo_cli.output import count, example, json_option, say, say_json, warn
 from hippo_cli.session import dry_run_option, finished, global_option, node
 from hippo_proto.mapping import plain
@@ -14,7 +15,7 @@ PREVIEWED = 30
 
 
 @click.command(epilog=example("hippo forget mem_3f9a", "hippo forget --owner alice --yes"))
-@click.argument("id", required=False)
+@click.argument("id", type=ID, required=False)
 @click.option("--owner", help="All memories with this owner.")
 @click.option("--source", help="All memories from this source.")
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="All memories with this tag.")

@@ -16,12 +16,13 @@ from hippo_cli.commands.visits import visit
 from hippo_cli.hippo_memory.moving import import_old_option, should_import
 from hippo_cli.hosts.claude_memory import claude_memory_folder
 from hippo_cli.hosts.installer import Installer
-from hippo_cli.output import count, example, json_option, say, say_json, warn
+from hippo_cli.output import count, example, is_interactive, json_option, say, say_json, warn
 from hippo_cli.session import dry_run_option, finished, node
 from hippo_proto.errors import HippoError, NotFoundError, UnavailableError
 from hippo_proto.home import find_home
 from hippo_proto.places import STORE
 from hippo_proto.project import Project, create_project, find_project, has_user_project, user_project
+from hippo_proto.text import printable
 from hippo_proto.v1 import node_pb2 as pb
 
 if TYPE_CHECKING:
@@ -92,7 +93,8 @@ def init(
             except (HippoError, OSError) as error:
                 installer.problems.append(f"{folder}: {error}")
     else:
-        stores[Path.cwd()] = _project_store(Path.cwd(), learn, import_old, dry_run)
+        folder = _meant_folder(Path.cwd(), may_ask=not dry_run and is_interactive())
+        stores[folder] = _project_store(folder, learn, import_old, dry_run)
     if should_import(home.parent, import_old, is_new=not had_notes, dry_run=dry_run, user_wide=True):
         with visit(user_project(home)) as stub:
             _import(stub, home.parent, "hippo", user_wide=True)
@@ -101,6 +103,21 @@ def init(
     if stores and not user_wide and not no_schedule:
         installer.schedule()
     _report(list(stores.values()), installer, as_json)
+
+
+def _meant_folder(here: Path, *, may_ask: bool) -> Path:
+    """A subfolder can have a store of its own, as in a monorepo, but more often one just happens to stand in it."""
+    top = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    if top in (here, Path.home()) or _project_at(here):
+        return here
+    inside = f"This folder is inside the repository {top}."
+    if may_ask:
+        return (
+            top if click.confirm(printable(f"{inside} Set up all of that instead?"), default=True, err=True) else here
+        )
+    warn(f"{inside} Its memory will be separate.")
+    warn("For one memory in the whole repository, keep no .hippo here, and run `hippo init` there.")
+    return here
 
 
 def _project_store(

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from hippo_cli.arguments import ID
 from hippo_cli.output import count, example, json_option, report, say, say_json, warn
 from hippo_cli.session import dry_run_option, finished, node, text_of
 from hippo_proto.errors import NotFoundError
@@ -12,15 +13,16 @@ from hippo_proto.v1 import node_pb2 as pb
 
 
 @click.command(epilog=example("hippo outcome --good", "hippo outcome --bad --id g_81c2"))
+@click.argument("named", metavar="[ID]...", type=ID, nargs=-1)
 @click.option("--good", is_flag=True, help="It helped, and will fade more slowly.")
 @click.option("--bad", is_flag=True, help="It misled, and will fade faster.")
-@click.option("--id", "ids", multiple=True, metavar="ID", help="Default: what the last recall or context returned.")
+@click.option("--id", "ids", multiple=True, type=ID, help="Default: what the last recall or context returned.")
 @json_option
-def outcome(good: bool, bad: bool, ids: tuple[str, ...], as_json: bool) -> None:
+def outcome(named: tuple[str, ...], good: bool, bad: bool, ids: tuple[str, ...], as_json: bool) -> None:
     """Say whether memories helped. For a shared lesson, that is a signed vote."""
     if good == bad:
         raise click.UsageError("Give --good or --bad.")
-    stub = node()
+    stub, ids = node(), (*named, *ids)
     try:
         changed = stub.Outcome(pb.OutcomeRequest(good=good, ids=ids))
     except NotFoundError as error:  # it may have been forgotten since it was recalled, which must not fail a hook
@@ -31,7 +33,7 @@ def outcome(good: bool, bad: bool, ids: tuple[str, ...], as_json: bool) -> None:
 
 
 @click.command(epilog=example("hippo pin mem_3f9a"))
-@click.argument("id")
+@click.argument("id", type=ID)
 @json_option
 def pin(id: str, as_json: bool) -> None:
     """Make a memory a rule, which never fades."""
@@ -40,7 +42,7 @@ def pin(id: str, as_json: bool) -> None:
 
 
 @click.command(epilog=example("hippo unpin mem_3f9a"))
-@click.argument("id")
+@click.argument("id", type=ID)
 @json_option
 def unpin(id: str, as_json: bool) -> None:
     """Let a pinned memory fade again."""
@@ -49,7 +51,7 @@ def unpin(id: str, as_json: bool) -> None:
 
 
 @click.command(epilog=example("hippo list --archived", "hippo restore mem_3f9a"))
-@click.argument("id")
+@click.argument("id", type=ID)
 @json_option
 def restore(id: str, as_json: bool) -> None:
     """Bring back an archived, superseded or outdated memory."""
@@ -58,7 +60,7 @@ def restore(id: str, as_json: bool) -> None:
 
 
 @click.command(epilog=example('hippo supersede mem_3f9a "The dev server now uses port 9090"'))
-@click.argument("id")
+@click.argument("id", type=ID)
 @click.argument("text", nargs=-1, required=True)
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Default: the old memory's tags.")
 @click.option("--pin", "pinned", is_flag=True, help="Pin the new memory.")
@@ -72,7 +74,7 @@ def supersede(id: str, text: tuple[str, ...], as_json: bool, **options: Any) -> 
 
 @click.command(epilog=example('hippo invalidate webpack --reason "moved to vite"', "hippo invalidate --undo 4be91c0"))
 @click.argument("name", nargs=-1)
-@click.option("--id", help="This one memory, in place of all that use a name.")
+@click.option("--id", type=ID, help="This one memory, in place of all that use a name.")
 @click.option("--reason", help="Shown beside the memory from now on.")
 @click.option("--undo", "undo_commit", metavar="COMMIT", help="Take back what a migration commit marked.")
 @dry_run_option

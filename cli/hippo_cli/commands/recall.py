@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from hippo_cli.arguments import COUNT
 from hippo_cli.output import example, json_option, say, say_json, warn
-from hippo_cli.session import COUNT, node, text_of
+from hippo_cli.session import node, text_of
 from hippo_proto.clock import parse_time
 from hippo_proto.mapping import plain
 from hippo_proto.v1 import node_pb2 as pb

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from hippo_cli.arguments import ID
 from hippo_cli.output import example, json_option, report, say, say_json
 from hippo_cli.session import finished, node
 from hippo_proto.errors import HippoError
@@ -28,6 +29,8 @@ def review(ctx: click.Context, only_list: bool, as_json: bool) -> None:
         return
     asks = sys.stdin.isatty() and sys.stdout.isatty() and not only_list
     items = [*queue.outgoing, *queue.incoming]
+    if len(items) > 1:
+        say(f"{len(items):,} lessons wait: {len(queue.outgoing):,} to go out, {len(queue.incoming):,} to come in.\n")
     for item in items:
         _show(item)
         if asks and not _ask(stub, item):
@@ -39,7 +42,7 @@ def review(ctx: click.Context, only_list: bool, as_json: bool) -> None:
 
 
 @review.command(epilog=example('hippo review approve mem_3f9a --text "Flush the ledger before the nightly job"'))
-@click.argument("id")
+@click.argument("id", type=ID)
 @click.option("--generalised", "--generalized", is_flag=True, help="Send the suggested wording, without the names.")
 @click.option("--text", "wording", help="Send this wording. The memory itself stays as it is.")
 @json_option
@@ -50,7 +53,7 @@ def approve(as_json: bool, **options: Any) -> None:
 
 
 @review.command(epilog=example("hippo review reject g_81c2"))
-@click.argument("id")
+@click.argument("id", type=ID)
 @json_option
 def reject(id: str, as_json: bool) -> None:
     """Keep a lesson home, or keep one out of sight."""
@@ -74,9 +77,11 @@ def _ask(stub: NodeStub, item: pb.ReviewItem) -> bool:
     choices = ["approve", *(["generalised"] if item.suggestion else []), *([] if item.author else ["edit"])]
     choices += ["reject", "skip", "quit"]
     question = ", ".join(f"[{choice[0]}]{choice[1:]}" for choice in choices)
-    keys = click.Choice([choice[0] for choice in choices], case_sensitive=False)
-    key = click.prompt(question, type=keys, default="s", show_choices=False)
+    answers = click.Choice([*(choice[0] for choice in choices), *choices], case_sensitive=False)
+    key = click.prompt(question, type=answers, default="s", show_choices=False)[0]
     wording = click.edit(item.suggestion or item.content) if key == "e" else None
+    if key == "e" and not wording:
+        say("No wording was saved, so it still waits.")
     if key in "agr" or wording:
         request = pb.ReviewRequest(id=item.id, approve=key != "r", generalised=key == "g", wording=wording)
         try:

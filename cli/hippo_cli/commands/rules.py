@@ -2,6 +2,7 @@
 
 import click
 
+from hippo_cli.arguments import ID
 from hippo_cli.output import example, json_option, report, say, say_json
 from hippo_cli.session import connect
 from hippo_proto.text import excerpt
@@ -31,7 +32,7 @@ def list_rules(as_json: bool) -> None:
 
 
 @rules.command(epilog=example("hippo rules drop mem_1a2b3c4d5e6f"))
-@click.argument("id")
+@click.argument("id", type=ID)
 @json_option
 def drop(id: str, as_json: bool) -> None:
     """Stop telling agents a rule."""

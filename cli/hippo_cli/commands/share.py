@@ -4,6 +4,7 @@ from collections import Counter
 
 import click
 
+from hippo_cli.arguments import ID
 from hippo_cli.output import example, json_option, report, say, say_json, when
 from hippo_cli.session import dry_run_option, finished, node
 from hippo_proto.text import excerpt
@@ -11,7 +12,7 @@ from hippo_proto.v1 import node_pb2 as pb
 
 
 @click.command(epilog=example("hippo share --auto --dry-run", "hippo share mem_3f9a"))
-@click.argument("id", required=False)
+@click.argument("id", type=ID, required=False)
 @click.option("--auto", is_flag=True, help="Judge every active memory, as sleep judges the new ones.")
 @click.option("--force", is_flag=True, help="Share ID whatever its score. The privacy gate still applies.")
 @click.option("--min-score", type=float, help="With --auto, the score that a lesson needs.  [default: 0.6]")
@@ -38,7 +39,7 @@ def share(id: str | None, auto: bool, force: bool, min_score: float | None, dry_
 
 
 @click.command(epilog=example("hippo unshare mem_3f9a && hippo sync"))
-@click.argument("id")
+@click.argument("id", type=ID)
 @json_option
 def unshare(id: str, as_json: bool) -> None:
     """Retract a lesson from every circle, and keep it here."""
@@ -72,7 +73,7 @@ def shared(as_json: bool) -> None:
 
 
 @click.command(epilog=example("hippo promote mem_3f9a"))
-@click.argument("id")
+@click.argument("id", type=ID)
 @json_option
 def promote(id: str, as_json: bool) -> None:
     """Move a memory to your own notes, which every project on this machine reads."""

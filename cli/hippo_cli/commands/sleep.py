@@ -44,8 +44,8 @@ def _say_sleep(report: pb.SleepReport, dry_run: bool) -> None:
         say("Nothing to do.")
     if report.sync.peers:
         reached = sum(peer.ok for peer in report.sync.peers)
-        peers = count(len(report.sync.peers), "peer")
-        say(f"Synced with {reached} of {peers}: {report.sync.sent:,} records sent, {report.sync.received:,} received.")
+        peers, sent = count(len(report.sync.peers), "peer"), count(report.sync.sent, "record")
+        say(f"Synced with {reached} of {peers}: {sent} sent, {report.sync.received:,} received.")
     if dry_run:
         say("This was a dry run. Nothing changed.", dim=True)
 
@@ -121,8 +121,8 @@ def _describe(report: pb.SleepReport) -> bool:
         "New conflicts, see `hippo conflicts`": [f"{pair.first} and {pair.second}" for pair in report.conflicts],
         "New patterns": [f"{made.id} from {count(len(made.parents), 'episode')}" for made in report.merged],
         "Facts extracted by a model": report.extracted,
-        "Shared": _decisions(found for found in report.decisions if found.circles),
-        "Waiting for `hippo review`": _decisions(found for found in report.decisions if found.waiting),
+        "Shared": [_decision(found, found.circles) for found in report.decisions if found.circles],
+        "Waiting for `hippo review`": [_decision(found, found.waiting) for found in report.decisions if found.waiting],
     }
     for title, items in sections.items():
         if items:
@@ -135,5 +135,7 @@ def _describe(report: pb.SleepReport) -> bool:
     return any(sections.values()) or report.kept_home > 0
 
 
-def _decisions(candidates: Iterable[pb.Candidate]) -> list[str]:
-    return [f"{c.id}  {excerpt(c.content)}\n    score {c.score:.2f}: {'; '.join(c.reasons)}" for c in candidates]
+def _decision(found: pb.Candidate, circles: Iterable[str]) -> str:
+    """One lesson can go to one circle and wait for another, so each line names its own."""
+    why = f"to {', '.join(circles)}; score {found.score:.2f}: {'; '.join(found.reasons)}"
+    return f"{found.id}  {excerpt(found.content)}\n    {why}"

@@ -1,11 +1,10 @@
 """For `init`: finding hippo-memory's stores, and offering to take them in."""
 
-import sys
 from pathlib import Path
 
 import click
 
-from hippo_cli.output import warn
+from hippo_cli.output import is_interactive, warn
 from hippo_proto.text import printable
 
 import_old_option = click.option(
@@ -28,7 +27,7 @@ def should_import(folder: Path, wanted: bool | None, *, is_new: bool, dry_run: b
         return False
     if wanted:
         return True
-    if sys.stdin.isatty() and sys.stderr.isatty():
+    if is_interactive():
         return click.confirm(f"{found} Import it? It stays unchanged.", default=True, err=True)
     warn(f"{found} To take it in, run `hippo import --hippo{' --global`' if user_wide else '` in that project'}.")
     return False

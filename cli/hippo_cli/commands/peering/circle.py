@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from hippo_cli.commands.peering.opening import open_mesh
-from hippo_cli.output import example, json_option, say, say_json
+from hippo_cli.output import example, is_interactive, json_option, say, say_json
 from hippo_proto.errors import NotFoundError
 from hippo_proto.project import find_project
 
@@ -90,8 +90,9 @@ def hold(name: str, off: bool, as_json: bool) -> None:
 
 @circle.command(epilog=example("hippo sync && hippo circle leave acme"))
 @click.argument("name")
+@click.option("--yes", is_flag=True, help="Do not ask, even on a terminal.")
 @json_option
-def leave(name: str, as_json: bool) -> None:
+def leave(name: str, yes: bool, as_json: bool) -> None:
     """Erase a circle from this machine. The others keep your lessons.
 
     Sync first, so that your last retractions reach them.
@@ -99,6 +100,9 @@ def leave(name: str, as_json: bool) -> None:
     from hippo_peer.circles import joining
 
     with open_mesh() as mesh:
+        mesh.machine.circle(name)  # so that a mistyped name is refused before the question
+        if is_interactive() and not yes:
+            click.confirm(f"Erase {name} from this machine? To return, you need an invite.", abort=True, err=True)
         joining.leave(mesh.machine, name)
     if as_json:
         say_json({"left": name})
@@ -134,7 +138,10 @@ def _this_project() -> "ProjectRef":
 
 
 def _projects(remote: str | None) -> "ProjectRef | str":
-    return _this_project() if remote is None else remote
+    try:
+        return _this_project() if remote is None else remote
+    except NotFoundError:
+        raise NotFoundError("This is no project. Run this in one, after `hippo init`, or give --remote GLOB.") from None
 
 
 def _label(remote: str | None) -> str:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 import click
 
+from hippo_cli.arguments import pastes
 from hippo_cli.commands.peering.opening import ROLES, circle_option, open_mesh
 from hippo_cli.output import count, example, json_option, say, say_json
 
@@ -45,7 +46,8 @@ def invite(cards: tuple[str, ...], circle: str | None, role: str | None, replace
     from hippo_peer.circles import members
 
     with open_mesh() as mesh:
-        invited = members.invite(mesh.machine, cards, circle, role, replaces)
+        invited = members.invite(mesh.machine, pastes("card", cards), circle, role, replaces)
+        is_own_card = mesh.key in invited.names
     if as_json:
         say_json(asdict(invited))
         return
@@ -53,21 +55,27 @@ def invite(cards: tuple[str, ...], circle: str | None, role: str | None, replace
     _advise(f"Invited to {invited.circle} (id {invited.circle_id[:12]}) as {invited.role}:")
     for key, name in invited.names.items():
         _advise(f"  {key[:12]}  {name}")
-    _advise("Next, there: hippo peer join INVITE")
+    if is_own_card:
+        _advise("That is this machine's own card. To add another machine, run `hippo peer card` there.")
+    else:
+        _advise("Next, there: hippo peer join INVITE")
 
 
 @click.command(epilog=example("hippo peer join hippo-invite-...", "hippo peer join - < invite.txt"))
-@click.argument("text", metavar="INVITE")
+@click.argument("words", metavar="INVITE", nargs=-1, required=True)
 @click.option("--as", "alias", metavar="NAME", help="Call the circle by another name on this machine.")
 @click.option("--yes", is_flag=True, help="Move this machine's lessons into the personal circle that it joins.")
 @json_option
-def join(text: str, alias: str | None, yes: bool, as_json: bool) -> None:
+def join(words: tuple[str, ...], alias: str | None, yes: bool, as_json: bool) -> None:
     """Join a circle, and so trust its members. Needs no network."""
     from hippo_peer.circles import joining
     from hippo_peer.circles.paste import MAX_PASTE_BYTES
 
-    if text == "-":
-        text = sys.stdin.buffer.read(2 * MAX_PASTE_BYTES).decode(errors="replace")
+    if words == ("-",):
+        words = (sys.stdin.buffer.read(2 * MAX_PASTE_BYTES).decode(errors="replace"),)
+    text, *others = pastes("invite", words)
+    if others:
+        raise click.UsageError("Give one invite at a time.")
     with open_mesh() as mesh:
         joined = joining.join(mesh.machine, text, alias=alias, move_lessons=yes)
     if as_json:

@@ -56,6 +56,8 @@ def peers(key: str | None, as_json: bool) -> None:
     elif key:
         for lesson in lessons:
             say(f"{lesson.lesson_id}  {'' if lesson.visible else '(hidden) '}{' '.join(lesson.text.split())[:120]}")
+        if not lessons:
+            say("That member has shared no lesson.")
     elif as_json:
         say_json({"peers": [asdict(contributor) for contributor in found]})
     else:
@@ -74,7 +76,7 @@ def _document(state: "PeerState") -> dict[str, Any]:
 
 
 def _remarks(state: "PeerState") -> list[str]:
-    synced = f"synced {state.last_success.astimezone():%Y-%m-%d %H:%M}" if state.last_success else ""
+    synced = f"synced {state.last_success.astimezone():%Y-%m-%d %H:%M %Z}" if state.last_success else ""
     remarks = [
         state.role or ("revoked" if state.key else ""),
         "muted" if state.muted else "",

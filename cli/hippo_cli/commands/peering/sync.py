@@ -57,7 +57,10 @@ def sync(
             report = mesh.sync(report_progress)
     if (folder or export_to) and not as_json:
         say(f"Whoever can read {folder or export_to} can read the lessons of the circle {circle}.", dim=True)
-    _tell(report, as_json)
+    if export_to and not as_json:
+        say(f"Wrote {count(report.sent, 'record')} to {export_to}. On another member: hippo sync --import FILE")
+    else:
+        _tell(report, as_json)
 
 
 def _tell(report: "SyncReport", as_json: bool) -> None:
@@ -66,7 +69,8 @@ def _tell(report: "SyncReport", as_json: bool) -> None:
     if as_json:
         say_json(asdict(report))
     elif not report.peers:
-        say("There is no peer or folder to dial from here. See `hippo peer --help` to pair, or use --folder.")
+        say("There is no peer or folder to dial from here. If this is the machine that serves, sync on the others.")
+        say("See `hippo peer --help` to pair, or use --folder.", dim=True)
     elif reached or report.sent or report.received:
         rejected = f", rejected {report.rejected:,}" if report.rejected else ""
         via = f" ({', '.join(reached)})" if reached else ""
