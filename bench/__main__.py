@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from bench import commands, global_store, hook, sync
+from bench import commands, global_store, hook, imports, sync
 from bench.stores import Stores
 from bench.timing import Row
 
@@ -18,6 +18,7 @@ PARTS: dict[str, Callable[[Stores, list[int]], Iterable[Row]]] = {
     "sleep": commands.sleep,
     "idle": commands.idle,
     "global": global_store.large,
+    "imports": imports.run,
     "sync": lambda stores, sizes: sync.run(quick=sizes != SIZES),
 }
 

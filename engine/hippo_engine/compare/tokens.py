@@ -14,7 +14,7 @@ class Kind(Enum):
     NAME = auto()  # set as code, or capitalised where English would not ask for it
     LITERAL = auto()  # a path, flag, identifier or operator
     NUMBER = auto()
-    LABEL = auto()  # a number that names a thing, as in "issue 12"
+    LABEL = auto()  # a number that names a thing, as in "ticket 12"
     FOREIGN = auto()  # in a language that neither the lexicon nor the model knows
     MARK = auto()
 

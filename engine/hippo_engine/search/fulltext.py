@@ -5,7 +5,8 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Select, Table, delete, select
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, Connection, Select, Table, select
 
 from hippo_engine.database import among
 from hippo_engine.search.analysis import index_terms
@@ -27,7 +28,8 @@ class FullText:
         connection.exec_driver_sql("UPDATE search_state SET documents = documents + ?", (len(rows),))
 
     def remove(self, connection: Connection, docs: Iterable[int]) -> None:
-        if removed := connection.execute(delete(search_text).where(among(search_text.c.rowid, docs))).rowcount:
+        statement = "DELETE FROM search_text WHERE rowid IN (SELECT value FROM json_each(?))"
+        if removed := connection.exec_driver_sql(statement, (json.dumps(list(docs)),)).rowcount:
             connection.exec_driver_sql("UPDATE search_state SET documents = documents - ?", (removed,))
 
     def size(self, connection: Connection) -> int:
@@ -65,7 +67,7 @@ class FullText:
     def having_all(self, connection: Connection, terms: Sequence[str], where: ColumnElement[bool] | None) -> list[int]:
         return list(connection.scalars(self._matching(terms, "AND", where))) if terms else []
 
-    def _ranked(self, connection: Connection, terms: list[str]) -> list[int]:
+    def _ranked(self, connection: Connection, terms: list[str]) -> NDArray[np.intp]:
         query = "SELECT group_concat(rowid) FROM search_text WHERE search_text MATCH ?"
         listed = (connection.exec_driver_sql(query, (_quoted(term),)).scalar_one() for term in terms)
         postings = [np.fromstring(text, np.int64, sep=",") for text in listed]
@@ -73,21 +75,21 @@ class FullText:
         weights = np.repeat([math.log(1 + size / len(docs)) for docs in postings], [len(docs) for docs in postings])
         scores = np.bincount(np.concatenate(postings), weights)
         docs = np.flatnonzero(scores > 0)
-        ranked: list[int] = docs[np.argsort(scores[docs], kind="stable")[::-1]].tolist()
-        return ranked
+        return docs[np.argsort(scores[docs], kind="stable")[::-1]]
 
     def _passing(
-        self, connection: Connection, docs: list[int], limit: int, where: ColumnElement[bool] | None
+        self, connection: Connection, docs: NDArray[np.intp], limit: int, where: ColumnElement[bool] | None
     ) -> list[int]:
         """At least the first `limit` that pass the filter, asking about as few as it can."""
         if where is None:
-            return docs
+            return [int(doc) for doc in docs[:limit]]
         doc = self._documents.c.doc
         passing: list[int] = []
         start, end = 0, limit + limit // 2
         while start < len(docs) and len(passing) < limit:
-            allowed = set(connection.scalars(select(doc).where(among(doc, docs[start:end]), where)).all())
-            passing += filter(allowed.__contains__, docs[start:end])
+            asked = docs[start:end].tolist()
+            allowed = set(connection.scalars(select(doc).where(among(doc, asked), where)).all())
+            passing += filter(allowed.__contains__, asked)
             start, end = end, end * 4
         return passing
 
