@@ -116,3 +116,27 @@ def test_a_pull_that_brings_files_into_the_store_needs_adopting_again_and_a_copy
     assert not project.hippo("context").stdout
     (project.folder / ".hippo" / "mesh" / "elsewhere").symlink_to(tmp_path)
     assert "is a link" in project.hippo("list", code=1).stderr
+
+
+def test_a_restore_brings_back_no_erased_session_and_no_consent_that_was_withdrawn(project, tmp_path):
+    project.LogEvent(session_id="s1", content="Ran the quibblerun")
+    rejected = project.remember(LESSON, declared="universal")
+    project.hippo("backup", tmp_path / "app.db")
+    project.ClearContinuity(session_id="s1")
+    project.Review(id=rejected, approve=False)
+    project.workspace.close()
+    project.hippo("backup", "--restore", tmp_path / "app.db")
+    assert (files_holding(project.folder, "quibblerun"), project.json("sleep")["shared"]) == ([], [])
+
+
+def test_what_was_shared_after_a_backup_can_be_taken_back_after_its_restore(project, tmp_path):
+    id = project.publish()
+    project.hippo("backup", tmp_path / "app.db")
+    project.Unshare(id=id)
+    project.Share(id=id)
+    later = project.publish("git stash leaves quibbling untracked files behind unless you pass -u")
+    project.workspace.close()
+    project.hippo("backup", "--restore", tmp_path / "app.db")
+    project.hippo("forget", id)
+    project.hippo("forget", later)
+    assert not files_holding(project.home, "sluggish") + files_holding(project.home, "quibbling")

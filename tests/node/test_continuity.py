@@ -1,5 +1,7 @@
 import pytest
 
+from hippo_node.agents.events import Event
+from hippo_node.agents.handling import handle
 from hippo_proto.errors import InvalidInputError, NotFoundError
 from tests.machines import files_holding
 
@@ -55,3 +57,14 @@ def test_a_decision_fades_slowly_and_gives_way_to_the_next(project):
     assert [decision.status for decision in project.ListDecisions().decisions] == ["closed", "superseded"]
     with pytest.raises(NotFoundError, match="no decision 9"):
         project.CloseDecision(id=9)
+
+
+def test_erasing_a_session_takes_its_notes_and_its_prompts(project, tmp_path):
+    project.session = "s1"
+    project.PushBuffer(content="The quibble flag is off")
+    other = project.PushBuffer(content="Something else", session="s2")
+    where = {"host": "pi", "session": "s1", "checkout": str(project.folder), "at": project.now.timestamp()}
+    handle(project.call(), Event(id="e1", kind="prompt", prompt="Please port the quibble module", **where))
+    project.ClearContinuity(session_id="s1")
+    assert not files_holding(tmp_path, "uibble")
+    assert [note.id for note in project.ReadBuffer().memories] == [other.id]

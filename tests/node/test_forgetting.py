@@ -1,9 +1,13 @@
+import json
+
 import pytest
 
+from hippo_node import failures
+from hippo_proto import hooks
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.settings import change_setting
 from tests.machines import files_holding
-from tests.node.test_sleep import EPISODES
+from tests.node.test_sleep import DUPLICATES, EPISODES
 from tests.projects import LESSON, PYTHON
 
 CANARY = "luggish"  # as the full-text index stores it, without the letter that it shares with "server"
@@ -65,3 +69,42 @@ def test_the_mirror_follows_the_store_and_can_be_turned_off(project):
     change_setting(store, "mirror", "off")
     project.hippo("remember", "Another note")
     assert not (store / "mirror").exists()
+
+
+def test_a_promoted_memory_leaves_nothing_behind_for_forget_to_miss(project, tmp_path):
+    first, *_ = (project.remember(text) for text in (EPISODES[0].replace("checkout", "sluggish"), *EPISODES[1:3]))
+    assert project.sleep().merged
+    project.Share(id=first, force=True)
+    project.RebuildMirror()
+    project.Promote(id=first)
+    project.Forget(id=first)
+    assert not files_holding(tmp_path, CANARY)
+    assert project.load({"id": first, "content": "The same memory from an export"}).skipped == 1
+
+
+def test_forget_names_the_memories_that_say_the_same(project):
+    ids = set(map(project.remember, DUPLICATES))
+    (pair,) = project.sleep().duplicates
+    scoped = project.remember(project.get(pair.second).content, scope="ci")
+    remains = " ".join(project.Forget(id=pair.second).may_remain)
+    assert all(id in remains for id in {*ids, scoped} - {pair.second})
+
+
+def test_a_prompt_that_waits_in_the_spool_does_not_bring_a_forgotten_rule_back(project, tmp_path):
+    rule = "From now on, always use sluggish mode for installs."
+    (found,) = project.Capture(text=rule).finds
+    event = {"id": "e1", "kind": "prompt", "host": "pi", "session": "s1", "checkout": str(project.folder)}
+    spool = project.workspace.store.project.store / hooks.SPOOL_FOLDER
+    spool.mkdir()
+    (spool / "1-s1.json").write_text(json.dumps(event | {"at": project.now.timestamp(), "prompt": rule}))
+    project.Forget(id=found.id)
+    project.sleep()
+    assert not files_holding(tmp_path, CANARY)
+
+
+def test_an_open_failure_does_not_keep_a_forgotten_error(project, tmp_path):
+    error = "fatal: the sluggish flag is not supported"
+    id = project.remember(error, error=True)
+    failures.after_command(project.call(), command="make build", output=error, exit_code=2)
+    project.Forget(id=id)
+    assert not files_holding(tmp_path, CANARY)

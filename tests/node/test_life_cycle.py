@@ -114,3 +114,11 @@ def test_a_promoted_memory_is_read_by_every_project_and_leaves_its_own(make_proj
     assert "British" in second.Context().text
     assert not first.active()
     assert first.Context().text.count("British") == 1
+
+
+def test_promoting_two_memories_with_one_id_loses_neither(make_project):
+    for name, text in (("first", "Answer in British English"), ("second", "Prefer small commits")):
+        project = make_project(name)
+        project.load({"id": "note_1", "content": text})
+        project.Promote(id="note_1")
+    assert len(project.List(user_wide=True).memories) == 2

@@ -2,9 +2,10 @@ import pytest
 
 from hippo_peer.circles import joining, members
 from hippo_peer.circles.cards import card_text, own_card
-from hippo_proto.errors import RefusedError
+from hippo_proto.errors import InvalidInputError, RefusedError
 from hippo_proto.settings import change_setting
-from tests.machines import files_holding
+from tests.machines import files_holding, git
+from tests.node.test_sleep import EPISODES
 from tests.projects import LESSON, PYTHON, RUST
 
 BILLING = PYTHON | {"zorbledger.py": "class ZorbLedger: ...\n"}
@@ -168,3 +169,89 @@ def test_a_team_gets_what_has_strong_evidence_and_reads_it_as_a_quoted_report(ma
     teammate.hippo("sync", "--import", tmp_path / "acme.bundle")
     assert 'reports: "git rebase' in teammate.Context(query="git rebase autosquash").text
     assert not files_holding(tmp_path / "desktop", "sluggish")
+
+
+def test_a_held_lesson_stays_held_when_its_name_is_no_longer_known(billing, crawler):
+    id = billing.remember(NAMED, declared="universal")
+    billing.sleep()
+    crawler.load(*billing.json("export"))
+    assert not crawler.sleep().shared
+    git(billing.folder, "rm", "-q", "zorbledger.py")
+    billing.commit("Drop the ledger")
+    billing.Outcome(good=True, ids=[id])
+    assert not billing.sleep().shared
+    with pytest.raises(RefusedError, match="hippo review"):
+        billing.Share(id=id, force=True)
+    assert [item.id for item in billing.ListReview().outgoing] == [id]
+    assert billing.Review(id=id, approve=True).circles == ["personal"]
+
+
+def test_unsharing_an_episode_takes_back_the_pattern_that_holds_its_words(billing):
+    first, *_ = (billing.remember(text, declared="universal") for text in EPISODES[:3])
+    (pattern,) = billing.sleep().merged
+    billing.Share(id=pattern.id, force=True)
+    billing.Unshare(id=first)
+    billing.sleep()
+    assert not files_holding(billing.home, "The checkout")
+    assert not billing.Inspect(id=pattern.id).shared_with
+
+
+@pytest.mark.parametrize("how", ["rejected", "marked as local"])
+def test_a_pattern_stays_home_with_an_episode_that_is_kept_there_later(billing, how):
+    first, *_ = map(billing.remember, EPISODES[:3])
+    (pattern,) = billing.sleep(share=False).merged
+    if how == "rejected":
+        billing.Review(id=first, approve=False)
+    else:
+        billing.remember(EPISODES[0], declared="local")
+    billing.ShareAll(min_score=0)
+    assert not billing.Inspect(id=pattern.id).shared_with
+
+
+def test_asking_to_share_one_text_says_nothing_of_the_text_that_supersedes_it(billing):
+    id = billing.remember(LESSON)
+    billing.Share(id=id)
+    billing.Supersede(id=id, content="Our standup is at ten")
+    assert not billing.sleep().shared
+
+
+def test_a_note_in_the_buffer_cannot_be_approved(billing):
+    with pytest.raises(InvalidInputError, match="buffer"):
+        billing.Review(id=billing.PushBuffer(content=LESSON).id, approve=True)
+
+
+def test_no_vote_leaves_a_project_that_has_sharing_off(billing, crawler):
+    billing.publish()
+    change_setting(crawler.workspace.store.project.store, "share", "false")
+    crawler.Outcome(good=True, ids=[lessons(crawler)[0].id])
+    assert not billing.ListDepartures().departures[0].helped
+
+
+def test_marking_a_shared_lesson_as_local_says_how_to_take_it_back(billing):
+    id = billing.publish()
+    billing.remember(LESSON, declared="local")
+    assert any(f"hippo unshare {id}" in notice for notice in billing.notices)
+
+
+def test_a_shared_note_is_a_rule_elsewhere_only_while_it_is_pinned(billing):
+    id = billing.publish(user_wide=True)
+    for pinned in (True, False):
+        billing.Pin(id=id, pinned=pinned)
+        billing.sleep()
+        assert len(billing.call().reader().rules()) == pinned
+
+
+def test_a_rule_stays_a_rule_beside_a_lesson_that_says_the_same(billing, crawler):
+    billing.publish()
+    crawler.Outcome(good=True, ids=[lessons(crawler)[0].id])
+    billing.remember(REWORDED, pinned=True, user_wide=True)
+    billing.sleep()
+    assert [rule.shown.content for rule in crawler.call().reader().rules()] == [REWORDED]
+
+
+def test_a_lesson_leaves_once_its_rival_is_gone(billing):
+    right = billing.remember("Always run database migrations before deploying", declared="universal")
+    wrong = billing.remember("Never run database migrations before deploying")
+    assert not billing.sleep().shared
+    billing.Forget(id=wrong)
+    assert billing.sleep().shared == [right]

@@ -131,3 +131,11 @@ def test_texts_in_different_scripts_are_never_merged(make_project, model, no_mod
     report = project.sleep()
     assert not (report.duplicates or report.merged or report.conflicts)
     assert project.active() == ids
+
+
+def test_restoring_the_loser_of_a_conflict_raises_the_conflict_again(project):
+    keep, drop = map(project.remember, CONFLICT)
+    project.sleep()
+    project.Resolve(conflict=project.ListConflicts().conflicts[0].id, keep=keep)
+    project.Restore(id=drop)
+    assert len(project.sleep().conflicts) == 1

@@ -13,14 +13,18 @@ from sqlalchemy import select
 from hippo_engine.database import damage, read_only
 from hippo_engine.embedding import shared_model
 from hippo_node.agents import opening
+from hippo_node.agents.sessions import erase_tasks
+from hippo_node.continuity.sessions import erase_buried_sessions
 from hippo_node.memory.forgetting import erase_buried
 from hippo_node.store import mirror
-from hippo_node.store.schema import departures, memories, retractions, tombstones
+from hippo_node.store.schema import memories, retractions, tombstones
 from hippo_node.store.store import FILE_NAME, Store
 from hippo_node.store.transaction import Transaction
 from hippo_proto.errors import InvalidInputError, NotFoundError
 from hippo_proto.files import atomic_path
 from hippo_proto.project import Project
+
+_DEPARTURE = "lesson_id, circle, id, at, retracted, tags, content"
 
 
 @dataclass(frozen=True)
@@ -72,19 +76,32 @@ def restore(project: Project, home: Path, source: Path, now: datetime) -> Restor
 
 
 def _carry_over(tx: Transaction, current: Path) -> int | None:
-    """What was forgotten or retracted since the backup stays so."""
+    """What was forgotten, retracted or kept home since the backup stays so."""
     try:
         with closing(read_only(current)) as connection:
-            buried = connection.execute("SELECT key FROM tombstones").fetchall()
+            buried = {key for (key,) in connection.execute("SELECT key FROM tombstones")}
+            departed = connection.execute(f"SELECT {_DEPARTURE} FROM departures").fetchall()
             query = "SELECT lesson_id FROM departures WHERE retracted IS NOT NULL UNION SELECT * FROM retractions"
             retracted = {lesson_id for (lesson_id,) in connection.execute(query)}
     except sqlite3.Error:
         return None
-    tx.add_missing(tombstones, [{"key": key} for (key,) in buried])
+    erase_tasks(tx)
+    erase_buried_sessions(tx, buried - set(tx.sql.scalars(select(tombstones))))
+    tx.add_missing(tombstones, [{"key": key} for key in buried])
     tx.add_missing(retractions, [{"lesson_id": lesson_id} for lesson_id in retracted])
-    for lesson_id in retracted.intersection(tx.sql.scalars(select(departures.c.lesson_id).filter_by(retracted=None))):
-        tx.sql.execute(departures.update().filter_by(lesson_id=lesson_id).values(retracted=tx.now))
+    for row in departed:
+        tx.sql.exec_driver_sql(f"REPLACE INTO departures ({_DEPARTURE}) VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+    for row in _kept_home(current):
+        tx.sql.exec_driver_sql("UPDATE memories SET declared = ?, consent = ? WHERE id = ?", row)
     return erase_buried(tx)
+
+
+def _kept_home(current: Path) -> list[tuple[str, ...]]:
+    """Read apart, so that damage to the memories does not cost the tombstones."""
+    where = "declared = 'local' OR consent IN ('withheld', 'held')"
+    with suppress(sqlite3.Error), closing(read_only(current)) as connection:
+        return connection.execute(f"SELECT declared, consent, id FROM memories WHERE {where}").fetchall()
+    return []
 
 
 def _set_aside(current: Path, now: datetime) -> str | None:

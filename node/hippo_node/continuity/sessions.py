@@ -1,15 +1,25 @@
 """Snapshots of the task, handoffs between sessions, and each session's trail of events."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Table
+from sqlalchemy import ColumnElement, Row, Table, select, union
 
+from hippo_node.agents.schema import agent_sessions
 from hippo_node.memory.admission import Cleaner, id_tombstone
 from hippo_node.memory.reading import check_limit
-from hippo_node.store.schema import handoffs, session_events, snapshots, tombstones
-from hippo_node.store.transaction import Transaction
+from hippo_node.store.schema import (
+    FAILURES_NOTE,
+    handoffs,
+    is_buffered,
+    memories,
+    meta,
+    session_events,
+    snapshots,
+    tombstones,
+)
+from hippo_node.store.transaction import Transaction, digest
 from hippo_node.workspace import Call
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.limits import MAX_LABEL_BYTES, MAX_TEXT_BYTES
@@ -17,6 +27,7 @@ from hippo_proto.limits import MAX_LABEL_BYTES, MAX_TEXT_BYTES
 FRESH_DAYS = 7  # after this many days of use, unfinished work no longer opens a context
 TRAIL_EVENTS = 5
 _IS_ACTIVE = snapshots.c.status == "active"
+_TABLES = (snapshots, handoffs, session_events)
 
 
 @dataclass(frozen=True)
@@ -111,9 +122,7 @@ def clear_continuity(call: Call, *, session_id: str | None = None, status: str =
     with call.store.write(call.now) as tx:
         if session_id is None:
             return Cleared(_end_snapshot(tx, Cleaner().text("status", status, MAX_LABEL_BYTES)))
-        # A snapshot need not name a session, and those can be erased only as the empty session.
-        tables = (snapshots, handoffs, session_events)
-        erased = sum(tx.sql.execute(t.delete().where(t.c.session_id == (session_id or None))).rowcount for t in tables)
+        erased = _erase(tx, session_id)
         tx.add_missing(tombstones, [{"key": session_tombstone(session_id)}])
         call.store.db.request_scrub()
     call.store.db.scrub()
@@ -123,6 +132,24 @@ def clear_continuity(call: Call, *, session_id: str | None = None, status: str =
 def session_tombstone(session_id: str) -> str:
     """Keeps an import from bringing an erased session back."""
     return id_tombstone(f"session {session_id}")
+
+
+def erase_buried_sessions(tx: Transaction, buried: Set[str]) -> None:
+    """For a store that has been given another's tombstones."""
+    named = union(*(select(table.c.session_id) for table in _TABLES), select(memories.c.session).where(is_buffered))
+    for session_id in tx.sql.scalars(named).all():
+        if session_tombstone(session_id or "") in buried:
+            _erase(tx, session_id or "")
+
+
+def _erase(tx: Transaction, session_id: str) -> int:
+    """A snapshot need not name a session, and those can be erased only as the empty session."""
+    erased = sum(tx.sql.execute(t.delete().where(t.c.session_id == (session_id or None))).rowcount for t in _TABLES)
+    notes = tx.find(is_buffered, memories.c.session == session_id)
+    tx.delete([note.doc for note in notes])
+    tx.sql.execute(agent_sessions.delete().where(agent_sessions.c.id == session_id))
+    tx.sql.execute(meta.delete().where(meta.c.key == FAILURES_NOTE + digest(session_id)))
+    return erased + len(notes)
 
 
 def _continuity(tx: Transaction, session_id: str, task: str, limit: int) -> Continuity:

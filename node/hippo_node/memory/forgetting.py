@@ -1,21 +1,21 @@
 """Erasure: the only way in which text leaves a store."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqlalchemy import ColumnElement, select
 
 from hippo_engine.database import among
-from hippo_node.agents import opening
-from hippo_node.memory.admission import id_tombstone, tombstone_keys
+from hippo_node.agents import opening, spool
+from hippo_node.memory.admission import id_tombstone
 from hippo_node.memory.model import Memory
 from hippo_node.memory.reading import tagged
-from hippo_node.memory.retiring import derived_from, release_parents
-from hippo_node.sharing.retraction import promise_retraction, sign_retractions
+from hippo_node.memory.retiring import derived_from, release_parents, remove
+from hippo_node.sharing.retraction import erase_departures, sign_retractions
 from hippo_node.store import mirror
-from hippo_node.store.schema import UNCOMPARED, departures, memories, tombstones
+from hippo_node.store.schema import FAILURES_NOTE, UNCOMPARED, departures, memories, meta, tombstones
 from hippo_node.store.store import Store
-from hippo_node.store.transaction import Transaction, no_such_memory
+from hippo_node.store.transaction import Transaction, digest, no_such_memory
 from hippo_node.workspace import Call
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.text import excerpt
@@ -48,12 +48,14 @@ def forget(
     given = [value for value in (id, owner, source, *tags) if value is not None]
     if not given or not all(value.strip() for value in given):
         raise InvalidInputError("An empty filter would match everything. Give an id, --owner, --source or --tag.")
+    if not dry_run:
+        spool.take_in(call.workspace)  # or a prompt that waits there would bring its words back
     store = call.store_for(user_wide)
     where: list[ColumnElement[bool]] = [tagged(tag) for tag in tags]
     where += [memories.c[name] == value for name, value in (("owner", owner), ("source", source)) if value]
     if id is not None:
         if not (found := call.locate(id)):
-            return _forget_lesson(call, id, dry_run)
+            return _forget_departed(call, id, dry_run) or _forget_lesson(call, id, dry_run)
         store = found[0]
         where.append(memories.c.id == found[1].id)
     with (store.read if dry_run else store.write)(call.now) as tx:
@@ -89,11 +91,8 @@ def erase(tx: Transaction, doomed: Sequence[Memory], *, bury: bool = True) -> No
     tx.save(*(duplicate.revived() for duplicate in stood_for))
     tx.mark([duplicate.doc for duplicate in stood_for], compared=UNCOMPARED)
     release_parents(tx, [memory for memory in doomed if ids.intersection(memory.parents)], but=doomed)
-    promise_retraction(tx, doomed)
-    tx.sql.execute(departures.update().where(among(departures.c.id, ids)).values(content=None, tags=[]))
-    if bury:
-        tx.add_missing(tombstones, [{"key": key} for memory in doomed for key in tombstone_keys(memory).values()])
-    tx.delete([memory.doc for memory in doomed])
+    remove(tx, doomed, bury=bury)
+    tx.sql.execute(meta.delete().where(meta.c.key.startswith(FAILURES_NOTE)))
     tx.audit("forget", [memory.id for memory in doomed])
 
 
@@ -114,10 +113,27 @@ def finish(call: Call, store: Store, doomed: Sequence[Memory]) -> ForgetReport:
     with store.read(call.now) as tx:
         if parents := tx.by_id(parent for memory in doomed for parent in memory.parents):
             remains.append(f"in part, the episodes behind the pattern: {', '.join(m.id for m in parents[:20])}")
+        same_text = among(memories.c.digest, (digest(memory.content) for memory in doomed))
+        stand_in = among(memories.c.id, (m.superseded_by for m in doomed if m.folded and m.superseded_by))
+        if alike := tx.find(same_text | stand_in, limit=20):
+            remains.append(f"the memories that say the same: {', '.join(m.id for m in alike)}")
     if any(memory.source == "git-learn" for memory in doomed):
         remains.append("the commit message that it was learned from")
     remains.append("your own backups, exports and agent transcripts")
     return ForgetReport([memory.id for memory in doomed], retracted_from=circles, may_remain=remains)
+
+
+def _forget_departed(call: Call, id: str, dry_run: bool) -> ForgetReport | None:
+    """A lesson that left after the backup from which the store was restored. Only its departure is known."""
+    with (call.store.read if dry_run else call.store.write)(call.now) as tx:
+        if not (content := tx.sql.scalar(select(departures.c.content).filter_by(id=id))):
+            return None
+        if dry_run:
+            return ForgetReport([id], preview=[Excerpt(id, excerpt(content))])
+        erase_departures(tx, [id])
+        tx.audit("forget", [id])
+        call.store.db.request_scrub()
+    return replace(finish(call, call.store, []), forgotten=[id])
 
 
 def _forget_lesson(call: Call, id: str, dry_run: bool) -> ForgetReport:

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 from hippo_node.memory.admission import admit
 from hippo_node.memory.model import Memory, new_lesson_id, new_memory, union
-from hippo_node.memory.retiring import retire
-from hippo_node.sharing.retraction import sign_retractions
-from hippo_node.store.schema import UNCOMPARED
+from hippo_node.memory.retiring import derived_from, remove, retire
+from hippo_node.sharing.retraction import promise_retraction, sign_retractions
+from hippo_node.store import mirror
+from hippo_node.store.schema import UNCOMPARED, conflicts, departures
 from hippo_node.store.transaction import Transaction, no_such_memory
 from hippo_node.workspace import Call
 from hippo_proto.errors import InvalidInputError
@@ -32,7 +33,9 @@ def remember(
     tags = union(tags, ["error"] if error else [])
     memory = new_memory(content, call.now, tags=tags, recorded_confidence=confidence, **given)
     with call.store_for(user_wide).write(call.now) as tx:
-        memory = write_down(call, tx, memory)
+        is_local, memory = memory.declared == "local", write_down(call, tx, memory)
+        if is_local and tx.count(departures, departures.c.id == memory.id, departures.c.retracted.is_(None)):
+            call.notice(f"This was shared before it was marked as local. Run `hippo unshare {memory.id}`.")
     call.count_as_use()
     return memory
 
@@ -55,8 +58,12 @@ def pin(call: Call, *, id: str, pinned: bool) -> Memory:
         if pinned != memory.pinned:
             # Either way it starts from full strength: time spent pinned is not time spent unused.
             memory = replace(memory.revived() if pinned else memory, pinned=pinned, idle_days=0.0)
+            if call.workspace.is_user_wide(store):  # its shared copy says whether it is a rule, and cannot be edited
+                promise_retraction(tx, [memory])
+                memory = replace(memory, lesson_id=new_lesson_id())
             tx.save(memory)
             tx.audit("pin" if pinned else "unpin", [memory.id])
+    sign_retractions(call, store)
     return memory
 
 
@@ -69,6 +76,8 @@ def restore(call: Call, *, id: str) -> Memory:
         tx.save(memory)
         if was.state != "active" and not was.folded:  # comparing a folded one again would only fold it again
             tx.mark([memory.doc], compared=UNCOMPARED)
+        if was.state == "superseded":  # the conflicts that ended with it are to be found again
+            tx.sql.execute(conflicts.delete().where((conflicts.c.a == memory.doc) | (conflicts.c.b == memory.doc)))
         tx.audit("restore", [memory.id])
     return memory
 
@@ -82,12 +91,17 @@ def promote(call: Call, *, id: str) -> Memory:
         raise InvalidInputError(f"{memory.id} is superseded or in the buffer. Promote a lasting, current memory.")
     with call.workspace.user_store().write(call.now) as tx:
         moved = replace(memory.revived(), parents=(), lesson_id=new_lesson_id())
+        if any(other.content != moved.content for other in tx.by_id([moved.id])):  # imported ids can clash
+            moved = replace(moved, id=new_memory(moved.content, call.now).id)
         moved = admit(tx, moved, deliberate=True, own_id=True).memory
         tx.audit("promote", [moved.id])
     with store.write(call.now) as tx:
-        tx.delete([old.doc for old in retire(tx, tx.get(memory.id), by=None)])
+        # It may be forgotten from another project, which cannot reach this store, so nothing of it stays here.
+        same = retire(tx, tx.get(memory.id), by=None)
+        remove(tx, [*same, *derived_from(tx, same)], bury=True)
         tx.audit("promote", [memory.id])
-    store.db.request_scrub()  # so that forgetting it later leaves nothing here
+        store.db.request_scrub()
+    mirror.follow(store, call.now)
     sign_retractions(call, store)
     return moved
 
@@ -98,7 +112,8 @@ def supersede(
     store, old = call.require(id)
     with store.write(call.now) as tx:
         old = tx.get(old.id)
-        kept = {name: getattr(old, name) for name in ("scope", "owner", "kind", "declared", "consent")}
+        kept = {name: getattr(old, name) for name in ("scope", "owner", "kind", "declared")}
+        kept["consent"] = "withheld" if old.consent == "withheld" else None  # the others were about the old text
         new = new_memory(
             content, call.now, tags=tags or old.tags, pinned=pinned or old.pinned, layer=layer or old.layer, **kept
         )
@@ -134,7 +149,7 @@ def outcome(call: Call, *, good: bool, ids: tuple[str, ...]) -> Changed:
             tx.audit("outcome", [memory.id], "good" if good else "bad")
         changed.append(memory.id)
     for pattern in filter(None, lessons.values()):
-        call.reader().judge(pattern, good=good)
+        call.reader().judge(pattern, good=good, vote=call.store.settings.share)
         changed.append(pattern.shown.id)
     call.count_as_use()
     return Changed(changed)

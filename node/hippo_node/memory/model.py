@@ -12,6 +12,8 @@ from hippo_proto.errors import InvalidInputError
 LAYERS = ("buffer", "episodic", "semantic")
 STATES = ("active", "archived", "superseded")
 CONFIDENCES = ("verified", "observed", "inferred")
+# `held` is the gate's word, which outlives the private name that it found.
+CONSENTS = ("withheld", "held", "requested")
 
 
 def new_lesson_id() -> str:
@@ -87,6 +89,14 @@ class Memory:
     def is_error(self) -> bool:
         return "error" in self.tags
 
+    @property
+    def stays_home(self) -> bool:
+        return self.declared == "local" or self.consent == "withheld"
+
+    def requested(self) -> "Memory":
+        """Someone has asked to share it, which lifts no hold."""
+        return self if self.consent == "held" else replace(self, consent="requested")
+
     def retrieved(self, now: datetime) -> "Memory":
         return replace(
             self,
@@ -128,7 +138,9 @@ class Memory:
             outcome_positive=self.outcome_positive + other.outcome_positive,
             outcome_negative=self.outcome_negative + other.outcome_negative,
             declared="local" if "local" in (self.declared, other.declared) else self.declared or other.declared,
-            consent="withheld" if other.consent == "withheld" else self.consent,
+            consent=next(
+                (word for word in ("withheld", "held") if word in (self.consent, other.consent)), self.consent
+            ),
         )
 
 

@@ -1,12 +1,13 @@
 """What follows when a memory stops being true: for its patterns, its conflicts and its shared copies."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from hippo_engine.database import among
+from hippo_node.memory.admission import tombstone_keys
 from hippo_node.memory.model import Memory, new_lesson_id
-from hippo_node.sharing.retraction import promise_retraction
-from hippo_node.store.schema import UNCOMPARED, conflicts
+from hippo_node.sharing.retraction import erase_departures, promise_retraction
+from hippo_node.store.schema import UNCOMPARED, conflicts, tombstones
 from hippo_node.store.transaction import Transaction
 
 
@@ -22,6 +23,17 @@ def retire(tx: Transaction, memory: Memory, *, by: str | None) -> list[Memory]:
     release_parents(tx, patterns, but=[*same, *patterns])
     close_conflicts(tx, [old.doc for old in outdated])
     return same
+
+
+def remove(tx: Transaction, gone: Sequence[Memory], *, bury: bool) -> None:
+    """Delete memories and every row that quotes them. Without `bury`, the same text may be imported again."""
+    docs = [memory.doc for memory in gone]
+    promise_retraction(tx, gone)
+    erase_departures(tx, [memory.id for memory in gone])
+    close_conflicts(tx, docs)
+    if bury:
+        tx.add_missing(tombstones, [{"key": key} for memory in gone for key in tombstone_keys(memory).values()])
+    tx.delete(docs)
 
 
 def derived_from(tx: Transaction, sources: Iterable[Memory]) -> list[Memory]:
@@ -43,4 +55,6 @@ def release_parents(tx: Transaction, patterns: Iterable[Memory], *, but: Iterabl
 def close_conflicts(tx: Transaction, docs: list[int]) -> None:
     involved = among(conflicts.c.a, docs) | among(conflicts.c.b, docs)
     is_open = conflicts.c.status == "open"
-    tx.sql.execute(conflicts.update().where(involved, is_open).values(status="resolved", updated_at=tx.now))
+    closing = conflicts.update().where(involved, is_open).values(status="resolved", updated_at=tx.now)
+    sides = tx.sql.execute(closing.returning(conflicts.c.a, conflicts.c.b)).all()
+    tx.mark({doc for pair in sides for doc in pair}, share_due=True)  # the conflict kept them from being shared

@@ -23,6 +23,8 @@ class Case:
     risks: tuple[str, ...]  # why a receiver would hold it
     disputed: bool
     echo: bool  # it repeats a global lesson that this project was shown
+    was_held: bool  # the gate has found something private in it, or in an episode behind it
+    parent_stays: bool
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,14 @@ def rule(case: Case) -> Ruling:
         return Ruling("blocked", case.verdict.reasons)
     requested = case.memory.consent == "requested"
     reasons = ("you asked to share it",) if requested else case.transfer.reasons
-    staying = _obstacle(case) or (None if requested else _reason_to_stay(case))
+    staying = _obstacle(case) or (None if case.memory.consent in ("requested", "held") else _reason_to_stay(case))
     if staying and case.reached:
         return Ruling("share", (f"already shared with {names(case.reached)}",))
     if staying:
         return Ruling("local", (staying, *case.transfer.reasons))
     # An agent can ask to share, so asking lifts the score and the screening, and never the gate.
-    if doubts := case.verdict.reasons + (() if requested else case.risks):
+    private = case.verdict.reasons or (("It named something private when it was judged.",) if case.was_held else ())
+    if doubts := private + (() if requested else case.risks):
         return Ruling("review", doubts, ask=case.open)
     send = tuple(circle for circle in case.open if circle.personal or requested or case.transfer.strong)
     ask = tuple(circle for circle in case.open if circle not in send)
@@ -70,6 +73,7 @@ def _reason_to_stay(case: Case) -> str | None:
         "you chose to keep it home": memory.consent == "withheld",
         f"its score, {case.transfer.score:.2f}, is under {case.threshold:g}": case.transfer.score < case.threshold,
         "it was marked as local": memory.declared == "local",
+        "it holds the words of a memory that stays home": case.parent_stays,
         "a rule stays in its project until it is promoted": is_project_rule,
         "it is marked as outdated": memory.invalidated_by is not None,
         "another memory disagrees with it": case.disputed,

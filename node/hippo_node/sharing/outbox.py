@@ -85,9 +85,16 @@ class Outbox:
         with self._store.read(self._call.now) as tx:
             vectors = tx.index.vectors(tx.sql, docs)
             in_dispute = disputed(tx, docs)
+            parents = {parent.id: parent for parent in tx.by_id(id for memory in batch for id in memory.parents)}
         standing = self._mesh.standing([memory.lesson_id for memory in batch])
         return [
-            self._judge(memory, vectors.get(memory.doc), memory.id in in_dispute, standing.get(memory.lesson_id, []))
+            self._judge(
+                memory,
+                vectors.get(memory.doc),
+                memory.id in in_dispute,
+                standing.get(memory.lesson_id, []),
+                [parents[id] for id in memory.parents if id in parents],
+            )
             for memory in batch
         ]
 
@@ -107,6 +114,9 @@ class Outbox:
             tx.sql.execute(waiting.delete().where(among(waiting.c.doc, docs)))
             tx.add_missing(waiting, [{"doc": c.case.memory.doc} for c in current if c.ruling.ask])
             tx.mark(docs, share_due=False)
+            # A name leaves the profile with its file or branch, and is no less private for that.
+            held = [c.case.memory.doc for c in current if c.ruling.ask and c.case.verdict.outcome == "held"]
+            tx.mark(held, consent="held")
         return [candidate for candidate in current if candidate.case.memory.id not in dead]
 
     def publish(
@@ -129,7 +139,9 @@ class Outbox:
     def _surroundings(self) -> Surroundings:
         return self._call.workspace.surroundings(None if self._user_wide else self.profiles[0])
 
-    def _judge(self, memory: Memory, vector: Vector | None, in_dispute: bool, standing: list[str]) -> Candidate:
+    def _judge(
+        self, memory: Memory, vector: Vector | None, in_dispute: bool, standing: list[str], parents: list[Memory]
+    ) -> Candidate:
         is_rule = memory.pinned and self._user_wide
         kind = (
             "rule" if is_rule else "error" if memory.is_error else "decision" if "decision" in memory.tags else "lesson"
@@ -163,6 +175,8 @@ class Outbox:
             risks=hold_reasons([memory.content, *memory.tags]),
             disputed=in_dispute,
             echo=echo,
+            was_held=any(each.consent == "held" for each in (memory, *parents)),
+            parent_stays=any(parent.stays_home for parent in parents),
         )
         stack = lesson_stack(memory.content, memory.tags, None if self._user_wide else self.profiles[0])
         return Candidate(case, rule(case), draft, stack)

@@ -1,6 +1,6 @@
 """Taking lessons back. The promise is committed with the change, and signed right after, or at the next chance."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from sqlalchemy import select
 
@@ -13,12 +13,16 @@ from hippo_node.workspace import Call
 from hippo_proto.errors import HippoError
 
 
-def promise_retraction(tx: Transaction, withdrawn: Iterable[Memory]) -> None:
+def promise_retraction(tx: Transaction, withdrawn: Sequence[Memory]) -> None:
     """For every memory, shared or not: a restored store may not know what it once shared."""
-    lesson_ids = [memory.lesson_id for memory in withdrawn]
-    tx.add_missing(retractions, [{"lesson_id": lesson_id} for lesson_id in lesson_ids])
-    standing = among(departures.c.lesson_id, lesson_ids) & departures.c.retracted.is_(None)
-    tx.sql.execute(departures.update().where(standing).values(retracted=tx.now))
+    tx.add_missing(retractions, [{"lesson_id": memory.lesson_id} for memory in withdrawn])
+    _end_departures(tx, [memory.id for memory in withdrawn])
+
+
+def erase_departures(tx: Transaction, ids: Sequence[str]) -> None:
+    """The record that they left stays, without their words."""
+    _end_departures(tx, ids)
+    tx.sql.execute(departures.update().where(among(departures.c.id, ids)).values(content=None, tags=[]))
 
 
 def sign_retractions(call: Call, store: Store) -> list[str]:
@@ -35,3 +39,12 @@ def sign_retractions(call: Call, store: Store) -> list[str]:
     with store.write(call.now) as tx:
         tx.sql.execute(retractions.delete().where(among(retractions.c.lesson_id, lesson_ids)))
     return circles
+
+
+def _end_departures(tx: Transaction, ids: Sequence[str]) -> None:
+    """By id, since a restored memory may have left under a later lesson_id than the one that it knows."""
+    standing = among(departures.c.id, ids) & departures.c.retracted.is_(None)
+    ended = tx.sql.scalars(
+        departures.update().where(standing).values(retracted=tx.now).returning(departures.c.lesson_id)
+    )
+    tx.add_missing(retractions, [{"lesson_id": lesson_id} for lesson_id in ended.all()])

@@ -89,15 +89,16 @@ def _suggestion(candidate: Candidate) -> Draft | None:
 
 def _approve(call: Call, store: Store, memory: Memory, generalised: bool, wording: str | None) -> list[str]:
     """An approval is for this text and today's circles. A circle that the project joins later asks again."""
+    if memory.layer == "buffer":
+        raise InvalidInputError(f"{memory.id} is in the buffer, which never leaves. Remember it first.")
     outbox = Outbox(call, store)
-    (candidate,) = outbox.judge([replace(memory, consent="requested")])
+    (candidate,) = outbox.judge([memory.requested()])
     if candidate.ruling.decision in ("blocked", "local"):
         raise RefusedError(f"{memory.id} cannot leave, even with approval: {candidate.ruling.reasons[0]}.")
     draft, suggestion = candidate.draft, _suggestion(candidate)
     if wording is not None:  # the person saw to the text, so the other fields go without their private names
-        rest = suggestion or (
-            draft if candidate.case.verdict.outcome == "clear" else replace(draft, tags=(), error_signature="")
-        )
+        is_clear = candidate.case.verdict.outcome == "clear" and not candidate.case.was_held
+        rest = suggestion or (draft if is_clear else replace(draft, tags=(), error_signature=""))
         draft = replace(rest, text=Cleaner().text("wording", wording))
     elif generalised:
         if suggestion is None:

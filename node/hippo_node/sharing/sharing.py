@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement
 from hippo_engine.database import among
 from hippo_node.indexing import index_all
 from hippo_node.memory.model import new_lesson_id
+from hippo_node.memory.retiring import derived_from
 from hippo_node.sharing.outbox import Outbox, Summary
 from hippo_node.sharing.retraction import promise_retraction, sign_retractions
 from hippo_node.store.schema import departures, is_active, is_lasting, memories, waiting
@@ -75,7 +76,7 @@ def share(call: Call, *, id: str, force: bool, dry_run: bool) -> Summary:
         raise InvalidInputError(f"{memory.id} is superseded or in the buffer. Share a lasting, current memory.")
     outbox = Outbox(call, store)
     store.index.catch_up(BATCH)
-    (candidate,) = outbox.judge([replace(memory, consent="requested")])
+    (candidate,) = outbox.judge([memory.requested()])
     summary, transfer = candidate.summary(), candidate.case.transfer
     if summary.decision in ("blocked", "local") and not dry_run:
         raise RefusedError(f"{memory.id} cannot leave: {summary.reasons[0]}. --force does not change that.")
@@ -85,7 +86,7 @@ def share(call: Call, *, id: str, force: bool, dry_run: bool) -> Summary:
     if dry_run:
         return summary
     with store.write(call.now) as tx:
-        tx.save(replace(tx.get(memory.id), consent="requested"))
+        tx.save(tx.get(memory.id).requested())
     if not outbox.dispatch([candidate]):
         raise RefusedError(f"{memory.id} was retracted before, or has just changed. Run the command again to share it.")
     if summary.decision == "review":
@@ -99,9 +100,10 @@ def unshare(call: Call, *, id: str) -> Retraction:
     store, memory = call.require(id)
     with store.write(call.now) as tx:
         same = [tx.get(memory.id), *tx.folded_into([memory.id])]
+        same += derived_from(tx, same)
         promise_retraction(tx, same)
         tx.save(*(replace(old, consent="withheld", lesson_id=new_lesson_id()) for old in same))
-        tx.sql.execute(waiting.delete().where(waiting.c.doc == memory.doc))
+        tx.sql.execute(waiting.delete().where(among(waiting.c.doc, [old.doc for old in same])))
         tx.audit("unshare", [memory.id])
     return Retraction(memory.id, sign_retractions(call, store))
 

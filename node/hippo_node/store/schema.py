@@ -195,6 +195,7 @@ audit = Table(
 mirror_queue = Table("mirror_queue", metadata, Column("page", Integer, primary_key=True))
 
 meta = Table("meta", metadata, Column("key", Text, primary_key=True), Column("value", JSON, nullable=False))
+FAILURES_NOTE = "failures:"  # then a session's digest. These notes alone quote commands and errors
 
 is_active = memories.c.state == "active"
 is_lasting = memories.c.layer != "buffer"

@@ -40,6 +40,10 @@ class Entry:
     good: int
     bad: int
 
+    @property
+    def is_rule(self) -> bool:
+        return self.kind == "rule" and self.personal
+
 
 @dataclass(frozen=True)
 class Pattern:
@@ -88,7 +92,7 @@ class Pattern:
 
     @property
     def is_rule(self) -> bool:
-        return self.shown.kind == "rule" and self.shown.personal
+        return self.shown.is_rule
 
     def _most_projects(self, projects_of: Callable[[Entry], Iterable[str]]) -> int:
         """A project has another id in each circle, so a sum over circles would count it twice."""

@@ -71,8 +71,10 @@ class Reader:
         return self.patterns([entry.doc]).get(entry.doc) if entry else None
 
     def rules(self) -> list[Pattern]:
+        """Without the lessons that say the same, whose wording and votes must not unseat a rule."""
         patterns = self._patterns_where(lessons.c.kind == text("'rule'"))
-        return [pattern for pattern in dict.fromkeys(patterns.values()) if pattern.is_rule]
+        rules = (tuple(m for m in pattern.members if m.is_rule) for pattern in dict.fromkeys(patterns.values()))
+        return [Pattern(members) for members in rules if members]
 
     def most_confirmed(self, limit: int) -> list[Pattern]:
         """Among the lessons with the most links and votes, which are the only ones that can be."""
@@ -148,13 +150,13 @@ class Reader:
             for pattern in patterns if reinforce else ():
                 _change(connection, pattern.shown.id, retrievals=usage.c.retrievals + 1, last_retrieved=self._now)
 
-    def judge(self, pattern: Pattern, *, good: bool) -> None:
-        """Count an outcome here, and sign it as this project's vote in each circle that the lesson came from."""
+    def judge(self, pattern: Pattern, *, good: bool, vote: bool) -> None:
+        """Count an outcome here. With `vote`, sign it for this project in each circle that the lesson came from."""
         id, column = pattern.shown.id, usage.c.good if good else usage.c.bad
         with self._library.db.write() as connection:
             _change(connection, id, **{column.name: column + 1})
         for member in pattern.members:
-            if member.id == id:
+            if vote and member.id == id:
                 self._library.mesh.vote(member.circle_id, member.author, member.lesson_id, self._project, good)
 
     def review(self, id: str, *, approve: bool) -> Entry | None:
