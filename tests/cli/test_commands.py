@@ -147,6 +147,14 @@ def test_cards_and_invites_survive_quotes_and_wrapping(project, machine):
     assert "own card" in project.hippo("peer", "invite", project.json("peer", "card")["card"]).stderr
 
 
+def test_your_own_notes_can_be_recalled_from_any_folder(project, tmp_path):
+    project.remember("This project's Makefile is generated")
+    note = project.json("remember", "A Makefile needs tabs", "--global")["id"]
+    for folder in (project.folder, tmp_path):
+        project.folder = folder
+        assert [hit["id"] for hit in project.json("recall", "Makefile", "--global")["results"]] == [note]
+
+
 def test_a_backup_makes_its_folder(project, tmp_path):
     project.remember(LESSON)
     assert project.json("backup", tmp_path / "backups/shop.db")["memories"] == 1

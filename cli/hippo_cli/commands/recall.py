@@ -10,7 +10,9 @@ from hippo_cli.arguments import COUNT
 from hippo_cli.output import example, json_option, say, say_json, warn
 from hippo_cli.session import node, text_of
 from hippo_proto.clock import parse_time
+from hippo_proto.home import find_home
 from hippo_proto.mapping import plain
+from hippo_proto.project import user_project
 from hippo_proto.v1 import node_pb2 as pb
 
 if TYPE_CHECKING:
@@ -50,14 +52,16 @@ def _search_options(command: F) -> F:
 @click.option("--why", is_flag=True, help="Show each factor of each rank.")
 @click.option("--min-results", type=COUNT, help="Give this many matches whole, even past the budget.")
 @click.option("--continuity", is_flag=True, help="Also show where unfinished work stands.")
+@click.option("--global", "user_wide", is_flag=True, help="Only your own notes and personal circle, from any folder.")
 @_no_reinforce_option
 @click.option("--framing", hidden=True, expose_value=False)  # plugins written for hippo-memory pass it
-def recall(no_reinforce: bool, continuity: bool, as_json: bool, **options: Any) -> None:
+def recall(user_wide: bool, no_reinforce: bool, continuity: bool, as_json: bool, **options: Any) -> None:
     """Search this project, your own notes and shared lessons."""
     request = _request(reinforce=not no_reinforce, **options)
     if options["limit"] is None and request.min_results > _LIMIT:
         request.limit = request.min_results
-    found, work = search_with_work(node(), request) if continuity else (node().Recall(request), None)
+    stub = node(user_project(find_home()) if user_wide else None)
+    found, work = search_with_work(stub, request) if continuity else (stub.Recall(request), None)
     if as_json:
         say_json(_recall_json(found, work, request.why))
         return
