@@ -165,8 +165,7 @@ class Library:
             pairs = [
                 (doc, other)
                 for doc, vector in vectors.items()
-                for other in self.equivalents(connection, texts[doc], vector)
-                if other != doc
+                for other in self.equivalents(connection, texts[doc], vector, lessons.c.doc < doc)
             ]
         if vectors:
             with self.db.write() as connection:

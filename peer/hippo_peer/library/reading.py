@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, false, func, select, text
@@ -100,12 +101,12 @@ class Reader:
         return [names.get(id) or f"project {id[:8]}" for id in project_ids]
 
     def equivalents(self, content: str, vector: Vector | None) -> list[Entry]:
-        """The lessons on offer that teach what this text does."""
+        """The lessons that teach what this text does, among other projects' and those that this one was shown."""
         with self._library.db.read() as connection:
             if vector is None:
-                docs = self._library.index.keyword_neighbours(connection, content, limit=20, where=self._offered)
+                docs = self._library.index.keyword_neighbours(connection, content, limit=20, where=self._from_elsewhere)
                 return self._entries(connection, among(lessons.c.doc, docs), lessons.c.content == content)
-            docs = self._library.equivalents(connection, content, vector, self._offered)
+            docs = self._library.equivalents(connection, content, vector, self._from_elsewhere)
             return self._entries(connection, among(lessons.c.doc, docs))
 
     def last_arrival(self) -> int:
@@ -165,6 +166,12 @@ class Reader:
             with self._library.db.write() as connection:
                 _change(connection, entry.id, approved=approve)
         return entry
+
+    @cached_property
+    def _from_elsewhere(self) -> ColumnElement[bool]:
+        own = [self._library.mesh.project_id(circle_id, self._project) for circle_id in self.circles]
+        was_shown = select(shown).where(shown.c.id == lessons.c.id, shown.c.project == self._project.id)
+        return self._offered & (lessons.c.project_id.not_in(own) | was_shown.correlate(lessons).exists())
 
     def _lookup(self, id: str, where: ColumnElement[bool]) -> Entry | None:
         if len(id) < MIN_PREFIX:
