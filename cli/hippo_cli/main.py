@@ -1,5 +1,7 @@
 """The `hippo` entry point. It imports only the command that runs, and turns errors into messages."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -162,7 +164,11 @@ class _LazyGroup(click.Group):
 
 def _load(name: str) -> click.Command:
     module, attribute = _TARGETS[name].split(":")
-    command: click.Command = getattr(import_module(f"hippo_cli.commands.{module}"), attribute)
+    gc.disable()  # importing gRPC makes many objects and no garbage
+    try:
+        command: click.Command = getattr(import_module(f"hippo_cli.commands.{module}"), attribute)
+    finally:
+        gc.enable()
     return command
 
 
@@ -199,6 +205,7 @@ def hippo() -> None:
 
 
 def run() -> None:
+    atexit.register(gc.freeze)  # or Python would spend a tenth of a command on collecting, just before it exits
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # we only fork to exec, and gRPC's fork handlers can hang
     for stream in (sys.stdout, sys.stderr):

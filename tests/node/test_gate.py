@@ -182,7 +182,7 @@ def test_the_names_of_every_given_project_count(profiles, tmp_path):
     [
         *in_each_field(SECRET),
         draft(SECRET.replace("://", ":\u200b//")),
-        *(draft(scope=scope) for scope in ("private", "slack:private:C01", "unknown:legacy")),
+        *(draft(scope=scope) for scope in ("private", "slack:private:C01", "slack:acme:private:C01", "unknown:legacy")),
         draft(tags=("scope:private",)),
         draft("é" * 2049),
         draft(error_signature="x " * 2049),

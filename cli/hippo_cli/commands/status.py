@@ -24,7 +24,7 @@ def status(as_json: bool) -> None:
             "memories": f"{state.memories:,} active" + (f" ({layers}; {state.pinned:,} pinned)" if layers else ""),
             "put away": f"{state.archived:,} archived, {state.superseded:,} superseded",
             "conflicts": f"{state.open_conflicts:,} open; see `hippo conflicts`" if state.open_conflicts else "",
-            "global": f"{state.global_lessons:,} lessons, {state.user_wide:,} notes of your own",
+            "global": f"{count(state.global_lessons, 'lesson')}, {count(state.user_wide, 'note')} of your own",
             "search": search + (f" ({state.unembedded:,} not indexed by meaning yet)" if state.unembedded else ""),
             "services": "\n".join(state.services),
             "sharing": f"{state.shared:,} shared; circles: {', '.join(state.circles)}" if state.sharing else "off",

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import timedelta
 
 from hippo_node.failures.shell import Command
-from hippo_node.store.schema import meta
+from hippo_node.store.schema import FAILURES_NOTE, meta
 from hippo_node.store.transaction import Transaction, digest
 from hippo_node.workspace import Call
 
@@ -14,7 +14,6 @@ MAX_OPEN = 8
 MAX_STEPS = 12
 OPEN_FOR = timedelta(hours=2)  # after that, a success may have any cause
 KEPT_FOR = timedelta(days=2)
-_PREFIX = "failures:"
 
 
 @dataclass
@@ -63,7 +62,7 @@ def changing_session(call: Call) -> Iterator[tuple[Transaction, Session]]:
         del session.episodes[:-MAX_OPEN]
         tx.note(_key(call), asdict(session) | {"at": call.now.timestamp()})
         is_old = meta.c.value["at"].as_float() < (call.now - KEPT_FOR).timestamp()
-        tx.sql.execute(meta.delete().where(meta.c.key.startswith(_PREFIX), is_old))
+        tx.sql.execute(meta.delete().where(meta.c.key.startswith(FAILURES_NOTE), is_old))
 
 
 def _load(call: Call, tx: Transaction) -> Session:
@@ -74,4 +73,4 @@ def _load(call: Call, tx: Transaction) -> Session:
 
 def _key(call: Call) -> str:
     """Outside an agent, a day in one checkout counts as a session."""
-    return _PREFIX + digest(call.session or f"{call.now.date()} {call.checkout.as_uri()}")
+    return FAILURES_NOTE + digest(call.session or f"{call.now.date()} {call.checkout.as_uri()}")

@@ -23,7 +23,7 @@ from hippo_proto.limits import KIB, MAX_LESSON_BYTES
 MAX_REASONS = 10
 QUOTED_CHARACTERS = 60
 
-_PRIVATE_SCOPE = re.compile(r"(?:[^:]*:)?private(?::.*)?|unknown:legacy", re.IGNORECASE | re.DOTALL)
+_PRIVATE_SCOPE = re.compile(r"(?:.*:)?private(?::.*)?|unknown:legacy", re.IGNORECASE | re.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _WHOLE_WORD = re.compile(r"[\w~./\\@$%+-]++(?:[:?=&#]++[\w~./\\@%+-]++)*+")
 

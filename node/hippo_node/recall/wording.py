@@ -9,7 +9,9 @@ from hippo_proto.text import excerpt, printable
 
 FRAMINGS = ("observe", "suggest", "assert")
 _MARKDOWN_STRUCTURE = re.compile(r"^([ \t]*)(#|---|===|```|~~~|- \*\*\[)", re.MULTILINE)
-_TAG_LIKE = re.compile(r"<(?=[/|!]|(?:system|user|assistant|human|hippo|memory))", re.IGNORECASE)
+_TAG_LIKE = re.compile(
+    r"<(?= {0,8}[/|!]|system|user|assistant|human|hippo|memory|function|tool|instruction)", re.IGNORECASE
+)
 
 
 def listing(found: Found, *, why: bool = False) -> str:

@@ -216,7 +216,7 @@ class Memory(_message.Message):
     declared: _builtins.str
     """the writer's word: universal or local"""
     consent: _builtins.str
-    """a later word on sharing: requested or withheld"""
+    """a later word on sharing: requested, withheld or held"""
     error_signature: _builtins.str
     session: _builtins.str
     task: _builtins.str
