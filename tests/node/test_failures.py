@@ -10,6 +10,7 @@ from tests.projects import PYTHON
 
 MANAGED = "error: externally-managed-environment\n\n× This environment is externally managed\n"
 VIRTUALENV = "pip's externally-managed-environment error means the system Python is protected: create a virtualenv."
+SHALLOW = "fatal: unable to update the remote from a shallow clone"
 NAIVE = "TypeError: can't compare offset-naive and offset-aware datetimes"
 
 
@@ -212,6 +213,22 @@ def test_private_and_discredited_lessons_are_not_offered(project):
     for _ in range(2):
         project.Outcome(good=False, ids=[id])
     assert fail(project) == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "is_offered"),
+    [
+        (f"{SHALLOW}. Run git fetch --unshallow first.", True),
+        (f"We kept hitting '{SHALLOW}' in CI (#412), and fixed it with fetch-depth: 0.", True),
+        (f"Pushing from CI\n\n{SHALLOW}\n\nThe clone is cut short, so run `git fetch --unshallow`.", True),
+        (f'When git prints "{SHALLOW}", unshallow the clone and push again.', True),
+        (SHALLOW, False),
+        (f'Previously the hook printed "{SHALLOW}" twice, as the following output shows.', False),
+    ],
+)
+def test_a_text_that_quotes_the_error_is_offered_only_if_it_says_what_to_do(project, text, is_offered):
+    project.remember(text)
+    assert bool(fail(project, "git push", SHALLOW)) == is_offered
 
 
 def test_fixes_are_found_without_the_model(make_project, no_model):

@@ -4,11 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hippo_engine.search import Match
 from hippo_node.failures.matching import BAR, Matcher
 from hippo_node.failures.normalising import normalise
 from hippo_node.failures.shell import read_command_line
 from hippo_node.failures.symptom import SIGNATURE_BYTES, read_symptom
 
+CLOSE = Match(0, 1, relevance=0.8, keyword=0.8, cosine=0.9, confident=True, words=(), vector=None, factors={})
 CHAINED = """Traceback (most recent call last):
   File "/srv/a.py", line 2, in load
     raise KeyError("error: x")
@@ -86,7 +88,7 @@ def test_any_text_can_be_read_and_matched(parts):
     assert all(command.name is not None and command.retries(command) for command in line.commands)
     if symptom := read_symptom(text):
         assert len(symptom.signature.encode()) <= SIGNATURE_BYTES and "\x1b" not in symptom.signature
-        assert all(0 <= Matcher(symptom, line.programs).certainty(text, known, None) <= 1 for known in ("", text))
+        assert all(0 <= Matcher(symptom, line.programs).certainty(text, known, CLOSE) <= 1 for known in ("", text))
 
 
 @pytest.mark.parametrize(
@@ -128,4 +130,4 @@ def test_a_retry_is_the_same_job(failed, then, is_retry):
     ],
 )
 def test_a_signature_fits_when_only_incidental_names_differ(known, error, fits):
-    assert (Matcher(read_symptom(error), "cp").certainty(f"On {known}, do this.", known, 0.9) >= BAR) == fits
+    assert (Matcher(read_symptom(error), "cp").certainty(f"On {known}, do this.", known, CLOSE) >= BAR) == fits

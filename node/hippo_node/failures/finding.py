@@ -27,10 +27,9 @@ def find_fix(call: Call, symptom: Symptom, program: str, *, but: Collection[str]
     certainty: dict[str, float] = {}
 
     def fits(found: Found) -> bool:
-        memory = found.memory
+        memory, match = found.memory, found.match
         if memory.id not in certainty:
-            cosine = found.match.cosine if found.match else None
-            certainty[memory.id] = matcher.certainty(memory.content, memory.error_signature, cosine)
+            certainty[memory.id] = matcher.certainty(memory.content, memory.error_signature, match) if match else 0.0
         return certainty[memory.id] >= BAR and memory.id not in but and not _is_discredited(found)
 
     with finder(call, Filters()) as looking:

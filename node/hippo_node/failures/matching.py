@@ -1,7 +1,7 @@
 """How sure we are that a lesson is about this very error. Pure.
 
 A lesson with a signature is compared by that. One in prose is weighed by how much of the error it quotes or mentions.
-Words are weighed by a fixed vocabulary and not by the store, so a store of one lesson has the same bar as a large one.
+No sign compares it with the other candidates' scores, so the best of a poor lot is not offered for being the best.
 """
 
 import math
@@ -11,36 +11,42 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import pairwise
 
+from hippo_engine.search import Match
 from hippo_engine.search.analysis import STOP_WORDS, name_terms
 from hippo_node.failures.normalising import PLACEHOLDER, normalise
 from hippo_node.failures.symptom import MAX_LINES, TELLING_WORDS, Symptom
 from hippo_node.profile import lesson_stack
 from hippo_node.profile.vocabulary import is_ordinary
 
-BAR = 0.4
+BAR = 0.5
 SAME_SIGNATURE = 1.0
 SAME_BUT_FOR_NAMES = 0.97
 MOST_FOR_PROSE = 0.95
 PROSE_CHARACTERS = 4000
 WINDOW_TERMS = 50
 QUOTE_TERMS = 6
-LEAST_FIX_TERMS = 3
+LEAST_FIX_TERMS = 2
+SHARED_START = 5
 
 # Log-odds. `python -m bench.failures TEXTS --fit` prints them.
 WEIGHTS = {
-    "bias": -11.59,
-    "quoted": 0.9,
-    "mentioned": 2.58,
-    "share": 3.89,
-    "meaning": 6.11,
-    "same tool": 0.56,
-    "same code": 3.61,
-    "other code": -1.37,
-    "has the name": 1.52,
-    "advises": 1.6,
+    "bias": -10.33,
+    "quoted": 0.52,
+    "mentioned": 1.59,
+    "share": 3.23,
+    "meaning": 3.7,
+    "relevance": 8.33,
+    "same tool": 0.45,
+    "same code": 3.98,
+    "other code": -2.96,
+    "has the name": 1.83,
+    "advises": 0.42,
+    "only pastes": -3.0,
     "narrates": -3.0,
+    "reports": -2.46,
+    "other subject": -0.8,
     "other error": -3.0,
-    "lacks the name": -2.19,
+    "lacks the name": -3.0,
 }
 
 _FILLER = frozenset(
@@ -52,6 +58,11 @@ _FILLED_IN = re.compile(r"(?<!\w)'[^' ]+'(?!\w)")
 _BROAD_CODES = {"ERROR", "ENOENT", *(f"{kind}Error" for kind in ("Type", "Value", "Runtime", "Syntax", "Import"))}
 _CODE = re.compile(r"[A-Z]{1,4}\d{3,5}|E[A-Z]{4,}|ERR_\w+|[\w.]*[a-z](?:Error|Exception)")
 _QUOTED_ERROR = re.compile(r"(?:(?i:error|fatal)|Exception)(?:\[\w+\])?: ([^\n:;]{1,200})")
+# What a tool printed, to the end of its sentence.
+_PASTED = re.compile(
+    r"(?P<label>(?:(?i:error|fatal)|Exception)(?:\[\w+\])?: )(?:(?<!\w)'[^'\n]{0,200}'|(?![.:;] | ->)[^\n\"])*+"
+)
+_CLAUSE_END = re.compile(r"[.:;] | -> ")
 # To quote an error is not yet to say what to do about it.
 _ADVICE = re.compile(
     r"""(?ix) (?:[.:;,>]|\b(?:so|just|or|and|always|never|to|you))\s+ (?:re-?)?
@@ -66,6 +77,11 @@ _ADVICE = re.compile(
 _NARRATION = re.compile(
     r"(?i)\A.{,100}\n\n|(?:^|\s)\$ \w|\bthis (?:patch|commit|change|test)\b|\berror message|-by:|#\d+\b"
     r"|\bwould (?:fail|die|error)"
+)
+# Talk about an error's wording or its past, which says nothing of what to do.
+_REPORTING = re.compile(
+    r"""(?ix) \b(?: print\w* | emit\w* | output | report\w* | (?<!error\ )messages? | (?:exit|die)s?\ with | show\w*
+    | complain\w* | e\.g | example | following | like\ this | currently | previously | used\ to | instead\ it )\b"""
 )
 _NAME = r"'?(?:<path>/)?(?P<name>[\w@.][\w@./+-]*)"
 # Here the missing name is the project's own, and the cause is the same whatever it is.
@@ -98,9 +114,11 @@ class Matcher:
         self._codes = _codes(" ".join(symptom.lines))
         self._program = set(name_terms(program))
         self._stack = set(lesson_stack(" ".join((program, *symptom.lines)), (), None))
+        self._pairs = set(pairwise(re.findall(r"\w+", " ".join(symptom.lines).lower())))
+        self._starts = {stem[:SHARED_START] for stem in (*self._stems, *self._program, *self._stack)}
         self._sought = next(filter(None, map(_sought, symptom.lines)), set())
 
-    def certainty(self, content: str, signature: str, cosine: float | None) -> float:
+    def certainty(self, content: str, signature: str, match: Match) -> float:
         """From 0 to 1. A lesson is worth offering from `BAR` on."""
         if signature:
             lines = [normalise(line) for line in signature.splitlines()[:MAX_LINES] if line.strip()]
@@ -108,19 +126,24 @@ class Matcher:
                 return certainty
             if signature.splitlines()[0] in content:  # its prose would only repeat the near miss
                 return 0.0
-        if not (signs := self.signs(content, cosine)):
-            return 0.0
-        return MOST_FOR_PROSE / (1 + math.exp(-sum(WEIGHTS[name] * value for name, value in signs.items())))
-
-    def signs(self, content: str, cosine: float | None) -> dict[str, float] | None:
-        """What speaks for and against a lesson in prose. None if it is about the same error with another name."""
         content = content[:PROSE_CHARACTERS]
+        likeness = self._likeness(content, match)
+        # Reading the wording is slow, and advice is all that it can find in a lesson's favour.
+        if not likeness or _chance(likeness | {"advises": 1}) < BAR or not (wording := self._wording(content)):
+            return 0.0
+        return _chance(likeness | wording)
+
+    def signs(self, content: str, match: Match) -> dict[str, float] | None:
+        """What speaks for and against a lesson in prose. None if it cannot be the fix."""
+        content = content[:PROSE_CHARACTERS]
+        likeness, wording = self._likeness(content, match), self._wording(content)
+        return likeness | wording if likeness and wording else None
+
+    def _likeness(self, content: str, match: Match) -> dict[str, float] | None:
+        """None if the text is about the same error with another name."""
         stems = [term.stem for term in _terms(content)]
         lacks_name = bool(self._sought) and not any(set(name_terms(name)) <= set(stems) for name in self._sought)
         if lacks_name and any(_sought(normalise(line)) for line in content.splitlines()):
-            return None
-        advises = bool(_ADVICE.search(content))
-        if not advises and len(set(stems) - self._stems) < LEAST_FIX_TERMS:  # the error alone, and no fix
             return None
         codes = _codes(content)
         quoted, mentioned, share = max((_overlap(line, stems) for line in self._terms), key=sum)
@@ -131,16 +154,50 @@ class Matcher:
             "quoted": quoted,
             "mentioned": mentioned,
             "share": share,
-            "meaning": 0.3 + share / 2 if cosine is None else cosine,
+            "meaning": 0.3 + share / 2 if match.cosine is None else match.cosine,
+            "relevance": match.relevance,
             "same tool": 1 if same_tool else -1 if stack else 0,
             "same code": bool(codes & self._codes),
             "other code": bool(codes) and not codes & self._codes,
             "has the name": bool(self._sought) and not lacks_name,
-            "advises": advises,
-            "narrates": min(2, len(_NARRATION.findall(content))),
-            "other error": self._strangeness(content),
             "lacks the name": lacks_name,
         }
+
+    def _wording(self, content: str) -> dict[str, float] | None:
+        """None if the text is the error alone, with no fix."""
+        remarks = self._remarks(content)
+        advises = bool(_ADVICE.search(remarks))
+        added = {term.stem for term in _terms(normalise(remarks)) if term.weight >= 1} - self._stems
+        if not advises and len(added) < LEAST_FIX_TERMS:
+            return None
+        return {
+            "advises": advises,
+            "only pastes": not advises and bool(_PASTED.search(content)),
+            "narrates": min(2, len(_NARRATION.findall(content))),
+            "reports": min(2, len(_REPORTING.findall(remarks))),
+            "other subject": min(2, self._other_names(content)),
+            "other error": self._strangeness(content),
+        }
+
+    def _remarks(self, content: str) -> str:
+        """The text with the error blanked out, since "unable to create" and "try again" are not its writer's advice."""
+        pairs = pairwise(re.finditer(r"\w+", content))
+        echoes = (pair for pair in pairs if tuple(word[0].lower() for word in pair) in self._pairs)
+        blank = {place for pair in echoes for word in pair for place in range(*word.span())}
+        for pasted in _PASTED.finditer(content):
+            # The writer may go on in the same sentence, so the paste ends with the last of this error's words.
+            end = max(blank.intersection(range(pasted.end("label"), pasted.end())), default=pasted.end() - 1)
+            blank.update(range(pasted.start(), end + 1))
+        return "".join("~" if place in blank else character for place, character in enumerate(content))
+
+    def _other_names(self, content: str) -> int:
+        """How many unusual words that the failure lacks stand in the clause that is most like it."""
+        clauses = [_terms(normalise(clause)) for clause in _CLAUSE_END.split(content)]
+        closest = max(clauses, key=lambda clause: sum(term.weight for term in clause if self._has(term)))
+        return len({term.stem for term in closest if term.weight > 1 and not self._has(term)})
+
+    def _has(self, term: Term) -> bool:
+        return term.stem[:SHARED_START] in self._starts
 
     def _strangeness(self, content: str) -> float:
         """Of the error that a lesson quotes, the share that this failure did not say."""
@@ -154,6 +211,10 @@ class Matcher:
         words = _TOKEN.findall(" ".join(signature))
         is_vague = len(words) < TELLING_WORDS and not any(map(_CODE.fullmatch, words))
         return 0.0 if is_vague and self._program.isdisjoint(name_terms(content[:PROSE_CHARACTERS])) else certainty
+
+
+def _chance(signs: dict[str, float]) -> float:
+    return MOST_FOR_PROSE / (1 + math.exp(-sum(WEIGHTS[name] * value for name, value in signs.items())))
 
 
 def _alike(known: str, line: str) -> float:
