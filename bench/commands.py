@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from bench.other import other_project
+from bench.other import IMPORT_SECONDS, other_project
 from bench.plot import draw
 from bench.stores import Stores
 from bench.timing import Row, interleaved, python, ratio
@@ -40,22 +40,30 @@ def warm(stores: Stores, sizes: list[int], *, other: Path | None = None, plot: P
                 f"{megabytes(node_pid(project), 'Rss'):.0f} MB",
                 MEMORY_TARGETS.get(size, ""),
             )
-        if other:
-            yield from _other_tool(other, stores, size, curves)
+    if other:
+        yield from _other_tool(other, stores, sizes, curves)
     if plot:
         draw(curves, plot)
 
 
-def _other_tool(program: Path, stores: Stores, size: int, curves: dict[str, dict[int, float]]) -> Iterator[Row]:
-    try:
-        with other_project(program, stores.texts(size)) as run:
-            seconds = interleaved({"floor": python(FLOOR), **_everyday_commands(run, stores.spare)}, rounds=3)
-    except subprocess.TimeoutExpired as slow:
-        yield f"Other tool at {size:,}", f"`{slow.cmd[1]}` took over {slow.timeout:.0f} s", ""
-        return
-    for name in EVERYDAY:
-        yield f"Other tool's `{name}` at {size:,}", ratio(seconds[name], seconds["floor"]), ""
-        curves[f"{name}, other tool"][size] = seconds[name]
+def _other_tool(program: Path, stores: Stores, sizes: list[int], curves: dict[str, dict[int, float]]) -> Iterator[Row]:
+    """It stops at the first size that the tool cannot load, or plainly could not, within the time allowed."""
+    seconds_a_row = 0.0
+    for size in sizes:
+        if seconds_a_row * size > IMPORT_SECONDS:
+            yield f"Other tool at {size:,}", f"not run: its import would take over {IMPORT_SECONDS} s", ""
+            return
+        started = time.perf_counter()
+        try:
+            with other_project(program, stores.texts(size)) as run:
+                seconds_a_row = (time.perf_counter() - started) / size
+                seconds = interleaved({"floor": python(FLOOR), **_everyday_commands(run, stores.spare)}, rounds=3)
+        except subprocess.TimeoutExpired as slow:
+            yield f"Other tool at {size:,}", f"`{slow.cmd[1]}` took over {slow.timeout:.0f} s", ""
+            return
+        for name in EVERYDAY:
+            yield f"Other tool's `{name}` at {size:,}", ratio(seconds[name], seconds["floor"]), ""
+            curves[f"{name}, other tool"][size] = seconds[name]
 
 
 def cold(stores: Stores, sizes: list[int]) -> Iterator[Row]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.machines import make_repository
 
-IMPORT_SECONDS, COMMAND_SECONDS = 300, 60
+IMPORT_SECONDS, COMMAND_SECONDS = 400, 60
 
 
 @contextmanager

@@ -20,6 +20,7 @@ from hippo_engine.embedding import Model, Vector
 from hippo_node.importers.importing import import_file
 from hippo_node.indexing import embed
 from hippo_node.sleep.sleep import sleep
+from hippo_node.store import mirror
 from hippo_node.store.schema import COMPARED, memories
 from hippo_node.workspace import Call, Workspace
 from hippo_proto.clock import current_time
@@ -85,6 +86,7 @@ class Stores:
             # As if every memory had been through a sleep, which is the state of a store that grew day by day.
             with call.store.write(call.now) as tx:
                 tx.sql.execute(memories.update().values(compared=COMPARED, share_due=False))
+            mirror.follow(call.store, call.now)
 
 
 class RememberingModel(Model):

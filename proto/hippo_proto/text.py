@@ -33,8 +33,10 @@ def detect(data: bytes, what: str) -> Decoded:
 
     if data in _EMPTY:  # the library warns of empty text
         return Decoded("", "utf_8")
-    found = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252"])
-    if found.contains_replacement_characters or found.detector.sniffed_encoding not in (None, found.original_encoding):
+    expected = [json.detect_encoding(data), "cp1252"]
+    found = UnicodeDammit(data, user_encodings=expected)
+    marked = found.detector.sniffed_encoding
+    if found.contains_replacement_characters or found.original_encoding not in ([marked] if marked else expected):
         raise InvalidInputError(f"{what} is cut off, or is not UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return Decoded(str(found.unicode_markup), codecs.lookup(str(found.original_encoding)).name.replace("-", "_"))
 
