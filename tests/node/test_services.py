@@ -337,7 +337,7 @@ def test_a_missing_sdk_or_key_is_named(project, server, monkeypatch):
     project.sleep()
     monkeypatch.delenv("TEST_KEY")
     project.sleep()
-    assert "hippo-mesh[anthropic]" in project.notices[0]
+    assert ".[anthropic]" in project.notices[0]
     assert "TEST_KEY was not set" in project.notices[1]
 
 

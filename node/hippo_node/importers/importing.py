@@ -107,7 +107,7 @@ def pull_slack(
     try:
         from hippo_node.importers.slack.pull import Pull
     except ModuleNotFoundError:
-        raise UnavailableError("Pulling from Slack needs an extra. Install 'hippo-mesh[slack]'.") from None
+        raise UnavailableError("Pulling from Slack needs an extra. In a clone: pip install '.[slack]'") from None
     with call.store_for(user_wide).read(call.now) as tx:
         cursors = tx.noted(history.SLACK_CURSORS) or {}
     job, pull = _Job(call, tags, user_wide, dry_run), Pull(token, api_url, channels, full)

@@ -74,7 +74,7 @@ def _client(choice: Choice, *, patient: bool) -> Iterator[Any]:
     try:
         sdk = import_module(package)
     except ImportError:
-        raise ServiceError(f"Its SDK is missing. Install `hippo-mesh[{package}]`.") from None
+        raise ServiceError(f"Its SDK is missing. In a clone of Hippo Mesh, run `pip install '.[{package}]'`.") from None
     try:
         with (sdk.Anthropic if package == "anthropic" else sdk.OpenAI)(
             api_key=key,

@@ -39,7 +39,7 @@ class Metrics:
         try:
             import prometheus_client as prometheus
         except ImportError:
-            raise UnavailableError("Metrics need the `hub` extra. Install hippo-mesh[hub].") from None
+            raise UnavailableError("Metrics need the `hub` extra. In a clone: pip install '.[hub]'") from None
         registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=registry)
         self.calls = prometheus.Counter("hippo_calls", "Calls answered.", ["method", "code"], registry=registry)

@@ -39,7 +39,7 @@ class PostgresDatabase:
         except (ArgumentError, ValueError):
             raise InvalidInputError("Write HIPPO_DATABASE_URL as postgresql://USER:PASSWORD@HOST/DATABASE.") from None
         except ImportError:
-            raise UnavailableError("PostgreSQL needs the `hub` extra. Install hippo-mesh[hub].") from None
+            raise UnavailableError("PostgreSQL needs the `hub` extra. In a clone: pip install '.[hub]'") from None
         with self.write() as connection:
             connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
             if not migrations.is_current(migrations.stored_revision(connection), scripts, "The hub's database"):
