@@ -14,6 +14,7 @@ from hippo_proto.clock import current_time
 from hippo_proto.errors import HippoError, UnavailableError
 
 SETTLE_SECONDS = 0.05  # lets a reply go out, and a burst of writes gather
+STEP_SECONDS = 1
 RETRY_SECONDS = 2
 DOWNLOAD_RETRY_SECONDS = 600
 
@@ -59,10 +60,11 @@ class Upkeep:
         workspace, now = self._workspace, current_time()
         for store in workspace.stores():
             opening.follow(store, now)
-            mirror.follow(store, now)
-        behind = workspace.open_library and not workspace.open_library.follow(now, seconds=1)
+        followed = [mirror.follow(store, now, seconds=STEP_SECONDS) for store in workspace.stores()]
+        if workspace.open_library:
+            followed.append(workspace.open_library.follow(now, STEP_SECONDS))
         self._fetch_model()
-        if sum(index.catch_up(BATCH) for index in indexes(workspace)) or behind:
+        if sum(index.catch_up(BATCH) for index in indexes(workspace)) or not all(followed):
             return True
         self._services.nudge()
         workspace.tidy()

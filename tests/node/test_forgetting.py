@@ -3,6 +3,7 @@ import json
 import pytest
 
 from hippo_node import failures
+from hippo_node.store import mirror
 from hippo_proto import hooks
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.settings import change_setting
@@ -108,3 +109,11 @@ def test_an_open_failure_does_not_keep_a_forgotten_error(project, tmp_path):
     failures.after_command(project.call(), command="make build", output=error, exit_code=2)
     project.Forget(id=id)
     assert not files_holding(tmp_path, CANARY)
+
+
+def test_a_long_backlog_of_the_mirror_is_worked_off_in_steps(project, monkeypatch):
+    monkeypatch.setattr("hippo_node.store.mirror.PAGES_PER_TRANSACTION", 1)
+    project.load(*({"content": f"Note {number}"} for number in range(150)))
+    store = project.workspace.store
+    assert [mirror.follow(store, project.now, seconds=0) for _ in range(3)] == [False, False, True]
+    assert len(list(mirror.folder_of(store).iterdir())) == 2

@@ -48,7 +48,7 @@ class Service:
         try:
             for store in self.workspace.stores():
                 opening.follow(store, current_time())
-                mirror.follow(store, current_time())
+                mirror.follow(store, current_time(), seconds=1)  # the next process goes on with a long backlog
             self.workspace.tidy()
         except (HippoError, OSError):
             log.info("Upkeep is left for a process that may write", exc_info=True)

@@ -1,6 +1,8 @@
 """A read-only Markdown copy of the store, a hundred memories to a file."""
 
+import math
 import shutil
+import time
 from datetime import datetime
 from pathlib import Path
 
@@ -20,12 +22,12 @@ def folder_of(store: Store) -> Path:
     return store.project.store / "mirror"
 
 
-def follow(store: Store, now: datetime, *, rebuild: bool = False) -> None:
-    """Rewrite the files whose memories have changed, or remove the mirror if it is turned off."""
-    folder = folder_of(store)
+def follow(store: Store, now: datetime, *, rebuild: bool = False, seconds: float = math.inf) -> bool:
+    """Rewrite the files whose memories have changed, or remove a mirror that is turned off. False if time ran out."""
+    folder, deadline = folder_of(store), time.monotonic() + seconds
     if not store.settings.mirror:
         shutil.rmtree(folder, ignore_errors=True)
-        return
+        return True
     if rebuild or not folder.exists():
         with store.write(now) as tx:
             shutil.rmtree(folder, ignore_errors=True)
@@ -37,6 +39,9 @@ def follow(store: Store, now: datetime, *, rebuild: bool = False) -> None:
             for page in tx.sql.scalars(select(mirror_queue).limit(PAGES_PER_TRANSACTION)).all():
                 _write_page(tx, folder, page)
                 tx.sql.execute(mirror_queue.delete().where(mirror_queue.c.page == page))
+        if time.monotonic() > deadline:
+            return False
+    return True
 
 
 def _behind(store: Store, now: datetime) -> bool:
