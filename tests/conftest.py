@@ -9,6 +9,7 @@ from hypothesis import settings
 
 os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "huggingface")))
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # every core has a worker already
 
 from hippo_engine.embedding import Model, shared_model
 from hippo_proto.errors import UnavailableError
