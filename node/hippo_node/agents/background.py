@@ -8,6 +8,7 @@ from datetime import datetime
 
 from hippo_node.agents import spool
 from hippo_node.agents.handling import SLEEP_DUE
+from hippo_node.logs import log_failure
 from hippo_node.recall.finder import Filters, finder
 from hippo_node.sleep.sleep import SleepReport, sleep
 from hippo_node.workspace import Call, Workspace
@@ -44,7 +45,7 @@ class Background:
                 with self._in_use():
                     self._work(Call(self._workspace, current_time(), self._workspace.store.project.root))
             except Exception as error:
-                spool.log_failure("Work after a hook", error)
+                log_failure("Work after a hook", error)
 
     def _work(self, call: Call) -> None:
         if "start" in spool.take_in(self._workspace):

@@ -13,6 +13,7 @@ from hippo_node.agents import spool
 from hippo_node.agents.background import Background, InUse
 from hippo_node.agents.events import Event
 from hippo_node.agents.handling import handle
+from hippo_node.logs import log_failure
 from hippo_node.workspace import Workspace
 from hippo_proto import hooks
 from hippo_proto.errors import HippoError
@@ -72,7 +73,7 @@ class Listener:
                 with self._in_use():
                     self._answer(event, send)
             except Exception as error:
-                spool.log_failure(f"A hook's {event.kind} event", error)
+                log_failure(f"A hook's {event.kind} event", error)
                 send({"later": True, "notice": self._warning(event, error)})
 
     def _answer(self, event: Event, send: Callable[[Mapping[str, object]], bool]) -> None:

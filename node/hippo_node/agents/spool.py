@@ -1,8 +1,6 @@
 """Taking in the events that the hook left on disk, oldest first."""
 
-import logging
 import time
-import traceback
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +8,7 @@ from filelock import FileLock
 
 from hippo_node.agents.events import Event
 from hippo_node.agents.handling import SLEEP_DUE, handle
+from hippo_node.logs import log_failure
 from hippo_node.store.store import Store
 from hippo_node.workspace import Call, Workspace
 from hippo_proto import hooks
@@ -18,8 +17,6 @@ from hippo_proto.places import path_key
 from hippo_proto.settings import load_settings
 
 ABANDONED_SECONDS = 3600
-
-log = logging.getLogger(__name__)
 
 
 def waiting(store: Store, session: str | None = None) -> list[Path]:
@@ -64,8 +61,3 @@ def _take(workspace: Workspace, path: Path) -> str:
         log_failure(f"The spooled event {path.name}", error)
         return "broken"
     return event.kind
-
-
-def log_failure(what: str, error: Exception) -> None:
-    """Without the exception's own words, which may quote a prompt."""
-    log.error("%s failed with %s:\n%s", what, type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))

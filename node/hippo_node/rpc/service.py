@@ -4,7 +4,6 @@ import logging
 import os
 import queue
 import threading
-import traceback
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from google.protobuf.message import Message
 from hippo_engine.adoption import NOT_ADOPTED
 from hippo_engine.embedding import Model, shared_model
 from hippo_node.agents import opening
+from hippo_node.logs import log_failure
 from hippo_node.rpc.routes import ROUTES, Route
 from hippo_node.store import mirror
 from hippo_node.workspace import Call, Workspace
@@ -80,9 +80,7 @@ def _run(route: Route, request: Message, call: Call, send: Callable[[Message], N
         where = printable(os.fsdecode(error.filename or "A file"))
         raise StoreError(f"{where} could not be used: {error.strerror}. Check its permissions and the disk.") from error
     except Exception as error:
-        # Not the exception's own words, which may quote a memory that is later forgotten.
-        frames = "".join(traceback.format_tb(error.__traceback__))
-        log.error("%s failed with %s:\n%s", route.name, type(error).__name__, frames)
+        log_failure(route.name, error)
         path = address.address_of(call.store.project, call.workspace.home).log
         raise HippoError(f"Hippo Mesh hit a bug ({type(error).__name__}). Please report it, with {path}.") from error
 
