@@ -2,10 +2,12 @@
 
 import json
 import os
+import secrets
 import socket
 import subprocess
 import sys
 import time
+from collections import deque
 from pathlib import Path
 
 HIPPO = Path(sys.executable).with_name("hippo")
@@ -14,11 +16,24 @@ GIT_IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for field, value in (("NAME", "testauthor"), ("EMAIL", "testauthor@example.invalid"))
 }
+PORTS = range(20_000, 32_000)  # below those that the system hands out unasked
+_port_claims = deque(maxlen=100)
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """A port that no other test takes while its server is down: holding the UDP port of that number is the claim."""
+    if len(_port_claims) == _port_claims.maxlen:
+        _port_claims.popleft().close()
+    while True:
+        address, claim = ("127.0.0.1", secrets.choice(PORTS)), socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            claim.bind(address)
+            socket.create_server(address).close()
+        except OSError:
+            claim.close()
+        else:
+            _port_claims.append(claim)
+            return address[1]
 
 
 def wait_until(condition, what, seconds=60):
@@ -102,6 +117,7 @@ class Machine(Shell):
 
     def serve(self, port, *args, **env):
         """Start `hippo peer serve` on loopback, and return the process once it listens."""
+        assert not listening(port), "something else has the port"
         with (self.home / f"serve-{port}.log").open("ab") as log:
             command = [HIPPO, "peer", "serve", "--listen", f"127.0.0.1:{port}", *map(str, args)]
             server = subprocess.Popen(command, cwd=self.home, env=self.env | env, stdout=log, stderr=log)

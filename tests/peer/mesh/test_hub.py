@@ -75,7 +75,7 @@ def test_a_hub_moves_to_postgresql_survives_an_outage_and_stops_cleanly(hub, pee
     assert on_sqlite.wait(30) == 0
 
     server = host.serve(port, "--metrics", f"127.0.0.1:{metrics_port}", HIPPO_DATABASE_URL=postgres.new_database())
-    writer.sync(), reader.sync()
+    assert [member.sync().peers[0].error for member in (writer, reader)] == [None, None]
     assert reader.shown() == ["sluggish"]
 
     def metrics():
