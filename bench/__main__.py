@@ -1,44 +1,57 @@
 """Measure speed and memory, print a Markdown table, and draw a plot."""
 
 import argparse
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from bench import commands, global_store, hook, imports, sync
+from bench import commands, global_store, hook, imports, other, plot, sync
 from bench.stores import Stores
 from bench.timing import Row
 
 SIZES = [1000, 10_000, 100_000]
-PARTS: dict[str, Callable[[Stores, list[int]], Iterable[Row]]] = {
-    "hook": hook.prompt,
-    "hook-alone": hook.without_a_node,
-    "warm": commands.warm,
-    "cold": commands.cold,
-    "sleep": commands.sleep,
-    "idle": commands.idle,
-    "global": global_store.large,
-    "imports": imports.run,
-    "sync": lambda stores, sizes: sync.run(quick=sizes != SIZES),
-}
+
+Part = Callable[[Stores, list[int]], Iterable[Row]]
+
+
+def own_parts(curves: plot.Curves) -> dict[str, Part]:
+    return {
+        "hook": partial(hook.prompt, curves=curves),
+        "hook-alone": hook.without_a_node,
+        "warm": partial(commands.warm, curves=curves),
+        "cold": commands.cold,
+        "sleep": partial(commands.sleep, curves=curves),
+        "idle": commands.idle,
+        "global": global_store.large,
+        "imports": imports.run,
+        "sync": lambda stores, sizes: sync.run(quick=sizes != SIZES),
+    }
 
 
 def main() -> None:
+    tools: dict[str, plot.Curves] = {"Hippo Mesh": defaultdict(dict)}
+    parts = own_parts(tools["Hippo Mesh"])
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="the parts to run")
+    parser.add_argument("--only", nargs="*", choices=parts, default=list(parts), help="the parts to run")
     parser.add_argument("--quick", action="store_true", help="stop at 10,000 memories")
     parser.add_argument("--texts", type=Path, help='JSON Lines of {"content": ...}; default: Python\'s docstrings')
-    parser.add_argument("--other", type=Path, metavar="HIPPO", help="another executable to give the same commands")
+    parser.add_argument("--other", type=Path, metavar="HIPPO", help="another executable to give the same work")
+    parser.add_argument("--other-name", default="Other tool", metavar="NAME", help="what the plot calls it")
     parser.add_argument("--plot", type=Path, default=Path("build/bench.png"), help="default: %(default)s")
     options = parser.parse_args()
-    parts = PARTS | {
-        "warm": partial(commands.warm, other=options.other and options.other.absolute(), plot=options.plot)
-    }
+
+    chosen = [parts[name] for name in options.only]
+    if options.other:
+        curves = tools[options.other_name] = defaultdict(dict)
+        chosen.append(partial(other.compare, program=options.other.absolute(), curves=curves))
     stores = Stores(options.texts)
     print("| Work | Measured | Target |\n|---|---|---|")
-    for name in options.only:
-        for row in parts[name](stores, SIZES[:-1] if options.quick else SIZES):
+    for part in chosen:
+        for row in part(stores, SIZES[:-1] if options.quick else SIZES):
             print(f"| {' | '.join(row)} |", flush=True)
+    if any(tools.values()):
+        plot.draw(tools, options.plot)
 
 
 if __name__ == "__main__":  # the sync benchmark's workers import this module again

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.commands import megabytes, node_pid, query_of
+from bench.commands import query_of
+from bench.processes import megabytes, node_pid
 from bench.stores import Stores
 from bench.timing import Row
 from hippo_engine.embedding import DIMENSIONS, Vector, shared_model
@@ -40,7 +41,7 @@ def large(stores: Stores, sizes: list[int]) -> Iterator[Row]:
             started = time.perf_counter()
             project.run("recall", "--", question)
             seconds.append(time.perf_counter() - started)
-        memory = megabytes(node_pid(project), "Rss")
+        memory = megabytes(node_pid(project), "VmRSS")
     agreed = statistics.mean(len(best & dict(got).keys()) / NEAREST for best, got in zip(exact, found, strict=True))
     what = f"Global store of {size:,} lessons"
     yield f"{what}, warm `recall`", f"{statistics.median(seconds) * 1000:.0f} ms", ""

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import hippo_hook
 import hippo_proto
+from bench.plot import Curves
+from bench.processes import node_pid
 from bench.stores import Stores
 from bench.timing import Row, interleaved, python, ratio
 from tests.machines import HIPPO, Shell
@@ -21,7 +23,7 @@ ROUNDS, SLOW_ROUNDS = 60, 5
 PROMPT_WORDS = 20
 
 
-def prompt(stores: Stores, sizes: list[int]) -> Iterator[Row]:
+def prompt(stores: Stores, sizes: list[int], *, curves: Curves) -> Iterator[Row]:
     for package in (hippo_hook, hippo_proto):  # as installing a wheel does
         compileall.compile_dir(Path(package.__file__).parent, quiet=1)
     for size in sizes:
@@ -29,7 +31,11 @@ def prompt(stores: Stores, sizes: list[int]) -> Iterator[Row]:
             project.run("embed")
             # One prompt in four is about a stored memory, so that injecting is measured as well as searching.
             stored = stores.texts(size)[:: max(size // (ROUNDS + 1), 1)]
-            yield _measured(project, size, [(stores.spare if turn % 4 else stored)[turn] for turn in range(ROUNDS + 1)])
+            texts = [(stores.spare if turn % 4 else stored)[turn] for turn in range(ROUNDS + 1)]
+            seconds, injected = _measured(project, texts)
+        curves["hook"][size] = seconds["hook"]
+        what = f"Per-prompt hook at {size:,} ({injected} of {len(texts)} prompts got a memory)"
+        yield what, ratio(seconds["hook"], seconds["floor"]), TARGETS.get(size, "")
 
 
 def without_a_node(stores: Stores, sizes: list[int]) -> Iterator[Row]:
@@ -45,7 +51,7 @@ def without_a_node(stores: Stores, sizes: list[int]) -> Iterator[Row]:
             cold.append(seconds(longest))
             project.run("node", "stop")
         project.run("status")
-        pid = project.json("node", "status")["pid"]
+        pid = node_pid(project)
         os.kill(pid, signal.SIGSTOP)
         try:
             hung = [seconds(longest) for _ in range(SLOW_ROUNDS)]
@@ -55,7 +61,8 @@ def without_a_node(stores: Stores, sizes: list[int]) -> Iterator[Row]:
         yield f"Hook with a {state} node and the longest prompt, worst of {SLOW_ROUNDS}", f"{max(taken):.2f} s", "1 s"
 
 
-def _measured(project: Shell, size: int, texts: list[str]) -> Row:
+def _measured(project: Shell, texts: list[str]) -> tuple[dict[str, float], int]:
+    """The seconds of the hook and of its floor, and how many prompts got a memory."""
     outputs = []
 
     def fire(turn: int) -> None:
@@ -66,8 +73,7 @@ def _measured(project: Shell, size: int, texts: list[str]) -> Row:
     injected = sum(b"additionalContext" in output for output in outputs)
     if not injected or (project.folder / ".hippo/mesh/spool").exists():
         raise RuntimeError("The node did not answer every prompt, so the time is not that of retrieval.")
-    what = f"Per-prompt hook at {size:,} ({injected} of {len(outputs)} prompts got a memory)"
-    return what, ratio(seconds["hook"], seconds["floor"]), TARGETS.get(size, "")
+    return seconds, injected
 
 
 def _fire(project: Shell, text: str, **env: str) -> bytes:

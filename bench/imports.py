@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from bench.commands import node_pid
+from bench.processes import megabytes, node_pid
 from bench.stores import Stores
 from bench.timing import Row, ratio
 from tests.machines import HIPPO, Machine, Shell
@@ -31,9 +31,9 @@ def _chat_export(texts: list[str], size: int) -> Iterator[Row]:
         conversations = _write_export(project.folder / "export.zip", texts, size)
         pid = node_pid(project)
         Path(f"/proc/{pid}/clear_refs").write_text("5")  # Linux starts the peak again from now
-        before = _peak_megabytes(pid)
+        before = megabytes(pid, "VmHWM")
         seconds, report = _timed_import(project, "export.zip")
-        extra = _peak_megabytes(pid) - before
+        extra = megabytes(pid, "VmHWM") - before
     assert report["imported"] >= conversations and not report["failed"], report
     what = f"Importing a chat export of {size / 1e9:g} GB"
     yield f"{what}, the node's extra memory at its peak", f"{extra:.0f} MB", "300 MB"
@@ -96,8 +96,3 @@ def _conversation(number: int, texts: list[str], chance: random.Random) -> dict[
         }
         mapping[str(turn)] = {"id": str(turn), "parent": str(turn - 1), "children": [str(turn + 1)], "message": message}
     return {"id": str(number), "title": f"Chat {number}", "mapping": mapping, "current_node": str(TURNS - 1)}
-
-
-def _peak_megabytes(pid: int) -> float:
-    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM:")) * 1024 / 1e6

@@ -1,33 +1,30 @@
 """How each command's time grows with the store."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
+Curves = dict[str, dict[int, float]]  # seconds, by command and size of store
 
-def draw(curves: Mapping[str, Mapping[int, float]], path: Path) -> None:
-    """A curve's name is a command, and after a comma whose it is, if not ours."""
+
+def draw(tools: dict[str, Curves], path: Path) -> None:
+    """One panel for each command, and in it one line for each tool."""
     from matplotlib.figure import Figure
-    from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
+    from matplotlib.ticker import NullLocator, StrMethodFormatter
 
-    figure = Figure(figsize=(7, 3.6), layout="constrained")
-    axes = figure.subplots()
-    commands = list(dict.fromkeys(name.partition(",")[0] for name in curves))
-    for name, seconds in curves.items():
-        command, _, whose = name.partition(",")
-        style = {"color": f"C{commands.index(command)}", "linestyle": "--" if whose else "-"}
-        axes.plot(
-            list(seconds),
-            [taken * 1000 for taken in seconds.values()],
-            marker="s" if whose else "o",
-            label=name,
-            **style,
-        )
-    axes.set(xscale="log", yscale="log", xlabel="memories in the store", ylabel="milliseconds, whole command")
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-        axis.set_minor_locator(NullLocator())
-    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside right center", frameon=False)
+    commands = list(dict.fromkeys(command for curves in tools.values() for command in curves))
+    figure = Figure(figsize=(2 * len(commands) + 0.6, 3.2), layout="constrained")
+    (panels,) = figure.subplots(ncols=len(commands), sharex=True, sharey=True, squeeze=False)
+    for command, panel in zip(commands, panels, strict=True):
+        for tool, curves in tools.items():
+            seconds = curves.get(command, {})
+            panel.plot(list(seconds), list(seconds.values()), marker="o", label=tool)
+        panel.set(xscale="log", yscale="log", title=command)
+        panel.xaxis.set_major_formatter(lambda size, _: f"{size / 1000:g}k")
+        panel.yaxis.set_major_formatter(StrMethodFormatter("{x:g} s"))
+        panel.xaxis.set_minor_locator(NullLocator())
+        panel.yaxis.set_minor_locator(NullLocator())
+        panel.grid(axis="y", alpha=0.3)
+        panel.spines[["top", "right"]].set_visible(False)
+    figure.supxlabel("memories in the store", size="medium")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=len(tools), frameon=False)
     path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path, dpi=130)
+    figure.savefig(path, dpi=110)
