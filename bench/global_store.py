@@ -55,7 +55,7 @@ def _fill(library: Library, size: int, texts: list[str], subjects: Vector, queri
     library.follow(now)
     same = dict.fromkeys(("author", "author_name", "project_id", "project_name", "error_signature"), "")
     same |= {name: [] for name in ("hold_reasons", "helped", "harmed", "stack", "tags")}
-    same |= {"circle_id": library.mesh.circles()[0].id, "kind": "lesson", "created": now, "arrived": now}
+    same |= {"circle_id": library.machine.circle(None).id.hex(), "kind": "lesson", "created": now, "arrived": now}
     same |= {"visible": True, "held": False, "linked": True}
     for first in range(1, size + 1, BATCH):
         docs = range(first, min(first + BATCH, size + 1))

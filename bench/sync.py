@@ -17,12 +17,15 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
-from hippo_peer.circles import joining, members
+from hippo_peer.circles import joining, members, publishing
 from hippo_peer.circles.cards import card_text, update_card
 from hippo_peer.clearance import ClearedLesson
 from hippo_peer.identity.keys import SigningKey, signed_by
-from hippo_peer.mesh import Mesh, ProjectRef
+from hippo_peer.machine import Machine as Member
+from hippo_peer.opening import open_machine
 from hippo_peer.store.tables import batches
+from hippo_peer.sync.rounds import sync_all
+from hippo_peer.views import ProjectRef
 from tests.machines import Machine, free_port
 from tests.postgres import find_programs, running_postgres
 
@@ -50,22 +53,22 @@ def lessons(number: int) -> Iterator[ClearedLesson]:
 
 def team_with_hub(
     folder: Path, size: int, cleanup: ExitStack, database_url: str | None = None, options: Sequence[str] = ()
-) -> list[Mesh]:
+) -> list[Member]:
     """A running hub and the members of its circle, the hub first."""
     host, port = Machine(folder / "hub", cleanup, {"HIPPO_DATABASE_URL": database_url or ""}), free_port()
-    hub = cleanup.enter_context(closing(Mesh(host.home / ".hippo" / "mesh", database_url=database_url)))
-    update_card(hub.machine, addresses=(f"127.0.0.1:{port}",))
-    joining.create(hub.machine, TEAM)
-    team = [cleanup.enter_context(closing(Mesh(folder / str(number)))) for number in range(size)]
+    hub = cleanup.enter_context(closing(open_machine(host.home / ".hippo" / "mesh", database_url=database_url)))
+    update_card(hub, addresses=(f"127.0.0.1:{port}",))
+    joining.create(hub, TEAM)
+    team = [cleanup.enter_context(closing(open_machine(folder / str(number)))) for number in range(size)]
     for member in team:
-        joining.join(member.machine, members.invite(hub.machine, [card_text(update_card(member.machine))], TEAM).invite)
+        joining.join(member, members.invite(hub, [card_text(update_card(member))], TEAM).invite)
     host.serve(port, *options)
     return [hub, *team]
 
 
-def publish(mesh: Mesh, number: int) -> None:
+def publish(member: Member, number: int) -> None:
     for batch in batches(lessons(number)):
-        mesh.publish(mesh.machine.circle(TEAM).id.hex(), batch, PROJECT)
+        publishing.publish(member, member.circle(TEAM).id.hex(), batch, PROJECT)
 
 
 def first_sync(home: Path, expected: int) -> FirstSync:
@@ -79,18 +82,18 @@ def first_sync(home: Path, expected: int) -> FirstSync:
         checks += sum(signed_by(key.public, signature, message) for _ in range(100))
         bare_wall, bare_cpu = bare_wall + time.perf_counter() - wall, bare_cpu + time.process_time() - cpu
 
-    with closing(Mesh(home)) as mesh:
+    with closing(open_machine(home)) as member:
         wall, cpu = time.perf_counter(), time.process_time()
-        report = mesh.sync(check_bare)
+        report = sync_all(member, check_bare)
         wall, cpu = time.perf_counter() - wall - bare_wall, time.process_time() - cpu - bare_cpu
     assert report.received >= expected, report
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
     return FirstSync(report.received / wall, report.received / cpu, checks / bare_wall, checks / bare_cpu, peak)
 
 
-def idle_seconds(mesh: Mesh) -> float:
+def idle_seconds(member: Member) -> float:
     started = time.perf_counter()
-    report = mesh.sync()
+    report = sync_all(member)
     assert report.peers[0].ok, report
     return time.perf_counter() - started
 
@@ -150,7 +153,7 @@ def busy_hub(folder: Path, size: int) -> list[Row]:
 
         def everyone_syncs(times: int) -> tuple[int, float, float]:
             wall, cpu = time.perf_counter(), hub_cpu_seconds(metrics_port)
-            reports = [report for _ in range(times) for report in pool.map(Mesh.sync, team)]
+            reports = [report for _ in range(times) for report in pool.map(sync_all, team)]
             assert all(report.peers[0].ok for report in reports)
             moved = sum(report.sent + report.received for report in reports)
             return moved, time.perf_counter() - wall, hub_cpu_seconds(metrics_port) - cpu

@@ -10,8 +10,9 @@ from hippo_node.agents import activity
 from hippo_node.memory.lessons import attribution
 from hippo_node.store.schema import audit
 from hippo_node.workspace import Call
-from hippo_peer.mesh import Circle, PeerState
+from hippo_peer.circles.settings import all_circles, circles_for
 from hippo_peer.sync.states import peer_states
+from hippo_peer.views import Circle, PeerState
 from hippo_proto.places import path_key
 from hippo_proto.registry import known_projects
 from hippo_proto.text import excerpt
@@ -63,16 +64,18 @@ class ValueReport:
 
 
 def mesh_map(call: Call) -> MeshMap:
-    workspace, mesh = call.workspace, call.workspace.library.mesh
+    workspace, machine = call.workspace, call.workspace.library.machine
     projects = [
-        MappedProject(path_key(project.root), project.name, [c.name for c in mesh.circles_for(workspace.ref(project))])
+        MappedProject(
+            path_key(project.root), project.name, [c.name for c in circles_for(machine, workspace.ref(project))]
+        )
         for project in known_projects(workspace.home)
     ]
     patterns = [
         ConfirmedPattern(p.shown.id, p.shown.content, attribution(p.shown), p.confirmations, len(p.members))
         for p in call.reader().most_confirmed(LISTED)
     ]
-    return MeshMap(projects, mesh.circles(), peer_states(mesh.machine, everyone=True), patterns)
+    return MeshMap(projects, all_circles(machine), peer_states(machine, everyone=True), patterns)
 
 
 def value(call: Call) -> ValueReport:

@@ -12,7 +12,8 @@ from hippo_node.sleep.sleep import LAST_SLEEP
 from hippo_node.store import mirror
 from hippo_node.store.schema import conflicts, departures, is_active, memories, retractions, waiting
 from hippo_node.workspace import Call
-from hippo_peer.mesh import PeerState
+from hippo_peer.sync.states import peer_states
+from hippo_peer.views import PeerState
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.text import printable
 
@@ -94,7 +95,7 @@ def status(call: Call) -> StatusReport:
         return report
     offered, held = reader.counts()
     circles = [circle.name for circle in reader.circles.values()]
-    peers = workspace.library.mesh.peer_states()
+    peers = peer_states(workspace.library.machine)
     return replace(report, global_lessons=offered, review_incoming=held, circles=circles, peers=peers)
 
 

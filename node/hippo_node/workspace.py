@@ -13,10 +13,11 @@ from hippo_node.memory.model import Memory
 from hippo_node.profile import Profile, Profiler
 from hippo_node.store.store import Progress, Store
 from hippo_node.store.transaction import no_such_memory
+from hippo_peer.identity.projects import project_ref
 from hippo_peer.library.library import Library
 from hippo_peer.library.reading import Reader
-from hippo_peer.mesh import ProjectRef, project_ref
 from hippo_peer.transfer import Surroundings
+from hippo_peer.views import ProjectRef
 from hippo_proto.errors import HippoError, RefusedError, StoreError
 from hippo_proto.places import path_key
 from hippo_proto.project import Project, has_user_project, user_project

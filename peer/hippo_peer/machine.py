@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from hippo_peer.identity.keyring import Keyring
 from hippo_peer.identity.keys import SigningKey
@@ -15,9 +16,15 @@ from hippo_proto.errors import InvalidInputError, NotFoundError, RefusedError, S
 
 @dataclass(frozen=True)
 class Machine:
+    """Safe across threads, and across processes on one home."""
+
     keys: Keyring
     store: Store
     random: Callable[[int], bytes]
+
+    @property
+    def home(self) -> Path:
+        return self.keys.folder.parent
 
     @property
     def key(self) -> SigningKey:
@@ -38,6 +45,9 @@ class Machine:
         if (name or PERSONAL) not in circles:
             raise NotFoundError(f"This machine is in no circle named {name!r}. It is in: {', '.join(circles)}.")
         return circles[name or PERSONAL]
+
+    def close(self) -> None:
+        self.store.database.close()
 
 
 def sign_into(log: Log, key: SigningKey, bodies: Iterable[Known]) -> None:

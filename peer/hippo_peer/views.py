@@ -1,7 +1,10 @@
 """What the mesh tells the rest of the program. Ids and keys are hex text here, and bytes within."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+
+Progress = Callable[[str, int, int], None]  # a stage's name, how much of it is done, and of how much
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 import json
 import plistlib
 import shlex
+from contextlib import closing
 
 import click
 import pytest
@@ -10,7 +11,8 @@ from hippo_cli.commands.peering.circle import circle
 from hippo_cli.commands.peering.peer import peer
 from hippo_cli.commands.peering.peers import peers
 from hippo_cli.commands.peering.sync import sync
-from hippo_peer.mesh import Mesh
+from hippo_peer.circles.publishing import publish
+from hippo_peer.opening import open_machine
 from hippo_peer.serving import autostart
 from hippo_proto.errors import HippoError
 from hippo_proto.project import create_project
@@ -34,8 +36,8 @@ class Home:
         return json.loads(self.run(*args, "--json").stdout)
 
     def share(self, text, circle_name):
-        mesh = Mesh(self.folder / "mesh")
-        return mesh.publish(mesh.machine.circle(circle_name).id.hex(), [cleared(text)], BILLING)[0]
+        with closing(open_machine(self.folder / "mesh")) as machine:
+            return publish(machine, machine.circle(circle_name).id.hex(), [cleared(text)], BILLING).pop()
 
 
 @pytest.fixture

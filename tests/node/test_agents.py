@@ -12,7 +12,7 @@ from hippo_node.agents import opening, spool
 from hippo_node.agents.background import sleep_if_due
 from hippo_node.agents.events import Event
 from hippo_node.agents.handling import handle
-from hippo_peer.library import exposures
+from hippo_peer.library.exposures import exposures
 from hippo_proto.errors import InvalidInputError
 from tests.machines import files_holding
 from tests.projects import LESSON, PYTHON, RUST
@@ -142,7 +142,9 @@ def test_a_global_lesson_follows_the_stack_and_is_recorded_against_the_session(m
     assert Agent(engine, "rust").prompt(question) == ""
     assert LESSON in Agent(crawler, "python").prompt(question)
 
-    assert [each.session for each in exposures(crawler.home, crawler.workspace.library.mesh.key)] == ["python"]
+    assert [each.session for each in exposures(crawler.home, crawler.workspace.library.machine.key.public.hex())] == [
+        "python"
+    ]
 
 
 def test_compaction_brings_back_the_rules_and_this_sessions_task(project, agent):

@@ -253,7 +253,7 @@ def test_neither_secrets_nor_raw_output_reach_the_disk(project):
 
 def test_a_teammates_fix_is_quoted_and_the_retry_becomes_a_vote(make_project, tmp_path):
     ours, theirs = make_project("billing", PYTHON), make_project("crawler", PYTHON, home="desktop")
-    laptop, desktop = (project.workspace.library.mesh.machine for project in (ours, theirs))
+    laptop, desktop = (project.workspace.library.machine for project in (ours, theirs))
     joining.create(laptop, "acme")
     joining.join(desktop, members.invite(laptop, [card_text(own_card(desktop))], "acme").invite)
 

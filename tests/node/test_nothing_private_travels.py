@@ -155,7 +155,7 @@ def found_in(folder, planted):
 
 
 def pair(sender, receiver, circle):
-    ours, theirs = (project.workspace.library.mesh.machine for project in (sender, receiver))
+    ours, theirs = (project.workspace.library.machine for project in (sender, receiver))
     if circle != "personal":
         joining.create(ours, circle)
     receiver.hippo("peer", "join", members.invite(ours, [card_text(own_card(theirs))], circle).invite, "--yes")

@@ -156,7 +156,7 @@ def test_an_unused_lesson_fades_from_context_and_is_not_retracted(billing, crawl
 
 def test_a_team_gets_what_has_strong_evidence_and_reads_it_as_a_quoted_report(make_project, billing, tmp_path):
     teammate = make_project("crawler", PYTHON, home="desktop")
-    ours, theirs = billing.workspace.library.mesh.machine, teammate.workspace.library.mesh.machine
+    ours, theirs = billing.workspace.library.machine, teammate.workspace.library.machine
     joining.create(ours, "acme")
     joining.join(theirs, members.invite(ours, [card_text(own_card(theirs))], "acme").invite)
     for project in (billing, teammate):

@@ -12,6 +12,7 @@ from hippo_node.logs import log_failure
 from hippo_node.recall.finder import Filters, finder
 from hippo_node.sleep.sleep import SleepReport, sleep
 from hippo_node.workspace import Call, Workspace
+from hippo_peer.sync.rounds import sync_all
 from hippo_proto import hooks
 from hippo_proto.clock import current_time
 from hippo_proto.errors import HippoError
@@ -66,7 +67,7 @@ class Background:
     def _sync(self, call: Call) -> None:
         if call.store.settings.share and time.monotonic() >= self._next_sync:
             self._next_sync = time.monotonic() + SYNC_PAUSE_SECONDS
-            self._workspace.library.mesh.sync()
+            sync_all(self._workspace.library.machine)
 
 
 def sleep_if_due(call: Call) -> bool:

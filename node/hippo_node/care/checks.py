@@ -14,8 +14,10 @@ from hippo_engine.embedding import Model
 from hippo_engine.volumes import shared_volume
 from hippo_node.store.schema import memories
 from hippo_node.store.store import FILE_NAME, Store
-from hippo_peer import library
-from hippo_peer.mesh import Mesh
+from hippo_peer.circles.settings import all_circles
+from hippo_peer.library import schema as library
+from hippo_peer.opening import open_machine
+from hippo_peer.sync.states import peer_states
 from hippo_proto.clock import current_time
 from hippo_proto.errors import HippoError
 from hippo_proto.project import Project, has_user_project, user_project
@@ -116,8 +118,8 @@ def _model() -> Finding:
 def _peers(home: Path) -> Finding:
     if not (home / "keys").exists():
         return Finding("ok", "no key yet")
-    with closing(Mesh(home, credential=os.environ.get("HIPPO_CREDENTIAL"))) as mesh:
-        key, peers, circles = mesh.key, mesh.peer_states(), mesh.circles()
+    with closing(open_machine(home, credential=os.environ.get("HIPPO_CREDENTIAL"))) as machine:
+        key, peers, circles = machine.key.public.hex(), peer_states(machine), all_circles(machine)
     troubles = [f"This machine is revoked in {circle.name}." for circle in circles if not circle.role]
     troubles += [f"{peer.name} ({peer.circle}): {peer.last_error}" for peer in peers if peer.last_error]
     if troubles:

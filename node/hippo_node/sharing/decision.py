@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from hippo_node.gate import Verdict
 from hippo_node.memory.model import Memory
-from hippo_peer.mesh import Circle
 from hippo_peer.transfer import Transfer
+from hippo_peer.views import Circle
 
 
 @dataclass(frozen=True)

@@ -17,12 +17,13 @@ from hippo_node.store.schema import departures, waiting
 from hippo_node.store.store import Store
 from hippo_node.store.transaction import Transaction
 from hippo_node.workspace import Call, profiler_of
+from hippo_peer.circles import publishing
 from hippo_peer.clearance import ClearedLesson
 from hippo_peer.library.patterns import Pattern
 from hippo_peer.library.reading import Reader
-from hippo_peer.mesh import Circle
 from hippo_peer.screening import hold_reasons
 from hippo_peer.transfer import SHARE_THRESHOLD, Evidence, Surroundings, transfer_score
+from hippo_peer.views import Circle
 from hippo_proto.limits import MAX_LESSON_BYTES
 from hippo_proto.registry import known_projects
 from hippo_proto.text import excerpt
@@ -60,7 +61,7 @@ class Outbox:
         self._store = store
         self._threshold = threshold
         self._user_wide = call.workspace.is_user_wide(store)
-        self._mesh = call.workspace.library.mesh
+        self._machine = call.workspace.library.machine
         self._ref = call.workspace.ref(store.project, fresh=True)
         self.enabled = store.settings.share and store.adopted
         self.reader = Reader(call.workspace.library, self._ref, call.now, store.settings.decay)
@@ -86,7 +87,7 @@ class Outbox:
             vectors = tx.index.vectors(tx.sql, docs)
             in_dispute = disputed(tx, docs)
             parents = {parent.id: parent for parent in tx.by_id(id for memory in batch for id in memory.parents)}
-        standing = self._mesh.standing([memory.lesson_id for memory in batch])
+        standing = publishing.whereabouts(self._machine, [memory.lesson_id for memory in batch])
         return [
             self._judge(
                 memory,
@@ -127,7 +128,7 @@ class Outbox:
         Returns the ids that could not go because they were once retracted, which a restored store cannot know.
         """
         cleared = {memory: clear(draft, self.profiles, approved=approved) for memory, draft in drafts}
-        stand = set(self._mesh.publish(circle.id, list(cleared.values()), self._ref))
+        stand = publishing.publish(self._machine, circle.id, list(cleared.values()), self._ref)
         sent = {memory: lesson for memory, lesson in cleared.items() if memory.lesson_id in stand}
         tx.add_missing(departures, [_departure(tx, circle, memory, lesson) for memory, lesson in sent.items()])
         tx.audit("share", [memory.id for memory in sent], "approved" if approved else "")

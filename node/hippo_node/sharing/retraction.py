@@ -10,6 +10,8 @@ from hippo_node.store.schema import departures, retractions
 from hippo_node.store.store import Store
 from hippo_node.store.transaction import Transaction
 from hippo_node.workspace import Call
+from hippo_peer.circles.publishing import retract
+from hippo_peer.library.erasure import finish_erasure
 from hippo_proto.errors import HippoError
 
 
@@ -32,7 +34,9 @@ def sign_retractions(call: Call, store: Store) -> list[str]:
     if not lesson_ids or not store.adopted:
         return []
     try:
-        circles = call.workspace.library.mesh.retract(lesson_ids)
+        machine = call.workspace.library.machine
+        circles = retract(machine, lesson_ids)
+        finish_erasure(machine)
     except HippoError as error:
         call.notice(f"Shared copies, if any, will be retracted at the next sleep. For now: {error}")
         return []

@@ -16,7 +16,8 @@ from hippo_node.sleep.extracting import extract
 from hippo_node.sleep.learning import learn_from_git
 from hippo_node.store.store import Store
 from hippo_node.workspace import Call
-from hippo_peer.mesh import SyncReport
+from hippo_peer.sync.rounds import sync_all
+from hippo_peer.views import SyncReport
 from hippo_proto.errors import InvalidInputError, UnavailableError
 
 LAST_SLEEP = "last_sleep"
@@ -114,7 +115,7 @@ def _share(call: Call, store: Store, report: SleepReport, dry_run: bool) -> None
 
 def _sync(call: Call) -> SyncReport:
     library = call.workspace.library
-    synced = library.mesh.sync(call.progress)
+    synced = sync_all(library.machine, call.progress)
     for peer in synced.peers:
         if peer.error:
             call.notice(f"{peer.name}: {peer.error}")

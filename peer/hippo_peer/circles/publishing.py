@@ -1,6 +1,6 @@
 """This machine's own lessons and votes: the only code that signs text."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
@@ -29,33 +29,37 @@ class Belongings:
     votes: list[Feedback] = field(default_factory=list)
 
 
-def publish(machine: Machine, circle_id: bytes, lessons: Sequence[ClearedLesson], project: ProjectRef) -> set[bytes]:
-    """Sign those that are new, and return the ids of all that stand."""
-    with machine.store.writing(circle_id) as log:
+def publish(machine: Machine, circle_id: str, lessons: Sequence[ClearedLesson], project: ProjectRef) -> set[str]:
+    """All or nothing, and safe to repeat. Returns the ids that now stand, which a retracted one never does."""
+    with machine.store.writing(parse_id(circle_id)) as log:
         if log.trust.role(machine.key.public) < Role.MEMBER:
             raise RefusedError(f"This machine may not publish in {log.circle.name}. Ask an admin for a member's role.")
         drafts = {body.lesson_id: body for body in (_draft(machine, log, lesson, project) for lesson in lessons)}
-        settled = standing(machine, log, drafts) | _barred(machine, log, drafts)
+        settled = _standing(machine, log, drafts) | _barred(machine, log, drafts)
         sign_into(log, machine.key, (body for lesson_id, body in drafts.items() if lesson_id not in settled))
         put(log.connection, fingerprints, fingerprint=fingerprint(project))
-        return standing(machine, log, drafts)
+        return {lesson_id.hex() for lesson_id in _standing(machine, log, drafts)}
 
 
-def standing(machine: Machine, log: Log, lesson_ids: Collection[bytes]) -> set[bytes]:
-    return {
-        subject[KEY_BYTES:]
-        for subject, related in by_subject(log, _own_subjects(machine, log, lesson_ids)).items()
-        if log.trust.shown(of_type(Lesson, related), of_type(Retract, related))
-    }
+def whereabouts(machine: Machine, lesson_ids: Iterable[str]) -> dict[str, list[str]]:
+    """For each own lesson that stands somewhere, the ids of those circles."""
+    wanted = list(map(parse_id, lesson_ids))
+    found: dict[str, list[str]] = {}
+    with machine.store.read() as transaction:
+        for log in transaction.logs():
+            for lesson_id in _standing(machine, log, wanted):
+                found.setdefault(lesson_id.hex(), []).append(log.circle.id.hex())
+    return found
 
 
-def retract(machine: Machine, lesson_ids: Collection[bytes]) -> list[str]:
-    """Retract wherever they are, and return the names of those circles."""
+def retract(machine: Machine, lesson_ids: Iterable[str]) -> list[str]:
+    """Retract wherever they are, and return the names of those circles. Follow it with `finish_erasure`."""
+    wanted = list(map(parse_id, lesson_ids))
     with machine.store.write() as transaction:
         logs = transaction.logs()
-        for lesson_id in lesson_ids:
+        for lesson_id in wanted:
             put(transaction.connection, withdrawn, lesson_id=lesson_id)
-        due = [(log, list(_due_retracts(machine, log, lesson_ids))) for log in logs]
+        due = [(log, list(_due_retracts(machine, log, wanted))) for log in logs]
         for log, retracts in due:
             sign_into(log, machine.key, retracts)
     return [log.circle.name for log, retracts in due if retracts]
@@ -66,12 +70,13 @@ def retract_returned(machine: Machine) -> bool:
     with machine.store.read() as transaction:
         lesson_ids = transaction.connection.scalars(select(withdrawn.c.lesson_id)).all()
         due = [retract.lesson_id for log in transaction.logs() for retract in _due_retracts(machine, log, lesson_ids)]
-    return bool(due and retract(machine, due))
+    return bool(due and retract(machine, map(bytes.hex, due)))
 
 
-def vote(machine: Machine, circle_id: bytes, subject: bytes, project: ProjectRef, helped: bool) -> None:
-    me, project_id = machine.key.public, salted_id(circle_id, fingerprint(project))
-    with machine.store.writing(circle_id) as log:
+def vote(machine: Machine, circle_id: str, author: str, lesson_id: str, project: ProjectRef, helped: bool) -> None:
+    subject = parse_id(author, KEY_BYTES) + parse_id(lesson_id)
+    with machine.store.writing(parse_id(circle_id)) as log:
+        me, project_id = machine.key.public, salted_id(log.circle.id, fingerprint(project))
         mine = [v for v in of_type(Feedback, log.about([subject])) if (v.signer, v.body.project_id) == (me, project_id)]
         if log.trust.role(me) < Role.MEMBER or log.trust.votes(mine).get((me, project_id)) == helped:
             return
@@ -84,7 +89,7 @@ def belongings(machine: Machine, log: Log) -> Belongings:
     own_keys = log.trust.identities(machine.key.public)
     signed = [record for key in own_keys for record in log.signed_by(key, ["lesson", "feedback"])]
     lessons = {lesson.body.lesson_id: lesson.body for lesson in of_type(Lesson, filter(log.trust.counts, signed))}
-    kept = standing(machine, log, lessons)
+    kept = _standing(machine, log, lessons)
     votes = [vote.body for vote in of_type(Feedback, signed) if vote.body.author in own_keys]
     return Belongings(log.circle.id, [body for body in lessons.values() if body.lesson_id in kept], votes)
 
@@ -125,6 +130,14 @@ def _draft(machine: Machine, log: Log, lesson: ClearedLesson, project: ProjectRe
 
 def _own_subjects(machine: Machine, log: Log, lesson_ids: Collection[bytes]) -> list[bytes]:
     return [key + lesson_id for key in sorted(log.trust.identities(machine.key.public)) for lesson_id in lesson_ids]
+
+
+def _standing(machine: Machine, log: Log, lesson_ids: Collection[bytes]) -> set[bytes]:
+    return {
+        subject[KEY_BYTES:]
+        for subject, related in by_subject(log, _own_subjects(machine, log, lesson_ids)).items()
+        if log.trust.shown(of_type(Lesson, related), of_type(Retract, related))
+    }
 
 
 def _barred(machine: Machine, log: Log, lesson_ids: Collection[bytes]) -> set[bytes]:

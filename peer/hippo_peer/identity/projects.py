@@ -27,6 +27,10 @@ def normalise_origin(url: str) -> str:
     return f"{host}/{path.partition('?')[0].strip('/')}".removesuffix(".git")
 
 
+def project_id(circle_id: str, project: ProjectRef) -> str:
+    return salted_id(bytes.fromhex(circle_id), fingerprint(project)).hex()
+
+
 def fingerprint(project: ProjectRef) -> bytes:
     return sha256((project.origin or project.id).encode()).digest()
 

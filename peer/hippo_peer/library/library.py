@@ -15,10 +15,12 @@ from hippo_engine.database import among
 from hippo_engine.embedding import Model, Vector
 from hippo_engine.search import SearchIndex
 from hippo_engine.secrets import redact
-from hippo_peer.library import purge
 from hippo_peer.library.schema import cursors, lessons, links, open_database
-from hippo_peer.mesh import Changes, Lesson, Mesh
+from hippo_peer.machine import Machine
+from hippo_peer.opening import open_machine
 from hippo_peer.screening import hold_reasons
+from hippo_peer.store import feed
+from hippo_peer.views import Changes, Lesson
 
 LINK_COSINE = 0.7
 MAX_LINKS = 500
@@ -31,27 +33,27 @@ _UNLINKED = select(func.count()).where(~lessons.c.linked)
 class Library:
     """Any number of processes may have it open. Locks see to it that each piece of work is done by one of them."""
 
-    def __init__(self, mesh: Mesh, model: Model) -> None:
-        self.mesh = mesh
-        self.db = open_database(mesh.home)
+    def __init__(self, machine: Machine, model: Model) -> None:
+        self.machine = machine
+        self.db = open_database(machine.home)
         self.index = SearchIndex(self.db, lessons, model)
-        self._followed = ""
+        self._followed: object = None
 
     @classmethod
     def open(cls, home: Path, model: Model, credential: str | None = None) -> "Library":
-        return cls(Mesh(home, credential=credential, after_erasure=purge), model)
+        return cls(open_machine(home, credential=credential), model)
 
     @property
     def replaced(self) -> bool:
-        return self.db.replaced or self.mesh.replaced
+        return self.db.replaced or self.machine.store.database.replaced
 
     def follow(self, now: datetime, seconds: float = math.inf) -> bool:
-        """Take in what has changed in the mesh. False if the time ran out first."""
-        version = self.mesh.version()
+        """Take in what has changed in the records. False if the time ran out first."""
+        version = self.machine.store.version()
         if version == self._followed:
             return True
         deadline = time.monotonic() + seconds
-        circles = [circle.id for circle in self.mesh.circles()]
+        circles = [circle.id.hex() for circle in self.machine.store.circles()]
         for circle_id in circles:
             while self._take_page(circle_id, now):
                 if time.monotonic() > deadline:
@@ -75,7 +77,7 @@ class Library:
         """Finish pending erasures, and save the index if that is due."""
         self.db.scrub()
         self.index.maintain()
-        self.mesh.scrub()
+        self.machine.store.database.scrub()
 
     def equivalents(
         self, connection: Connection, text: str, vector: Vector, where: ColumnElement[bool] | None = None
@@ -90,14 +92,15 @@ class Library:
 
     def close(self) -> None:
         self.db.close()
-        self.mesh.close()
+        self.machine.close()
 
     def _take_page(self, circle_id: str, now: datetime) -> bool:
         """The lock keeps a page that was read before an erasure from being written after it."""
         with FileLock(self.db.path.with_suffix(".lock")):
             with self.db.read() as connection:
                 cursor = connection.scalar(select(cursors.c.cursor).where(cursors.c.circle_id == circle_id)) or ""
-            changes = self.mesh.changes(circle_id, cursor)
+            with self.machine.store.reading(bytes.fromhex(circle_id)) as log:
+                changes = feed.changes(log, cursor)
             if changes.cursor != cursor or changes.reset:
                 with self.db.write() as connection:
                     self._apply(connection, circle_id, changes, now)
@@ -125,7 +128,7 @@ class Library:
             self._erase(connection, [known.doc])
         # What this machine signed was screened, or approved by a person, on its way out.
         words = (lesson.text, *lesson.tags, *lesson.stack, lesson.error_signature, lesson.project_name)
-        reasons = () if lesson.author == self.mesh.key else hold_reasons(words)
+        reasons = () if lesson.author == self.machine.key.public.hex() else hold_reasons(words)
         text, tags = redact(lesson.text).text, [redact(tag).text for tag in lesson.tags]
         signature = redact(lesson.error_signature).text
         row = {

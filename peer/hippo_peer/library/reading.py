@@ -15,10 +15,12 @@ from hippo_engine.database import among
 from hippo_engine.embedding import Vector
 from hippo_engine.search import Source
 from hippo_engine.use_days import calendar
+from hippo_peer.circles import publishing, settings
+from hippo_peer.identity.projects import project_id
 from hippo_peer.library.library import Library
 from hippo_peer.library.patterns import Entry, Pattern, cluster
 from hippo_peer.library.schema import lessons, links, shown, usage
-from hippo_peer.mesh import ProjectRef
+from hippo_peer.views import ProjectRef
 from hippo_proto.errors import InvalidInputError
 
 FOLLOW_SECONDS = 2  # a large first sync is finished in the background
@@ -29,14 +31,14 @@ _COPIED = [field.name for field in fields(Entry) if field.name in lessons.c]
 class Reader:
     def __init__(self, library: Library, project: ProjectRef, now: datetime, decay: str) -> None:
         library.follow(now, FOLLOW_SECONDS)
-        self.circles = {circle.id: circle for circle in library.mesh.circles_for(project)}
+        self.circles = {circle.id: circle for circle in settings.circles_for(library.machine, project)}
         self._library = library
         self._project = project
         self._now = now
         self._decay = decay
         held: ColumnElement[bool] = lessons.c.held.is_(True)
         if wary := [circle.id for circle in self.circles.values() if circle.hold_all]:
-            held |= lessons.c.circle_id.in_(wary) & (lessons.c.author != library.mesh.key)
+            held |= lessons.c.circle_id.in_(wary) & (lessons.c.author != library.machine.key.public.hex())
         approved = select(usage.c.approved).where(usage.c.id == lessons.c.id).correlate(lessons).scalar_subquery()
         self._in_reach = lessons.c.circle_id.in_(self.circles) & lessons.c.visible
         self._waiting = self._in_reach & held & approved.is_(None)
@@ -122,8 +124,8 @@ class Reader:
             docs = [row.doc for row in rows if not self.is_this_project(row.circle_id, row.project_id)]
             return rows[-1].doc if rows else through, list(self._library.index.vectors(connection, docs).values())
 
-    def is_this_project(self, circle_id: str, project_id: str) -> bool:
-        return project_id == self._library.mesh.project_id(circle_id, self._project)
+    def is_this_project(self, circle_id: str, id: str) -> bool:
+        return id == project_id(circle_id, self._project)
 
     def was_shown(self, entries: Sequence[Entry]) -> bool:
         ids = among(shown.c.id, (entry.id for entry in entries))
@@ -158,7 +160,9 @@ class Reader:
             _change(connection, id, **{column.name: column + 1})
         for member in pattern.members:
             if vote and member.id == id:
-                self._library.mesh.vote(member.circle_id, member.author, member.lesson_id, self._project, good)
+                publishing.vote(
+                    self._library.machine, member.circle_id, member.author, member.lesson_id, self._project, good
+                )
 
     def review(self, id: str, *, approve: bool) -> Entry | None:
         """A person's word on a lesson, for every project of this machine. None if there is no such lesson."""
@@ -169,7 +173,7 @@ class Reader:
 
     @cached_property
     def _from_elsewhere(self) -> ColumnElement[bool]:
-        own = [self._library.mesh.project_id(circle_id, self._project) for circle_id in self.circles]
+        own = [project_id(circle_id, self._project) for circle_id in self.circles]
         was_shown = select(shown).where(shown.c.id == lessons.c.id, shown.c.project == self._project.id)
         return self._offered & (lessons.c.project_id.not_in(own) | was_shown.correlate(lessons).exists())
 

@@ -5,7 +5,8 @@ from pathlib import Path
 from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, Integer, MetaData, Table, Text, text
 
 from hippo_engine.database import SqliteDatabase, Time
-from hippo_peer.library import FILE_NAME
+
+FILE_NAME = "lessons.db"
 
 metadata = MetaData()
 

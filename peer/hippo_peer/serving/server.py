@@ -12,8 +12,8 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from hippo_peer.circles.cards import own_card
+from hippo_peer.library.erasure import finish_erasure
 from hippo_peer.machine import Machine
-from hippo_peer.mesh import Mesh
 from hippo_peer.serving.service import DEFAULT_QUOTA_MIB, PeerService
 from hippo_peer.serving.telemetry import Metrics, Outcomes, describe, log_to_stderr
 from hippo_peer.sync.wire import MESSAGE_LIMITS, checked_address
@@ -62,39 +62,45 @@ def listening(
         server.stop(GRACE_SECONDS).wait()
 
 
-def serve(mesh: Mesh, listen: str | None, metrics_address: str | None, quota_mib: int = DEFAULT_QUOTA_MIB) -> None:
+def serve(
+    machine: Machine, listen: str | None, metrics_address: str | None, quota_mib: int = DEFAULT_QUOTA_MIB
+) -> None:
     """Run until SIGTERM or Ctrl-C, and then let the calls in flight finish."""
     log_to_stderr()
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
-    address = listen_address(mesh.machine, listen)
-    service = PeerService(mesh.machine, quota_mib)
+    address = listen_address(machine, listen)
+    service = PeerService(machine, quota_mib)
     with ExitStack() as running:
         metrics = None
         if metrics_address:
             host, _, port = checked_address(metrics_address).rpartition(":")
             metrics = Metrics(host.strip("[]"), int(port))
             running.callback(metrics.close)
-        checks = running.enter_context(listening(service, mesh.machine.keys.tls_identity(), address, metrics))
-        logger.info("listening", extra={"address": address, "key": mesh.key})
-        if not own_card(mesh.machine).body.addresses:
+        checks = running.enter_context(listening(service, machine.keys.tls_identity(), address, metrics))
+        logger.info("listening", extra={"address": address, "key": machine.key.public.hex()})
+        if not own_card(machine).body.addresses:
             logger.warning("no one can dial this machine until you run `hippo peer card --address HOST:PORT`")
-        _keep_house(mesh, service, checks, metrics, stop)
+        _keep_house(machine, service, checks, metrics, stop)
     logger.info("stopped")
 
 
 def _keep_house(
-    mesh: Mesh, service: PeerService, checks: health.HealthServicer, metrics: Metrics | None, stop: threading.Event
+    machine: Machine,
+    service: PeerService,
+    checks: health.HealthServicer,
+    metrics: Metrics | None,
+    stop: threading.Event,
 ) -> None:
     last_problem = None
     for round_number in count():
-        if mesh.replaced:
+        if machine.store.database.replaced:
             raise StoreError("The store was moved or replaced while serving. Start `hippo peer serve` again.")
         problem = None
         try:
-            circles = mesh.machine.store.circles()
-            mesh.finish_erasure()
+            circles = machine.store.circles()
+            finish_erasure(machine)
             if round_number % ROUNDS_BETWEEN_SWEEPS == 0:
                 service.forget_old_challenges()
         except HippoError as error:

@@ -17,8 +17,11 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 TEAM_KINDS = ("lesson", "error", "decision")  # no one else's word is a rule
 
 
-def changes(log: Log, cursor: str, limit: int) -> views.Changes:
-    """A cursor is the head's mark when it was issued, which tells a restored store, and a place in the changes."""
+def changes(log: Log, cursor: str, limit: int = 1000) -> views.Changes:
+    """The whole present state of each lesson touched since the cursor, which starts out empty.
+
+    A cursor is the head's mark when it was issued, which tells a restored store, and a place in the changes.
+    """
     place = _place(log, cursor)
     query = (
         select(records.c.changed, records.c.seq, records.c.subject)

@@ -4,16 +4,13 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict
-from pathlib import Path
 from typing import Protocol
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
-from hippo_engine.database import SqliteDatabase
 from hippo_peer.records.trust import Trust
 from hippo_peer.store.log import CircleRow, Log
-from hippo_peer.store.postgres import PostgresDatabase
-from hippo_peer.store.schema import MIGRATIONS, circles
+from hippo_peer.store.schema import circles
 from hippo_proto.errors import NotFoundError
 
 _ALL_CIRCLES = select(circles)
@@ -31,10 +28,6 @@ class Database(Protocol):
     def request_scrub(self) -> None: ...
     def scrub(self) -> bool: ...
     def close(self) -> None: ...
-
-
-def open_database(home: Path, url: str | None) -> Database:
-    return PostgresDatabase(url, MIGRATIONS) if url else SqliteDatabase(home / "records.db", MIGRATIONS)
 
 
 class Transaction:
@@ -114,6 +107,10 @@ class Store:
     def circles(self) -> list[CircleRow]:
         with self.read() as transaction:
             return transaction.circles()
+
+    def version(self) -> list[tuple[bytes, bytes]]:
+        """Differs whenever a log has grown, or the circles or their settings have changed."""
+        return [(circle.id, circle.head_mark) for circle in self.circles()]
 
     def open_log(self, connection: Connection, circle: CircleRow) -> Log:
         """Trust is worked out once per change. It is keyed by a random mark, so no restore can make it stale."""

@@ -10,7 +10,7 @@ from hippo_peer.records.envelope import MAX_RECORD_BYTES, ForgedError, record_id
 from hippo_peer.store.admission import Tally, admit
 from hippo_peer.store.logs import Store
 from hippo_peer.store.tables import batches
-from hippo_peer.views import PeerResult, SyncReport
+from hippo_peer.views import PeerResult, Progress, SyncReport
 from hippo_proto.errors import InvalidInputError, LimitError, NotFoundError, VersionError
 from hippo_proto.files import atomic_file
 from hippo_proto.limits import KIB, MAX_IMPORT_BYTES
@@ -93,7 +93,7 @@ def export_bundle(store: Store, circle_id: bytes, path: Path) -> SyncReport:
     return SyncReport(sent=sent, peers=[PeerResult(str(path), True, None)])
 
 
-def import_bundle(store: Store, path: Path, progress: Callable[[str, int, int], None]) -> SyncReport:
+def import_bundle(store: Store, path: Path, progress: Progress) -> SyncReport:
     with path.open("rb") as file:
         reader = BundleReader(file, str(path))
         if all(circle.id != reader.circle_id for circle in store.circles()):

@@ -1,7 +1,7 @@
 """Syncing through a shared folder. Each machine writes one file there, so a file-sync service never sees a conflict."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -15,7 +15,7 @@ from hippo_peer.store.log import Log
 from hippo_peer.store.schema import folders
 from hippo_peer.store.tables import put
 from hippo_peer.sync.bundle import BundleReader, take_in, write_bundle
-from hippo_peer.views import PeerResult, SyncReport
+from hippo_peer.views import PeerResult, Progress, SyncReport
 from hippo_proto.clock import current_time
 from hippo_proto.errors import HippoError, NotFoundError
 from hippo_proto.files import atomic_file
@@ -38,7 +38,7 @@ def forget_folder(machine: Machine, circle_id: bytes, folder: Path) -> None:
         (folder / _bundle_name(circle_id, machine.key.public)).unlink(missing_ok=True)
 
 
-def sync_folders(machine: Machine, circle_id: bytes, progress: Callable[[str, int, int], None]) -> SyncReport:
+def sync_folders(machine: Machine, circle_id: bytes, progress: Progress) -> SyncReport:
     with machine.store.reading(circle_id) as log:
         known = log.connection.execute(select(folders.c.path, folders.c.state).filter_by(circle=circle_id)).all()
     return sum((_Visit(machine, circle_id, Path(path), progress).run(state) for path, state in known), SyncReport())
@@ -53,7 +53,7 @@ class _Visit:
     machine: Machine
     circle_id: bytes
     folder: Path
-    progress: Callable[[str, int, int], None]
+    progress: Progress
     tally: Tally = field(default_factory=Tally)
     sent: int = 0
     warnings: list[str] = field(default_factory=list)

@@ -15,13 +15,11 @@ from hippo_peer.store.schema import peers
 from hippo_peer.store.tables import put
 from hippo_peer.sync.client import Dialler, RemoteReplica, greet
 from hippo_peer.sync.exchange import LocalReplica, copy
-from hippo_peer.views import PeerResult, SyncReport
+from hippo_peer.views import PeerResult, Progress, SyncReport
 from hippo_proto.clock import current_time
 from hippo_proto.errors import HippoError, UnavailableError
 
 MAX_DIALS = 32
-
-Progress = Callable[[str, int, int], None]
 
 
 @dataclass

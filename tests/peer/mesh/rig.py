@@ -4,15 +4,19 @@ import os
 from contextlib import closing
 from datetime import UTC, datetime
 
-from hippo_peer.circles import joining, members
+from hippo_peer.circles import joining, members, publishing
 from hippo_peer.circles.cards import card_text, own_card, update_card
 from hippo_peer.clearance import ClearedLesson
-from hippo_peer.mesh import Mesh, ProjectRef
+from hippo_peer.library.erasure import finish_erasure
+from hippo_peer.opening import open_machine
 from hippo_peer.records import bodies
 from hippo_peer.records.envelope import reopen
 from hippo_peer.serving.server import listening
 from hippo_peer.serving.service import PeerService
+from hippo_peer.store import feed
 from hippo_peer.store.admission import admit
+from hippo_peer.sync.rounds import sync_all
+from hippo_peer.views import ProjectRef
 from tests.machines import free_port
 
 TEAM = "acme"
@@ -29,15 +33,15 @@ def lesson_body(text, lesson_id=None):
     return bodies.Lesson(lesson_id or os.urandom(16), os.urandom(16), text, (), (), "lesson", "", bytes(16), "", 0)
 
 
-class Peer(Mesh):
+class Peer:
     def __init__(self, home, cleanup, **options):
-        super().__init__(home, **options)
+        self.machine = cleanup.enter_context(closing(open_machine(home, **options)))
+        self.home, self.store = home, self.machine.store
         self._cleanup = cleanup
-        cleanup.enter_context(closing(self))
 
     @property
-    def store(self):
-        return self.machine.store
+    def key(self):
+        return self.machine.key.public.hex()
 
     @property
     def card(self):
@@ -62,12 +66,30 @@ class Peer(Mesh):
         self._cleanup.enter_context(listening(service(self.machine, **options), tls_identity, self.address))
         return self
 
+    def sync(self, *progress):
+        return sync_all(self.machine, *progress)
+
+    def publish(self, *lessons, circle=TEAM):
+        return publishing.publish(self.machine, self.id(circle).hex(), lessons, BILLING)
+
     def share(self, text, circle=TEAM, **fields):
-        (lesson_id,) = self.publish(self.id(circle).hex(), [cleared(text, **fields)], BILLING)
+        (lesson_id,) = self.publish(cleared(text, **fields), circle=circle)
         return lesson_id
 
+    def retract(self, lesson_ids):
+        circles = publishing.retract(self.machine, lesson_ids)
+        finish_erasure(self.machine)
+        return circles
+
+    def vote(self, author, lesson_id, project, helped, circle=TEAM):
+        publishing.vote(self.machine, self.id(circle).hex(), author, lesson_id, project, helped)
+
+    def changes(self, cursor="", limit=100_000, circle=TEAM):
+        with self.store.reading(self.id(circle)) as log:
+            return feed.changes(log, cursor, limit)
+
     def lessons(self, circle=TEAM):
-        return self.changes(self.id(circle).hex(), "", 100_000).lessons
+        return self.changes(circle=circle).lessons
 
     def shown(self, circle=TEAM):
         return sorted(lesson.text for lesson in self.lessons(circle) if lesson.visible)

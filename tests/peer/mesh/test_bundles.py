@@ -4,6 +4,7 @@ import pytest
 
 from hippo_peer.sync.bundle import MAGIC, export_bundle, import_bundle
 from hippo_peer.sync.folder import forget_folder, remember_folder
+from hippo_peer.sync.states import peer_states
 from hippo_proto.errors import InvalidInputError, LimitError, NotFoundError, VersionError
 from tests.machines import files_holding
 
@@ -107,7 +108,7 @@ def test_junk_in_a_folder_is_a_warning_and_a_missing_folder_an_error(pair, drive
     assert (result.ok, "not a bundle" in result.error, second.shown()) == (True, True, ["text"])
     drive.rename(drive.with_name("unmounted"))
     assert not second.sync().peers[0].ok
-    assert "mounted" in second.peer_states()[0].last_error
+    assert "mounted" in peer_states(second.machine)[0].last_error
     assert not drive.exists()
 
 

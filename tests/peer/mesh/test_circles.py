@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from hippo_peer.circles import joining, members, rekeying
+from hippo_peer.circles import joining, members, rekeying, settings
 from hippo_peer.circles.invites import Invite, new_circle
 from hippo_peer.circles.paste import from_paste, to_paste
-from hippo_peer.mesh import Mesh
+from hippo_peer.identity.projects import project_id
+from hippo_peer.library.erasure import finish_erasure
+from hippo_peer.opening import open_machine
 from hippo_proto.errors import InvalidInputError, NotFoundError, RefusedError
 from tests.machines import files_holding
 from tests.peer.mesh.rig import BILLING, CRAWLER, TEAM, cleared
@@ -21,15 +23,15 @@ def sync(*peers):
 
 def test_racing_first_uses_make_one_private_key_and_one_circle(tmp_path):
     with ThreadPoolExecutor(6) as pool:
-        meshes = list(pool.map(Mesh, [tmp_path / "home"] * 6))
-    assert len({(mesh.key, *mesh.circles()) for mesh in meshes}) == 1
+        machines = list(pool.map(open_machine, [tmp_path / "home"] * 6))
+    assert len({(machine.key.public, *machine.store.circles()) for machine in machines}) == 1
     assert {stat.S_IMODE(path.stat().st_mode) for path in (tmp_path / "home" / "keys").iterdir()} == {0o600}
 
 
 def test_lessons_and_votes_follow_a_machine_into_its_new_personal_circle(peer):
     desktop, laptop = peer("desktop").serve(), peer("laptop")
     lesson_id = laptop.share("earlier", "personal")
-    laptop.vote(laptop.id("personal").hex(), laptop.key, lesson_id, CRAWLER, helped=True)
+    laptop.vote(laptop.key, lesson_id, CRAWLER, helped=True, circle="personal")
     invite = members.invite(desktop.machine, [laptop.card], None).invite
     with pytest.raises(RefusedError, match="--yes"):
         joining.join(laptop.machine, invite)
@@ -38,7 +40,7 @@ def test_lessons_and_votes_follow_a_machine_into_its_new_personal_circle(peer):
     sync(laptop)
     (lesson,) = desktop.lessons("personal")
     assert (lesson.lesson_id, lesson.project_name) == (lesson_id, "billing")
-    assert [lesson.project_id, *lesson.helped] == [desktop.project_id(lesson.circle_id, p) for p in (BILLING, CRAWLER)]
+    assert [lesson.project_id, *lesson.helped] == [project_id(lesson.circle_id, p) for p in (BILLING, CRAWLER)]
 
 
 def test_a_shared_personal_circle_must_be_left_before_joining_another(peer):
@@ -63,7 +65,7 @@ def test_an_invite_serves_only_its_own_machine_and_only_as_it_was_made(peer):
     for bad in ("", guest.card, text[:-9], text + text, text[:40] + "é", to_paste("invite", as_personal), noise, bomb):
         with pytest.raises(InvalidInputError, match="hippo peer invite"):
             joining.join(guest.machine, bad)
-    assert len(guest.circles()) == 1
+    assert len(settings.all_circles(guest.machine)) == 1
     assert joining.join(guest.machine, f" {text[:50]}\n{text[50:]}\n").circle == TEAM
 
 
@@ -159,7 +161,7 @@ def test_the_owner_erases_a_member_and_its_name(team):
         members.take_down(owner.machine, member.key[:8], TEAM, ["0" * 32])
     assert members.take_down(owner.machine, member.key[:8], TEAM, []) == (1, True)
     sync(owner)
-    hub.finish_erasure()
+    finish_erasure(hub.machine)
     assert not [
         file for word in ("sluggish", "member") for one in (owner, hub) for file in files_holding(one.home, word)
     ]
@@ -172,7 +174,7 @@ def test_a_rotated_key_keeps_its_lessons_and_can_erase_them(team):
     rotated = rekeying.rotate(member.machine)
     assert (rotated.done, rotated.waiting, rotated.key) == (["personal"], [TEAM], member.key)
     joining.join(member.machine, members.invite(owner.machine, [rotated.card], TEAM, replaces=rotated.old_key).invite)
-    assert member.publish(member.id().hex(), [cleared("kept", kept)], BILLING) == [kept]
+    assert member.publish(cleared("kept", kept)) == {kept}
     assert member.retract([dropped]) == [TEAM]
     sync(owner, member, owner)
     assert [lesson.text for lesson in owner.lessons()] == owner.shown() == ["kept"]
@@ -197,14 +199,14 @@ def test_a_credential_makes_an_unpaired_home_a_member(team, peer):
     for name in ("empty", "baked into an image"):
         runner = peer(name, credential=secret)
         sync(runner)
-        assert (runner.shown(), runner.circles()[1].can_publish) == (["for ci"], False)
-    version = runner.version()
-    runner.vote(runner.id().hex(), owner.key, lesson_id, CRAWLER, helped=False)
-    assert runner.version() == version
+        assert (runner.shown(), settings.all_circles(runner.machine)[1].can_publish) == (["for ci"], False)
+    version = runner.store.version()
+    runner.vote(owner.key, lesson_id, CRAWLER, helped=False)
+    assert runner.store.version() == version
     with pytest.raises(RefusedError, match="may not publish"):
         runner.share("from ci")
     with pytest.raises(RefusedError, match="not paired"):
-        Mesh(member.home, credential=secret)
+        open_machine(member.home, credential=secret)
 
 
 def test_keys_alone_bring_a_lost_store_back_and_a_forgotten_lesson_stays_gone(team, peer, tmp_path):

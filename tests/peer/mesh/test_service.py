@@ -6,6 +6,7 @@ import pytest
 
 from hippo_peer.circles import members
 from hippo_peer.circles.cards import own_card, update_card
+from hippo_peer.library.library import Library
 from hippo_peer.records.bodies import Grant, Profile, Role
 from hippo_peer.records.envelope import seal
 from hippo_peer.serving.server import listening
@@ -13,10 +14,12 @@ from hippo_peer.serving.service import PeerService
 from hippo_peer.store.log import Page
 from hippo_peer.sync import client, exchange, wire
 from hippo_peer.sync.client import RemoteReplica, greet
+from hippo_peer.sync.states import peer_states
+from hippo_proto.clock import current_time
 from hippo_proto.errors import LimitError, RefusedError, UnavailableError
 from hippo_proto.v1 import peer_pb2
 from tests.machines import files_holding, free_port
-from tests.peer.mesh.rig import BILLING, TEAM, cleared
+from tests.peer.mesh.rig import TEAM, cleared
 
 
 def certificate(hub):
@@ -47,12 +50,14 @@ def test_a_sync_moves_only_what_is_new_and_says_how_each_peer_stands(team, monke
     for one in (owner, member) * 2:
         one.sync()
     owner.share("one")
-    assert [(state.name, state.backlog) for state in owner.peer_states()] == [("hub", 1)]
+    assert [(state.name, state.backlog) for state in peer_states(owner.machine)] == [("hub", 1)]
     stages = []
     sent, received = owner.sync(), member.sync(lambda *stage: stages.append(stage))
     assert [(report.sent, report.received) for report in (sent, received)] == [(1, 0), (0, 1)]
     assert stages[0] == ("From hub", 1, 1)
-    assert all(state.last_success and not state.backlog for state in owner.peer_states() + hub.peer_states())
+    assert all(
+        state.last_success and not state.backlog for state in peer_states(owner.machine) + peer_states(hub.machine)
+    )
 
 
 def test_a_member_is_not_behind_by_what_it_relayed(team):
@@ -60,33 +65,33 @@ def test_a_member_is_not_behind_by_what_it_relayed(team):
     member.share("carried by hand")
     owner.take(*member.records())
     assert owner.sync().sent
-    assert [(state.name, state.backlog) for state in hub.peer_states()] == [("owner", 0)]
+    assert [(state.name, state.backlog) for state in peer_states(hub.machine)] == [("owner", 0)]
 
 
-def test_erasure_leaves_no_trace_and_tells_the_follower_once(team, peer):
+def test_a_sync_erases_from_the_records_and_the_global_store(team, peer, no_model):
     owner, _, _ = team
-    told = []
-    laptop = peer("laptop", after_erasure=told.append)
+    laptop = peer("laptop")
     owner.enrol(laptop)
     lesson_ids = [owner.share(f"sluggish {number}") for number in range(3)]
     owner.sync(), laptop.sync()
-    assert files_holding(laptop.home, "sluggish")
-    told.clear()
+    library = Library(laptop.machine, no_model)
+    library.follow(current_time())
+    library.db.close()
+    assert "lessons.db" in files_holding(laptop.home, "sluggish")
     owner.retract(lesson_ids)
     owner.sync(), laptop.sync()
-    assert told == [laptop]
     assert not files_holding(laptop.home, "sluggish") + files_holding(owner.home, "sluggish")
 
 
 def test_a_stranger_gets_nothing_and_leaves_nothing(team, stub, peer):
     _, _, hub = team
-    stranger, before = peer("stranger"), hub.version()
+    stranger, before = peer("stranger"), hub.store.version()
     self_made = seal(stranger.machine.key, hub.id(), Grant(stranger.machine.key.public, Role.MEMBER))
     with pytest.raises(RefusedError, match="not a member"):
         log_in(stub, hub, stranger, proof=[*team[0].records(), self_made])
     with pytest.raises(RefusedError):
         RemoteReplica(stub, greet(stub, hub.address)).offer([])
-    assert hub.version() == before
+    assert hub.store.version() == before
 
 
 def test_a_challenge_serves_once_and_only_for_this_certificate(team, stub):
@@ -157,7 +162,7 @@ def test_an_impostor_at_the_address_fails_the_pin(peer):
     owner.enrol(laptop)
     with listening(PeerService(owner.machine), impostor.machine.keys.tls_identity(), address):
         assert "pinned certificate" in laptop.sync().peers[0].error
-    assert "No answer" in laptop.peer_states()[0].last_error
+    assert "No answer" in peer_states(laptop.machine)[0].last_error
     with listening(PeerService(owner.machine), owner.machine.keys.tls_identity(), address):
         assert laptop.sync().peers[0].ok
         with (
@@ -215,7 +220,7 @@ def test_a_member_over_its_quota_resumes_in_the_next_hour(peer, monkeypatch):
     hub, greedy, modest = peer("hub").found().serve(quota_mib=1, clock=lambda: now[0]), peer("greedy"), peer("modest")
     hub.enrol(greedy, modest)
     monkeypatch.setattr("hippo_peer.store.log.PAGE_BYTES", 600_000)
-    greedy.publish(greedy.id().hex(), [cleared("x" * 4000) for _ in range(350)], BILLING)
+    greedy.publish(*(cleared("x" * 4000) for _ in range(350)))
     first = greedy.sync()
     assert "Retry later" in first.peers[0].error
     assert modest.sync().peers[0].ok

@@ -8,9 +8,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import select, text
 
-from hippo_peer.circles import joining, members, settings
+from hippo_peer.circles import joining, members, publishing, settings
 from hippo_peer.circles.cards import update_card
-from hippo_peer.mesh import Mesh
+from hippo_peer.opening import open_machine
 from hippo_peer.records.bodies import Grant, Retract, Role
 from hippo_peer.records.envelope import Record, seal, sign_payload, verify
 from hippo_peer.store import admission, schema
@@ -53,19 +53,20 @@ def test_a_newer_store_is_refused(mesh, url):
     with mesh.store.write() as transaction:
         transaction.connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(VersionError, match="Upgrade"):
-        Mesh(mesh.home, database_url=url)
+        open_machine(mesh.home, database_url=url)
 
 
 def test_publishing_is_whole_and_safe_to_repeat(mesh):
     circle, first = mesh.id().hex(), cleared("first")
     for too_big in (cleared("é" * 2049), replace(first, lesson_id="0" * 32, tags=("x" * 1000,) * 20)):
         with pytest.raises(LimitError, match="KiB"):
-            mesh.publish(circle, [first, too_big], BILLING)
+            mesh.publish(first, too_big)
     assert mesh.shown() == []
-    assert mesh.publish(circle, [first], BILLING) == [first.lesson_id]
-    version = mesh.version()
-    assert mesh.publish(circle, [first], BILLING) == [first.lesson_id]
-    assert (mesh.version(), mesh.standing([first.lesson_id, "0" * 32])) == (version, {first.lesson_id: [circle]})
+    assert mesh.publish(first) == {first.lesson_id}
+    version = mesh.store.version()
+    assert mesh.publish(first) == {first.lesson_id}
+    assert mesh.store.version() == version
+    assert publishing.whereabouts(mesh.machine, [first.lesson_id, "0" * 32]) == {first.lesson_id: [circle]}
 
 
 def test_a_retracted_lesson_is_erased_and_never_stands_again(mesh):
@@ -75,9 +76,9 @@ def test_a_retracted_lesson_is_erased_and_never_stands_again(mesh):
     assert mesh.retract([lesson_id]) == []
     mesh.take(record, seal(mesh.machine.key, mesh.id(), lesson_body("sluggish too", bytes.fromhex(lesson_id))))
     for circle in (TEAM, "personal"):
-        assert mesh.publish(mesh.id(circle).hex(), [cleared("sluggish", lesson_id)], BILLING) == []
+        assert not mesh.publish(cleared("sluggish", lesson_id), circle=circle)
     assert b"sluggish" not in stored_bytes(mesh)
-    assert mesh.changes(mesh.id().hex(), "").erased == [(mesh.key, lesson_id)]
+    assert mesh.changes("").erased == [(mesh.key, lesson_id)]
 
 
 def test_a_record_waits_for_its_grant(mesh):
@@ -132,13 +133,13 @@ def test_a_new_profile_erases_the_old_name(mesh):
 
 
 def test_changes_hold_only_what_was_touched(mesh):
-    circle, key, cursor = mesh.id().hex(), mesh.machine.keys.new_key(), ""
+    key, cursor = mesh.machine.keys.new_key(), ""
 
     def news():
         nonlocal cursor
         lessons, more = [], True
         while more:
-            changes = mesh.changes(circle, cursor, limit=2)
+            changes = mesh.changes(cursor, limit=2)
             lessons, cursor, more = lessons + changes.lessons, changes.cursor, changes.more
         return sorted((lesson.text, lesson.visible, len(lesson.helped)) for lesson in lessons)
 
@@ -148,14 +149,14 @@ def test_changes_hold_only_what_was_touched(mesh):
     mesh.take(granted(mesh, mesh.machine.keys.new_key()))
     assert news() == []
     for project in (BILLING, CRAWLER, CRAWLER):
-        mesh.vote(circle, mesh.key, mine, project, helped=True)
+        mesh.vote(mesh.key, mine, project, helped=True)
     assert news() == [("mine", True, 2)]
     for act, visible in (({}, False), ({"undo": True}, True)):
         members.mute(mesh.machine, key.public.hex(), **act)
         assert news() == [(text, visible, 0) for text in "abc"]
     members.revoke(mesh.machine, key.public.hex(), TEAM)
     assert news() == [(text, False, 0) for text in "abc"]
-    assert mesh.changes(circle, f"{'0' * 32}.1.1").reset
+    assert mesh.changes(f"{'0' * 32}.1.1").reset
 
 
 def test_a_page_of_large_lessons_fits_in_a_message(mesh):
@@ -206,7 +207,7 @@ def test_a_replica_that_goes_silent_loses_its_lock(peer, postgres, monkeypatch):
 
 def test_projects_use_the_circles_chosen_for_them(mesh):
     def used(project):
-        return [circle.name for circle in mesh.circles_for(project)]
+        return [circle.name for circle in settings.circles_for(mesh.machine, project)]
 
     settings.use(mesh.machine, TEAM, "git@example.com:Acme/*")
     assert (used(BILLING), used(CRAWLER)) == (["personal", TEAM], ["personal"])
@@ -214,14 +215,14 @@ def test_projects_use_the_circles_chosen_for_them(mesh):
     assert used(CRAWLER) == [TEAM]
     settings.stop_using(mesh.machine, TEAM, CRAWLER)
     assert used(CRAWLER) == ["personal"]
-    version = mesh.version()
+    version = mesh.store.version()
     settings.hold_all(mesh.machine, TEAM, True)
-    assert [circle.hold_all for circle in mesh.circles()] == [False, True]
-    assert mesh.version() != version
+    assert [circle.hold_all for circle in settings.all_circles(mesh.machine)] == [False, True]
+    assert mesh.store.version() != version
 
 
 def test_leaving_takes_the_whole_circle(mesh, url):
     mesh.share("sluggish")
     joining.leave(mesh.machine, TEAM)
     assert b"sluggish" not in stored_bytes(mesh)
-    assert [circle.name for circle in Mesh(mesh.home, database_url=url).circles()] == ["personal"]
+    assert [circle.name for circle in open_machine(mesh.home, database_url=url).store.circles()] == ["personal"]

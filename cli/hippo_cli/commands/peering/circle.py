@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hippo_cli.commands.peering.opening import open_mesh
+from hippo_cli.commands.peering.opening import this_machine
 from hippo_cli.output import example, is_interactive, json_option, say, say_json
 from hippo_proto.errors import NotFoundError
 from hippo_proto.project import find_project
@@ -29,9 +29,9 @@ def create(name: str, as_json: bool) -> None:
     """Make a team's circle, which this machine owns."""
     from hippo_peer.circles import joining
 
-    with open_mesh() as mesh:
-        made = joining.create(mesh.machine, name)
-        owner_file = mesh.machine.keys.owner_file(made.id)
+    with this_machine() as machine:
+        made = joining.create(machine, name)
+        owner_file = machine.keys.owner_file(made.id)
     if as_json:
         say_json({"id": made.id.hex(), "name": name, "owner_key_file": str(owner_file)})
         return
@@ -48,8 +48,8 @@ def use(name: str, remote: str | None, only: bool, as_json: bool) -> None:
     """Have this project read from a circle and publish to it."""
     from hippo_peer.circles import settings
 
-    with open_mesh() as mesh:
-        settings.use(mesh.machine, name, _projects(remote), only=only)
+    with this_machine() as machine:
+        settings.use(machine, name, _projects(remote), only=only)
     if as_json:
         say_json({"circle": name, "remote": remote, "only": only})
     else:
@@ -64,8 +64,8 @@ def unuse(name: str, remote: str | None, as_json: bool) -> None:
     """Undo `use`. What was already shared stays shared."""
     from hippo_peer.circles import settings
 
-    with open_mesh() as mesh:
-        settings.stop_using(mesh.machine, name, _projects(remote))
+    with this_machine() as machine:
+        settings.stop_using(machine, name, _projects(remote))
     if as_json:
         say_json({"circle": name, "remote": remote})
     else:
@@ -80,8 +80,8 @@ def hold(name: str, off: bool, as_json: bool) -> None:
     """Hold every lesson from a circle's other members for `hippo review`."""
     from hippo_peer.circles import settings
 
-    with open_mesh() as mesh:
-        settings.hold_all(mesh.machine, name, not off)
+    with this_machine() as machine:
+        settings.hold_all(machine, name, not off)
     if as_json:
         say_json({"circle": name, "hold_all": not off})
     else:
@@ -99,11 +99,11 @@ def leave(name: str, yes: bool, as_json: bool) -> None:
     """
     from hippo_peer.circles import joining
 
-    with open_mesh() as mesh:
-        mesh.machine.circle(name)  # so that a mistyped name is refused before the question
+    with this_machine() as machine:
+        machine.circle(name)  # so that a mistyped name is refused before the question
         if is_interactive() and not yes:
             click.confirm(f"Erase {name} from this machine? To return, you need an invite.", abort=True, err=True)
-        joining.leave(mesh.machine, name)
+        joining.leave(machine, name)
     if as_json:
         say_json({"left": name})
     else:
@@ -116,12 +116,12 @@ def list_circles(as_json: bool) -> None:
     """List this machine's circles, and which of them this project uses."""
     from hippo_peer.circles import settings
 
-    with open_mesh() as mesh:
+    with this_machine() as machine:
         try:
-            used = mesh.circles_for(_this_project())
+            used = settings.circles_for(machine, _this_project())
         except NotFoundError:
             used = []
-        rows = [(one, one in used, settings.origin_globs(mesh.machine, one)) for one in mesh.circles()]
+        rows = [(one, one in used, settings.origin_globs(machine, one)) for one in settings.all_circles(machine)]
     if as_json:
         say_json({"circles": [asdict(one) | {"used_here": here, "remotes": globs} for one, here, globs in rows]})
         return
@@ -132,7 +132,7 @@ def list_circles(as_json: bool) -> None:
 
 
 def _this_project() -> "ProjectRef":
-    from hippo_peer.mesh import project_ref
+    from hippo_peer.identity.projects import project_ref
 
     return project_ref(find_project(Path.cwd()))
 

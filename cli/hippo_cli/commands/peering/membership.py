@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import click
 
-from hippo_cli.commands.peering.opening import circle_option, open_mesh
+from hippo_cli.commands.peering.opening import circle_option, this_machine
 from hippo_cli.output import count, example, json_option, say, say_json
 from hippo_proto.clock import format_time
 
@@ -24,12 +24,12 @@ def revoke(key: str, circle: str | None, keep_lessons: bool, keep_decisions: boo
     who leaves, and never for a stolen machine.
     """
     from hippo_peer.circles import members
-    from hippo_peer.library import exposures
+    from hippo_peer.library.exposures import exposures
 
-    with open_mesh() as mesh:
-        done = members.revoke(mesh.machine, key, circle, keep_lessons=keep_lessons, keep_decisions=keep_decisions)
-        is_own_key = done.key == mesh.key
-    exposed = exposures(mesh.home, done.key)
+    with this_machine() as machine:
+        done = members.revoke(machine, key, circle, keep_lessons=keep_lessons, keep_decisions=keep_decisions)
+        is_own_key = done.key == machine.key.public.hex()
+    exposed = exposures(machine.home, done.key)
     if as_json:
         say_json(asdict(done) | {"exposed": [asdict(seen) | {"at": format_time(seen.at)} for seen in exposed]})
         return
@@ -63,8 +63,8 @@ def retract(key: str, lesson_ids: tuple[str, ...], everything: bool, circle: str
 
     if everything == bool(lesson_ids):
         raise click.UsageError("Give lesson ids or --all.")
-    with open_mesh() as mesh:
-        retracted, erased = members.take_down(mesh.machine, key, circle, lesson_ids)
+    with this_machine() as machine:
+        retracted, erased = members.take_down(machine, key, circle, lesson_ids)
     if as_json:
         say_json({"retracted": retracted, "erased": erased})
     else:
@@ -90,8 +90,8 @@ def unmute(key: str, as_json: bool) -> None:
 def _set_muted(who: str, muted: bool, as_json: bool) -> None:
     from hippo_peer.circles import members
 
-    with open_mesh() as mesh:
-        key = members.mute(mesh.machine, who, undo=not muted)
+    with this_machine() as machine:
+        key = members.mute(machine, who, undo=not muted)
     if as_json:
         say_json({"key": key, "muted": muted})
     else:

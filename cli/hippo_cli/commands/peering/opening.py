@@ -10,26 +10,20 @@ import click
 from hippo_proto.home import find_home
 
 if TYPE_CHECKING:
-    from hippo_peer.mesh import Mesh
+    from hippo_peer.machine import Machine
 
 circle_option = click.option("--circle", metavar="NAME", help="The circle, where more than one could be meant.")
 ROLES = click.Choice(["admin", "inviter", "member", "reader"])
 
 
 @contextmanager
-def open_mesh() -> Iterator["Mesh"]:
-    from hippo_peer.library import purge
-    from hippo_peer.mesh import Mesh
+def this_machine() -> Iterator["Machine"]:
+    from hippo_peer.library.erasure import finish_erasure
+    from hippo_peer.opening import open_machine
 
-    database_url = os.environ.get("HIPPO_DATABASE_URL")
-    mesh = Mesh(
-        find_home(),
-        database_url=database_url,
-        credential=os.environ.get("HIPPO_CREDENTIAL"),
-        after_erasure=None if database_url else purge,  # the global store follows the SQLite records alone
-    )
-    with closing(mesh):
+    url, credential = os.environ.get("HIPPO_DATABASE_URL"), os.environ.get("HIPPO_CREDENTIAL")
+    with closing(open_machine(find_home(), database_url=url, credential=credential)) as machine:
         try:
-            yield mesh
+            yield machine
         finally:
-            mesh.finish_erasure()
+            finish_erasure(machine)

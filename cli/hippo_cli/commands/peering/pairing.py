@@ -6,7 +6,7 @@ from dataclasses import asdict
 import click
 
 from hippo_cli.arguments import pastes
-from hippo_cli.commands.peering.opening import ROLES, circle_option, open_mesh
+from hippo_cli.commands.peering.opening import ROLES, circle_option, this_machine
 from hippo_cli.output import count, example, json_option, say, say_json
 
 
@@ -25,8 +25,8 @@ def card(name: str | None, person: str | None, addresses: tuple[str, ...], no_ad
 
     if addresses and no_address:
         raise click.UsageError("Give --address or --no-address, not both.")
-    with open_mesh() as mesh:
-        own = update_card(mesh.machine, name=name, person=person, addresses=() if no_address else addresses or None)
+    with this_machine() as machine:
+        own = update_card(machine, name=name, person=person, addresses=() if no_address else addresses or None)
     if as_json:
         say_json({"card": card_text(own), "key": own.signer.hex(), "name": own.body.name})
         return
@@ -45,9 +45,9 @@ def invite(cards: tuple[str, ...], circle: str | None, role: str | None, replace
     """Admit machines to a circle, and print one invite for them all."""
     from hippo_peer.circles import members
 
-    with open_mesh() as mesh:
-        invited = members.invite(mesh.machine, pastes("card", cards), circle, role, replaces)
-        is_own_card = mesh.key in invited.names
+    with this_machine() as machine:
+        invited = members.invite(machine, pastes("card", cards), circle, role, replaces)
+        is_own_card = machine.key.public.hex() in invited.names
     if as_json:
         say_json(asdict(invited))
         return
@@ -76,8 +76,8 @@ def join(words: tuple[str, ...], alias: str | None, yes: bool, as_json: bool) ->
     text, *others = pastes("invite", words)
     if others:
         raise click.UsageError("Give one invite at a time.")
-    with open_mesh() as mesh:
-        joined = joining.join(mesh.machine, text, alias=alias, move_lessons=yes)
+    with this_machine() as machine:
+        joined = joining.join(machine, text, alias=alias, move_lessons=yes)
     if as_json:
         say_json(asdict(joined))
         return
@@ -100,8 +100,8 @@ def credential(circle: str, role: str, name: str, as_json: bool) -> None:
     """Print a secret that, as HIPPO_CREDENTIAL, makes CI or a container a member."""
     from hippo_peer.circles.rekeying import issue_credential
 
-    with open_mesh() as mesh:
-        issued = issue_credential(mesh.machine, circle, role, name)
+    with this_machine() as machine:
+        issued = issue_credential(machine, circle, role, name)
     key = issued.key.public.hex()
     if as_json:
         say_json({"credential": issued.text(), "key": key})
@@ -117,8 +117,8 @@ def rotate(as_json: bool) -> None:
     """Replace this machine's signing key. Its lessons stay, and it can still retract them."""
     from hippo_peer.circles import rekeying
 
-    with open_mesh() as mesh:
-        rotated = rekeying.rotate(mesh.machine)
+    with this_machine() as machine:
+        rotated = rekeying.rotate(machine)
     if as_json:
         say_json(asdict(rotated))
         return

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hippo_cli.commands.peering.opening import open_mesh
+from hippo_cli.commands.peering.opening import this_machine
 from hippo_cli.output import count, example, json_option, say, say_json
 from hippo_proto.clock import format_time
 
@@ -20,8 +20,8 @@ def list_members(as_json: bool) -> None:
     """List every member and folder, with its last sync, backlog and last error."""
     from hippo_peer.sync.states import peer_states
 
-    with open_mesh() as mesh:
-        key, states = mesh.key, peer_states(mesh.machine, everyone=True)
+    with this_machine() as machine:
+        key, states = machine.key.public.hex(), peer_states(machine, everyone=True)
     if as_json:
         say_json({"key": key, "peers": [_document(state) for state in states]})
         return
@@ -46,11 +46,11 @@ def peers(key: str | None, as_json: bool) -> None:
     """
     from hippo_peer.circles.contributions import contributors, lessons_by
 
-    with open_mesh() as mesh:
+    with this_machine() as machine:
         if key:
-            lessons = lessons_by(mesh.machine, key)
+            lessons = lessons_by(machine, key)
         else:
-            found = contributors(mesh.machine)
+            found = contributors(machine)
     if key and as_json:
         say_json({"lessons": [asdict(lesson) | {"created": format_time(lesson.created)} for lesson in lessons]})
     elif key:

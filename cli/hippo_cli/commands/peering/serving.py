@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from hippo_cli.commands.peering.opening import open_mesh
+from hippo_cli.commands.peering.opening import this_machine
 from hippo_cli.output import example, json_option, say, say_json
 from hippo_proto.home import find_home
 
@@ -29,16 +29,16 @@ def serve(listen: str | None, metrics: str | None, quota: int, install: bool, un
     if uninstall:
         _report_service("Removed", autostart.uninstall(), as_json)
         return
-    with open_mesh() as mesh:
+    with this_machine() as machine:
         if not install:
-            server.serve(mesh, listen, metrics, quota)
+            server.serve(machine, listen, metrics, quota)
             return
-        options = ["--listen", server.listen_address(mesh.machine, listen), "--quota", str(quota)]
+        options = ["--listen", server.listen_address(machine, listen), "--quota", str(quota)]
     if metrics:
         options += ["--metrics", checked_address(metrics)]
     command = [str(Path(sys.argv[0]).absolute()), "peer", "serve", *options]
-    settings = {"HIPPO_HOME": str(mesh.home.parent), "HIPPO_DATABASE_URL": os.environ.get("HIPPO_DATABASE_URL", "")}
-    _report_service("Installed and started", autostart.install(command, settings, mesh.home), as_json)
+    settings = {"HIPPO_HOME": str(machine.home.parent), "HIPPO_DATABASE_URL": os.environ.get("HIPPO_DATABASE_URL", "")}
+    _report_service("Installed and started", autostart.install(command, settings, machine.home), as_json)
 
 
 @click.command(epilog=example("hippo peer health 127.0.0.1:7447"))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hippo_cli.commands.peering.opening import open_mesh
+from hippo_cli.commands.peering.opening import this_machine
 from hippo_cli.output import count, example, json_option, progress, say, say_json, warn
 from hippo_proto.errors import UnavailableError
 
@@ -38,23 +38,23 @@ def sync(
     as_json: bool,
 ) -> None:
     """Exchange lessons with your peers and shared folders. `hippo sleep` does this too."""
-    from hippo_peer.sync import bundle
+    from hippo_peer.sync import bundle, rounds
     from hippo_peer.sync import folder as folders
 
     if sum(map(bool, (export_to, import_from, folder, forget_folder))) > 1:
         raise click.UsageError("Give only one of --export, --import, --folder and --forget-folder.")
-    with open_mesh() as mesh, progress() as report_progress:
-        circle_id = mesh.machine.circle(circle).id
+    with this_machine() as machine, progress() as report_progress:
+        circle_id = machine.circle(circle).id
         if folder:
-            folders.remember_folder(mesh.machine, circle_id, folder)
+            folders.remember_folder(machine, circle_id, folder)
         if forget_folder:
-            folders.forget_folder(mesh.machine, circle_id, forget_folder)
+            folders.forget_folder(machine, circle_id, forget_folder)
         if export_to:
-            report = bundle.export_bundle(mesh.machine.store, circle_id, export_to)
+            report = bundle.export_bundle(machine.store, circle_id, export_to)
         elif import_from:
-            report = bundle.import_bundle(mesh.machine.store, import_from, report_progress)
+            report = bundle.import_bundle(machine.store, import_from, report_progress)
         else:
-            report = mesh.sync(report_progress)
+            report = rounds.sync_all(machine, report_progress)
     if (folder or export_to) and not as_json:
         say(f"Whoever can read {folder or export_to} can read the lessons of the circle {circle}.", dim=True)
     if export_to and not as_json:

@@ -59,6 +59,8 @@ class MemoryDisk:
     def request_scrub(self):
         pass
 
+    scrub = request_scrub
+
 
 class MemoryKeyring(Keyring):
     def __init__(self, folder, random):

@@ -14,7 +14,7 @@ from hippo_peer.serving.service import PeerService
 from hippo_peer.store import feed
 from hippo_peer.store.logs import Store
 from hippo_peer.sync import bundle
-from hippo_peer.sync.rounds import sync_everything
+from hippo_peer.sync.rounds import sync_all
 from hippo_peer.views import ProjectRef
 from hippo_proto.errors import HippoError
 from tests.peer.mesh.simulation.hardware import MemoryDisk, MemoryKeyring, empty_store
@@ -116,22 +116,22 @@ class World:
         return self.random.choice(list(self.members.values()))
 
     def sync(self, member):
-        return sync_everything(member.machine, lambda address, _: nullcontext(Line(self, member, address)), _quiet)
+        return sync_all(member.machine, dial=lambda address, _: nullcontext(Line(self, member, address)))
 
     def publish(self, member):
         lesson_id = self.random.randbytes(1).hex()[0] * 32  # few, so that restored and cloned stores reuse them
         lesson = ClearedLesson(lesson_id, f"lesson {self.step}", (), (), "lesson", "", NOW + member.skew)
-        publishing.publish(member.machine, self.circle_id, [lesson], self.project())
+        publishing.publish(member.machine, self.circle_id.hex(), [lesson], self.project())
 
     def retract(self, member):
         key = member.machine.key.public.hex()
         own = sorted(lesson_id for author, lesson_id in member.followed if author == key)
-        publishing.retract(member.machine, [bytes.fromhex(self.random.choice(own or ["0" * 32]))])
+        publishing.retract(member.machine, [self.random.choice(own or ["0" * 32])])
 
     def vote(self, member):
         if member.followed:
-            subject = bytes.fromhex("".join(self.random.choice(sorted(member.followed))))
-            publishing.vote(member.machine, self.circle_id, subject, self.project(), self.random.random() < 0.5)
+            subject = self.random.choice(sorted(member.followed))
+            publishing.vote(member.machine, self.circle_id.hex(), *subject, self.project(), self.random.random() < 0.5)
 
     def rename(self, member):
         update_card(member.machine, person=f"person {self.step}")

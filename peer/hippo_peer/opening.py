@@ -1,0 +1,22 @@
+"""Opening a machine's keys and store. First use makes the key and the personal circle."""
+
+import os
+from pathlib import Path
+
+from hippo_engine.database import SqliteDatabase
+from hippo_peer.circles import rekeying
+from hippo_peer.identity.keyring import Keyring
+from hippo_peer.machine import Machine
+from hippo_peer.store.logs import Store
+from hippo_peer.store.postgres import PostgresDatabase
+from hippo_peer.store.schema import MIGRATIONS
+from hippo_proto.files import private_folder
+
+
+def open_machine(home: Path, *, database_url: str | None = None, credential: str | None = None) -> Machine:
+    parsed = rekeying.Credential.parse(credential) if credential else None
+    file = private_folder(home) / "records.db"
+    database = PostgresDatabase(database_url, MIGRATIONS) if database_url else SqliteDatabase(file, MIGRATIONS)
+    machine = Machine(Keyring(home / "keys", os.urandom), Store(database, os.urandom), os.urandom)
+    rekeying.start(machine, parsed)
+    return machine
