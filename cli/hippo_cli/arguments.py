@@ -35,6 +35,32 @@ class _Count(click.types.IntParamType):
         return number
 
 
+class TextCommand(click.Command):
+    """Plugins pass an agent's text as it is, and "-Werror breaks the build" or "--no-verify skips it" is no option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, self._text_last(ctx, args))
+
+    def _text_last(self, ctx: click.Context, words: list[str]) -> list[str]:
+        known = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
+        takes_value = {name: not option.is_flag for option in known for name in option.opts}
+        options: list[str] = []
+        text: list[str] = []
+        rest = iter(words)
+        for word in rest:
+            if word == "--":
+                text += rest
+            elif takes_value.get(word):
+                if (value := next(rest, None)) is None:
+                    return [*options, word]  # so that click names the missing value
+                options += [word, value]
+            elif word.partition("=")[0] in takes_value or (word.startswith("--") and len(word.split()) == 1):
+                options.append(word)
+            else:
+                text.append(word)
+        return [*options, "--", *text]
+
+
 ID = _Id()
 COUNT = _Count()
 

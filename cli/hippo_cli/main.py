@@ -99,8 +99,7 @@ COMMANDS = {
     },
 }
 _TARGETS = {name: target for section in COMMANDS.values() for name, target in section.items()}
-_TAKE_TEXT = ("remember", "recall", "explain", "context", "supersede", "invalidate", "decide")
-_WORDS = "hippo.words"
+_WORDS = "hippo.words"  # the command line, in the context's `meta`
 # What other tools call it.
 _SYNONYMS = {
     **dict.fromkeys(("search", "find", "query"), "recall"),
@@ -114,6 +113,9 @@ _SYNONYMS = {
     "team": "circle",
     "pair": "peer",
     "join": "peer join",
+    "invite": "peer invite",
+    "ui": "dashboard",
+    "stats": "status",
     "version": "--version",
 }
 
@@ -123,24 +125,17 @@ class _LazyGroup(click.Group):
         return list(_TARGETS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _TARGETS:
-            if ctx.resilient_parsing:
-                return None
-            from difflib import get_close_matches
-
-            near = [_SYNONYMS[cmd_name]] if cmd_name in _SYNONYMS else get_close_matches(cmd_name, _TARGETS, n=1)
-            ctx.fail(f"No such command {cmd_name!r}." + (f" Did you mean {near[0]!r}?" if near else ""))
-        return _load(cmd_name)
+        if cmd_name in _TARGETS:
+            return _load(cmd_name)
+        if ctx.resilient_parsing:  # a shell is completing a word
+            return None
+        if cmd_name in _SYNONYMS:
+            ctx.fail(f"No such command {cmd_name!r}. Did you mean {_SYNONYMS[cmd_name]!r}?")
+        raise click.NoSuchCommand(cmd_name, possibilities=_TARGETS, ctx=ctx)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[_WORDS] = tuple(args)
         return super().parse_args(ctx, [*args[1:], "--help"] if args[:1] in ([], ["help"]) else args)
-
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        name, command, words = super().resolve_command(ctx, args)
-        return name, command, _text_last(command, words) if command and name in _TAKE_TEXT else words
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -151,6 +146,7 @@ class _LazyGroup(click.Group):
             flag = error.option_name if isinstance(error, click.NoSuchOption) else ""
             if message := advice(ctx.meta[_WORDS], flag):
                 raise NotFoundError(message) from None
+            # A command that was called the wrong way shows the right one. Other usage errors say enough.
             if type(error) in (click.UsageError, click.MissingParameter) and error.ctx and error.ctx is not ctx:
                 examples = (error.ctx.command.epilog or "").removeprefix("\b")
                 raise click.UsageError(f"{error.format_message()}\n{examples}", error.ctx) from None
@@ -170,26 +166,6 @@ def _load(name: str) -> click.Command:
     finally:
         gc.enable()
     return command
-
-
-def _text_last(command: click.Command, words: list[str]) -> list[str]:
-    """Plugins pass an agent's text as it is, and "-Werror breaks the build" or "--no-verify skips it" is no option."""
-    is_flag = {name: p.is_flag for p in command.params if isinstance(p, click.Option) for name in p.opts}
-    options: list[str] = []
-    text: list[str] = []
-    rest = iter(words)
-    for word in rest:
-        if word == "--":
-            text += rest
-        elif is_flag.get(word) is False:
-            if (value := next(rest, None)) is None:
-                return [*options, word]  # so that click names the missing value
-            options += [word, value]
-        elif word == "-h" or word.partition("=")[0] in is_flag or (word.startswith("--") and len(word.split()) == 1):
-            options.append(word)
-        else:
-            text.append(word)
-    return [*options, "--", *text]
 
 
 @click.group(

@@ -13,10 +13,11 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from hippo_cli.commands.recall import active_scope, search_with_work
+from hippo_cli.commands.recall import search_with_work
 from hippo_cli.hippo_memory import nearest
 from hippo_cli.hippo_memory.framing import unframe_stdin
 from hippo_cli.output import count
+from hippo_cli.session import active_scope
 from hippo_client.connection import Connection, whole
 from hippo_proto import __version__
 from hippo_proto.errors import HippoError, NotFoundError
@@ -99,7 +100,7 @@ def hippo_outcome(
 ) -> str:
     """Say whether recalled memories helped. That changes how fast they fade, and tells a shared lesson's author."""
     changed = node.Outcome(pb.OutcomeRequest(good=good, ids=ids)).ids
-    return f"Recorded a {'good' if good else 'bad'} outcome for {count(len(changed), 'memory', 'memories')}."
+    return f"Recorded a {'good' if good else 'bad'} outcome for {count(len(changed), 'memory')}."
 
 
 def hippo_status(node: NodeStub) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hippo_proto.text import CONTROLS, printable
+from hippo_proto.text import CONTROLS, excerpt, printable
 
 if TYPE_CHECKING:
     from google.protobuf.timestamp_pb2 import Timestamp
@@ -29,6 +29,12 @@ def say(text: str = "", *, dim: bool = False, bold: bool = False, err: bool = Fa
     click.echo(safe, err=err)
 
 
+def say_row(lead: str, text: str) -> None:
+    """One line of a list, with as much of the text as the terminal has room for."""
+    columns = os.get_terminal_size(sys.stdout.fileno()).columns if sys.stdout.isatty() else 0
+    say(f"{lead}  {excerpt(text, max(columns - len(lead) - 2, 40)) if columns else excerpt(text)}")
+
+
 def warn(text: str) -> None:
     say(text, err=True)
 
@@ -42,6 +48,10 @@ def json_text(document: Any, indent: int | None = None) -> str:
 
 def say_json(document: Any) -> None:
     click.echo(json_text(document, indent=2))
+
+
+def say_dry_run() -> None:
+    say("This was a dry run. Nothing changed.", dim=True)
 
 
 def report(as_json: bool, document: Any, text: str) -> None:
@@ -64,7 +74,14 @@ def when(moment: "Timestamp") -> str:
 
 
 def count(number: int, singular: str, plural: str = "") -> str:
-    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+    plural = plural or ("memories" if singular == "memory" else f"{singular}s")
+    return f"{number:,} {singular if number == 1 else plural}"
+
+
+def from_home(path: object) -> str:
+    """A path as a shell would show it."""
+    home = os.environ.get("HOME", "").rstrip("/")
+    return f"~{str(path).removeprefix(home)}" if home and str(path).startswith(f"{home}/") else str(path)
 
 
 def is_interactive() -> bool:
@@ -72,14 +89,19 @@ def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
+def confirm(question: str, *, default: bool = False) -> bool:
+    """On stderr, so that `--json` still prints one document and nothing else."""
+    return click.confirm(printable(question), default=default, err=True)
+
+
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int], None]]:
-    """Yields `report(stage, done, total)`, which draws a bar per stage on a terminal. A total of 0 is unknown."""
+    """Yields `show(stage, done, total)`, which draws a bar per stage on a terminal. A total of 0 is unknown."""
     with ExitStack() as stack:
         display = None
         bars: dict[str, Any] = {}
 
-        def report(stage: str, done: int, total: int) -> None:
+        def show(stage: str, done: int, total: int) -> None:
             nonlocal display
             if not sys.stderr.isatty():
                 return
@@ -94,4 +116,4 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
                 bars[stage] = display.add_task(escape(printable(stage)))
             display.update(bars[stage], completed=done, total=total or None)
 
-        yield report
+        yield show

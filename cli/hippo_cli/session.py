@@ -1,51 +1,71 @@
-"""What every command that talks to a node needs."""
+"""What commands share: their project, the way to its node, and the text that they are given."""
 
+import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import click
 from google.protobuf.message import Message
 
 from hippo_cli.output import progress, warn
+from hippo_client import launcher
 from hippo_client.connection import Connection, whole
+from hippo_proto.address import address_of
 from hippo_proto.errors import NotFoundError
 from hippo_proto.home import find_home
 from hippo_proto.limits import MAX_TEXT_BYTES
 from hippo_proto.project import Project, find_project, user_project
 from hippo_proto.text import detect
-
-if TYPE_CHECKING:
-    from hippo_proto.v1.node_pb2_grpc import NodeStub
+from hippo_proto.v1.node_pb2_grpc import NodeStub
 
 M = TypeVar("M", bound=Message)
+
+_SCOPE_VARIABLES = ("HIPPO_SCOPE", "GSTACK_SKILL", "OPENCLAW_SKILL")
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would happen, and change nothing.")
 global_option = click.option("--global", "user_wide", is_flag=True, help="Your own notes, which every project reads.")
 
 
-def node(project: Project | None = None, *, anywhere: bool = False) -> "NodeStub":
+def project_here() -> Project | None:
+    try:
+        return find_project(Path.cwd())
+    except NotFoundError:
+        return None
+
+
+def node(project: Project | None = None, *, anywhere: bool = False) -> NodeStub:
     return connect(project, anywhere=anywhere).node
 
 
 def connect(project: Project | None = None, *, anywhere: bool = False) -> Connection:
     """To the current project's node. With `anywhere`, outside a project it is that of the user's own notes."""
-    try:
-        project = project or find_project(Path.cwd())
-    except NotFoundError:
-        if not anywhere:
-            raise
-        project = user_project(find_home())
+    if project is None:
+        project = (project_here() or user_project(find_home())) if anywhere else find_project(Path.cwd())
     connection = Connection(project, find_home(), warn)
     click.get_current_context().call_on_close(connection.close)
     return connection
 
 
+@contextmanager
+def visit(project: Project) -> Iterator[NodeStub]:
+    """For working through many projects: a node that was not running before is stopped afterwards."""
+    address = address_of(project, find_home())
+    was_running = address.is_claimed()
+    try:
+        with closing(Connection(project, find_home(), warn)) as connection:
+            yield connection.node
+    finally:
+        if not was_running:
+            launcher.stop(address)
+
+
 def finished(replies: Iterable[M], kind: type[M]) -> M:
     """A streamed reply, with a progress bar while it lasts."""
-    with progress() as report:
-        return whole(replies, kind, report)
+    with progress() as show:
+        return whole(replies, kind, show)
 
 
 def text_of(words: tuple[str, ...]) -> str:
@@ -53,3 +73,13 @@ def text_of(words: tuple[str, ...]) -> str:
     if words != ("-",):
         return " ".join(words)
     return str(detect(sys.stdin.buffer.read(4 * MAX_TEXT_BYTES + 8), "The input"))
+
+
+def active_scope(given: str | None = None) -> str | None:
+    """One of hippo-memory's tenants is a private scope here, so that the other tenants do not see its memories."""
+    tenant = os.environ.get("HIPPO_TENANT", "").strip()
+    if tenant in ("", "default"):
+        return given or next(filter(None, (os.environ.get(name, "").strip() for name in _SCOPE_VARIABLES)), None)
+    if given:
+        raise click.UsageError("HIPPO_TENANT sets the scope. Unset it, or drop --scope.")
+    return f"tenant:private:{tenant}"

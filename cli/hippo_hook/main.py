@@ -64,7 +64,7 @@ def _read_payload(deadline: float) -> Json:
             break
         data += chunk
     try:
-        payload = json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
+        payload = json.loads(data.decode(json.detect_encoding(data), errors="replace"))
     except (ValueError, RecursionError):
         return {}
     return payload if isinstance(payload, dict) else {}

@@ -110,6 +110,8 @@ def test_a_days_commands_all_report(project, as_json):
         ("snapshot save", 2, "hippo snapshot save --task"),
         ("list --limit few", 2, "'few' is not a valid number"),
         ("list --limit -1", 2, "negative"),
+        ("decide list active", 2, "quote it"),
+        ("decide close", 2, "one decision's number"),
         ("peer join hippo-card-eJzj", 1, "hippo peer invite CARD"),
         ("peer invite hippo-invite-eJzj", 1, "hippo peer join INVITE"),
         ("peer join ''", 1, "no invite"),
@@ -155,6 +157,26 @@ def test_your_own_notes_can_be_recalled_from_any_folder(project, tmp_path):
         assert [hit["id"] for hit in project.json("recall", "Makefile", "--global")["results"]] == [note]
 
 
+def test_conflicts_among_your_own_notes_can_be_listed_from_any_folder(project, tmp_path):
+    project.folder = tmp_path
+    assert project.json("conflicts", "--global") == {"conflicts": []}
+
+
+def test_settings_show_as_they_apply_here_or_on_the_machine(project):
+    project.hippo("config", "set", "decay", "clock")
+    project.hippo("config", "set", "embedding_query_prefix", 'say "query"', "--global")
+    assert 'decay = "clock"  (default: "use")' in project.hippo("config", "list").stdout
+    assert project.hippo("config", "get", "decay", "--global").stdout == "use\n"
+    assert project.hippo("config", "get", "embedding_query_prefix").stdout == 'say "query"\n'
+
+
+def test_an_export_that_comes_in_several_parts_is_one_document(project, monkeypatch):
+    assert project.json("export") == []
+    project.load(*({"content": f"Port {port} is taken"} for port in range(3)))
+    monkeypatch.setattr("hippo_proto.mapping.PART_BYTES", 1)
+    assert len(project.json("export")) == 3
+
+
 def test_a_backup_makes_its_folder(project, tmp_path):
     project.remember(LESSON)
     assert project.json("backup", tmp_path / "backups/shop.db")["memories"] == 1
@@ -187,8 +209,7 @@ def test_a_folder_without_a_store_is_told_to_init(machine):
     assert not (laptop.home / ".hippo").exists()
 
 
-def test_forgetting_by_filter_only_previews_until_confirmed(project, monkeypatch):
-    monkeypatch.setattr("sys.stdin.isatty", lambda: False)
+def test_forgetting_by_filter_only_previews_until_confirmed(project):
     id = project.remember("The first note", tags=["hr"])
     assert "--yes" in project.hippo("forget", "--tag", "hr").stderr
     assert project.json("forget", "--tag", "hr", "--yes")["forgotten"] == [id]
@@ -207,8 +228,8 @@ def test_bash_completes_commands_and_flags(machine):
     script = laptop.run("completion", "bash").stdout
     for line, expected in (
         ("hippo reca", "recall"),
-        ("hippo peer inv", "invite"),
-        ("hippo sleep --no-l", "--no-learn"),
+        ("hippo config set mir", "mirror"),
+        ("hippo recall flaky --no-r", "--no-reinforce"),
     ):
         typed = f"COMP_WORDS=({line}); COMP_CWORD={line.count(' ')}; _hippo_completion {HIPPO}; echo ${{COMPREPLY[@]}}"
         done = subprocess.run(

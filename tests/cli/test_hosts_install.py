@@ -289,7 +289,7 @@ def test_hippo_memory_stays_until_the_user_says_so(home, project, hippo_memory):
 
 @pytest.mark.parametrize(("answer", "stays"), [("y", False), ("n", True)])
 def test_a_terminal_is_asked_about_hippo_memory(home, project, hippo_memory, monkeypatch, answer, stays):
-    monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+    monkeypatch.setattr("hippo_cli.commands.installing.is_interactive", lambda: True)
     monkeypatch.setattr("click.termui.visible_prompt_func", lambda prompt: answer)
     project.hippo("hook", "install", "claude-code")
     assert ("hippo session-end" in (home / ".claude/settings.json").read_text()) == stays

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from hippo_cli.arguments import COUNT, ID
-from hippo_cli.output import count, example, json_option, say, say_fields, say_json, when
+from hippo_cli.output import count, example, json_option, report, say, say_fields, say_json, say_row, when
 from hippo_cli.session import finished, global_option, node
 from hippo_proto.mapping import plain
 from hippo_proto.text import excerpt
@@ -30,10 +30,14 @@ def list_memories(as_json: bool, **options: Any) -> None:
         say_json(finished(pages, pb.MemoryList))
         return
     total = 0
-    for total, memory in enumerate((memory for page in pages for memory in page.memories), 1):  # noqa: B007
-        standing = memory.state if memory.state != "active" else "pinned" if memory.pinned else f"{memory.strength:.0%}"
-        say(f"{memory.id}  {standing:>6}  {excerpt(memory.content)}")
-    say(count(total, "memory", "memories"), dim=True)
+    for page in pages:
+        total += len(page.memories)
+        for memory in page.memories:
+            say_row(f"{memory.id}  {_standing(memory):>6}", memory.content)
+    if total or any(options.values()):
+        say(count(total, "memory"), dim=True)
+    else:
+        say('No memories yet. Agents add them as they work, and so does `hippo remember "what you learned"`.')
 
 
 @click.command(epilog=example("hippo inspect mem_3f9a"))
@@ -41,31 +45,12 @@ def list_memories(as_json: bool, **options: Any) -> None:
 @json_option
 def inspect(id: str, as_json: bool) -> None:
     """Show one memory, with its provenance and its strength."""
-    trace = node().Inspect(pb.MemoryId(id=id))
+    found = node().Inspect(pb.MemoryId(id=id))
     if as_json:
-        say_json(_flat(trace))
+        say_json(_flat(found))
         return
-    memory = trace.memory
-    say(memory.content, bold=True)
-    say()
-    say_fields(
-        {
-            "id": memory.id,
-            "state": f"{memory.state}, {memory.layer}, {memory.confidence}" + (", pinned" if memory.pinned else ""),
-            "outdated": memory.stale_reason,
-            "folded into" if memory.folded else "superseded by": memory.superseded_by,
-            "tags": ", ".join(memory.tags),
-            "created": when(memory.created),
-            "source": f"{memory.source} ({memory.kind})",
-            "author": trace.author,
-            "owner": memory.owner,
-            "scope": memory.scope,
-            "artifact": memory.artifact_ref,
-            **_relations(trace),
-            "strength": _strength(trace),
-            "heading": _heading(trace),
-        }
-    )
+    say(f"{found.memory.content}\n", bold=True)
+    say_fields(_provenance(found) | _relations(found) | _fading(found))
 
 
 @click.command(epilog=example("hippo trace mem_3f9a"))
@@ -77,23 +62,8 @@ def trace(id: str, as_json: bool) -> None:
     if as_json:
         say_json(_flat(found) | {"strength_now": found.memory.strength, "starred": False})
         return
-    memory = found.memory
-    say(excerpt(memory.content), bold=True)
-    say()
-    days = "days of use" if found.decay == "use" else "days"
-    outcomes = f"{memory.outcome_positive} good and {memory.outcome_negative} bad"
-    projected = f"{found.projected_strength_30d:.0%} in 30, {found.projected_strength_90d:.0%} in 90"
-    say_fields(
-        {
-            "strength": _strength(found),
-            "idle": f"{memory.idle_days:.3g} {days} ({found.days_since_last_retrieval:.0f} by the calendar)",
-            "half-life": f"{memory.half_life_days:g} days, after {count(memory.retrieval_count, 'retrieval')}",
-            "reward": f"{found.reward_factor:.2f}, from {outcomes}",
-            "next 90": f"{_curve(found)}  {projected}",
-            "heading": _heading(found),
-            **_relations(found),
-        }
-    )
+    say(f"{excerpt(found.memory.content)}\n", bold=True)
+    say_fields(_fading(found) | _workings(found) | _relations(found))
 
 
 @click.group(invoke_without_command=True, epilog=example("hippo audit --fix", "hippo audit list"))
@@ -112,8 +82,8 @@ def audit(fix: bool, limit: int | None, as_json: bool) -> None:
         return
     for junk in found.junk[:limit]:
         say(f"{junk.id}  {junk.content}  ({junk.reason})")
-    verdict = "Archived" if fix else "`hippo audit --fix` would archive"
-    say(f"Checked {count(found.checked, 'memory', 'memories')}. {verdict} {len(found.junk) or 'none'}.")
+    verdict = f"{'Archived' if fix else '`hippo audit --fix` would archive'} {len(found.junk):,}"
+    say(f"Checked {count(found.checked, 'memory')}. {verdict if found.junk else 'None says too little'}.")
 
 
 @audit.command("list", epilog=example("hippo audit list --limit 20"))
@@ -122,18 +92,36 @@ def audit(fix: bool, limit: int | None, as_json: bool) -> None:
 def audit_log(limit: int | None, as_json: bool) -> None:
     """Show what was done to memories. The log holds no text."""
     log = finished(node().Audit(pb.AuditRequest(limit=limit)), pb.AuditLog)
-    if as_json:
-        say_json(log)
-        return
-    for entry in log.entries:
-        say(f"{when(entry.at)}  {entry.op:<12} {entry.target}  {entry.detail}".rstrip())
-    if not log.entries:
-        say("Nothing has been done yet.")
+    lines = [f"{when(entry.at)}  {entry.op:<12} {entry.target}  {entry.detail}".rstrip() for entry in log.entries]
+    report(as_json, log, "\n".join(lines) or "Nothing has been done yet.")
 
 
 def _flat(trace: pb.Trace) -> dict[str, Any]:
     values = plain(trace)
     return {**values.pop("memory"), **values}
+
+
+def _standing(memory: pb.Memory) -> str:
+    if memory.state != "active":
+        return memory.state
+    return "pinned" if memory.pinned else f"{memory.strength:.0%}"
+
+
+def _provenance(trace: pb.Trace) -> dict[str, str]:
+    memory = trace.memory
+    return {
+        "id": memory.id,
+        "state": f"{memory.state}, {memory.layer}, {memory.confidence}" + (", pinned" if memory.pinned else ""),
+        "outdated": memory.stale_reason,
+        "folded into" if memory.folded else "superseded by": memory.superseded_by,
+        "tags": ", ".join(memory.tags),
+        "created": when(memory.created),
+        "source": f"{memory.source} ({memory.kind})",
+        "author": trace.author,
+        "owner": memory.owner,
+        "scope": memory.scope,
+        "artifact": memory.artifact_ref,
+    }
 
 
 def _relations(trace: pb.Trace) -> dict[str, str]:
@@ -146,23 +134,35 @@ def _relations(trace: pb.Trace) -> dict[str, str]:
     }
 
 
-def _strength(trace: pb.Trace) -> str:
+def _fading(trace: pb.Trace) -> dict[str, str]:
     memory = trace.memory
     if memory.pinned or memory.layer == "buffer":
-        return f"100%, as it is {'pinned' if memory.pinned else 'in the buffer'}"
-    return (
-        f"{memory.strength:.0%} = 0.5 ^ ({memory.idle_days:.3g} idle days / "
-        f"(half-life {memory.half_life_days:g} × reward {trace.reward_factor:.2f}))"
-    )
+        strength = f"100%, as it is {'pinned' if memory.pinned else 'in the buffer'}"
+    else:
+        half_life = f"half-life {memory.half_life_days:g} × reward {trace.reward_factor:.2f}"
+        strength = f"{memory.strength:.0%} = 0.5 ^ ({memory.idle_days:.3g} idle days / ({half_life}))"
+    if memory.state != "active":
+        heading = f"nowhere, until `hippo restore {memory.id}`"
+    elif trace.HasField("days_until_archived"):
+        heading = f"fades in {trace.days_until_archived:.0f} {_days(trace)}, unless it is recalled"
+    else:
+        heading = "it never fades"
+    return {"strength": strength, "heading": heading}
 
 
-def _heading(trace: pb.Trace) -> str:
-    if trace.memory.state != "active":
-        return f"nowhere, until `hippo restore {trace.memory.id}`"
-    if not trace.HasField("days_until_archived"):
-        return "it never fades"
-    days = "days of use" if trace.decay == "use" else "days"
-    return f"fades in {trace.days_until_archived:.0f} {days}, unless it is recalled"
+def _workings(trace: pb.Trace) -> dict[str, str]:
+    memory = trace.memory
+    projected = f"{trace.projected_strength_30d:.0%} in 30, {trace.projected_strength_90d:.0%} in 90"
+    return {
+        "next 90 days": f"{_curve(trace)}  {projected}",
+        "idle": f"{memory.idle_days:.3g} {_days(trace)} ({trace.days_since_last_retrieval:.0f} by the calendar)",
+        "half-life": f"{memory.half_life_days:g} days, after {count(memory.retrieval_count, 'retrieval')}",
+        "reward": f"{trace.reward_factor:.2f}, from {memory.outcome_positive} good and {memory.outcome_negative} bad",
+    }
+
+
+def _days(trace: pb.Trace) -> str:
+    return "days of use" if trace.decay == "use" else "days"
 
 
 def _curve(trace: pb.Trace) -> str:

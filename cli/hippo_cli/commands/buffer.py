@@ -6,7 +6,7 @@ import click
 
 from hippo_cli.arguments import COUNT
 from hippo_cli.hippo_memory.keys import note_json
-from hippo_cli.output import count, example, json_option, report, say, say_json
+from hippo_cli.output import count, example, json_option, report
 from hippo_cli.session import finished, node
 from hippo_proto.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
@@ -38,15 +38,13 @@ def push(as_json: bool, **options: Any) -> None:
 @wm.command(epilog=example("hippo wm read --scope auth"))
 @_scope_option
 @_session_option
-@click.option("--limit", type=COUNT, help="[default: 20]")
+@click.option("--limit", type=COUNT, help="At most this many.  [default: 20]")
 @json_option
 def read(as_json: bool, **options: Any) -> None:
     """Show the notes, most important first."""
     entries = finished(node().ReadBuffer(pb.ReadBufferRequest(**options)), pb.MemoryList).memories
-    if as_json:
-        say_json({"items": [note_json(entry) for entry in entries]})
-        return
-    say("\n".join(f"{e.importance:.2f}  [{e.scope}] {excerpt(e.content, 400)}" for e in entries) or "No notes.")
+    lines = [f"{entry.importance:.2f}  [{entry.scope}] {excerpt(entry.content, 400)}" for entry in entries]
+    report(as_json, {"items": [note_json(entry) for entry in entries]}, "\n".join(lines) or "No notes.")
 
 
 @wm.command(epilog=example("hippo wm clear --scope auth"))

@@ -16,7 +16,7 @@ from hippo_proto.v1 import node_pb2 as pb
 @json_option
 def conflicts(as_json: bool, **options: Any) -> None:
     """List the pairs of memories that cannot both hold."""
-    found = finished(node().ListConflicts(pb.ConflictsRequest(**options)), pb.ConflictList)
+    found = finished(node(anywhere=options["user_wide"]).ListConflicts(pb.ConflictsRequest(**options)), pb.ConflictList)
     if as_json:
         say_json(found)
         return
@@ -37,6 +37,6 @@ def resolve(both: bool, as_json: bool, **options: Any) -> None:
     """Settle a conflict."""
     if both == bool(options["keep"]) or (both and options["forget"]):
         raise click.UsageError("Give either --keep ID, with or without --forget, or --both.")
-    done = node().Resolve(pb.ResolveRequest(**options))
+    done = node(anywhere=options["user_wide"]).Resolve(pb.ResolveRequest(**options))
     parts = {"Kept": done.kept, "Superseded": done.superseded, "Forgot": done.forgotten}
     report(as_json, done, " ".join(f"{verb} {' and '.join(ids)}." for verb, ids in parts.items() if ids))

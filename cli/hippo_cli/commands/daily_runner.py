@@ -5,9 +5,8 @@ from typing import Any
 
 import click
 
-from hippo_cli.commands.visits import visit
 from hippo_cli.output import example, json_option, say, say_json, warn
-from hippo_cli.session import dry_run_option, finished
+from hippo_cli.session import dry_run_option, finished, visit
 from hippo_proto.clock import current_time
 from hippo_proto.errors import HippoError
 from hippo_proto.files import atomic_file

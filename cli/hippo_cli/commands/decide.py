@@ -2,20 +2,21 @@
 
 import click
 
-from hippo_cli.arguments import COUNT
-from hippo_cli.output import example, json_option, report, say, say_json, when
+from hippo_cli.arguments import COUNT, TextCommand
+from hippo_cli.output import example, json_option, report, when
 from hippo_cli.session import finished, node, text_of
 from hippo_proto.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
 
 
 @click.command(
+    cls=TextCommand,
     epilog=example(
         'hippo decide "Use PostgreSQL for billing" --context "We need row locks"',
         "hippo decide list",
         "hippo decide get 2",
         "hippo decide close 2",
-    )
+    ),
 )
 @click.argument("text", nargs=-1, required=True)
 @click.option("--context", help="Why it was decided.")
@@ -35,10 +36,8 @@ def decide(
     match text:
         case ("list",):
             found = finished(node().ListDecisions(pb.DecisionsRequest(status=status, limit=limit)), pb.DecisionList)
-            if as_json:
-                say_json(found)
-            else:
-                say("\n".join(f"{_heading(d)}  {excerpt(d.content)}" for d in found.decisions) or "No decisions.")
+            lines = [f"{_heading(decision)}  {excerpt(decision.content)}" for decision in found.decisions]
+            report(as_json, found, "\n".join(lines) or "No decisions.")
         case ("get", number):
             request = pb.DecisionsRequest(id=COUNT(number))
             (decision,) = finished(node().ListDecisions(request), pb.DecisionList).decisions
@@ -46,8 +45,9 @@ def decide(
         case ("close", number):
             decision = node().CloseDecision(pb.DecisionId(id=COUNT(number)))
             report(as_json, decision, f"Decision {decision.id} is {decision.status}.")
-        case ("get" | "close" as verb,):
-            raise click.UsageError(f"Give the number of the decision to {verb}.")
+        case ("list" | "get" | "close" as verb, *_):
+            expected = "no more words" if verb == "list" else "one decision's number"
+            raise click.UsageError(f"`{verb}` takes {expected}. To record a decision that starts so, quote it.")
         case _:
             decision = node().Decide(pb.DecideRequest(text=text_of(text), context=context, supersedes=supersedes))
             report(as_json, decision, f"Remembered [{decision.memory_id}] as decision {decision.id}")

@@ -1,19 +1,19 @@
 """Memories out into files."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
 from hippo_cli.hippo_memory.keys import exporter
-from hippo_cli.output import count, example, json_option, json_text, report
+from hippo_cli.output import count, example, json_option, json_text, progress, report
 from hippo_cli.session import finished, node
 from hippo_proto.errors import NotFoundError
 from hippo_proto.files import atomic_file
 from hippo_proto.mapping import plain
 from hippo_proto.markdown import memory_section
 from hippo_proto.v1 import node_pb2 as pb
+from hippo_proto.v1.node_pb2_grpc import NodeStub
 
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".md": "markdown"}
 
@@ -30,25 +30,17 @@ def export(file: Path | None, form: str | None, as_json: bool) -> None:
     if as_json and to_stdout and form not in (None, "json"):
         raise click.UsageError(f"--json and --format {form} both want stdout. Name a FILE, or drop one.")
     form = form or _SUFFIXES.get(file.suffix.lower() if file else "", "json")
-    stub, total = node(), 0
-
-    def memories() -> Iterator[pb.Memory]:
-        nonlocal total
-        for page in stub.Export(pb.Empty()):
-            total += len(page.memories)
-            yield from page.memories
-
-    pieces = _pieces(memories(), form, exporter(stub) if form == "json" else plain)
-    if file is None or to_stdout:
-        for piece in pieces:
-            click.echo(piece, nl=False)
-        return
-    if not file.parent.is_dir():
+    if file and not file.parent.is_dir():
         raise NotFoundError(f"There is no folder {file.parent}. Make it, or name another.")
+    stub = node()
+    if file is None or to_stdout:
+        _write(stub, form, lambda piece: click.echo(piece, nl=False), lambda *step: None)
+        return
     # A device or a pipe is written to, never replaced.
-    with file.open("wb") if file.exists() and not file.is_file() else atomic_file(file.resolve()) as out:
-        out.writelines(piece.encode() for piece in pieces)
-    report(as_json, {"exported": total, "file": str(file)}, f"Wrote {count(total, 'memory', 'memories')} to {file}")
+    opened = file.open("wb") if file.exists() and not file.is_file() else atomic_file(file.resolve())
+    with opened as out, progress() as show:
+        total = _write(stub, form, lambda piece: out.write(piece.encode()), show)
+    report(as_json, {"exported": total, "file": str(file)}, f"Wrote {count(total, 'memory')} to {file}")
 
 
 @click.command(epilog=example("hippo mirror", "hippo config set mirror false"))
@@ -60,14 +52,19 @@ def mirror(as_json: bool) -> None:
     report(as_json, done, f"Wrote {count(done.files, 'file')} to {done.folder}")
 
 
-def _pieces(memories: Iterable[pb.Memory], form: str, row: Callable[[pb.Memory], dict[str, Any]]) -> Iterator[str]:
-    if form == "markdown":
-        yield from (memory_section(row(memory)) + "\n" for memory in memories)
-    elif form == "jsonl":
-        yield from (json_text(row(memory)) + "\n" for memory in memories)
-    else:
-        opening = "[\n"
-        for memory in memories:
-            yield opening + json_text(row(memory))
-            opening = ",\n"
-        yield "\n]\n" if opening == ",\n" else "[]\n"
+def _write(stub: NodeStub, form: str, write: Callable[[str], object], show: Callable[[str, int, int], None]) -> int:
+    """A page at a time, so that a large store is never in memory whole. Returns the number of memories."""
+    row = exporter(stub) if form == "json" else plain
+    spell = memory_section if form == "markdown" else json_text
+    total = 0
+    for page in stub.Export(pb.Empty()):
+        rows = [spell(row(memory)) for memory in page.memories]
+        if form != "json":
+            write("".join(f"{text}\n" for text in rows))
+        elif rows:
+            write((",\n" if total else "[\n") + ",\n".join(rows))
+        total += len(rows)
+        show("Exporting", total, 0)
+    if form == "json":
+        write("\n]\n" if total else "[]\n")
+    return total

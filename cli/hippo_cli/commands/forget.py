@@ -1,12 +1,11 @@
 """Erasing."""
 
-import sys
 from typing import Any
 
 import click
 
 from hippo_cli.arguments import ID
-from hippo_cli.output import count, example, json_option, say, say_json, warn
+from hippo_cli.output import confirm, count, example, is_interactive, json_option, say, say_json, say_row, warn
 from hippo_cli.session import dry_run_option, finished, global_option, node
 from hippo_proto.mapping import plain
 from hippo_proto.v1 import node_pb2 as pb
@@ -38,7 +37,7 @@ def forget(yes: bool, dry_run: bool, as_json: bool, **filters: Any) -> None:
         say_json(plain(done) | {"dry_run": False})
         return
     ids = done.forgotten
-    say(f"Forgot {', '.join(ids) if 0 < len(ids) <= 5 else count(len(ids), 'memory', 'memories')}.")
+    say(f"Forgot {', '.join(ids) if 0 < len(ids) <= 5 else count(len(ids), 'memory')}.")
     if done.retracted_from:
         say(f"Retracted from {', '.join(done.retracted_from)}. Run `hippo sync` to tell the other machines now.")
     if done.may_remain:
@@ -46,16 +45,16 @@ def forget(yes: bool, dry_run: bool, as_json: bool, **filters: Any) -> None:
 
 
 def _confirmed(preview: pb.ForgetReport, *, may_ask: bool, as_json: bool) -> bool:
-    matches = count(len(preview.preview), "memory", "memories")
+    matches = count(len(preview.preview), "memory")
     if as_json:
         say_json(plain(preview) | {"forgotten": [], "dry_run": True})
     else:
         for memory in preview.preview[:PREVIEWED]:
-            say(f"{memory.id}  {memory.content}")
-        say(f"This would erase {matches}.")
+            say_row(memory.id, memory.content)
+        say(f"This would erase {matches}." if preview.preview else "No memory matches.")
     if not may_ask or not preview.preview:
         return False
-    if sys.stdin.isatty() and not as_json:
-        return click.confirm(f"Erase {matches} for good?")
+    if is_interactive() and not as_json:
+        return confirm(f"Erase {matches} for good?")
     warn("Nothing was erased. Add --yes to go ahead.")
     return False

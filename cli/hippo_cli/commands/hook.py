@@ -1,6 +1,5 @@
 """One host at a time."""
 
-from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -8,8 +7,7 @@ import click
 from hippo_cli.commands.installing import conclude, new_installer, replace_option
 from hippo_cli.hosts.catalog import all_hosts, host_named
 from hippo_cli.output import example, json_option, say, say_json
-from hippo_cli.session import dry_run_option
-from hippo_proto.errors import NotFoundError
+from hippo_cli.session import dry_run_option, project_here
 from hippo_proto.project import find_project
 
 _project_option = click.option("--project", "only_here", is_flag=True, help="For this project alone.")
@@ -30,13 +28,13 @@ def hook() -> None:
 @json_option
 def list_hosts(as_json: bool) -> None:
     """Show which hosts are on this machine, and which have hippo."""
-    installer, project = new_installer(dry_run=True), _checkout_if_any()
+    installer, project = new_installer(dry_run=True), project_here()
     rows = [
         {
             "name": host.name,
             "found": host.is_present(),
             "user": installer.state(host),
-            "project": installer.state(host, project) if project else "absent",
+            "project": installer.state(host, project.checkout) if project else "absent",
         }
         for host in all_hosts()
     ]
@@ -59,8 +57,8 @@ def list_hosts(as_json: bool) -> None:
 @json_option
 def install(host: str, only_here: bool, replace: bool | None, dry_run: bool, as_json: bool) -> None:
     """Add hippo's hooks and tools to HOST. Your own entries stay."""
-    installer, here = new_installer(dry_run, replace), _checkout() if only_here else _checkout_if_any()
-    installer.install(host_named(host), here if only_here else None, also_in=[here] if here else [])
+    installer, project = new_installer(dry_run, replace), project_here()
+    installer.install(host_named(host), _checkout(only_here), also_in=[project.checkout] if project else [])
     conclude(installer, as_json, f"{host} has hippo already.")
 
 
@@ -72,17 +70,10 @@ def install(host: str, only_here: bool, replace: bool | None, dry_run: bool, as_
 def uninstall(host: str, only_here: bool, dry_run: bool, as_json: bool) -> None:
     """Take hippo's hooks and tools out of HOST."""
     installer = new_installer(dry_run)
-    installer.uninstall(host_named(host), _checkout() if only_here else None)
-    conclude(
-        installer, as_json, f"{host} has no hooks of hippo's for {'this project' if only_here else 'all projects'}."
-    )
+    installer.uninstall(host_named(host), _checkout(only_here))
+    reach = "this project" if only_here else "all projects"
+    conclude(installer, as_json, f"{host} has no hooks of hippo's for {reach}.")
 
 
-def _checkout() -> Path:
-    return find_project(Path.cwd()).checkout
-
-
-def _checkout_if_any() -> Path | None:
-    with suppress(NotFoundError):
-        return _checkout()
-    return None
+def _checkout(only_here: bool) -> Path | None:
+    return find_project(Path.cwd()).checkout if only_here else None

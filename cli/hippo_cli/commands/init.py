@@ -2,31 +2,36 @@
 
 import os
 import sys
-from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from hippo_cli.commands.importing import import_path, summary
 from hippo_cli.commands.installing import changes_json, new_installer, replace_option, say_changes
-from hippo_cli.commands.visits import visit
 from hippo_cli.hippo_memory.moving import import_old_option, should_import
 from hippo_cli.hosts.claude_memory import claude_memory_folder
 from hippo_cli.hosts.installer import Installer
-from hippo_cli.output import count, example, is_interactive, json_option, say, say_json, warn
-from hippo_cli.session import dry_run_option, finished, node
+from hippo_cli.output import (
+    confirm,
+    count,
+    example,
+    from_home,
+    is_interactive,
+    json_option,
+    say,
+    say_dry_run,
+    say_json,
+    warn,
+)
+from hippo_cli.session import dry_run_option, finished, node, visit
 from hippo_proto.errors import HippoError, NotFoundError, UnavailableError
 from hippo_proto.home import find_home
 from hippo_proto.places import STORE
 from hippo_proto.project import Project, create_project, find_project, has_user_project, user_project
-from hippo_proto.text import printable
 from hippo_proto.v1 import node_pb2 as pb
-
-if TYPE_CHECKING:
-    from hippo_proto.v1.node_pb2_grpc import NodeStub
+from hippo_proto.v1.node_pb2_grpc import NodeStub
 
 SCAN_DEPTH = 4
 _NOT_PROJECTS = ("node_modules", "vendor", "site-packages", "Library")
@@ -112,9 +117,7 @@ def _meant_folder(here: Path, *, may_ask: bool) -> Path:
         return here
     inside = f"This folder is inside the repository {top}."
     if may_ask:
-        return (
-            top if click.confirm(printable(f"{inside} Set up all of that instead?"), default=True, err=True) else here
-        )
+        return top if confirm(f"{inside} Set up all of that instead?", default=True) else here
     warn(f"{inside} Its memory will be separate.")
     warn("For one memory in the whole repository, keep no .hippo here, and run `hippo init` there.")
     return here
@@ -151,7 +154,7 @@ def _user_store(dry_run: bool) -> Store:
     return store
 
 
-def _import(stub: "NodeStub", folder: Path, form: str, *, user_wide: bool = False) -> int:
+def _import(stub: NodeStub, folder: Path, form: str, *, user_wide: bool = False) -> int:
     """A source that cannot be read does not stop the rest of the set-up."""
     try:
         report = import_path(stub, folder, form, user_wide=user_wide)
@@ -163,7 +166,7 @@ def _import(stub: "NodeStub", folder: Path, form: str, *, user_wide: bool = Fals
     return report.imported
 
 
-def _embed(stub: "NodeStub") -> None:
+def _embed(stub: NodeStub) -> None:
     try:
         finished(stub.Embed(pb.Empty()), pb.EmbedReport)
     except UnavailableError as error:
@@ -178,17 +181,16 @@ def _project_at(folder: Path) -> Project | None:
 
 
 def _repositories_under(top: Path) -> list[Path]:
-    def walk() -> Iterator[Path]:
-        for name, folders, files in os.walk(top):
-            is_repository = ".git" in (*folders, *files) and name != str(Path.home())  # a home in git is dotfiles
-            if is_repository:
-                yield Path(name)
-            is_end = is_repository or len(Path(name).relative_to(top).parts) == SCAN_DEPTH
-            folders[:] = [] if is_end else sorted(f for f in folders if f[0] != "." and f not in _NOT_PROJECTS)
-
-    if found := list(walk()):
-        return found
-    raise NotFoundError(f"There is no git repository up to {SCAN_DEPTH} levels under {top}. Give another folder.")
+    found = []
+    for name, folders, files in os.walk(top):
+        is_repository = ".git" in (*folders, *files) and name != str(Path.home())  # a home in git is dotfiles
+        if is_repository:
+            found.append(Path(name))
+        is_end = is_repository or len(Path(name).relative_to(top).parts) == SCAN_DEPTH
+        folders[:] = [] if is_end else sorted(f for f in folders if f[0] != "." and f not in _NOT_PROJECTS)
+    if not found:
+        raise NotFoundError(f"There is no git repository up to {SCAN_DEPTH} levels under {top}. Give another folder.")
+    return found
 
 
 def _report(stores: list[Store], installer: Installer, as_json: bool) -> None:
@@ -198,12 +200,12 @@ def _report(stores: list[Store], installer: Installer, as_json: bool) -> None:
     else:
         for store in stores:
             verb = "Found" if not store.created else "Would create" if installer.dry_run else "Created"
-            say(f"{verb} the store of {store.project} in {store.store}")
+            say(f"{verb} the store of {store.project} in {from_home(store.store)}")
             if store.learned:
                 say(f"Learned {count(store.learned, 'lesson')} from git.")
         say_changes(installer)
         if installer.dry_run:
-            say("This was a dry run. Nothing changed.", dim=True)
+            say_dry_run()
         elif installer.changes:
             say("\nNext: start your agent here and work as usual. `hippo uninstall` undoes all this.", dim=True)
         elif stores:

@@ -7,9 +7,8 @@ from typing import Any
 import click
 
 from hippo_cli.hosts.installer import Installer
-from hippo_cli.output import say, say_json, warn
+from hippo_cli.output import confirm, from_home, is_interactive, say, say_json, warn
 from hippo_proto.home import find_home
-from hippo_proto.text import printable
 
 replace_option = click.option(
     "--replace-hippo-memory/--keep-hippo-memory",
@@ -23,10 +22,9 @@ _DONE = {"create": "Created", "edit": "Edited", "remove": "Removed"}
 def new_installer(dry_run: bool, replace: bool | None = False) -> Installer:
     @cache
     def may_replace(where: str) -> bool:
-        if replace is not None or dry_run or not sys.stdin.isatty():
+        if replace is not None or dry_run or not is_interactive():
             return bool(replace)
-        question = f"hippo-memory runs from {where}. Take it out, so that nothing fires twice?"
-        return click.confirm(printable(question), default=True, err=True)
+        return confirm(f"hippo-memory runs from {where}. Take it out, so that nothing fires twice?", default=True)
 
     return Installer(find_home(), dry_run, may_replace)
 
@@ -43,7 +41,8 @@ def changes_json(installer: Installer) -> dict[str, Any]:
 
 def say_changes(installer: Installer) -> None:
     for change in installer.changes:
-        say(f"{f'Would {change.action}' if installer.dry_run else _DONE[change.action]} {change.path} ({change.what})")
+        verb = f"Would {change.action}" if installer.dry_run else _DONE[change.action]
+        say(f"{verb} {from_home(change.path)} ({change.what})")
     if installer.advice:
         say("\nLeft for you to do", bold=True)
         say("\n".join(f"  {line}" for line in installer.advice))

@@ -4,11 +4,10 @@ from typing import Any
 
 import click
 
-from hippo_cli.arguments import ID
-from hippo_cli.output import count, example, json_option, report, say, say_json, warn
+from hippo_cli.arguments import ID, TextCommand
+from hippo_cli.output import count, example, json_option, report, say, say_json, say_row, warn
 from hippo_cli.session import dry_run_option, finished, node, text_of
 from hippo_proto.errors import NotFoundError
-from hippo_proto.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
 
 
@@ -27,8 +26,9 @@ def outcome(named: tuple[str, ...], good: bool, bad: bool, ids: tuple[str, ...],
         changed = stub.Outcome(pb.OutcomeRequest(good=good, ids=ids))
     except NotFoundError as error:  # it may have been forgotten since it was recalled, which must not fail a hook
         warn(str(error))
-        changed = pb.Changed()
-    done = f"Recorded a {'good' if good else 'bad'} outcome for {count(len(changed.ids), 'memory', 'memories')}."
+        report(as_json, pb.Changed(), "No outcome was recorded.")
+        return
+    done = f"Recorded a {'good' if good else 'bad'} outcome for {count(len(changed.ids), 'memory')}."
     report(as_json, changed, done if changed.ids or ids else "The last retrieval returned nothing to judge. Give --id.")
 
 
@@ -59,7 +59,7 @@ def restore(id: str, as_json: bool) -> None:
     report(as_json, memory, f"Restored {memory.id} at full strength")
 
 
-@click.command(epilog=example('hippo supersede mem_3f9a "The dev server now uses port 9090"'))
+@click.command(cls=TextCommand, epilog=example('hippo supersede mem_3f9a "The dev server now uses port 9090"'))
 @click.argument("id", type=ID)
 @click.argument("text", nargs=-1, required=True)
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Default: the old memory's tags.")
@@ -72,7 +72,10 @@ def supersede(id: str, text: tuple[str, ...], as_json: bool, **options: Any) -> 
     report(as_json, memory, f"Remembered [{memory.id}], which supersedes {id}")
 
 
-@click.command(epilog=example('hippo invalidate webpack --reason "moved to vite"', "hippo invalidate --undo 4be91c0"))
+@click.command(
+    cls=TextCommand,
+    epilog=example('hippo invalidate webpack --reason "moved to vite"', "hippo invalidate --undo 4be91c0"),
+)
 @click.argument("name", nargs=-1)
 @click.option("--id", type=ID, help="This one memory, in place of all that use a name.")
 @click.option("--reason", help="Shown beside the memory from now on.")
@@ -87,6 +90,6 @@ def invalidate(name: tuple[str, ...], as_json: bool, **options: Any) -> None:
         say_json({"restored" if request.undo_commit else "invalidated": [memory.id for memory in changed]})
         return
     for memory in changed:
-        say(f"{memory.id}  {excerpt(memory.content)}")
+        say_row(memory.id, memory.content)
     verb = "Would mark" if request.dry_run else "Marked"
-    say(f"{verb} {count(len(changed), 'memory', 'memories')} as {'current' if request.undo_commit else 'stale'}.")
+    say(f"{verb} {count(len(changed), 'memory')} as {'current' if request.undo_commit else 'stale'}.")

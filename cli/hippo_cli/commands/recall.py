@@ -1,28 +1,24 @@
 """Retrieval: recall, explain and context."""
 
-import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
-from hippo_cli.arguments import COUNT
+from hippo_cli.arguments import COUNT, TextCommand
 from hippo_cli.output import example, json_option, say, say_json, warn
-from hippo_cli.session import node, text_of
+from hippo_cli.session import active_scope, node, text_of
 from hippo_proto.clock import parse_time
 from hippo_proto.home import find_home
 from hippo_proto.mapping import plain
 from hippo_proto.project import user_project
 from hippo_proto.v1 import node_pb2 as pb
-
-if TYPE_CHECKING:
-    from hippo_proto.v1.node_pb2_grpc import NodeStub
+from hippo_proto.v1.node_pb2_grpc import NodeStub
 
 F = TypeVar("F", bound=Callable[..., None])
 
 _LIMIT, _RECALL_BUDGET = 10, 4000
 _BUDGET = "At most this many tokens (of four characters) of text."
-_SCOPE_VARIABLES = ("HIPPO_SCOPE", "GSTACK_SKILL", "OPENCLAW_SKILL")
 _scope_option = click.option(
     "--scope", "prefer_scope", help="Prefer this scope, and show it even if private. Default: HIPPO_SCOPE."
 )
@@ -47,7 +43,7 @@ def _search_options(command: F) -> F:
     return command
 
 
-@click.command(epilog=example('hippo recall "HTTP call hangs" --why'))
+@click.command(cls=TextCommand, epilog=example('hippo recall "HTTP call hangs" --why'))
 @_search_options
 @click.option("--why", is_flag=True, help="Show each factor of each rank.")
 @click.option("--min-results", type=COUNT, help="Give this many matches whole, even past the budget.")
@@ -63,14 +59,16 @@ def recall(user_wide: bool, no_reinforce: bool, continuity: bool, as_json: bool,
     stub = node(user_project(find_home()) if user_wide else None)
     found, work = search_with_work(stub, request) if continuity else (stub.Recall(request), None)
     if as_json:
-        say_json(_recall_json(found, work, request.why))
+        from hippo_cli.hippo_memory.keys import recall_json
+
+        say_json(recall_json(found, work, why=request.why))
         return
     if work and work.text:
         say(work.text.removesuffix("\n"))
     _print(found)
 
 
-@click.command(epilog=example('hippo explain "flaky test"'))
+@click.command(cls=TextCommand, epilog=example('hippo explain "flaky test"'))
 @_search_options
 def explain(as_json: bool, **options: Any) -> None:
     """Show why each result has its rank, and strengthen nothing."""
@@ -83,7 +81,7 @@ def explain(as_json: bool, **options: Any) -> None:
     say_json(summary | {"results": results})
 
 
-@click.command(epilog=example("hippo context --auto --budget 1500"))
+@click.command(cls=TextCommand, epilog=example("hippo context --auto --budget 1500"))
 @click.argument("query", nargs=-1)
 @click.option("--auto", is_flag=True, help="Take the task from the branch, the diff and recent commits.")
 @click.option("--budget", type=COUNT, help=f"{_BUDGET}  [default: 1500]")
@@ -93,7 +91,12 @@ def explain(as_json: bool, **options: Any) -> None:
     type=click.Choice(["observe", "suggest", "assert"]),
     help="Date what is not verified (the default), word it all as something to check, or state it bare.",
 )
-@click.option("--format", "form", type=click.Choice(["markdown", "json", "additional-context"]), default="markdown")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["markdown", "json", "additional-context"]),
+    help="The last is the JSON of a Claude Code hook.  [default: markdown]",
+)
 @click.option("--pinned-only", is_flag=True, help="Only the rules.")
 @click.option("--include-recent", type=COUNT, metavar="N", help="Also the N newest memories, relevant or not.")
 @click.option("--cross-project", is_flag=True, help="Also other projects' lessons that do not fit this one's stack.")
@@ -101,30 +104,22 @@ def explain(as_json: bool, **options: Any) -> None:
 @_only_scope_option
 @_no_reinforce_option
 @json_option
-def context(query: tuple[str, ...], form: str, no_reinforce: bool, as_json: bool, **options: Any) -> None:
+def context(query: tuple[str, ...], form: str | None, no_reinforce: bool, as_json: bool, **options: Any) -> None:
     """Print what an agent should know now, or nothing."""
     options["prefer_scope"] = active_scope(options["prefer_scope"])
     request = pb.ContextRequest(query=text_of(query), reinforce=not no_reinforce, **options)
     briefing = node(anywhere=request.pinned_only).Context(request)
     if as_json or (form == "json" and briefing.text):
-        say_json(_context_json(briefing))
+        from hippo_cli.hippo_memory.keys import context_json
+
+        say_json(context_json(briefing))
     elif form == "additional-context" and briefing.text:
         say_json({"hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "additionalContext": briefing.text}})
     elif briefing.text:
         say(briefing.text.rstrip("\n"))
 
 
-def active_scope(given: str | None = None) -> str | None:
-    """One of hippo-memory's tenants is a private scope here, so that the other tenants do not see its memories."""
-    tenant = os.environ.get("HIPPO_TENANT", "").strip()
-    if tenant in ("", "default"):
-        return given or next(filter(None, (os.environ.get(name, "").strip() for name in _SCOPE_VARIABLES)), None)
-    if given:
-        raise click.UsageError("HIPPO_TENANT sets the scope. Unset it, or drop --scope.")
-    return f"tenant:private:{tenant}"
-
-
-def search_with_work(stub: "NodeStub", request: pb.RecallRequest) -> tuple[pb.Recollection, pb.Briefing]:
+def search_with_work(stub: NodeStub, request: pb.RecallRequest) -> tuple[pb.Recollection, pb.Briefing]:
     """Unfinished work may take a third of the budget."""
     budget = request.budget if request.HasField("budget") else _RECALL_BUDGET
     work = stub.Context(pb.ContextRequest(limit=0, budget=budget // 3, reinforce=False))
@@ -146,28 +141,3 @@ def _print(found: pb.Recollection) -> None:
         warn("No memories found.")
     for line in found.text.splitlines():
         say(line, dim=line.startswith("    "))
-
-
-def _recall_json(found: pb.Recollection, work: pb.Briefing | None, why: bool) -> dict[str, Any]:
-    """With hippo-memory's keys. Filters run inside the search, and nothing is swapped in or suppressed after it."""
-    document = plain(found)
-    del document["text"]
-    for hit in document["results"] if why else ():
-        labels = {name: hit[name] for name in ("kind", "scope", "owner", "artifact_ref", "confidence", "source")}
-        hit["envelope"] = labels | {"session_id": hit["session"]}
-        hit |= {"source": "local" if hit["origin"] == "project" else "global", "cosine": hit["cosine"] or 0}
-    counts = {"totalCandidates": found.candidates, "droppedByBudget": max(0, found.candidates - found.total)}
-    never = ("droppedPreRank", "summarySubstitutionsAdded", "freshTailAdded", "suppressedByInterference")
-    document["suppressionSummary"] = counts | dict.fromkeys(never, 0)
-    if work:
-        from hippo_cli.hippo_memory.keys import work_json
-
-        document |= {"continuity": work_json(work.continuity), "continuityTokens": work.tokens}
-    return document
-
-
-def _context_json(briefing: pb.Briefing) -> dict[str, Any]:
-    from hippo_cli.hippo_memory.keys import work_json
-
-    memories = [plain(hit) | {"global": hit.origin == "global"} for hit in briefing.memories]
-    return {"query": briefing.query, **work_json(briefing.continuity), "memories": memories, "tokens": briefing.tokens}

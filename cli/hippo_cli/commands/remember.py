@@ -2,9 +2,9 @@
 
 import click
 
-from hippo_cli.commands.recall import active_scope
-from hippo_cli.output import example, json_option, say, say_json
-from hippo_cli.session import global_option, node, text_of
+from hippo_cli.arguments import TextCommand
+from hippo_cli.output import example, json_option, report
+from hippo_cli.session import active_scope, global_option, node, text_of
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.v1 import node_pb2 as pb
 
@@ -12,10 +12,11 @@ MIN_BYTES = 3  # not characters, since two make a word in Chinese
 
 
 @click.command(
+    cls=TextCommand,
     epilog=example(
         'hippo remember "requests has no default timeout; always pass timeout=" --error --universal',
         "git log -1 --format=%B | hippo remember - --tag release",
-    )
+    ),
 )
 @click.argument("text", nargs=-1, required=True)
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Repeat for more tags.")
@@ -65,8 +66,5 @@ def remember(
         **labels,
     )
     memory = node(anywhere=user_wide).Remember(request)
-    if as_json:
-        say_json(memory)
-    else:
-        fading = "pinned" if memory.pinned else f"half-life {memory.half_life_days:g} days"
-        say(f"{'[global] ' if user_wide else ''}Remembered [{memory.id}] ({fading})")
+    fading = "pinned" if memory.pinned else f"half-life {memory.half_life_days:g} days"
+    report(as_json, memory, f"{'[global] ' if user_wide else ''}Remembered [{memory.id}] ({fading})")

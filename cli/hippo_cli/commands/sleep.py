@@ -7,12 +7,11 @@ from typing import Any
 
 import click
 
-from hippo_cli.commands.visits import visit
-from hippo_cli.output import count, example, json_option, say, say_json
-from hippo_cli.session import dry_run_option, finished, node
+from hippo_cli.output import count, example, json_option, say, say_dry_run, say_json, say_row
+from hippo_cli.session import dry_run_option, finished, node, visit
 from hippo_proto.errors import NotFoundError
 from hippo_proto.mapping import plain
-from hippo_proto.project import Project, find_project
+from hippo_proto.project import find_project
 from hippo_proto.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
 
@@ -47,7 +46,7 @@ def _say_sleep(report: pb.SleepReport, dry_run: bool) -> None:
         peers, sent = count(len(report.sync.peers), "peer"), count(report.sync.sent, "record")
         say(f"Synced with {reached} of {peers}: {sent} sent, {report.sync.received:,} received.")
     if dry_run:
-        say("This was a dry run. Nothing changed.", dim=True)
+        say_dry_run()
 
 
 @click.command(epilog=example("hippo dedup --dry-run"))
@@ -63,7 +62,7 @@ def dedup(as_json: bool, **options: Any) -> None:
     if not _describe(report):
         say("No duplicates.")
     if options["dry_run"]:
-        say("This was a dry run. Nothing changed.", dim=True)
+        say_dry_run()
 
 
 @click.command(epilog=example("hippo learn --git --days 365 --dry-run"))
@@ -74,20 +73,14 @@ def dedup(as_json: bool, **options: Any) -> None:
 @json_option
 def learn(repos: str | None, as_json: bool, **options: Any) -> None:
     """Take lessons from fix commits, and doubt what migrations outdate."""
-    request, report = pb.LearnRequest(**options), pb.LearnReport()
-    if repos is None:
-        report = finished(node().Learn(request), pb.LearnReport)
-    for project in _projects(repos or ""):
-        with visit(project) as stub:
-            report.commits += (learned := finished(stub.Learn(request), pb.LearnReport)).commits
-        learned.ClearField("commits")
-        report.MergeFrom(learned)
+    request = pb.LearnRequest(**options)
+    report = _learn_in(repos, request) if repos else finished(node().Learn(request), pb.LearnReport)
     if as_json:
         migrations = [plain(found) | {"from": found.old, "to": found.new} for found in report.migrations]
         say_json(plain(report) | {"migrations": migrations})
         return
     for lesson in report.lessons:
-        say(f"{lesson.commit[:10]}  {excerpt(lesson.content)}")
+        say_row(lesson.commit[:10], lesson.content)
     for found in report.migrations:
         if found.invalidated:
             change = f"{found.old} became {found.new}" if found.new else f"{found.old} was removed"
@@ -97,14 +90,19 @@ def learn(repos: str | None, as_json: bool, **options: Any) -> None:
     say(f"{verb} {count(len(report.lessons), 'lesson')} from {count(report.commits, 'new commit')}.")
 
 
-def _projects(folders: str) -> list[Project]:
+def _learn_in(folders: str, request: pb.LearnRequest) -> pb.LearnReport:
     """A project's commits stay in its own store, since only its own gate knows which of their names are private."""
     paths = [Path(name.strip()).expanduser() for name in folders.split(",") if name.strip()]
-    if missing := [path for path in paths if not path.is_dir()]:
-        raise NotFoundError(
-            f"There is no folder {missing[0]}. Give --repos the projects' folders, with commas between."
-        )
-    return [find_project(path) for path in paths]
+    for path in paths:
+        if not path.is_dir():
+            raise NotFoundError(f"There is no folder {path}. Give --repos the projects' folders, with commas between.")
+    together = pb.LearnReport()
+    for project in [find_project(path) for path in paths]:
+        with visit(project) as stub:
+            learned = finished(stub.Learn(request), pb.LearnReport)
+        learned.commits += together.commits  # merging adds to lists, but replaces a number
+        together.MergeFrom(learned)
+    return together
 
 
 def _pairs(report: pb.SleepReport) -> dict[str, list[list[str]]]:
@@ -116,7 +114,7 @@ def _describe(report: pb.SleepReport) -> bool:
     sections: dict[str, Sequence[str]] = {
         "Learned from git": report.learned,
         "Marked stale by a migration": report.invalidated,
-        "Archived": report.archived,
+        "Archived, see `hippo list --archived`": report.archived,
         "Folded duplicates": [f"{pair.second} into {pair.first}" for pair in report.duplicates],
         "New conflicts, see `hippo conflicts`": [f"{pair.first} and {pair.second}" for pair in report.conflicts],
         "New patterns": [f"{made.id} from {count(len(made.parents), 'episode')}" for made in report.merged],
@@ -127,11 +125,13 @@ def _describe(report: pb.SleepReport) -> bool:
     for title, items in sections.items():
         if items:
             say(f"{title} ({len(items):,})", bold=True)
-            say("\n".join(f"  {item}" for item in (*items[:LISTED], *["…"][: len(items) > LISTED])))
+            say("\n".join(f"  {item}" for item in items[:LISTED]))
+        if len(items) > LISTED:
+            say(f"  and {len(items) - LISTED:,} more", dim=True)
     if report.model_tokens:
         say(f"Spent {count(report.model_tokens, 'token')} on the language model.")
     if report.kept_home:
-        say(f"Kept home: {count(report.kept_home, 'memory', 'memories')}. `hippo share --auto --dry-run` says why.")
+        say(f"Kept home: {count(report.kept_home, 'memory')}. `hippo share --auto --dry-run` says why.")
     return any(sections.values()) or report.kept_home > 0
 
 

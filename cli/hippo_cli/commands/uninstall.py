@@ -1,7 +1,6 @@
 """Undoing `init`, `setup`, `hook install` and `peer serve --install`."""
 
 import shutil
-import sys
 from pathlib import Path
 
 import click
@@ -9,7 +8,7 @@ import click
 from hippo_cli.commands.installing import conclude, new_installer
 from hippo_cli.hosts.draft import Change
 from hippo_cli.hosts.installer import Installer
-from hippo_cli.output import count, example, json_option, say
+from hippo_cli.output import confirm, count, example, is_interactive, json_option, say
 from hippo_cli.session import dry_run_option
 from hippo_client import launcher
 from hippo_proto.address import addresses_in
@@ -19,7 +18,7 @@ from hippo_proto.registry import known_projects
 
 @click.command(epilog=example("hippo uninstall --dry-run", "hippo uninstall && pip uninstall hippo-mesh"))
 @click.option("--purge", is_flag=True, help="Also erase every project's memories, and this machine's keys.")
-@click.option("--yes", is_flag=True, help="Do not ask before --purge.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before --purge.")
 @dry_run_option
 @json_option
 def uninstall(purge: bool, yes: bool, dry_run: bool, as_json: bool) -> None:
@@ -48,12 +47,11 @@ def uninstall(purge: bool, yes: bool, dry_run: bool, as_json: bool) -> None:
 
 
 def _confirm_purge(projects: int) -> None:
-    loss = (
-        f"This erases the memories of {count(projects, 'project')}, your own notes and this machine's keys, for good."
-    )
-    if not sys.stdin.isatty():
+    loss = f"This erases the memories of {count(projects, 'project')}, your own notes and this machine's keys."
+    if not is_interactive():
         raise RefusedError(f"{loss} Add --yes to go on.")
-    click.confirm(f"{loss} Lessons that you shared stay with your peers. Go on?", abort=True, err=True)
+    if not confirm(f"{loss} Lessons that you shared stay with your peers. Go on?"):
+        raise click.Abort
 
 
 def _remove_peer_service(installer: Installer) -> None:

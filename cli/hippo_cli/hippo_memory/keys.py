@@ -3,15 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hippo_client.connection import whole
 from hippo_proto.mapping import plain
 from hippo_proto.project import find_project
 from hippo_proto.v1 import node_pb2 as pb
-
-if TYPE_CHECKING:
-    from hippo_proto.v1.node_pb2_grpc import NodeStub
+from hippo_proto.v1.node_pb2_grpc import NodeStub
 
 Json = dict[str, Any]
 
@@ -27,7 +25,28 @@ _UNUSED_COLUMNS = {
 }
 
 
-def work_json(work: pb.Continuity) -> Json:
+def recall_json(found: pb.Recollection, work: pb.Briefing | None, *, why: bool) -> Json:
+    """Filters run inside the search, and nothing is swapped in or suppressed after it, so most counts are 0."""
+    document = plain(found)
+    del document["text"]
+    for hit in document["results"] if why else ():
+        labels = {name: hit[name] for name in ("kind", "scope", "owner", "artifact_ref", "confidence", "source")}
+        hit["envelope"] = labels | {"session_id": hit["session"]}
+        hit |= {"source": "local" if hit["origin"] == "project" else "global", "cosine": hit["cosine"] or 0}
+    counts = {"totalCandidates": found.candidates, "droppedByBudget": max(0, found.candidates - found.total)}
+    never = ("droppedPreRank", "summarySubstitutionsAdded", "freshTailAdded", "suppressedByInterference")
+    document["suppressionSummary"] = counts | dict.fromkeys(never, 0)
+    if work:
+        document |= {"continuity": _work_json(work.continuity), "continuityTokens": work.tokens}
+    return document
+
+
+def context_json(briefing: pb.Briefing) -> Json:
+    memories = [plain(hit) | {"global": hit.origin == "global"} for hit in briefing.memories]
+    return {"query": briefing.query, **_work_json(briefing.continuity), "memories": memories, "tokens": briefing.tokens}
+
+
+def _work_json(work: pb.Continuity) -> Json:
     return {
         "activeSnapshot": plain(work)["snapshot"],
         "sessionHandoff": handoff_json(work),
@@ -56,7 +75,7 @@ def note_json(entry: pb.Memory) -> Json:
     return same | {theirs: values[ours] for theirs, ours in renamed.items()} | {"metadata": {}}
 
 
-def exporter(node: "NodeStub") -> Callable[[pb.Memory], Json]:
+def exporter(node: NodeStub) -> Callable[[pb.Memory], Json]:
     """Gives a memory with the columns of hippo-memory's export beside our own."""
     project = find_project(Path.cwd()).name.lower()
     rivals: dict[str, list[str]] = defaultdict(list)

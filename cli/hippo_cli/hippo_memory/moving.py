@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from hippo_cli.output import is_interactive, warn
-from hippo_proto.text import printable
+from hippo_cli.output import confirm, is_interactive, warn
 
 import_old_option = click.option(
     "--import-old/--no-import-old",
@@ -21,13 +20,13 @@ def should_import(folder: Path, wanted: bool | None, *, is_new: bool, dry_run: b
     """
     if not (folder / "hippo.db").is_file() or not (is_new if wanted is None else wanted):
         return False
-    found = f"Found a store of hippo-memory in {printable(str(folder))}."
+    found = f"Found a store of hippo-memory in {folder}."
     if dry_run:
         warn(f"{found} A real run would {'import' if wanted else 'offer to import'} it.")
         return False
     if wanted:
         return True
     if is_interactive():
-        return click.confirm(f"{found} Import it? It stays unchanged.", default=True, err=True)
+        return confirm(f"{found} Import it? It stays unchanged.", default=True)
     warn(f"{found} To take it in, run `hippo import --hippo{' --global`' if user_wide else '` in that project'}.")
     return False
