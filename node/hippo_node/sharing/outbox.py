@@ -19,7 +19,6 @@ from hippo_node.store.transaction import Transaction
 from hippo_node.workspace import Call, profiler_of
 from hippo_peer.circles import publishing
 from hippo_peer.clearance import ClearedLesson
-from hippo_peer.library.patterns import Pattern
 from hippo_peer.library.reading import Reader
 from hippo_peer.screening import hold_reasons
 from hippo_peer.transfer import SHARE_THRESHOLD, Evidence, Surroundings, transfer_score
@@ -150,17 +149,16 @@ class Outbox:
         draft = Draft(
             memory.lesson_id, memory.content, memory.tags, kind, memory.error_signature, memory.created, memory.scope
         )
-        known = self.reader.equivalents(memory.content, vector) if len(memory.content) <= MAX_LESSON_BYTES else []
-        known = [entry for entry in known if entry.lesson_id != memory.lesson_id]
-        echo = bool(known) and self.reader.was_shown(known)
-        elsewhere = [entry for entry in known if not self.reader.is_this_project(entry.circle_id, entry.project_id)]
+        lesson = memory.lesson_id, memory.content, vector
+        fits = len(memory.content) <= MAX_LESSON_BYTES
+        echo = fits and self.reader.has_been_shown(*lesson)
         evidence = Evidence(
             # To pin a note for every project is to call it universal.
             declared=cast(
                 "Literal['universal', 'local'] | None", memory.declared or ("universal" if is_rule else None)
             ),
             error=memory.is_error,
-            found_elsewhere=Pattern(tuple(elsewhere)).learners if elsewhere and not echo else 0,
+            found_elsewhere=self.reader.learners_elsewhere(*lesson) if fits and not echo else 0,
             helped=memory.outcome_positive,
             harmed=memory.outcome_negative,
         )

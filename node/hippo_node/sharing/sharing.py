@@ -15,7 +15,7 @@ from hippo_node.sharing.retraction import promise_retraction, sign_retractions
 from hippo_node.store.schema import departures, is_active, is_lasting, memories, waiting
 from hippo_node.store.store import Store
 from hippo_node.workspace import Call
-from hippo_peer.library.library import LINK_COSINE
+from hippo_peer.library.patterns import MIN_COSINE
 from hippo_peer.transfer import SHARE_THRESHOLD
 from hippo_proto.errors import InvalidInputError, RefusedError
 
@@ -154,6 +154,6 @@ def _find_more_due(call: Call, store: Store, outbox: Outbox) -> None:
         seen, vectors = arrived
         with store.write(call.now) as tx:
             for vector in vectors:
-                near = tx.index.neighbours(tx.sql, vector, min_cosine=LINK_COSINE, limit=5, where=is_active)
+                near = tx.index.neighbours(tx.sql, vector, min_cosine=MIN_COSINE, limit=5, where=is_active)
                 tx.mark(dict(near), share_due=True)
             tx.note(_ARRIVALS, seen)

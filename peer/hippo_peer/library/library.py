@@ -8,22 +8,20 @@ from datetime import datetime
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import ColumnElement, Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
-from hippo_engine.compare import same_lesson
 from hippo_engine.database import among
-from hippo_engine.embedding import Model, Vector
+from hippo_engine.embedding import Model
 from hippo_engine.search import SearchIndex
 from hippo_engine.secrets import redact
-from hippo_peer.library.schema import cursors, lessons, links, open_database
+from hippo_peer.library import links
+from hippo_peer.library.schema import cursors, lessons, open_database
 from hippo_peer.machine import Machine
 from hippo_peer.opening import open_machine
 from hippo_peer.screening import hold_reasons
 from hippo_peer.store import feed
 from hippo_peer.views import Changes, Lesson
 
-LINK_COSINE = 0.7
-MAX_LINKS = 500
 _BY_KEY = select(lessons.c.doc, lessons.c.id).where(
     *(lessons.c[name] == bindparam(name) for name in ("lesson_id", "author", "circle_id"))
 )
@@ -71,24 +69,13 @@ class Library:
 
     def catch_up(self, limit: int) -> int:
         """Embed and link some of the new lessons, and say how many steps that took: 0 when there is no more to do."""
-        return max(self.index.catch_up(limit), self._link(limit))
+        return max(self.index.catch_up(limit), links.link_new(self.db, self.index, limit))
 
     def tidy(self) -> None:
         """Finish pending erasures, and save the index if that is due."""
         self.db.scrub()
         self.index.maintain()
         self.machine.store.database.scrub()
-
-    def equivalents(
-        self, connection: Connection, text: str, vector: Vector, where: ColumnElement[bool] | None = None
-    ) -> list[int]:
-        """The docs that teach what this text does."""
-        near = dict(self.index.neighbours(connection, vector, min_cosine=LINK_COSINE, limit=MAX_LINKS, where=where))
-        rows = connection.execute(select(lessons.c.doc, lessons.c.content).where(among(lessons.c.doc, near)))
-        return [doc for doc, other in rows if self.teach_the_same(text, other, near[doc])]
-
-    def teach_the_same(self, a: str, b: str, cosine: float) -> bool:
-        return a == b or (cosine >= LINK_COSINE and same_lesson(a, b, cosine))
 
     def close(self) -> None:
         self.db.close()
@@ -155,26 +142,7 @@ class Library:
 
     def _erase(self, connection: Connection, docs: Sequence[int]) -> None:
         if docs:
+            links.relink_around(connection, docs)
             self.index.remove(connection, docs)
             connection.execute(lessons.delete().where(among(lessons.c.doc, docs)))
             self.db.request_scrub()
-
-    def _link(self, limit: int) -> int:
-        """A link depends on its two texts alone, so the order of arrival cannot change the patterns."""
-        with self.db.read() as connection:
-            due = select(lessons.c.doc, lessons.c.content).where(~lessons.c.linked).order_by(lessons.c.doc)
-            texts = dict(connection.execute(due.limit(limit)).all())
-            vectors = self.index.vectors(connection, list(texts))
-            pairs = [
-                (doc, other)
-                for doc, vector in vectors.items()
-                for other in self.equivalents(connection, texts[doc], vector, lessons.c.doc < doc)
-            ]
-        if vectors:
-            with self.db.write() as connection:
-                docs = {doc for pair in pairs for doc in pair}
-                present = set(connection.scalars(select(lessons.c.doc).where(among(lessons.c.doc, docs))))
-                if rows := [{"a": a, "b": b} for pair in pairs if present >= set(pair) for a, b in (pair, pair[::-1])]:
-                    connection.execute(links.insert().prefix_with("OR IGNORE"), rows)
-                connection.execute(lessons.update().where(among(lessons.c.doc, vectors)).values(linked=True))
-        return len(vectors)

@@ -4,11 +4,22 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
 
 from hippo_engine import decay
+from hippo_engine.compare import same_lesson
+from hippo_engine.embedding import DIMENSIONS, Vector
 
 HARM_WEIGHT = 2  # one report of harm offsets this many of help
 HARM_REPORTS = 2  # a single report may be a mistake
+MIN_COSINE = 0.7
+PATTERNS_TRIED = 8
+WITNESSES = 8
+
+_NO_VECTOR = np.zeros(DIMENSIONS, np.float32)  # while a new model's vectors are being made
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,24 +116,40 @@ class Pattern:
         return sum({member.id: count_of(member) for member in self.members}.values())
 
 
-def cluster(entries: Iterable[Entry], linked: Mapping[int, Set[int]]) -> list[Pattern]:
-    """Each lesson, in order of id, joins the first pattern with all of whose members it is linked.
+@lru_cache(maxsize=16_384)  # a large pattern is settled again for every query that finds it
+def teach_the_same(a: str, b: str, cosine: float) -> bool:
+    return a == b or (cosine >= MIN_COSINE and same_lesson(a, b, cosine))
 
-    A chain of small rewordings can end in a contradiction, so a link to some of the members is not enough.
+
+def cluster(entries: Iterable[Entry], vectors: Mapping[int, Vector], linked: Mapping[int, Set[int]]) -> list[Pattern]:
+    """Each lesson, in order of id, joins the nearest pattern whose members all teach what it does.
+
+    A chain of small rewordings can end in a contradiction, so to match one member is not enough. In a large pattern
+    the first member and the nearest ones stand for the rest: a lesson's opposite is worded most like it.
+    The result depends on ids, texts and vectors alone. `linked` only spares the comparisons that were made before.
     """
-    groups: list[list[Entry]] = []
-    group_of: dict[int, int] = {}
-    previous: Entry | None = None
+    copies: dict[str, list[Entry]] = defaultdict(list)  # one lesson has an entry in each circle that got it
     for entry in sorted(entries, key=lambda entry: (entry.id, entry.circle_id)):
-        near = linked.get(entry.doc, frozenset())
-        if previous and previous.id == entry.id:  # one lesson in two circles, which needs no model to be seen
-            number = group_of[previous.doc]
+        copies[entry.id].append(entry)
+    lessons = [first for first, *_ in copies.values()]
+    matrix = np.array([vectors.get(lesson.doc, _NO_VECTOR) for lesson in lessons], np.float64)
+
+    def match(new: int, old: int, cosine: float) -> bool:
+        a, b = lessons[new], lessons[old]
+        return b.doc in linked[a.doc] or teach_the_same(a.content, b.content, cosine)
+
+    groups: dict[int, list[int]] = {}  # positions in `lessons`, by that of the first member
+    for new in range(len(lessons)):
+        cosines = (matrix[:new] @ matrix[new]).round(6)  # so that the order in which a processor adds does not show
+        for first in _nearest(list(groups), cosines, PATTERNS_TRIED):
+            witnesses = [first, *_nearest(groups[first][1:], cosines, WITNESSES)]
+            if all(match(new, old, float(cosines[old])) for old in witnesses):
+                groups[first].append(new)
+                break
         else:
-            touched = sorted({group_of[doc] for doc in near if doc in group_of})
-            number = next((n for n in touched if all(member.doc in near for member in groups[n])), len(groups))
-        if number == len(groups):
-            groups.append([])
-        groups[number].append(entry)
-        group_of[entry.doc] = number
-        previous = entry
-    return [Pattern(tuple(group)) for group in groups]
+            groups[new] = [new]
+    return [Pattern(tuple(entry for at in group for entry in copies[lessons[at].id])) for group in groups.values()]
+
+
+def _nearest(positions: list[int], cosines: NDArray[np.float64], count: int) -> list[int]:
+    return [positions[at] for at in np.argsort(-cosines[positions], kind="stable")[:count]]

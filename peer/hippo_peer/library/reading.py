@@ -1,6 +1,5 @@
 """The global store as one project sees it: only its circles, and nothing that is held or hidden."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
@@ -18,12 +17,14 @@ from hippo_engine.use_days import calendar
 from hippo_peer.circles import publishing, settings
 from hippo_peer.identity.projects import project_id
 from hippo_peer.library.library import Library
+from hippo_peer.library.links import NEAREST, equivalents, families, reach
 from hippo_peer.library.patterns import Entry, Pattern, cluster
 from hippo_peer.library.schema import lessons, links, shown, usage
 from hippo_peer.views import ProjectRef
 from hippo_proto.errors import InvalidInputError
 
 FOLLOW_SECONDS = 2  # a large first sync is finished in the background
+MAX_SHOWN_COMPARED = 500
 MIN_PREFIX = len("g_1234")
 _COPIED = [field.name for field in fields(Entry) if field.name in lessons.c]
 
@@ -52,22 +53,16 @@ class Reader:
 
     def patterns(self, docs: Iterable[int]) -> dict[int, Pattern]:
         """The pattern of each doc that is on offer."""
-        linked: dict[int, set[int]] = defaultdict(set)
-        entries: dict[int, Entry] = {}
-        seen: set[int] = set()
-        edge = set(docs)
-        if not edge:
+        if not (docs := set(docs)):
             return {}
         with self._library.db.read() as connection:
-            while edge:
-                seen |= edge
-                ids = select(lessons.c.id).where(among(lessons.c.doc, edge)).correlate(None)
-                found = {entry.doc: entry for entry in self._entries(connection, lessons.c.id.in_(ids), self._offered)}
-                entries |= found
-                for a, b in connection.execute(select(links).where(among(links.c.a, found))):
-                    linked[a].add(b)
-                edge = {b for a in found for b in linked[a]} - seen
-        return {member.doc: pattern for pattern in cluster(entries.values(), linked) for member in pattern.members}
+            linked = reach(connection, docs)
+            entries = {e.doc: e for e in self._entries(connection, among(lessons.c.doc, linked), self._offered)}
+            related = [[entries[doc] for doc in family if doc in entries] for family in families(linked)]
+            crowded = [entry.doc for family in related if len(family) > 1 for entry in family]
+            vectors = self._library.index.vectors(connection, crowded)
+        patterns = (pattern for family in related for pattern in cluster(family, vectors, linked))
+        return {member.doc: pattern for pattern in patterns for member in pattern.members}
 
     def pattern(self, id: str) -> Pattern | None:
         entry = self._lookup(id, self._offered)
@@ -102,14 +97,20 @@ class Reader:
             names = dict(connection.execute(named.where(among(lessons.c.project_id, project_ids))).all())
         return [names.get(id) or f"project {id[:8]}" for id in project_ids]
 
-    def equivalents(self, content: str, vector: Vector | None) -> list[Entry]:
-        """The lessons that teach what this text does, among other projects' and those that this one was shown."""
+    def learners_elsewhere(self, lesson_id: str, content: str, vector: Vector | None) -> int:
+        """How many other projects have learned what this text teaches."""
+        where = self._from_elsewhere & (lessons.c.lesson_id != lesson_id)
         with self._library.db.read() as connection:
-            if vector is None:
-                docs = self._library.index.keyword_neighbours(connection, content, limit=20, where=self._from_elsewhere)
-                return self._entries(connection, among(lessons.c.doc, docs), lessons.c.content == content)
-            docs = self._library.equivalents(connection, content, vector, self._from_elsewhere)
-            return self._entries(connection, among(lessons.c.doc, docs))
+            docs = list(self._equivalents(connection, content, vector, where, NEAREST))
+            known = self._entries(connection, among(lessons.c.doc, docs)) if docs else []
+        return Pattern(tuple(known)).learners if known else 0
+
+    def has_been_shown(self, lesson_id: str, content: str, vector: Vector | None) -> bool:
+        """Whether this text repeats a lesson that the project was shown."""
+        here = select(shown).where(shown.c.id == lessons.c.id, shown.c.project == self._project.id)
+        where = self._offered & here.correlate(lessons).exists() & (lessons.c.lesson_id != lesson_id)
+        with self._library.db.read() as connection:
+            return any(self._equivalents(connection, content, vector, where, MAX_SHOWN_COMPARED))
 
     def last_arrival(self) -> int:
         with self._library.db.read() as connection:
@@ -118,19 +119,10 @@ class Reader:
     def arrivals(self, after: int, limit: int) -> tuple[int, list[Vector]]:
         """Where to go on from, and the vectors of the next lessons from other projects."""
         through = self.last_arrival()
-        due = select(lessons).where(lessons.c.doc > after, lessons.c.doc <= through, self._offered)
+        due = select(lessons.c.doc).where(lessons.c.doc > after, lessons.c.doc <= through, self._from_elsewhere)
         with self._library.db.read() as connection:
-            rows = connection.execute(due.order_by(lessons.c.doc).limit(limit)).all()
-            docs = [row.doc for row in rows if not self.is_this_project(row.circle_id, row.project_id)]
-            return rows[-1].doc if rows else through, list(self._library.index.vectors(connection, docs).values())
-
-    def is_this_project(self, circle_id: str, id: str) -> bool:
-        return id == project_id(circle_id, self._project)
-
-    def was_shown(self, entries: Sequence[Entry]) -> bool:
-        ids = among(shown.c.id, (entry.id for entry in entries))
-        with self._library.db.read() as connection:
-            return bool(connection.scalar(select(shown.c.id).where(ids, shown.c.project == self._project.id)))
+            docs = connection.scalars(due.order_by(lessons.c.doc).limit(limit)).all()
+            return docs[-1] if docs else through, list(self._library.index.vectors(connection, docs).values())
 
     def counts(self) -> tuple[int, int]:
         """How many lessons are on offer, and how many wait for review."""
@@ -174,8 +166,17 @@ class Reader:
     @cached_property
     def _from_elsewhere(self) -> ColumnElement[bool]:
         own = [project_id(circle_id, self._project) for circle_id in self.circles]
-        was_shown = select(shown).where(shown.c.id == lessons.c.id, shown.c.project == self._project.id)
-        return self._offered & (lessons.c.project_id.not_in(own) | was_shown.correlate(lessons).exists())
+        return self._offered & lessons.c.project_id.not_in(own)
+
+    def _equivalents(
+        self, connection: Connection, content: str, vector: Vector | None, where: ColumnElement[bool], limit: int
+    ) -> Iterable[int]:
+        """With no model, only the very same text is recognised."""
+        index = self._library.index
+        if vector is not None:
+            return equivalents(index, connection, content, vector, where, limit)
+        near = among(lessons.c.doc, index.keyword_neighbours(connection, content, limit=NEAREST, where=where))
+        return connection.scalars(select(lessons.c.doc).where(near, lessons.c.content == content)).all()
 
     def _lookup(self, id: str, where: ColumnElement[bool]) -> Entry | None:
         if len(id) < MIN_PREFIX:
