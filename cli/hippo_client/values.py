@@ -1,4 +1,4 @@
-"""What the client returns. The fields are described in node.proto and capture.proto."""
+"""What the client returns. The fields are described in the .proto files."""
 
 from dataclasses import dataclass, fields
 from datetime import datetime

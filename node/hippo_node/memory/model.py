@@ -22,7 +22,7 @@ def new_lesson_id() -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Memory:
-    """The fields are described in node.proto."""
+    """The fields are described in memories.proto."""
 
     id: str
     content: str

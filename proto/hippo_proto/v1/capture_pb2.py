@@ -24,6 +24,30 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from hippo_proto.v1 import node_pb2 as hippo__proto_dot_v1_dot_node__pb2
+try:
+  hippo__proto_dot_v1_dot_common__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_common__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_common__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.common_pb2
+try:
+  hippo__proto_dot_v1_dot_continuity__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_continuity__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_continuity__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.continuity_pb2
+try:
+  hippo__proto_dot_v1_dot_lifecycle__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_lifecycle__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_lifecycle__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.lifecycle_pb2
+try:
+  hippo__proto_dot_v1_dot_memories__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_memories__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_memories__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.memories_pb2
+try:
+  hippo__proto_dot_v1_dot_recall__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_recall__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_recall__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.recall_pb2
+try:
+  hippo__proto_dot_v1_dot_sharing__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_sharing__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_sharing__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.sharing_pb2
 
 
 DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1chippo_proto/v1/capture.proto\x12\rhippo.node.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hippo_proto/v1/node.proto\"^\n\x0e\x43\x61ptureRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x11\n\x04role\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07\x64ry_run\x18\x03 \x01(\x08\x12\x11\n\tuser_wide\x18\x04 \x01(\x08\x42\x07\n\x05_role\"L\n\x18\x43\x61ptureTranscriptRequest\x12\x0c\n\x04path\x18\x01 \x01(\x0c\x12\x0f\n\x07\x64ry_run\x18\x02 \x01(\x08\x12\x11\n\tuser_wide\x18\x03 \x01(\x08\"S\n\x04\x46ind\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x10\n\x08replaces\x18\x04 \x03(\t\x12\x0e\n\x06is_new\x18\x05 \x01(\x08\".\n\x08\x43\x61ptured\x12\"\n\x05\x66inds\x18\x01 \x03(\x0b\x32\x13.hippo.node.v1.Find\"x\n\x0cStandingRule\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x0e\n\x06origin\x18\x03 \x01(\t\x12\x0e\n\x06source\x18\x04 \x01(\t\x12+\n\x07\x63reated\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"D\n\x08RuleList\x12*\n\x05rules\x18\x01 \x03(\x0b\x32\x1b.hippo.node.v1.StandingRule\x12\x0c\n\x04text\x18\x02 \x01(\t2\x9d\x02\n\tCapturing\x12\x41\n\x07\x43\x61pture\x12\x1d.hippo.node.v1.CaptureRequest\x1a\x17.hippo.node.v1.Captured\x12U\n\x11\x43\x61ptureTranscript\x12\'.hippo.node.v1.CaptureTranscriptRequest\x1a\x17.hippo.node.v1.Captured\x12:\n\tListRules\x12\x14.hippo.node.v1.Empty\x1a\x17.hippo.node.v1.RuleList\x12:\n\x08\x44ropRule\x12\x17.hippo.node.v1.MemoryId\x1a\x15.hippo.node.v1.Memoryb\x06proto3')

@@ -4,7 +4,8 @@ import grpc
 import warnings
 
 from hippo_proto.v1 import capture_pb2 as hippo__proto_dot_v1_dot_capture__pb2
-from hippo_proto.v1 import node_pb2 as hippo__proto_dot_v1_dot_node__pb2
+from hippo_proto.v1 import common_pb2 as hippo__proto_dot_v1_dot_common__pb2
+from hippo_proto.v1 import memories_pb2 as hippo__proto_dot_v1_dot_memories__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -47,13 +48,13 @@ class CapturingStub:
                 _registered_method=True)
         self.ListRules = channel.unary_unary(
                 '/hippo.node.v1.Capturing/ListRules',
-                request_serializer=hippo__proto_dot_v1_dot_node__pb2.Empty.SerializeToString,
+                request_serializer=hippo__proto_dot_v1_dot_common__pb2.Empty.SerializeToString,
                 response_deserializer=hippo__proto_dot_v1_dot_capture__pb2.RuleList.FromString,
                 _registered_method=True)
         self.DropRule = channel.unary_unary(
                 '/hippo.node.v1.Capturing/DropRule',
-                request_serializer=hippo__proto_dot_v1_dot_node__pb2.MemoryId.SerializeToString,
-                response_deserializer=hippo__proto_dot_v1_dot_node__pb2.Memory.FromString,
+                request_serializer=hippo__proto_dot_v1_dot_common__pb2.MemoryId.SerializeToString,
+                response_deserializer=hippo__proto_dot_v1_dot_memories__pb2.Memory.FromString,
                 _registered_method=True)
 
 
@@ -102,13 +103,13 @@ def add_CapturingServicer_to_server(servicer, server):
             ),
             'ListRules': grpc.unary_unary_rpc_method_handler(
                     servicer.ListRules,
-                    request_deserializer=hippo__proto_dot_v1_dot_node__pb2.Empty.FromString,
+                    request_deserializer=hippo__proto_dot_v1_dot_common__pb2.Empty.FromString,
                     response_serializer=hippo__proto_dot_v1_dot_capture__pb2.RuleList.SerializeToString,
             ),
             'DropRule': grpc.unary_unary_rpc_method_handler(
                     servicer.DropRule,
-                    request_deserializer=hippo__proto_dot_v1_dot_node__pb2.MemoryId.FromString,
-                    response_serializer=hippo__proto_dot_v1_dot_node__pb2.Memory.SerializeToString,
+                    request_deserializer=hippo__proto_dot_v1_dot_common__pb2.MemoryId.FromString,
+                    response_serializer=hippo__proto_dot_v1_dot_memories__pb2.Memory.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -190,7 +191,7 @@ class Capturing:
             request,
             target,
             '/hippo.node.v1.Capturing/ListRules',
-            hippo__proto_dot_v1_dot_node__pb2.Empty.SerializeToString,
+            hippo__proto_dot_v1_dot_common__pb2.Empty.SerializeToString,
             hippo__proto_dot_v1_dot_capture__pb2.RuleList.FromString,
             options,
             channel_credentials,
@@ -217,8 +218,8 @@ class Capturing:
             request,
             target,
             '/hippo.node.v1.Capturing/DropRule',
-            hippo__proto_dot_v1_dot_node__pb2.MemoryId.SerializeToString,
-            hippo__proto_dot_v1_dot_node__pb2.Memory.FromString,
+            hippo__proto_dot_v1_dot_common__pb2.MemoryId.SerializeToString,
+            hippo__proto_dot_v1_dot_memories__pb2.Memory.FromString,
             options,
             channel_credentials,
             insecure,

@@ -6,7 +6,8 @@ Rules from a user's words, and notes from a summary. Metadata is as in node.prot
 from collections import abc as _abc
 from grpc import aio as _aio
 from hippo_proto.v1 import capture_pb2 as _capture_pb2
-from hippo_proto.v1 import node_pb2 as _node_pb2
+from hippo_proto.v1 import common_pb2 as _common_pb2
+from hippo_proto.v1 import memories_pb2 as _memories_pb2
 import abc as _abc_1
 import grpc as _grpc
 import sys
@@ -35,9 +36,9 @@ class CapturingStub:
     Capture: _grpc.UnaryUnaryMultiCallable[_capture_pb2.CaptureRequest, _capture_pb2.Captured]
     CaptureTranscript: _grpc.UnaryUnaryMultiCallable[_capture_pb2.CaptureTranscriptRequest, _capture_pb2.Captured]
     """Takes the rules from the user's turns in a host's transcript. Reading it again adds nothing."""
-    ListRules: _grpc.UnaryUnaryMultiCallable[_node_pb2.Empty, _capture_pb2.RuleList]
+    ListRules: _grpc.UnaryUnaryMultiCallable[_common_pb2.Empty, _capture_pb2.RuleList]
     """What opens a session: the pinned memories of the project and of the user."""
-    DropRule: _grpc.UnaryUnaryMultiCallable[_node_pb2.MemoryId, _node_pb2.Memory]
+    DropRule: _grpc.UnaryUnaryMultiCallable[_common_pb2.MemoryId, _memories_pb2.Memory]
     """Retires a rule, which Restore undoes."""
 
 @_typing.type_check_only
@@ -46,9 +47,9 @@ class CapturingAsyncStub(CapturingStub):
     Capture: _aio.UnaryUnaryMultiCallable[_capture_pb2.CaptureRequest, _capture_pb2.Captured]  # type: ignore[assignment]
     CaptureTranscript: _aio.UnaryUnaryMultiCallable[_capture_pb2.CaptureTranscriptRequest, _capture_pb2.Captured]  # type: ignore[assignment]
     """Takes the rules from the user's turns in a host's transcript. Reading it again adds nothing."""
-    ListRules: _aio.UnaryUnaryMultiCallable[_node_pb2.Empty, _capture_pb2.RuleList]  # type: ignore[assignment]
+    ListRules: _aio.UnaryUnaryMultiCallable[_common_pb2.Empty, _capture_pb2.RuleList]  # type: ignore[assignment]
     """What opens a session: the pinned memories of the project and of the user."""
-    DropRule: _aio.UnaryUnaryMultiCallable[_node_pb2.MemoryId, _node_pb2.Memory]  # type: ignore[assignment]
+    DropRule: _aio.UnaryUnaryMultiCallable[_common_pb2.MemoryId, _memories_pb2.Memory]  # type: ignore[assignment]
     """Retires a rule, which Restore undoes."""
 
 class CapturingServicer(metaclass=_abc_1.ABCMeta):
@@ -70,7 +71,7 @@ class CapturingServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
     def ListRules(
         self,
-        request: _node_pb2.Empty,
+        request: _common_pb2.Empty,
         context: _ServicerContext,
     ) -> _typing.Union[_capture_pb2.RuleList, _abc.Awaitable[_capture_pb2.RuleList]]:
         """What opens a session: the pinned memories of the project and of the user."""
@@ -78,9 +79,9 @@ class CapturingServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
     def DropRule(
         self,
-        request: _node_pb2.MemoryId,
+        request: _common_pb2.MemoryId,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Memory, _abc.Awaitable[_node_pb2.Memory]]:
+    ) -> _typing.Union[_memories_pb2.Memory, _abc.Awaitable[_memories_pb2.Memory]]:
         """Retires a rule, which Restore undoes."""
 
 def add_CapturingServicer_to_server(servicer: CapturingServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

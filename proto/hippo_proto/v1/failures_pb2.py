@@ -23,6 +23,30 @@ _sym_db = _symbol_database.Default()
 
 
 from hippo_proto.v1 import node_pb2 as hippo__proto_dot_v1_dot_node__pb2
+try:
+  hippo__proto_dot_v1_dot_common__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_common__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_common__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.common_pb2
+try:
+  hippo__proto_dot_v1_dot_continuity__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_continuity__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_continuity__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.continuity_pb2
+try:
+  hippo__proto_dot_v1_dot_lifecycle__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_lifecycle__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_lifecycle__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.lifecycle_pb2
+try:
+  hippo__proto_dot_v1_dot_memories__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_memories__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_memories__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.memories_pb2
+try:
+  hippo__proto_dot_v1_dot_recall__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_recall__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_recall__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.recall_pb2
+try:
+  hippo__proto_dot_v1_dot_sharing__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_sharing__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_sharing__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.sharing_pb2
 
 
 DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dhippo_proto/v1/failures.proto\x12\rhippo.node.v1\x1a\x19hippo_proto/v1/node.proto\"S\n\x0cWatchRequest\x12\x0f\n\x07\x63ommand\x18\x01 \x01(\t\x12\x0e\n\x06output\x18\x02 \x01(\t\x12\x11\n\texit_code\x18\x03 \x01(\x05\x12\x0f\n\x07seconds\x18\x04 \x01(\x01\">\n\x07Watched\x12\x0b\n\x03\x66ix\x18\x01 \x01(\t\x12&\n\x07learned\x18\x02 \x03(\x0b\x32\x15.hippo.node.v1.Memory2H\n\x08\x46\x61ilures\x12<\n\x05Watch\x12\x1b.hippo.node.v1.WatchRequest\x1a\x16.hippo.node.v1.Watchedb\x06proto3')

@@ -7,7 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
-from hippo_proto.v1 import node_pb2 as _node_pb2
+from hippo_proto.v1 import memories_pb2 as _memories_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -59,12 +59,12 @@ class Watched(_message.Message):
     fix: _builtins.str
     """ready to print; empty if no lesson fits"""
     @_builtins.property
-    def learned(self) -> _containers.RepeatedCompositeFieldContainer[_node_pb2.Memory]: ...
+    def learned(self) -> _containers.RepeatedCompositeFieldContainer[_memories_pb2.Memory]: ...
     def __init__(
         self,
         *,
         fix: _builtins.str = ...,
-        learned: _abc.Iterable[_node_pb2.Memory] | None = ...,
+        learned: _abc.Iterable[_memories_pb2.Memory] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...

@@ -24,6 +24,30 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from hippo_proto.v1 import node_pb2 as hippo__proto_dot_v1_dot_node__pb2
+try:
+  hippo__proto_dot_v1_dot_common__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_common__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_common__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.common_pb2
+try:
+  hippo__proto_dot_v1_dot_continuity__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_continuity__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_continuity__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.continuity_pb2
+try:
+  hippo__proto_dot_v1_dot_lifecycle__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_lifecycle__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_lifecycle__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.lifecycle_pb2
+try:
+  hippo__proto_dot_v1_dot_memories__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_memories__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_memories__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.memories_pb2
+try:
+  hippo__proto_dot_v1_dot_recall__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_recall__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_recall__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.recall_pb2
+try:
+  hippo__proto_dot_v1_dot_sharing__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_sharing__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_sharing__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.sharing_pb2
 
 
 DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1chippo_proto/v1/imports.proto\x12\rhippo.node.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19hippo_proto/v1/node.proto\"N\n\x0cPasteRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0c\n\x04tags\x18\x02 \x03(\t\x12\x11\n\tuser_wide\x18\x03 \x01(\x08\x12\x0f\n\x07\x64ry_run\x18\x04 \x01(\x08\"\x95\x01\n\x10PullSlackRequest\x12\r\n\x05token\x18\x01 \x01(\t\x12\x14\n\x07\x61pi_url\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08\x63hannels\x18\x03 \x03(\t\x12\x0c\n\x04\x66ull\x18\x04 \x01(\x08\x12\x0c\n\x04tags\x18\x05 \x03(\t\x12\x11\n\tuser_wide\x18\x06 \x01(\x08\x12\x0f\n\x07\x64ry_run\x18\x07 \x01(\x08\x42\n\n\x08_api_url\"\'\n\x12ListImportsRequest\x12\x11\n\tuser_wide\x18\x01 \x01(\x08\"\x84\x01\n\nPastImport\x12\n\n\x02id\x18\x01 \x01(\x03\x12&\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x66ormat\x18\x03 \x01(\t\x12\x0e\n\x06source\x18\x04 \x01(\t\x12\x10\n\x08\x66inished\x18\x05 \x01(\x08\x12\x10\n\x08memories\x18\x06 \x01(\x03\"8\n\nImportList\x12*\n\x07imports\x18\x01 \x03(\x0b\x32\x19.hippo.node.v1.PastImport\"O\n\x11UndoImportRequest\x12\x0f\n\x02id\x18\x01 \x01(\x03H\x00\x88\x01\x01\x12\x11\n\tuser_wide\x18\x02 \x01(\x08\x12\x0f\n\x07\x64ry_run\x18\x03 \x01(\x08\x42\x05\n\x03_id\"x\n\x10UndoImportReport\x12)\n\x08progress\x18\x01 \x01(\x0b\x32\x17.hippo.node.v1.Progress\x12\n\n\x02id\x18\x02 \x01(\x03\x12\x0e\n\x06source\x18\x03 \x01(\t\x12\x0f\n\x07removed\x18\x04 \x01(\x03\x12\x0c\n\x04kept\x18\x05 \x01(\x03\x32\xbb\x02\n\x07Imports\x12\x43\n\x05Paste\x12\x1b.hippo.node.v1.PasteRequest\x1a\x1b.hippo.node.v1.ImportReport0\x01\x12K\n\tPullSlack\x12\x1f.hippo.node.v1.PullSlackRequest\x1a\x1b.hippo.node.v1.ImportReport0\x01\x12K\n\x0bListImports\x12!.hippo.node.v1.ListImportsRequest\x1a\x19.hippo.node.v1.ImportList\x12Q\n\nUndoImport\x12 .hippo.node.v1.UndoImportRequest\x1a\x1f.hippo.node.v1.UndoImportReport0\x01\x62\x06proto3')

@@ -8,7 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
-from hippo_proto.v1 import node_pb2 as _node_pb2
+from hippo_proto.v1 import common_pb2 as _common_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -214,11 +214,11 @@ class UndoImportReport(_message.Message):
     kept: _builtins.int
     """since remembered or pinned by hand"""
     @_builtins.property
-    def progress(self) -> _node_pb2.Progress: ...
+    def progress(self) -> _common_pb2.Progress: ...
     def __init__(
         self,
         *,
-        progress: _node_pb2.Progress | None = ...,
+        progress: _common_pb2.Progress | None = ...,
         id: _builtins.int = ...,
         source: _builtins.str = ...,
         removed: _builtins.int = ...,

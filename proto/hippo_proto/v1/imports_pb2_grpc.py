@@ -4,7 +4,7 @@ import grpc
 import warnings
 
 from hippo_proto.v1 import imports_pb2 as hippo__proto_dot_v1_dot_imports__pb2
-from hippo_proto.v1 import node_pb2 as hippo__proto_dot_v1_dot_node__pb2
+from hippo_proto.v1 import memories_pb2 as hippo__proto_dot_v1_dot_memories__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -38,12 +38,12 @@ class ImportsStub:
         self.Paste = channel.unary_stream(
                 '/hippo.node.v1.Imports/Paste',
                 request_serializer=hippo__proto_dot_v1_dot_imports__pb2.PasteRequest.SerializeToString,
-                response_deserializer=hippo__proto_dot_v1_dot_node__pb2.ImportReport.FromString,
+                response_deserializer=hippo__proto_dot_v1_dot_memories__pb2.ImportReport.FromString,
                 _registered_method=True)
         self.PullSlack = channel.unary_stream(
                 '/hippo.node.v1.Imports/PullSlack',
                 request_serializer=hippo__proto_dot_v1_dot_imports__pb2.PullSlackRequest.SerializeToString,
-                response_deserializer=hippo__proto_dot_v1_dot_node__pb2.ImportReport.FromString,
+                response_deserializer=hippo__proto_dot_v1_dot_memories__pb2.ImportReport.FromString,
                 _registered_method=True)
         self.ListImports = channel.unary_unary(
                 '/hippo.node.v1.Imports/ListImports',
@@ -90,12 +90,12 @@ def add_ImportsServicer_to_server(servicer, server):
             'Paste': grpc.unary_stream_rpc_method_handler(
                     servicer.Paste,
                     request_deserializer=hippo__proto_dot_v1_dot_imports__pb2.PasteRequest.FromString,
-                    response_serializer=hippo__proto_dot_v1_dot_node__pb2.ImportReport.SerializeToString,
+                    response_serializer=hippo__proto_dot_v1_dot_memories__pb2.ImportReport.SerializeToString,
             ),
             'PullSlack': grpc.unary_stream_rpc_method_handler(
                     servicer.PullSlack,
                     request_deserializer=hippo__proto_dot_v1_dot_imports__pb2.PullSlackRequest.FromString,
-                    response_serializer=hippo__proto_dot_v1_dot_node__pb2.ImportReport.SerializeToString,
+                    response_serializer=hippo__proto_dot_v1_dot_memories__pb2.ImportReport.SerializeToString,
             ),
             'ListImports': grpc.unary_unary_rpc_method_handler(
                     servicer.ListImports,
@@ -134,7 +134,7 @@ class Imports:
             target,
             '/hippo.node.v1.Imports/Paste',
             hippo__proto_dot_v1_dot_imports__pb2.PasteRequest.SerializeToString,
-            hippo__proto_dot_v1_dot_node__pb2.ImportReport.FromString,
+            hippo__proto_dot_v1_dot_memories__pb2.ImportReport.FromString,
             options,
             channel_credentials,
             insecure,
@@ -161,7 +161,7 @@ class Imports:
             target,
             '/hippo.node.v1.Imports/PullSlack',
             hippo__proto_dot_v1_dot_imports__pb2.PullSlackRequest.SerializeToString,
-            hippo__proto_dot_v1_dot_node__pb2.ImportReport.FromString,
+            hippo__proto_dot_v1_dot_memories__pb2.ImportReport.FromString,
             options,
             channel_credentials,
             insecure,

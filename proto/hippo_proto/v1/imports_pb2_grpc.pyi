@@ -6,7 +6,7 @@ Imports that read no file, and undoing any import. Metadata is as in node.proto.
 from collections import abc as _abc
 from grpc import aio as _aio
 from hippo_proto.v1 import imports_pb2 as _imports_pb2
-from hippo_proto.v1 import node_pb2 as _node_pb2
+from hippo_proto.v1 import memories_pb2 as _memories_pb2
 import abc as _abc_1
 import grpc as _grpc
 import sys
@@ -32,16 +32,16 @@ class ImportsStub:
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ImportsAsyncStub: ...
-    Paste: _grpc.UnaryStreamMultiCallable[_imports_pb2.PasteRequest, _node_pb2.ImportReport]
-    PullSlack: _grpc.UnaryStreamMultiCallable[_imports_pb2.PullSlackRequest, _node_pb2.ImportReport]
+    Paste: _grpc.UnaryStreamMultiCallable[_imports_pb2.PasteRequest, _memories_pb2.ImportReport]
+    PullSlack: _grpc.UnaryStreamMultiCallable[_imports_pb2.PullSlackRequest, _memories_pb2.ImportReport]
     ListImports: _grpc.UnaryUnaryMultiCallable[_imports_pb2.ListImportsRequest, _imports_pb2.ImportList]
     UndoImport: _grpc.UnaryStreamMultiCallable[_imports_pb2.UndoImportRequest, _imports_pb2.UndoImportReport]
 
 @_typing.type_check_only
 class ImportsAsyncStub(ImportsStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
-    Paste: _aio.UnaryStreamMultiCallable[_imports_pb2.PasteRequest, _node_pb2.ImportReport]  # type: ignore[assignment]
-    PullSlack: _aio.UnaryStreamMultiCallable[_imports_pb2.PullSlackRequest, _node_pb2.ImportReport]  # type: ignore[assignment]
+    Paste: _aio.UnaryStreamMultiCallable[_imports_pb2.PasteRequest, _memories_pb2.ImportReport]  # type: ignore[assignment]
+    PullSlack: _aio.UnaryStreamMultiCallable[_imports_pb2.PullSlackRequest, _memories_pb2.ImportReport]  # type: ignore[assignment]
     ListImports: _aio.UnaryUnaryMultiCallable[_imports_pb2.ListImportsRequest, _imports_pb2.ImportList]  # type: ignore[assignment]
     UndoImport: _aio.UnaryStreamMultiCallable[_imports_pb2.UndoImportRequest, _imports_pb2.UndoImportReport]  # type: ignore[assignment]
 
@@ -51,14 +51,14 @@ class ImportsServicer(metaclass=_abc_1.ABCMeta):
         self,
         request: _imports_pb2.PasteRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.ImportReport], _abc.AsyncIterator[_node_pb2.ImportReport]]: ...
+    ) -> _typing.Union[_abc.Iterator[_memories_pb2.ImportReport], _abc.AsyncIterator[_memories_pb2.ImportReport]]: ...
 
     @_abc_1.abstractmethod
     def PullSlack(
         self,
         request: _imports_pb2.PullSlackRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.ImportReport], _abc.AsyncIterator[_node_pb2.ImportReport]]: ...
+    ) -> _typing.Union[_abc.Iterator[_memories_pb2.ImportReport], _abc.AsyncIterator[_memories_pb2.ImportReport]]: ...
 
     @_abc_1.abstractmethod
     def ListImports(

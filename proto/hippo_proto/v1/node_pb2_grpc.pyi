@@ -6,6 +6,7 @@ The service of one project's node. Field names are also the keys of the commands
 Request metadata, all optional:
   hippo-now           ISO 8601 time to use as the clock
   hippo-build         the client's build; an older node steps aside for a newer client
+  hippo-call          a random name, kept when a call is sent again, so that it counts once
   hippo-checkout-bin  the caller's copy of the project folder, which differs in a git worktree
   hippo-session-bin   the agent session that makes the call
 Trailing metadata:
@@ -17,7 +18,87 @@ A streamed reply comes in parts. A part with `progress` carries nothing else; th
 
 from collections import abc as _abc
 from grpc import aio as _aio
+from hippo_proto.v1 import common_pb2 as _common_pb2
+from hippo_proto.v1 import continuity_pb2 as _continuity_pb2
+from hippo_proto.v1 import lifecycle_pb2 as _lifecycle_pb2
+from hippo_proto.v1 import memories_pb2 as _memories_pb2
 from hippo_proto.v1 import node_pb2 as _node_pb2
+from hippo_proto.v1 import recall_pb2 as _recall_pb2
+from hippo_proto.v1 import sharing_pb2 as _sharing_pb2
+from hippo_proto.v1.common_pb2 import Changed as Changed
+from hippo_proto.v1.common_pb2 import Empty as Empty
+from hippo_proto.v1.common_pb2 import MemoryId as MemoryId
+from hippo_proto.v1.common_pb2 import Progress as Progress
+from hippo_proto.v1.continuity_pb2 import ClearBufferRequest as ClearBufferRequest
+from hippo_proto.v1.continuity_pb2 import ClearContinuityRequest as ClearContinuityRequest
+from hippo_proto.v1.continuity_pb2 import Cleared as Cleared
+from hippo_proto.v1.continuity_pb2 import Continuity as Continuity
+from hippo_proto.v1.continuity_pb2 import ContinuityRequest as ContinuityRequest
+from hippo_proto.v1.continuity_pb2 import CreateHandoffRequest as CreateHandoffRequest
+from hippo_proto.v1.continuity_pb2 import DecideRequest as DecideRequest
+from hippo_proto.v1.continuity_pb2 import Decision as Decision
+from hippo_proto.v1.continuity_pb2 import DecisionId as DecisionId
+from hippo_proto.v1.continuity_pb2 import DecisionList as DecisionList
+from hippo_proto.v1.continuity_pb2 import DecisionsRequest as DecisionsRequest
+from hippo_proto.v1.continuity_pb2 import Handoff as Handoff
+from hippo_proto.v1.continuity_pb2 import LogEventRequest as LogEventRequest
+from hippo_proto.v1.continuity_pb2 import PushBufferRequest as PushBufferRequest
+from hippo_proto.v1.continuity_pb2 import ReadBufferRequest as ReadBufferRequest
+from hippo_proto.v1.continuity_pb2 import SaveSnapshotRequest as SaveSnapshotRequest
+from hippo_proto.v1.continuity_pb2 import SessionEvent as SessionEvent
+from hippo_proto.v1.continuity_pb2 import Snapshot as Snapshot
+from hippo_proto.v1.lifecycle_pb2 import CommitLesson as CommitLesson
+from hippo_proto.v1.lifecycle_pb2 import CommitMigration as CommitMigration
+from hippo_proto.v1.lifecycle_pb2 import Conflict as Conflict
+from hippo_proto.v1.lifecycle_pb2 import ConflictList as ConflictList
+from hippo_proto.v1.lifecycle_pb2 import ConflictsRequest as ConflictsRequest
+from hippo_proto.v1.lifecycle_pb2 import DedupRequest as DedupRequest
+from hippo_proto.v1.lifecycle_pb2 import InvalidateRequest as InvalidateRequest
+from hippo_proto.v1.lifecycle_pb2 import LearnReport as LearnReport
+from hippo_proto.v1.lifecycle_pb2 import LearnRequest as LearnRequest
+from hippo_proto.v1.lifecycle_pb2 import Merge as Merge
+from hippo_proto.v1.lifecycle_pb2 import OutcomeRequest as OutcomeRequest
+from hippo_proto.v1.lifecycle_pb2 import Pair as Pair
+from hippo_proto.v1.lifecycle_pb2 import PeerOutcome as PeerOutcome
+from hippo_proto.v1.lifecycle_pb2 import PinRequest as PinRequest
+from hippo_proto.v1.lifecycle_pb2 import Resolution as Resolution
+from hippo_proto.v1.lifecycle_pb2 import ResolveRequest as ResolveRequest
+from hippo_proto.v1.lifecycle_pb2 import SleepReport as SleepReport
+from hippo_proto.v1.lifecycle_pb2 import SleepRequest as SleepRequest
+from hippo_proto.v1.lifecycle_pb2 import SupersedeRequest as SupersedeRequest
+from hippo_proto.v1.lifecycle_pb2 import SyncSummary as SyncSummary
+from hippo_proto.v1.memories_pb2 import AuditEntry as AuditEntry
+from hippo_proto.v1.memories_pb2 import AuditLog as AuditLog
+from hippo_proto.v1.memories_pb2 import AuditRequest as AuditRequest
+from hippo_proto.v1.memories_pb2 import Excerpt as Excerpt
+from hippo_proto.v1.memories_pb2 import FindJunkRequest as FindJunkRequest
+from hippo_proto.v1.memories_pb2 import ForgetReport as ForgetReport
+from hippo_proto.v1.memories_pb2 import ForgetRequest as ForgetRequest
+from hippo_proto.v1.memories_pb2 import ImportReport as ImportReport
+from hippo_proto.v1.memories_pb2 import ImportRequest as ImportRequest
+from hippo_proto.v1.memories_pb2 import Junk as Junk
+from hippo_proto.v1.memories_pb2 import JunkReport as JunkReport
+from hippo_proto.v1.memories_pb2 import ListRequest as ListRequest
+from hippo_proto.v1.memories_pb2 import Memory as Memory
+from hippo_proto.v1.memories_pb2 import MemoryList as MemoryList
+from hippo_proto.v1.memories_pb2 import RememberRequest as RememberRequest
+from hippo_proto.v1.memories_pb2 import Trace as Trace
+from hippo_proto.v1.recall_pb2 import Briefing as Briefing
+from hippo_proto.v1.recall_pb2 import ContextRequest as ContextRequest
+from hippo_proto.v1.recall_pb2 import Hit as Hit
+from hippo_proto.v1.recall_pb2 import RecallRequest as RecallRequest
+from hippo_proto.v1.recall_pb2 import Recollection as Recollection
+from hippo_proto.v1.sharing_pb2 import Candidate as Candidate
+from hippo_proto.v1.sharing_pb2 import CandidateList as CandidateList
+from hippo_proto.v1.sharing_pb2 import Departure as Departure
+from hippo_proto.v1.sharing_pb2 import DepartureList as DepartureList
+from hippo_proto.v1.sharing_pb2 import Retraction as Retraction
+from hippo_proto.v1.sharing_pb2 import ReviewItem as ReviewItem
+from hippo_proto.v1.sharing_pb2 import ReviewQueue as ReviewQueue
+from hippo_proto.v1.sharing_pb2 import ReviewRequest as ReviewRequest
+from hippo_proto.v1.sharing_pb2 import Reviewed as Reviewed
+from hippo_proto.v1.sharing_pb2 import ShareAllRequest as ShareAllRequest
+from hippo_proto.v1.sharing_pb2 import ShareRequest as ShareRequest
 import abc as _abc_1
 import grpc as _grpc
 import sys
@@ -43,381 +124,381 @@ class NodeStub:
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> NodeAsyncStub: ...
-    Remember: _grpc.UnaryUnaryMultiCallable[_node_pb2.RememberRequest, _node_pb2.Memory]
+    Remember: _grpc.UnaryUnaryMultiCallable[_memories_pb2.RememberRequest, _memories_pb2.Memory]
     """Memories"""
-    Inspect: _grpc.UnaryUnaryMultiCallable[_node_pb2.MemoryId, _node_pb2.Trace]
-    List: _grpc.UnaryStreamMultiCallable[_node_pb2.ListRequest, _node_pb2.MemoryList]
-    Export: _grpc.UnaryStreamMultiCallable[_node_pb2.Empty, _node_pb2.MemoryList]
-    Import: _grpc.UnaryStreamMultiCallable[_node_pb2.ImportRequest, _node_pb2.ImportReport]
-    Forget: _grpc.UnaryStreamMultiCallable[_node_pb2.ForgetRequest, _node_pb2.ForgetReport]
-    Audit: _grpc.UnaryStreamMultiCallable[_node_pb2.AuditRequest, _node_pb2.AuditLog]
-    FindJunk: _grpc.UnaryStreamMultiCallable[_node_pb2.FindJunkRequest, _node_pb2.JunkReport]
-    Recall: _grpc.UnaryUnaryMultiCallable[_node_pb2.RecallRequest, _node_pb2.Recollection]
+    Inspect: _grpc.UnaryUnaryMultiCallable[_common_pb2.MemoryId, _memories_pb2.Trace]
+    List: _grpc.UnaryStreamMultiCallable[_memories_pb2.ListRequest, _memories_pb2.MemoryList]
+    Export: _grpc.UnaryStreamMultiCallable[_common_pb2.Empty, _memories_pb2.MemoryList]
+    Import: _grpc.UnaryStreamMultiCallable[_memories_pb2.ImportRequest, _memories_pb2.ImportReport]
+    Forget: _grpc.UnaryStreamMultiCallable[_memories_pb2.ForgetRequest, _memories_pb2.ForgetReport]
+    Audit: _grpc.UnaryStreamMultiCallable[_memories_pb2.AuditRequest, _memories_pb2.AuditLog]
+    FindJunk: _grpc.UnaryStreamMultiCallable[_memories_pb2.FindJunkRequest, _memories_pb2.JunkReport]
+    Recall: _grpc.UnaryUnaryMultiCallable[_recall_pb2.RecallRequest, _recall_pb2.Recollection]
     """Retrieval"""
-    Context: _grpc.UnaryUnaryMultiCallable[_node_pb2.ContextRequest, _node_pb2.Briefing]
-    Outcome: _grpc.UnaryUnaryMultiCallable[_node_pb2.OutcomeRequest, _node_pb2.Changed]
+    Context: _grpc.UnaryUnaryMultiCallable[_recall_pb2.ContextRequest, _recall_pb2.Briefing]
+    Outcome: _grpc.UnaryUnaryMultiCallable[_lifecycle_pb2.OutcomeRequest, _common_pb2.Changed]
     """Life cycle"""
-    Pin: _grpc.UnaryUnaryMultiCallable[_node_pb2.PinRequest, _node_pb2.Memory]
-    Restore: _grpc.UnaryUnaryMultiCallable[_node_pb2.MemoryId, _node_pb2.Memory]
-    Promote: _grpc.UnaryUnaryMultiCallable[_node_pb2.MemoryId, _node_pb2.Memory]
-    Supersede: _grpc.UnaryUnaryMultiCallable[_node_pb2.SupersedeRequest, _node_pb2.Memory]
-    Invalidate: _grpc.UnaryStreamMultiCallable[_node_pb2.InvalidateRequest, _node_pb2.MemoryList]
-    ListConflicts: _grpc.UnaryStreamMultiCallable[_node_pb2.ConflictsRequest, _node_pb2.ConflictList]
-    Resolve: _grpc.UnaryUnaryMultiCallable[_node_pb2.ResolveRequest, _node_pb2.Resolution]
-    Sleep: _grpc.UnaryStreamMultiCallable[_node_pb2.SleepRequest, _node_pb2.SleepReport]
-    Dedup: _grpc.UnaryStreamMultiCallable[_node_pb2.DedupRequest, _node_pb2.SleepReport]
-    Learn: _grpc.UnaryStreamMultiCallable[_node_pb2.LearnRequest, _node_pb2.LearnReport]
-    Share: _grpc.UnaryUnaryMultiCallable[_node_pb2.ShareRequest, _node_pb2.Candidate]
+    Pin: _grpc.UnaryUnaryMultiCallable[_lifecycle_pb2.PinRequest, _memories_pb2.Memory]
+    Restore: _grpc.UnaryUnaryMultiCallable[_common_pb2.MemoryId, _memories_pb2.Memory]
+    Promote: _grpc.UnaryUnaryMultiCallable[_common_pb2.MemoryId, _memories_pb2.Memory]
+    Supersede: _grpc.UnaryUnaryMultiCallable[_lifecycle_pb2.SupersedeRequest, _memories_pb2.Memory]
+    Invalidate: _grpc.UnaryStreamMultiCallable[_lifecycle_pb2.InvalidateRequest, _memories_pb2.MemoryList]
+    ListConflicts: _grpc.UnaryStreamMultiCallable[_lifecycle_pb2.ConflictsRequest, _lifecycle_pb2.ConflictList]
+    Resolve: _grpc.UnaryUnaryMultiCallable[_lifecycle_pb2.ResolveRequest, _lifecycle_pb2.Resolution]
+    Sleep: _grpc.UnaryStreamMultiCallable[_lifecycle_pb2.SleepRequest, _lifecycle_pb2.SleepReport]
+    Dedup: _grpc.UnaryStreamMultiCallable[_lifecycle_pb2.DedupRequest, _lifecycle_pb2.SleepReport]
+    Learn: _grpc.UnaryStreamMultiCallable[_lifecycle_pb2.LearnRequest, _lifecycle_pb2.LearnReport]
+    Share: _grpc.UnaryUnaryMultiCallable[_sharing_pb2.ShareRequest, _sharing_pb2.Candidate]
     """Sharing"""
-    ShareAll: _grpc.UnaryStreamMultiCallable[_node_pb2.ShareAllRequest, _node_pb2.CandidateList]
-    Unshare: _grpc.UnaryUnaryMultiCallable[_node_pb2.MemoryId, _node_pb2.Retraction]
-    ListDepartures: _grpc.UnaryStreamMultiCallable[_node_pb2.Empty, _node_pb2.DepartureList]
-    ListReview: _grpc.UnaryStreamMultiCallable[_node_pb2.Empty, _node_pb2.ReviewQueue]
-    Review: _grpc.UnaryUnaryMultiCallable[_node_pb2.ReviewRequest, _node_pb2.Reviewed]
-    PushBuffer: _grpc.UnaryUnaryMultiCallable[_node_pb2.PushBufferRequest, _node_pb2.Memory]
+    ShareAll: _grpc.UnaryStreamMultiCallable[_sharing_pb2.ShareAllRequest, _sharing_pb2.CandidateList]
+    Unshare: _grpc.UnaryUnaryMultiCallable[_common_pb2.MemoryId, _sharing_pb2.Retraction]
+    ListDepartures: _grpc.UnaryStreamMultiCallable[_common_pb2.Empty, _sharing_pb2.DepartureList]
+    ListReview: _grpc.UnaryStreamMultiCallable[_common_pb2.Empty, _sharing_pb2.ReviewQueue]
+    Review: _grpc.UnaryUnaryMultiCallable[_sharing_pb2.ReviewRequest, _sharing_pb2.Reviewed]
+    PushBuffer: _grpc.UnaryUnaryMultiCallable[_continuity_pb2.PushBufferRequest, _memories_pb2.Memory]
     """Continuity"""
-    ReadBuffer: _grpc.UnaryStreamMultiCallable[_node_pb2.ReadBufferRequest, _node_pb2.MemoryList]
-    ClearBuffer: _grpc.UnaryStreamMultiCallable[_node_pb2.ClearBufferRequest, _node_pb2.Changed]
-    SaveSnapshot: _grpc.UnaryUnaryMultiCallable[_node_pb2.SaveSnapshotRequest, _node_pb2.Snapshot]
-    CreateHandoff: _grpc.UnaryUnaryMultiCallable[_node_pb2.CreateHandoffRequest, _node_pb2.Handoff]
-    LogEvent: _grpc.UnaryUnaryMultiCallable[_node_pb2.LogEventRequest, _node_pb2.SessionEvent]
-    GetContinuity: _grpc.UnaryStreamMultiCallable[_node_pb2.ContinuityRequest, _node_pb2.Continuity]
-    ClearContinuity: _grpc.UnaryUnaryMultiCallable[_node_pb2.ClearContinuityRequest, _node_pb2.Cleared]
-    Decide: _grpc.UnaryUnaryMultiCallable[_node_pb2.DecideRequest, _node_pb2.Decision]
-    ListDecisions: _grpc.UnaryStreamMultiCallable[_node_pb2.DecisionsRequest, _node_pb2.DecisionList]
-    CloseDecision: _grpc.UnaryUnaryMultiCallable[_node_pb2.DecisionId, _node_pb2.Decision]
-    Status: _grpc.UnaryUnaryMultiCallable[_node_pb2.Empty, _node_pb2.StatusReport]
+    ReadBuffer: _grpc.UnaryStreamMultiCallable[_continuity_pb2.ReadBufferRequest, _memories_pb2.MemoryList]
+    ClearBuffer: _grpc.UnaryStreamMultiCallable[_continuity_pb2.ClearBufferRequest, _common_pb2.Changed]
+    SaveSnapshot: _grpc.UnaryUnaryMultiCallable[_continuity_pb2.SaveSnapshotRequest, _continuity_pb2.Snapshot]
+    CreateHandoff: _grpc.UnaryUnaryMultiCallable[_continuity_pb2.CreateHandoffRequest, _continuity_pb2.Handoff]
+    LogEvent: _grpc.UnaryUnaryMultiCallable[_continuity_pb2.LogEventRequest, _continuity_pb2.SessionEvent]
+    GetContinuity: _grpc.UnaryStreamMultiCallable[_continuity_pb2.ContinuityRequest, _continuity_pb2.Continuity]
+    ClearContinuity: _grpc.UnaryUnaryMultiCallable[_continuity_pb2.ClearContinuityRequest, _continuity_pb2.Cleared]
+    Decide: _grpc.UnaryUnaryMultiCallable[_continuity_pb2.DecideRequest, _continuity_pb2.Decision]
+    ListDecisions: _grpc.UnaryStreamMultiCallable[_continuity_pb2.DecisionsRequest, _continuity_pb2.DecisionList]
+    CloseDecision: _grpc.UnaryUnaryMultiCallable[_continuity_pb2.DecisionId, _continuity_pb2.Decision]
+    Status: _grpc.UnaryUnaryMultiCallable[_common_pb2.Empty, _node_pb2.StatusReport]
     """Upkeep"""
-    Embed: _grpc.UnaryStreamMultiCallable[_node_pb2.Empty, _node_pb2.EmbedReport]
-    RebuildMirror: _grpc.UnaryStreamMultiCallable[_node_pb2.Empty, _node_pb2.MirrorReport]
+    Embed: _grpc.UnaryStreamMultiCallable[_common_pb2.Empty, _node_pb2.EmbedReport]
+    RebuildMirror: _grpc.UnaryStreamMultiCallable[_common_pb2.Empty, _node_pb2.MirrorReport]
 
 @_typing.type_check_only
 class NodeAsyncStub(NodeStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
-    Remember: _aio.UnaryUnaryMultiCallable[_node_pb2.RememberRequest, _node_pb2.Memory]  # type: ignore[assignment]
+    Remember: _aio.UnaryUnaryMultiCallable[_memories_pb2.RememberRequest, _memories_pb2.Memory]  # type: ignore[assignment]
     """Memories"""
-    Inspect: _aio.UnaryUnaryMultiCallable[_node_pb2.MemoryId, _node_pb2.Trace]  # type: ignore[assignment]
-    List: _aio.UnaryStreamMultiCallable[_node_pb2.ListRequest, _node_pb2.MemoryList]  # type: ignore[assignment]
-    Export: _aio.UnaryStreamMultiCallable[_node_pb2.Empty, _node_pb2.MemoryList]  # type: ignore[assignment]
-    Import: _aio.UnaryStreamMultiCallable[_node_pb2.ImportRequest, _node_pb2.ImportReport]  # type: ignore[assignment]
-    Forget: _aio.UnaryStreamMultiCallable[_node_pb2.ForgetRequest, _node_pb2.ForgetReport]  # type: ignore[assignment]
-    Audit: _aio.UnaryStreamMultiCallable[_node_pb2.AuditRequest, _node_pb2.AuditLog]  # type: ignore[assignment]
-    FindJunk: _aio.UnaryStreamMultiCallable[_node_pb2.FindJunkRequest, _node_pb2.JunkReport]  # type: ignore[assignment]
-    Recall: _aio.UnaryUnaryMultiCallable[_node_pb2.RecallRequest, _node_pb2.Recollection]  # type: ignore[assignment]
+    Inspect: _aio.UnaryUnaryMultiCallable[_common_pb2.MemoryId, _memories_pb2.Trace]  # type: ignore[assignment]
+    List: _aio.UnaryStreamMultiCallable[_memories_pb2.ListRequest, _memories_pb2.MemoryList]  # type: ignore[assignment]
+    Export: _aio.UnaryStreamMultiCallable[_common_pb2.Empty, _memories_pb2.MemoryList]  # type: ignore[assignment]
+    Import: _aio.UnaryStreamMultiCallable[_memories_pb2.ImportRequest, _memories_pb2.ImportReport]  # type: ignore[assignment]
+    Forget: _aio.UnaryStreamMultiCallable[_memories_pb2.ForgetRequest, _memories_pb2.ForgetReport]  # type: ignore[assignment]
+    Audit: _aio.UnaryStreamMultiCallable[_memories_pb2.AuditRequest, _memories_pb2.AuditLog]  # type: ignore[assignment]
+    FindJunk: _aio.UnaryStreamMultiCallable[_memories_pb2.FindJunkRequest, _memories_pb2.JunkReport]  # type: ignore[assignment]
+    Recall: _aio.UnaryUnaryMultiCallable[_recall_pb2.RecallRequest, _recall_pb2.Recollection]  # type: ignore[assignment]
     """Retrieval"""
-    Context: _aio.UnaryUnaryMultiCallable[_node_pb2.ContextRequest, _node_pb2.Briefing]  # type: ignore[assignment]
-    Outcome: _aio.UnaryUnaryMultiCallable[_node_pb2.OutcomeRequest, _node_pb2.Changed]  # type: ignore[assignment]
+    Context: _aio.UnaryUnaryMultiCallable[_recall_pb2.ContextRequest, _recall_pb2.Briefing]  # type: ignore[assignment]
+    Outcome: _aio.UnaryUnaryMultiCallable[_lifecycle_pb2.OutcomeRequest, _common_pb2.Changed]  # type: ignore[assignment]
     """Life cycle"""
-    Pin: _aio.UnaryUnaryMultiCallable[_node_pb2.PinRequest, _node_pb2.Memory]  # type: ignore[assignment]
-    Restore: _aio.UnaryUnaryMultiCallable[_node_pb2.MemoryId, _node_pb2.Memory]  # type: ignore[assignment]
-    Promote: _aio.UnaryUnaryMultiCallable[_node_pb2.MemoryId, _node_pb2.Memory]  # type: ignore[assignment]
-    Supersede: _aio.UnaryUnaryMultiCallable[_node_pb2.SupersedeRequest, _node_pb2.Memory]  # type: ignore[assignment]
-    Invalidate: _aio.UnaryStreamMultiCallable[_node_pb2.InvalidateRequest, _node_pb2.MemoryList]  # type: ignore[assignment]
-    ListConflicts: _aio.UnaryStreamMultiCallable[_node_pb2.ConflictsRequest, _node_pb2.ConflictList]  # type: ignore[assignment]
-    Resolve: _aio.UnaryUnaryMultiCallable[_node_pb2.ResolveRequest, _node_pb2.Resolution]  # type: ignore[assignment]
-    Sleep: _aio.UnaryStreamMultiCallable[_node_pb2.SleepRequest, _node_pb2.SleepReport]  # type: ignore[assignment]
-    Dedup: _aio.UnaryStreamMultiCallable[_node_pb2.DedupRequest, _node_pb2.SleepReport]  # type: ignore[assignment]
-    Learn: _aio.UnaryStreamMultiCallable[_node_pb2.LearnRequest, _node_pb2.LearnReport]  # type: ignore[assignment]
-    Share: _aio.UnaryUnaryMultiCallable[_node_pb2.ShareRequest, _node_pb2.Candidate]  # type: ignore[assignment]
+    Pin: _aio.UnaryUnaryMultiCallable[_lifecycle_pb2.PinRequest, _memories_pb2.Memory]  # type: ignore[assignment]
+    Restore: _aio.UnaryUnaryMultiCallable[_common_pb2.MemoryId, _memories_pb2.Memory]  # type: ignore[assignment]
+    Promote: _aio.UnaryUnaryMultiCallable[_common_pb2.MemoryId, _memories_pb2.Memory]  # type: ignore[assignment]
+    Supersede: _aio.UnaryUnaryMultiCallable[_lifecycle_pb2.SupersedeRequest, _memories_pb2.Memory]  # type: ignore[assignment]
+    Invalidate: _aio.UnaryStreamMultiCallable[_lifecycle_pb2.InvalidateRequest, _memories_pb2.MemoryList]  # type: ignore[assignment]
+    ListConflicts: _aio.UnaryStreamMultiCallable[_lifecycle_pb2.ConflictsRequest, _lifecycle_pb2.ConflictList]  # type: ignore[assignment]
+    Resolve: _aio.UnaryUnaryMultiCallable[_lifecycle_pb2.ResolveRequest, _lifecycle_pb2.Resolution]  # type: ignore[assignment]
+    Sleep: _aio.UnaryStreamMultiCallable[_lifecycle_pb2.SleepRequest, _lifecycle_pb2.SleepReport]  # type: ignore[assignment]
+    Dedup: _aio.UnaryStreamMultiCallable[_lifecycle_pb2.DedupRequest, _lifecycle_pb2.SleepReport]  # type: ignore[assignment]
+    Learn: _aio.UnaryStreamMultiCallable[_lifecycle_pb2.LearnRequest, _lifecycle_pb2.LearnReport]  # type: ignore[assignment]
+    Share: _aio.UnaryUnaryMultiCallable[_sharing_pb2.ShareRequest, _sharing_pb2.Candidate]  # type: ignore[assignment]
     """Sharing"""
-    ShareAll: _aio.UnaryStreamMultiCallable[_node_pb2.ShareAllRequest, _node_pb2.CandidateList]  # type: ignore[assignment]
-    Unshare: _aio.UnaryUnaryMultiCallable[_node_pb2.MemoryId, _node_pb2.Retraction]  # type: ignore[assignment]
-    ListDepartures: _aio.UnaryStreamMultiCallable[_node_pb2.Empty, _node_pb2.DepartureList]  # type: ignore[assignment]
-    ListReview: _aio.UnaryStreamMultiCallable[_node_pb2.Empty, _node_pb2.ReviewQueue]  # type: ignore[assignment]
-    Review: _aio.UnaryUnaryMultiCallable[_node_pb2.ReviewRequest, _node_pb2.Reviewed]  # type: ignore[assignment]
-    PushBuffer: _aio.UnaryUnaryMultiCallable[_node_pb2.PushBufferRequest, _node_pb2.Memory]  # type: ignore[assignment]
+    ShareAll: _aio.UnaryStreamMultiCallable[_sharing_pb2.ShareAllRequest, _sharing_pb2.CandidateList]  # type: ignore[assignment]
+    Unshare: _aio.UnaryUnaryMultiCallable[_common_pb2.MemoryId, _sharing_pb2.Retraction]  # type: ignore[assignment]
+    ListDepartures: _aio.UnaryStreamMultiCallable[_common_pb2.Empty, _sharing_pb2.DepartureList]  # type: ignore[assignment]
+    ListReview: _aio.UnaryStreamMultiCallable[_common_pb2.Empty, _sharing_pb2.ReviewQueue]  # type: ignore[assignment]
+    Review: _aio.UnaryUnaryMultiCallable[_sharing_pb2.ReviewRequest, _sharing_pb2.Reviewed]  # type: ignore[assignment]
+    PushBuffer: _aio.UnaryUnaryMultiCallable[_continuity_pb2.PushBufferRequest, _memories_pb2.Memory]  # type: ignore[assignment]
     """Continuity"""
-    ReadBuffer: _aio.UnaryStreamMultiCallable[_node_pb2.ReadBufferRequest, _node_pb2.MemoryList]  # type: ignore[assignment]
-    ClearBuffer: _aio.UnaryStreamMultiCallable[_node_pb2.ClearBufferRequest, _node_pb2.Changed]  # type: ignore[assignment]
-    SaveSnapshot: _aio.UnaryUnaryMultiCallable[_node_pb2.SaveSnapshotRequest, _node_pb2.Snapshot]  # type: ignore[assignment]
-    CreateHandoff: _aio.UnaryUnaryMultiCallable[_node_pb2.CreateHandoffRequest, _node_pb2.Handoff]  # type: ignore[assignment]
-    LogEvent: _aio.UnaryUnaryMultiCallable[_node_pb2.LogEventRequest, _node_pb2.SessionEvent]  # type: ignore[assignment]
-    GetContinuity: _aio.UnaryStreamMultiCallable[_node_pb2.ContinuityRequest, _node_pb2.Continuity]  # type: ignore[assignment]
-    ClearContinuity: _aio.UnaryUnaryMultiCallable[_node_pb2.ClearContinuityRequest, _node_pb2.Cleared]  # type: ignore[assignment]
-    Decide: _aio.UnaryUnaryMultiCallable[_node_pb2.DecideRequest, _node_pb2.Decision]  # type: ignore[assignment]
-    ListDecisions: _aio.UnaryStreamMultiCallable[_node_pb2.DecisionsRequest, _node_pb2.DecisionList]  # type: ignore[assignment]
-    CloseDecision: _aio.UnaryUnaryMultiCallable[_node_pb2.DecisionId, _node_pb2.Decision]  # type: ignore[assignment]
-    Status: _aio.UnaryUnaryMultiCallable[_node_pb2.Empty, _node_pb2.StatusReport]  # type: ignore[assignment]
+    ReadBuffer: _aio.UnaryStreamMultiCallable[_continuity_pb2.ReadBufferRequest, _memories_pb2.MemoryList]  # type: ignore[assignment]
+    ClearBuffer: _aio.UnaryStreamMultiCallable[_continuity_pb2.ClearBufferRequest, _common_pb2.Changed]  # type: ignore[assignment]
+    SaveSnapshot: _aio.UnaryUnaryMultiCallable[_continuity_pb2.SaveSnapshotRequest, _continuity_pb2.Snapshot]  # type: ignore[assignment]
+    CreateHandoff: _aio.UnaryUnaryMultiCallable[_continuity_pb2.CreateHandoffRequest, _continuity_pb2.Handoff]  # type: ignore[assignment]
+    LogEvent: _aio.UnaryUnaryMultiCallable[_continuity_pb2.LogEventRequest, _continuity_pb2.SessionEvent]  # type: ignore[assignment]
+    GetContinuity: _aio.UnaryStreamMultiCallable[_continuity_pb2.ContinuityRequest, _continuity_pb2.Continuity]  # type: ignore[assignment]
+    ClearContinuity: _aio.UnaryUnaryMultiCallable[_continuity_pb2.ClearContinuityRequest, _continuity_pb2.Cleared]  # type: ignore[assignment]
+    Decide: _aio.UnaryUnaryMultiCallable[_continuity_pb2.DecideRequest, _continuity_pb2.Decision]  # type: ignore[assignment]
+    ListDecisions: _aio.UnaryStreamMultiCallable[_continuity_pb2.DecisionsRequest, _continuity_pb2.DecisionList]  # type: ignore[assignment]
+    CloseDecision: _aio.UnaryUnaryMultiCallable[_continuity_pb2.DecisionId, _continuity_pb2.Decision]  # type: ignore[assignment]
+    Status: _aio.UnaryUnaryMultiCallable[_common_pb2.Empty, _node_pb2.StatusReport]  # type: ignore[assignment]
     """Upkeep"""
-    Embed: _aio.UnaryStreamMultiCallable[_node_pb2.Empty, _node_pb2.EmbedReport]  # type: ignore[assignment]
-    RebuildMirror: _aio.UnaryStreamMultiCallable[_node_pb2.Empty, _node_pb2.MirrorReport]  # type: ignore[assignment]
+    Embed: _aio.UnaryStreamMultiCallable[_common_pb2.Empty, _node_pb2.EmbedReport]  # type: ignore[assignment]
+    RebuildMirror: _aio.UnaryStreamMultiCallable[_common_pb2.Empty, _node_pb2.MirrorReport]  # type: ignore[assignment]
 
 class NodeServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
     def Remember(
         self,
-        request: _node_pb2.RememberRequest,
+        request: _memories_pb2.RememberRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Memory, _abc.Awaitable[_node_pb2.Memory]]:
+    ) -> _typing.Union[_memories_pb2.Memory, _abc.Awaitable[_memories_pb2.Memory]]:
         """Memories"""
 
     @_abc_1.abstractmethod
     def Inspect(
         self,
-        request: _node_pb2.MemoryId,
+        request: _common_pb2.MemoryId,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Trace, _abc.Awaitable[_node_pb2.Trace]]: ...
+    ) -> _typing.Union[_memories_pb2.Trace, _abc.Awaitable[_memories_pb2.Trace]]: ...
 
     @_abc_1.abstractmethod
     def List(
         self,
-        request: _node_pb2.ListRequest,
+        request: _memories_pb2.ListRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.MemoryList], _abc.AsyncIterator[_node_pb2.MemoryList]]: ...
+    ) -> _typing.Union[_abc.Iterator[_memories_pb2.MemoryList], _abc.AsyncIterator[_memories_pb2.MemoryList]]: ...
 
     @_abc_1.abstractmethod
     def Export(
         self,
-        request: _node_pb2.Empty,
+        request: _common_pb2.Empty,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.MemoryList], _abc.AsyncIterator[_node_pb2.MemoryList]]: ...
+    ) -> _typing.Union[_abc.Iterator[_memories_pb2.MemoryList], _abc.AsyncIterator[_memories_pb2.MemoryList]]: ...
 
     @_abc_1.abstractmethod
     def Import(
         self,
-        request: _node_pb2.ImportRequest,
+        request: _memories_pb2.ImportRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.ImportReport], _abc.AsyncIterator[_node_pb2.ImportReport]]: ...
+    ) -> _typing.Union[_abc.Iterator[_memories_pb2.ImportReport], _abc.AsyncIterator[_memories_pb2.ImportReport]]: ...
 
     @_abc_1.abstractmethod
     def Forget(
         self,
-        request: _node_pb2.ForgetRequest,
+        request: _memories_pb2.ForgetRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.ForgetReport], _abc.AsyncIterator[_node_pb2.ForgetReport]]: ...
+    ) -> _typing.Union[_abc.Iterator[_memories_pb2.ForgetReport], _abc.AsyncIterator[_memories_pb2.ForgetReport]]: ...
 
     @_abc_1.abstractmethod
     def Audit(
         self,
-        request: _node_pb2.AuditRequest,
+        request: _memories_pb2.AuditRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.AuditLog], _abc.AsyncIterator[_node_pb2.AuditLog]]: ...
+    ) -> _typing.Union[_abc.Iterator[_memories_pb2.AuditLog], _abc.AsyncIterator[_memories_pb2.AuditLog]]: ...
 
     @_abc_1.abstractmethod
     def FindJunk(
         self,
-        request: _node_pb2.FindJunkRequest,
+        request: _memories_pb2.FindJunkRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.JunkReport], _abc.AsyncIterator[_node_pb2.JunkReport]]: ...
+    ) -> _typing.Union[_abc.Iterator[_memories_pb2.JunkReport], _abc.AsyncIterator[_memories_pb2.JunkReport]]: ...
 
     @_abc_1.abstractmethod
     def Recall(
         self,
-        request: _node_pb2.RecallRequest,
+        request: _recall_pb2.RecallRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Recollection, _abc.Awaitable[_node_pb2.Recollection]]:
+    ) -> _typing.Union[_recall_pb2.Recollection, _abc.Awaitable[_recall_pb2.Recollection]]:
         """Retrieval"""
 
     @_abc_1.abstractmethod
     def Context(
         self,
-        request: _node_pb2.ContextRequest,
+        request: _recall_pb2.ContextRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Briefing, _abc.Awaitable[_node_pb2.Briefing]]: ...
+    ) -> _typing.Union[_recall_pb2.Briefing, _abc.Awaitable[_recall_pb2.Briefing]]: ...
 
     @_abc_1.abstractmethod
     def Outcome(
         self,
-        request: _node_pb2.OutcomeRequest,
+        request: _lifecycle_pb2.OutcomeRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Changed, _abc.Awaitable[_node_pb2.Changed]]:
+    ) -> _typing.Union[_common_pb2.Changed, _abc.Awaitable[_common_pb2.Changed]]:
         """Life cycle"""
 
     @_abc_1.abstractmethod
     def Pin(
         self,
-        request: _node_pb2.PinRequest,
+        request: _lifecycle_pb2.PinRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Memory, _abc.Awaitable[_node_pb2.Memory]]: ...
+    ) -> _typing.Union[_memories_pb2.Memory, _abc.Awaitable[_memories_pb2.Memory]]: ...
 
     @_abc_1.abstractmethod
     def Restore(
         self,
-        request: _node_pb2.MemoryId,
+        request: _common_pb2.MemoryId,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Memory, _abc.Awaitable[_node_pb2.Memory]]: ...
+    ) -> _typing.Union[_memories_pb2.Memory, _abc.Awaitable[_memories_pb2.Memory]]: ...
 
     @_abc_1.abstractmethod
     def Promote(
         self,
-        request: _node_pb2.MemoryId,
+        request: _common_pb2.MemoryId,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Memory, _abc.Awaitable[_node_pb2.Memory]]: ...
+    ) -> _typing.Union[_memories_pb2.Memory, _abc.Awaitable[_memories_pb2.Memory]]: ...
 
     @_abc_1.abstractmethod
     def Supersede(
         self,
-        request: _node_pb2.SupersedeRequest,
+        request: _lifecycle_pb2.SupersedeRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Memory, _abc.Awaitable[_node_pb2.Memory]]: ...
+    ) -> _typing.Union[_memories_pb2.Memory, _abc.Awaitable[_memories_pb2.Memory]]: ...
 
     @_abc_1.abstractmethod
     def Invalidate(
         self,
-        request: _node_pb2.InvalidateRequest,
+        request: _lifecycle_pb2.InvalidateRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.MemoryList], _abc.AsyncIterator[_node_pb2.MemoryList]]: ...
+    ) -> _typing.Union[_abc.Iterator[_memories_pb2.MemoryList], _abc.AsyncIterator[_memories_pb2.MemoryList]]: ...
 
     @_abc_1.abstractmethod
     def ListConflicts(
         self,
-        request: _node_pb2.ConflictsRequest,
+        request: _lifecycle_pb2.ConflictsRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.ConflictList], _abc.AsyncIterator[_node_pb2.ConflictList]]: ...
+    ) -> _typing.Union[_abc.Iterator[_lifecycle_pb2.ConflictList], _abc.AsyncIterator[_lifecycle_pb2.ConflictList]]: ...
 
     @_abc_1.abstractmethod
     def Resolve(
         self,
-        request: _node_pb2.ResolveRequest,
+        request: _lifecycle_pb2.ResolveRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Resolution, _abc.Awaitable[_node_pb2.Resolution]]: ...
+    ) -> _typing.Union[_lifecycle_pb2.Resolution, _abc.Awaitable[_lifecycle_pb2.Resolution]]: ...
 
     @_abc_1.abstractmethod
     def Sleep(
         self,
-        request: _node_pb2.SleepRequest,
+        request: _lifecycle_pb2.SleepRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.SleepReport], _abc.AsyncIterator[_node_pb2.SleepReport]]: ...
+    ) -> _typing.Union[_abc.Iterator[_lifecycle_pb2.SleepReport], _abc.AsyncIterator[_lifecycle_pb2.SleepReport]]: ...
 
     @_abc_1.abstractmethod
     def Dedup(
         self,
-        request: _node_pb2.DedupRequest,
+        request: _lifecycle_pb2.DedupRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.SleepReport], _abc.AsyncIterator[_node_pb2.SleepReport]]: ...
+    ) -> _typing.Union[_abc.Iterator[_lifecycle_pb2.SleepReport], _abc.AsyncIterator[_lifecycle_pb2.SleepReport]]: ...
 
     @_abc_1.abstractmethod
     def Learn(
         self,
-        request: _node_pb2.LearnRequest,
+        request: _lifecycle_pb2.LearnRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.LearnReport], _abc.AsyncIterator[_node_pb2.LearnReport]]: ...
+    ) -> _typing.Union[_abc.Iterator[_lifecycle_pb2.LearnReport], _abc.AsyncIterator[_lifecycle_pb2.LearnReport]]: ...
 
     @_abc_1.abstractmethod
     def Share(
         self,
-        request: _node_pb2.ShareRequest,
+        request: _sharing_pb2.ShareRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Candidate, _abc.Awaitable[_node_pb2.Candidate]]:
+    ) -> _typing.Union[_sharing_pb2.Candidate, _abc.Awaitable[_sharing_pb2.Candidate]]:
         """Sharing"""
 
     @_abc_1.abstractmethod
     def ShareAll(
         self,
-        request: _node_pb2.ShareAllRequest,
+        request: _sharing_pb2.ShareAllRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.CandidateList], _abc.AsyncIterator[_node_pb2.CandidateList]]: ...
+    ) -> _typing.Union[_abc.Iterator[_sharing_pb2.CandidateList], _abc.AsyncIterator[_sharing_pb2.CandidateList]]: ...
 
     @_abc_1.abstractmethod
     def Unshare(
         self,
-        request: _node_pb2.MemoryId,
+        request: _common_pb2.MemoryId,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Retraction, _abc.Awaitable[_node_pb2.Retraction]]: ...
+    ) -> _typing.Union[_sharing_pb2.Retraction, _abc.Awaitable[_sharing_pb2.Retraction]]: ...
 
     @_abc_1.abstractmethod
     def ListDepartures(
         self,
-        request: _node_pb2.Empty,
+        request: _common_pb2.Empty,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.DepartureList], _abc.AsyncIterator[_node_pb2.DepartureList]]: ...
+    ) -> _typing.Union[_abc.Iterator[_sharing_pb2.DepartureList], _abc.AsyncIterator[_sharing_pb2.DepartureList]]: ...
 
     @_abc_1.abstractmethod
     def ListReview(
         self,
-        request: _node_pb2.Empty,
+        request: _common_pb2.Empty,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.ReviewQueue], _abc.AsyncIterator[_node_pb2.ReviewQueue]]: ...
+    ) -> _typing.Union[_abc.Iterator[_sharing_pb2.ReviewQueue], _abc.AsyncIterator[_sharing_pb2.ReviewQueue]]: ...
 
     @_abc_1.abstractmethod
     def Review(
         self,
-        request: _node_pb2.ReviewRequest,
+        request: _sharing_pb2.ReviewRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Reviewed, _abc.Awaitable[_node_pb2.Reviewed]]: ...
+    ) -> _typing.Union[_sharing_pb2.Reviewed, _abc.Awaitable[_sharing_pb2.Reviewed]]: ...
 
     @_abc_1.abstractmethod
     def PushBuffer(
         self,
-        request: _node_pb2.PushBufferRequest,
+        request: _continuity_pb2.PushBufferRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Memory, _abc.Awaitable[_node_pb2.Memory]]:
+    ) -> _typing.Union[_memories_pb2.Memory, _abc.Awaitable[_memories_pb2.Memory]]:
         """Continuity"""
 
     @_abc_1.abstractmethod
     def ReadBuffer(
         self,
-        request: _node_pb2.ReadBufferRequest,
+        request: _continuity_pb2.ReadBufferRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.MemoryList], _abc.AsyncIterator[_node_pb2.MemoryList]]: ...
+    ) -> _typing.Union[_abc.Iterator[_memories_pb2.MemoryList], _abc.AsyncIterator[_memories_pb2.MemoryList]]: ...
 
     @_abc_1.abstractmethod
     def ClearBuffer(
         self,
-        request: _node_pb2.ClearBufferRequest,
+        request: _continuity_pb2.ClearBufferRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.Changed], _abc.AsyncIterator[_node_pb2.Changed]]: ...
+    ) -> _typing.Union[_abc.Iterator[_common_pb2.Changed], _abc.AsyncIterator[_common_pb2.Changed]]: ...
 
     @_abc_1.abstractmethod
     def SaveSnapshot(
         self,
-        request: _node_pb2.SaveSnapshotRequest,
+        request: _continuity_pb2.SaveSnapshotRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Snapshot, _abc.Awaitable[_node_pb2.Snapshot]]: ...
+    ) -> _typing.Union[_continuity_pb2.Snapshot, _abc.Awaitable[_continuity_pb2.Snapshot]]: ...
 
     @_abc_1.abstractmethod
     def CreateHandoff(
         self,
-        request: _node_pb2.CreateHandoffRequest,
+        request: _continuity_pb2.CreateHandoffRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Handoff, _abc.Awaitable[_node_pb2.Handoff]]: ...
+    ) -> _typing.Union[_continuity_pb2.Handoff, _abc.Awaitable[_continuity_pb2.Handoff]]: ...
 
     @_abc_1.abstractmethod
     def LogEvent(
         self,
-        request: _node_pb2.LogEventRequest,
+        request: _continuity_pb2.LogEventRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.SessionEvent, _abc.Awaitable[_node_pb2.SessionEvent]]: ...
+    ) -> _typing.Union[_continuity_pb2.SessionEvent, _abc.Awaitable[_continuity_pb2.SessionEvent]]: ...
 
     @_abc_1.abstractmethod
     def GetContinuity(
         self,
-        request: _node_pb2.ContinuityRequest,
+        request: _continuity_pb2.ContinuityRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.Continuity], _abc.AsyncIterator[_node_pb2.Continuity]]: ...
+    ) -> _typing.Union[_abc.Iterator[_continuity_pb2.Continuity], _abc.AsyncIterator[_continuity_pb2.Continuity]]: ...
 
     @_abc_1.abstractmethod
     def ClearContinuity(
         self,
-        request: _node_pb2.ClearContinuityRequest,
+        request: _continuity_pb2.ClearContinuityRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Cleared, _abc.Awaitable[_node_pb2.Cleared]]: ...
+    ) -> _typing.Union[_continuity_pb2.Cleared, _abc.Awaitable[_continuity_pb2.Cleared]]: ...
 
     @_abc_1.abstractmethod
     def Decide(
         self,
-        request: _node_pb2.DecideRequest,
+        request: _continuity_pb2.DecideRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Decision, _abc.Awaitable[_node_pb2.Decision]]: ...
+    ) -> _typing.Union[_continuity_pb2.Decision, _abc.Awaitable[_continuity_pb2.Decision]]: ...
 
     @_abc_1.abstractmethod
     def ListDecisions(
         self,
-        request: _node_pb2.DecisionsRequest,
+        request: _continuity_pb2.DecisionsRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_node_pb2.DecisionList], _abc.AsyncIterator[_node_pb2.DecisionList]]: ...
+    ) -> _typing.Union[_abc.Iterator[_continuity_pb2.DecisionList], _abc.AsyncIterator[_continuity_pb2.DecisionList]]: ...
 
     @_abc_1.abstractmethod
     def CloseDecision(
         self,
-        request: _node_pb2.DecisionId,
+        request: _continuity_pb2.DecisionId,
         context: _ServicerContext,
-    ) -> _typing.Union[_node_pb2.Decision, _abc.Awaitable[_node_pb2.Decision]]: ...
+    ) -> _typing.Union[_continuity_pb2.Decision, _abc.Awaitable[_continuity_pb2.Decision]]: ...
 
     @_abc_1.abstractmethod
     def Status(
         self,
-        request: _node_pb2.Empty,
+        request: _common_pb2.Empty,
         context: _ServicerContext,
     ) -> _typing.Union[_node_pb2.StatusReport, _abc.Awaitable[_node_pb2.StatusReport]]:
         """Upkeep"""
@@ -425,14 +506,14 @@ class NodeServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
     def Embed(
         self,
-        request: _node_pb2.Empty,
+        request: _common_pb2.Empty,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_node_pb2.EmbedReport], _abc.AsyncIterator[_node_pb2.EmbedReport]]: ...
 
     @_abc_1.abstractmethod
     def RebuildMirror(
         self,
-        request: _node_pb2.Empty,
+        request: _common_pb2.Empty,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_node_pb2.MirrorReport], _abc.AsyncIterator[_node_pb2.MirrorReport]]: ...
 
@@ -445,16 +526,16 @@ class ProcessStub:
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ProcessAsyncStub: ...
-    Describe: _grpc.UnaryUnaryMultiCallable[_node_pb2.Empty, _node_pb2.ProcessInfo]
-    Stop: _grpc.UnaryUnaryMultiCallable[_node_pb2.Empty, _node_pb2.ProcessInfo]
+    Describe: _grpc.UnaryUnaryMultiCallable[_common_pb2.Empty, _node_pb2.ProcessInfo]
+    Stop: _grpc.UnaryUnaryMultiCallable[_common_pb2.Empty, _node_pb2.ProcessInfo]
 
 @_typing.type_check_only
 class ProcessAsyncStub(ProcessStub):
     """The node's process, as opposed to its memories."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
-    Describe: _aio.UnaryUnaryMultiCallable[_node_pb2.Empty, _node_pb2.ProcessInfo]  # type: ignore[assignment]
-    Stop: _aio.UnaryUnaryMultiCallable[_node_pb2.Empty, _node_pb2.ProcessInfo]  # type: ignore[assignment]
+    Describe: _aio.UnaryUnaryMultiCallable[_common_pb2.Empty, _node_pb2.ProcessInfo]  # type: ignore[assignment]
+    Stop: _aio.UnaryUnaryMultiCallable[_common_pb2.Empty, _node_pb2.ProcessInfo]  # type: ignore[assignment]
 
 class ProcessServicer(metaclass=_abc_1.ABCMeta):
     """The node's process, as opposed to its memories."""
@@ -462,14 +543,14 @@ class ProcessServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
     def Describe(
         self,
-        request: _node_pb2.Empty,
+        request: _common_pb2.Empty,
         context: _ServicerContext,
     ) -> _typing.Union[_node_pb2.ProcessInfo, _abc.Awaitable[_node_pb2.ProcessInfo]]: ...
 
     @_abc_1.abstractmethod
     def Stop(
         self,
-        request: _node_pb2.Empty,
+        request: _common_pb2.Empty,
         context: _ServicerContext,
     ) -> _typing.Union[_node_pb2.ProcessInfo, _abc.Awaitable[_node_pb2.ProcessInfo]]: ...
 

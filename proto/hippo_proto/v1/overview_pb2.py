@@ -23,6 +23,30 @@ _sym_db = _symbol_database.Default()
 
 
 from hippo_proto.v1 import node_pb2 as hippo__proto_dot_v1_dot_node__pb2
+try:
+  hippo__proto_dot_v1_dot_common__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_common__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_common__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.common_pb2
+try:
+  hippo__proto_dot_v1_dot_continuity__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_continuity__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_continuity__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.continuity_pb2
+try:
+  hippo__proto_dot_v1_dot_lifecycle__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_lifecycle__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_lifecycle__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.lifecycle_pb2
+try:
+  hippo__proto_dot_v1_dot_memories__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_memories__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_memories__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.memories_pb2
+try:
+  hippo__proto_dot_v1_dot_recall__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_recall__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_recall__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.recall_pb2
+try:
+  hippo__proto_dot_v1_dot_sharing__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_sharing__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_sharing__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.sharing_pb2
 
 
 DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dhippo_proto/v1/overview.proto\x12\rhippo.node.v1\x1a\x19hippo_proto/v1/node.proto\";\n\rMappedProject\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07\x63ircles\x18\x03 \x03(\t\"<\n\x0cMappedCircle\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08personal\x18\x02 \x01(\x08\x12\x0c\n\x04role\x18\x03 \x01(\t\"h\n\x10\x43onfirmedPattern\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x03 \x01(\t\x12\x15\n\rconfirmations\x18\x04 \x01(\x05\x12\x10\n\x08wordings\x18\x05 \x01(\x05\"\xc6\x01\n\x07MeshMap\x12.\n\x08projects\x18\x01 \x03(\x0b\x32\x1c.hippo.node.v1.MappedProject\x12,\n\x07\x63ircles\x18\x02 \x03(\x0b\x32\x1b.hippo.node.v1.MappedCircle\x12*\n\x07members\x18\x03 \x03(\x0b\x32\x19.hippo.node.v1.PeerStatus\x12\x31\n\x08patterns\x18\x04 \x03(\x0b\x32\x1f.hippo.node.v1.ConfirmedPattern\"N\n\x0c\x44\x65liveredFix\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x11\n\tdelivered\x18\x03 \x01(\x03\x12\x0e\n\x06helped\x18\x04 \x01(\x03\"\xad\x01\n\x0bValueReport\x12\x11\n\tdelivered\x18\x01 \x01(\x03\x12\x0e\n\x06helped\x18\x02 \x01(\x03\x12\x14\n\x0c\x64id_not_help\x18\x03 \x01(\x03\x12\x0f\n\x07learned\x18\x04 \x01(\x03\x12(\n\x05hooks\x18\x05 \x03(\x0b\x32\x19.hippo.node.v1.HookStatus\x12*\n\x05\x66ixes\x18\x06 \x03(\x0b\x32\x1b.hippo.node.v1.DeliveredFix2z\n\x08Overview\x12\x33\n\x03Map\x12\x14.hippo.node.v1.Empty\x1a\x16.hippo.node.v1.MeshMap\x12\x39\n\x05Value\x12\x14.hippo.node.v1.Empty\x1a\x1a.hippo.node.v1.ValueReportb\x06proto3')

@@ -3,7 +3,7 @@
 import grpc
 import warnings
 
-from hippo_proto.v1 import node_pb2 as hippo__proto_dot_v1_dot_node__pb2
+from hippo_proto.v1 import common_pb2 as hippo__proto_dot_v1_dot_common__pb2
 from hippo_proto.v1 import overview_pb2 as hippo__proto_dot_v1_dot_overview__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
@@ -37,12 +37,12 @@ class OverviewStub:
         """
         self.Map = channel.unary_unary(
                 '/hippo.node.v1.Overview/Map',
-                request_serializer=hippo__proto_dot_v1_dot_node__pb2.Empty.SerializeToString,
+                request_serializer=hippo__proto_dot_v1_dot_common__pb2.Empty.SerializeToString,
                 response_deserializer=hippo__proto_dot_v1_dot_overview__pb2.MeshMap.FromString,
                 _registered_method=True)
         self.Value = channel.unary_unary(
                 '/hippo.node.v1.Overview/Value',
-                request_serializer=hippo__proto_dot_v1_dot_node__pb2.Empty.SerializeToString,
+                request_serializer=hippo__proto_dot_v1_dot_common__pb2.Empty.SerializeToString,
                 response_deserializer=hippo__proto_dot_v1_dot_overview__pb2.ValueReport.FromString,
                 _registered_method=True)
 
@@ -67,12 +67,12 @@ def add_OverviewServicer_to_server(servicer, server):
     rpc_method_handlers = {
             'Map': grpc.unary_unary_rpc_method_handler(
                     servicer.Map,
-                    request_deserializer=hippo__proto_dot_v1_dot_node__pb2.Empty.FromString,
+                    request_deserializer=hippo__proto_dot_v1_dot_common__pb2.Empty.FromString,
                     response_serializer=hippo__proto_dot_v1_dot_overview__pb2.MeshMap.SerializeToString,
             ),
             'Value': grpc.unary_unary_rpc_method_handler(
                     servicer.Value,
-                    request_deserializer=hippo__proto_dot_v1_dot_node__pb2.Empty.FromString,
+                    request_deserializer=hippo__proto_dot_v1_dot_common__pb2.Empty.FromString,
                     response_serializer=hippo__proto_dot_v1_dot_overview__pb2.ValueReport.SerializeToString,
             ),
     }
@@ -101,7 +101,7 @@ class Overview:
             request,
             target,
             '/hippo.node.v1.Overview/Map',
-            hippo__proto_dot_v1_dot_node__pb2.Empty.SerializeToString,
+            hippo__proto_dot_v1_dot_common__pb2.Empty.SerializeToString,
             hippo__proto_dot_v1_dot_overview__pb2.MeshMap.FromString,
             options,
             channel_credentials,
@@ -128,7 +128,7 @@ class Overview:
             request,
             target,
             '/hippo.node.v1.Overview/Value',
-            hippo__proto_dot_v1_dot_node__pb2.Empty.SerializeToString,
+            hippo__proto_dot_v1_dot_common__pb2.Empty.SerializeToString,
             hippo__proto_dot_v1_dot_overview__pb2.ValueReport.FromString,
             options,
             channel_credentials,

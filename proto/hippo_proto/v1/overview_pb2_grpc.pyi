@@ -5,7 +5,7 @@ The wider picture: where a project stands in the mesh, and what its memory has b
 
 from collections import abc as _abc
 from grpc import aio as _aio
-from hippo_proto.v1 import node_pb2 as _node_pb2
+from hippo_proto.v1 import common_pb2 as _common_pb2
 from hippo_proto.v1 import overview_pb2 as _overview_pb2
 import abc as _abc_1
 import grpc as _grpc
@@ -32,27 +32,27 @@ class OverviewStub:
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> OverviewAsyncStub: ...
-    Map: _grpc.UnaryUnaryMultiCallable[_node_pb2.Empty, _overview_pb2.MeshMap]
-    Value: _grpc.UnaryUnaryMultiCallable[_node_pb2.Empty, _overview_pb2.ValueReport]
+    Map: _grpc.UnaryUnaryMultiCallable[_common_pb2.Empty, _overview_pb2.MeshMap]
+    Value: _grpc.UnaryUnaryMultiCallable[_common_pb2.Empty, _overview_pb2.ValueReport]
 
 @_typing.type_check_only
 class OverviewAsyncStub(OverviewStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
-    Map: _aio.UnaryUnaryMultiCallable[_node_pb2.Empty, _overview_pb2.MeshMap]  # type: ignore[assignment]
-    Value: _aio.UnaryUnaryMultiCallable[_node_pb2.Empty, _overview_pb2.ValueReport]  # type: ignore[assignment]
+    Map: _aio.UnaryUnaryMultiCallable[_common_pb2.Empty, _overview_pb2.MeshMap]  # type: ignore[assignment]
+    Value: _aio.UnaryUnaryMultiCallable[_common_pb2.Empty, _overview_pb2.ValueReport]  # type: ignore[assignment]
 
 class OverviewServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
     def Map(
         self,
-        request: _node_pb2.Empty,
+        request: _common_pb2.Empty,
         context: _ServicerContext,
     ) -> _typing.Union[_overview_pb2.MeshMap, _abc.Awaitable[_overview_pb2.MeshMap]]: ...
 
     @_abc_1.abstractmethod
     def Value(
         self,
-        request: _node_pb2.Empty,
+        request: _common_pb2.Empty,
         context: _ServicerContext,
     ) -> _typing.Union[_overview_pb2.ValueReport, _abc.Awaitable[_overview_pb2.ValueReport]]: ...
 
