@@ -41,6 +41,13 @@ def detect(data: bytes, what: str) -> Decoded:
     return Decoded(str(found.unicode_markup), codecs.lookup(str(found.original_encoding)).name.replace("-", "_"))
 
 
+def decode(data: bytes) -> str:
+    """For a reader that must lose no name, whatever the bytes: Latin-1 fits any."""
+    from bs4.dammit import UnicodeDammit
+
+    return "" if data in _EMPTY else UnicodeDammit(data, user_encodings=["utf-8", "latin-1"]).unicode_markup or ""
+
+
 def visible(text: str) -> str:
     """For a person who must judge a text: every character that would not show is spelled out."""
     return "".join(char if char.isprintable() or char in "\t\n" else ascii(char)[1:-1] for char in text)

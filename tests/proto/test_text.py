@@ -3,7 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from hippo_proto.errors import InvalidInputError
-from hippo_proto.text import detect
+from hippo_proto.text import decode, detect
 
 TEXTS = st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff\ufffe"))
 
@@ -12,6 +12,11 @@ TEXTS = st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff\ufffe"
 @example("Run `a|b` with {x: [1]} é→", "utf-8")
 def test_valid_unicode_is_never_garbled(text, encoding):
     assert detect(text.encode(encoding), "It").text == text
+
+
+@given(st.binary())
+def test_any_bytes_can_be_decoded_without_losing_an_ascii_name(data):
+    assert "secret_host" in decode(b"secret_host " + data)
 
 
 def test_a_windows_code_page_is_read_and_a_cut_off_file_is_named():
