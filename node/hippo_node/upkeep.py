@@ -1,12 +1,12 @@
 """The node's background work, so that no write waits for a vector, a mirror or a download."""
 
-import logging
 import threading
 import time
 from contextlib import suppress
 
 from hippo_node.agents import opening
 from hippo_node.indexing import BATCH, indexes
+from hippo_node.logs import log_failure
 from hippo_node.services.preparing import Preparer
 from hippo_node.store import mirror
 from hippo_node.workspace import Workspace
@@ -17,8 +17,6 @@ SETTLE_SECONDS = 0.05  # lets a reply go out, and a burst of writes gather
 STEP_SECONDS = 1
 RETRY_SECONDS = 2
 DOWNLOAD_RETRY_SECONDS = 600
-
-log = logging.getLogger(__name__)
 
 
 class Upkeep:
@@ -52,7 +50,7 @@ class Upkeep:
                     pass
                 self._workspace.upkeep_error = ""
             except Exception as error:
-                log.exception("Background work failed")
+                log_failure("Background work", error)
                 self._workspace.upkeep_error = str(error) if isinstance(error, HippoError) else type(error).__name__
 
     def _step(self) -> bool:

@@ -73,8 +73,7 @@ def context(
 
 
 def worth_saying(found: Found, stack: Callable[[], frozenset[str]] | None) -> bool:
-    if not (found.match and found.match.confident):
-        return False
+    """Of a confident match. A global lesson must also be in good standing, and fit the project's stack."""
     if found.pattern is None:
         return True
     discredited = found.pattern.harmful or found.rivals or found.memory.strength < FADED
