@@ -25,7 +25,8 @@ _PATHS = {route.name: path for path, route in ROUTES.items()}
 class Project:
     """Every RPC is a method that takes the request's fields: `project.Recall(query="x")`.
 
-    `day` moves the clock by that many days, `session` names the agent's session, and `notices` gathers warnings.
+    `day` moves the clock by that many days, `session` names the agent's session, `metadata` goes with each request,
+    and `notices` gathers warnings.
     """
 
     def __init__(self, folder, home, model, files=None):
@@ -33,6 +34,7 @@ class Project:
         self.home = home / ".hippo" / "mesh"
         self.day = 0
         self.session = ""
+        self.metadata = {}
         self.notices = []
         self.service = Service(create_project(folder, self.home)[0], self.home, model)
         self.workspace = self.service.workspace
@@ -44,9 +46,8 @@ class Project:
 
         def call(**fields):
             metadata = {address.NOW_KEY: self.now.isoformat(), address.SESSION_KEY: self.session.encode()}
-            return whole(
-                self.service.answer(_PATHS[name], route.request(**fields), metadata, self.notices), route.reply
-            )
+            replies = self.service.answer(_PATHS[name], route.request(**fields), metadata | self.metadata, self.notices)
+            return whole(replies, route.reply)
 
         return call
 

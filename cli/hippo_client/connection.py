@@ -132,6 +132,7 @@ class Connection:
         return (
             (address.NOW_KEY, current_time().isoformat()),
             (address.BUILD_KEY, ".".join(map(str, build()))),
+            (address.CALL_KEY, os.urandom(8).hex()),
             (address.CHECKOUT_KEY, bytes(self._project.checkout)),
             (address.SESSION_KEY, os.fsencode(os.environ.get("HIPPO_SESSION_ID", "")[:256])),
         )

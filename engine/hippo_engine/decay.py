@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 HALF_LIFE_DAYS = 7.0
+DECISION_HALF_LIFE_DAYS = 90.0
 RETRIEVAL_BONUS_DAYS = 2.0
 LASTING_TAGS = frozenset({"error", "critical", "surprise"})
 FADED = 0.05

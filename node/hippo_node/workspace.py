@@ -1,5 +1,6 @@
 """All that one node has open, and the circumstances of one call."""
 
+import os
 import threading
 import time
 from contextlib import suppress
@@ -135,6 +136,7 @@ class Call:
     session: str = ""
     progress: Progress = lambda stage, done, total: None
     notices: list[str] = field(default_factory=list)
+    id: str = field(default_factory=lambda: os.urandom(8).hex())  # the same when a client sends the call again
 
     @property
     def store(self) -> Store:

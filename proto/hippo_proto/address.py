@@ -15,6 +15,7 @@ from hippo_proto.project import Project
 
 NOW_KEY = "hippo-now"
 BUILD_KEY = "hippo-build"
+CALL_KEY = "hippo-call"
 CHECKOUT_KEY = "hippo-checkout-bin"
 SESSION_KEY = "hippo-session-bin"
 NOTICE_KEY = "hippo-notice-bin"

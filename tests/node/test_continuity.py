@@ -2,6 +2,7 @@ import pytest
 
 from hippo_node.agents.events import Event
 from hippo_node.agents.handling import handle
+from hippo_proto.address import CALL_KEY
 from hippo_proto.errors import InvalidInputError, NotFoundError
 from tests.machines import files_holding
 
@@ -22,6 +23,23 @@ def test_work_left_in_one_tool_opens_the_context_of_the_next_for_a_week_of_use(p
     project.work(8)
     assert project.Context().text == ""
     assert project.GetContinuity().snapshot.task == "Port auth"
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("SaveSnapshot", {"task": "Port auth", "summary": "Half done", "next_step": "Test"}),
+        ("CreateHandoff", {"summary": "Login works"}),
+        ("LogEvent", {"session_id": "s1", "content": "Tests pass"}),
+    ],
+)
+def test_a_call_that_is_sent_again_adds_nothing(project, name, fields):
+    replies = []
+    for call in ("first", "first", "second"):
+        project.metadata = {CALL_KEY: call}
+        replies.append(getattr(project, name)(**fields))
+    assert replies[0] == replies[1]
+    assert [reply.id for reply in replies] == [1, 1, 2]
 
 
 def test_a_session_can_be_erased(project, tmp_path):
@@ -57,6 +75,13 @@ def test_a_decision_fades_slowly_and_gives_way_to_the_next(project):
     assert [decision.status for decision in project.ListDecisions().decisions] == ["closed", "superseded"]
     with pytest.raises(NotFoundError, match="no decision 9"):
         project.CloseDecision(id=9)
+
+
+def test_a_decision_that_is_superseded_as_a_memory_is_followed_by_a_decision(project):
+    first = project.Decide(text="Use MySQL for billing")
+    new = project.Supersede(id=first.memory_id, content="Use PostgreSQL for billing")
+    assert new.half_life_days == 90
+    assert [decision.memory_id for decision in project.ListDecisions(status="active").decisions] == [new.id]
 
 
 def test_erasing_a_session_takes_its_notes_and_its_prompts(project, tmp_path):

@@ -1,7 +1,9 @@
 import pytest
 
+from hippo_proto.address import CALL_KEY
 from hippo_proto.errors import InvalidInputError, NotFoundError
 from hippo_proto.settings import change_setting
+from tests.projects import PYTHON
 
 
 def test_strength_halves_in_seven_days_of_use_and_an_error_lasts_twice_as_long(project):
@@ -81,6 +83,27 @@ def test_an_exact_repeat_refreshes_the_memory_it_repeats(project):
     project.work(7)
     again = project.Remember(content="The linter runs on every push", tags=["lint"])
     assert (again.id, again.strength, again.tags) == (id, 1, ["ci", "lint"])
+    assert project.notices == [f"This was known already as {id}, which is at full strength again."]
+
+
+def test_an_outcome_that_is_sent_again_or_names_a_memory_twice_counts_once(make_project):
+    teacher, project = make_project("teacher", PYTHON), make_project("pupil", PYTHON)
+    teacher.publish()
+    own, wide = project.remember("The linter runs on every push"), project.remember("Be brief", user_wide=True)
+    ids = [own, wide, project.recalled("requests timeout")[0]]
+    for name in ("first", "first", "second"):
+        project.metadata = {CALL_KEY: name}
+        assert project.Outcome(good=True, ids=[*ids, own[:10]]).ids == ids
+    assert [project.get(id).outcome_positive for id in ids[:2]] == [2, 2]
+
+
+def test_what_is_outdated_here_stays_shared_and_the_user_is_told(make_project):
+    teacher, pupil = make_project("teacher", PYTHON), make_project("pupil", PYTHON)
+    id = teacher.publish()
+    teacher.Invalidate(pattern="requests")
+    assert f"Still shared: {id}" in teacher.notices[-1]
+    teacher.sleep()
+    assert pupil.recalled("requests timeout")
 
 
 def test_superseding_keeps_history(project):
@@ -99,7 +122,9 @@ def test_superseding_keeps_history(project):
 def test_an_id_may_be_any_prefix_that_only_one_memory_has(project):
     project.load({"id": "mem_aaaa01", "content": "First"}, {"id": "mem_aaaa02", "content": "Second"})
     project.load({"id": "mem_bbbb01", "content": "Third"})
-    assert project.get("mem_bbbb").content == "Third"
+    assert project.get("mem_bbbb").content == project.get("bbbb0").content == "Third"
+    with pytest.raises(NotFoundError, match="needs 4 digits"):
+        project.get("mem_bbb")
     with pytest.raises(InvalidInputError, match="More than one"):
         project.get("mem_aaaa")
     with pytest.raises(NotFoundError, match="mem_cccc"):

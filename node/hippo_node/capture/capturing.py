@@ -11,12 +11,12 @@ from datetime import datetime
 from typing import NamedTuple
 
 from hippo_engine.database import among
+from hippo_engine.decay import DECISION_HALF_LIFE_DAYS
 from hippo_engine.secrets import redact
 from hippo_node.capture.contrary import Bearing, bearing
 from hippo_node.capture.rules import find_rules
 from hippo_node.capture.summaries import find_notes
 from hippo_node.capture.transcripts import timed_turns
-from hippo_node.continuity import decisions
 from hippo_node.memory.admission import admit
 from hippo_node.memory.keeping import replace_with
 from hippo_node.memory.model import Memory, check_choice, new_memory
@@ -136,7 +136,7 @@ def _memory(said: _Said, now: datetime) -> Memory:
         min(said.at or now, now),
         tags=(said.kind, "captured"),
         pinned=is_rule,
-        half_life_days=decisions.HALF_LIFE_DAYS if said.kind == "decision" else None,
+        half_life_days=DECISION_HALF_LIFE_DAYS if said.kind == "decision" else None,
         source="capture",
         recorded_confidence="verified" if is_rule else "observed",
     )

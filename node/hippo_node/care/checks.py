@@ -93,6 +93,7 @@ def _rebuild_index(project: Project, home: Path) -> None:
         while page := tx.find(memories.c.doc > last, limit=PAGE):
             for memory in page:
                 tx.reindex(memory)
+            tx.flush()
             last = page[-1].doc
 
 

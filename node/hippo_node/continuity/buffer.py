@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from sqlalchemy import ColumnElement
 
-from hippo_node.memory.keeping import Changed, write_down
+from hippo_node.memory.keeping import write_down
 from hippo_node.memory.model import Memory, new_memory
+from hippo_node.memory.outcomes import Changed
 from hippo_node.memory.reading import MemoryList, check_limit
 from hippo_node.store.schema import is_buffered, memories
 from hippo_node.workspace import Call

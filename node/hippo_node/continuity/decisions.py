@@ -5,6 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement
 
+from hippo_engine.decay import DECISION_HALF_LIFE_DAYS
 from hippo_node.memory.keeping import replace_with, write_down
 from hippo_node.memory.model import check_choice, new_memory
 from hippo_node.memory.reading import check_limit
@@ -14,8 +15,6 @@ from hippo_node.store.schema import decisions
 from hippo_node.store.transaction import Transaction
 from hippo_node.workspace import Call
 from hippo_proto.errors import InvalidInputError, NotFoundError
-
-HALF_LIFE_DAYS = 90.0
 
 
 @dataclass(frozen=True)
@@ -37,10 +36,17 @@ def decide(call: Call, *, text: str, context: str = "", supersedes: str | None =
     if not text.strip():
         raise InvalidInputError("The decision is empty. Say what was decided.")
     content = f"{text.strip()}\nContext: {context.strip()}" if context.strip() else text
-    traits = {"layer": "semantic", "tags": ("decision",), "source": "decision", "half_life_days": HALF_LIFE_DAYS}
+    memory = new_memory(
+        content,
+        call.now,
+        layer="semantic",
+        tags=("decision",),
+        source="decision",
+        half_life_days=DECISION_HALF_LIFE_DAYS,
+    )
     call.count_as_use()
     with call.store.write(call.now) as tx:
-        memory = write_down(call, tx, new_memory(content, call.now, **traits))
+        memory = write_down(call, tx, memory)
         tx.add_missing(decisions, [{"doc": memory.doc}])
         if supersedes:
             old = _get(tx, int(supersedes)).memory_id if supersedes.isdecimal() and len(supersedes) < 10 else supersedes

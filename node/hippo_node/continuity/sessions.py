@@ -55,8 +55,9 @@ def save_snapshot(
     }
     call.count_as_use()
     with call.store.write(call.now) as tx:
-        _end_snapshot(tx, "superseded")
-        return _append(tx, snapshots, values | {"status": "active", "updated_at": call.now})
+        snapshot = _append(call, tx, snapshots, values | {"status": "active", "updated_at": call.now})
+        _end_snapshot(tx, "superseded", snapshots.c.id < snapshot.id)
+        return snapshot
 
 
 def create_handoff(
@@ -78,7 +79,7 @@ def create_handoff(
     }
     call.count_as_use()
     with call.store.write(call.now) as tx:
-        return _append(tx, handoffs, values)
+        return _append(call, tx, handoffs, values)
 
 
 def log_event(
@@ -96,7 +97,7 @@ def log_event(
     }
     call.count_as_use()
     with call.store.write(call.now) as tx:
-        return _append(tx, session_events, values)
+        return _append(call, tx, session_events, values)
 
 
 def get_continuity(
@@ -170,9 +171,11 @@ def _newest(tx: Transaction, table: Table, limit: int, *where: ColumnElement[boo
     return tx.sql.execute(table.select().where(*where).order_by(*order).limit(limit)).all()
 
 
-def _append(tx: Transaction, table: Table, values: Mapping[str, object]) -> Row[Any]:
-    return tx.sql.execute(table.insert().values(**values, created_at=tx.now).returning(table)).one()
+def _append(call: Call, tx: Transaction, table: Table, values: Mapping[str, object]) -> Row[Any]:
+    id = tx.once(call.id, lambda: tx.sql.execute(table.insert().values(**values, created_at=tx.now)).lastrowid)
+    return tx.sql.execute(table.select().where(table.c.id == id)).one()
 
 
-def _end_snapshot(tx: Transaction, status: str) -> int:
-    return tx.sql.execute(snapshots.update().where(_IS_ACTIVE).values(status=status, updated_at=tx.now)).rowcount
+def _end_snapshot(tx: Transaction, status: str, *where: ColumnElement[bool]) -> int:
+    ending = snapshots.update().where(_IS_ACTIVE, *where).values(status=status, updated_at=tx.now)
+    return tx.sql.execute(ending).rowcount

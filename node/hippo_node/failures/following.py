@@ -12,8 +12,8 @@ from hippo_node.failures.lessons import lesson_of, was_ignored
 from hippo_node.failures.shell import Command, CommandLine, read_command_line
 from hippo_node.failures.symptom import Symptom, read_symptom
 from hippo_node.memory.admission import Cleaner, admit
-from hippo_node.memory.keeping import outcome
 from hippo_node.memory.model import Memory, union
+from hippo_node.memory.outcomes import outcome
 from hippo_node.recall.finder import record_retrieval
 from hippo_node.recall.ranking import Found
 from hippo_node.workspace import Call

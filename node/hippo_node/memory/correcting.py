@@ -70,6 +70,9 @@ def invalidate(
         if not dry_run:
             tx.save(*changed)
             tx.audit("revalidate" if undo_commit else "invalidate", [memory.id for memory in changed])
+        # What is outdated here may still hold elsewhere, and a retraction would cost it its confirmations for good.
+        if shared := tx.still_shared(memory.id for memory in changed if memory.invalidated_by):
+            call.notice(f"Still shared: {', '.join(shared[:20])}. If one is wrong elsewhere too, `hippo unshare` it.")
     return MemoryList(changed)
 
 

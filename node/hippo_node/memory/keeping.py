@@ -1,23 +1,17 @@
-"""Use cases that add memories or change their standing: remember, pin, restore, promote, supersede, outcome."""
+"""Use cases that add memories or change their standing: remember, pin, restore, promote and supersede."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from hippo_engine.decay import DECISION_HALF_LIFE_DAYS
 from hippo_node.memory.admission import admit
 from hippo_node.memory.model import Memory, new_lesson_id, new_memory, union
 from hippo_node.memory.retiring import derived_from, remove, retire
 from hippo_node.sharing.retraction import promise_retraction, sign_retractions
 from hippo_node.store import mirror
-from hippo_node.store.schema import UNCOMPARED, conflicts, departures
-from hippo_node.store.transaction import Transaction, no_such_memory
+from hippo_node.store.schema import UNCOMPARED, conflicts, decisions
+from hippo_node.store.transaction import Transaction
 from hippo_node.workspace import Call
 from hippo_proto.errors import InvalidInputError
-
-LAST_RETRIEVAL = "last_retrieval"
-
-
-@dataclass(frozen=True)
-class Changed:
-    ids: list[str]
 
 
 def remember(
@@ -33,11 +27,13 @@ def remember(
     tags = union(tags, ["error"] if error else [])
     memory = new_memory(content, call.now, tags=tags, recorded_confidence=confidence, **given)
     with call.store_for(user_wide).write(call.now) as tx:
-        is_local, memory = memory.declared == "local", write_down(call, tx, memory)
-        if is_local and tx.count(departures, departures.c.id == memory.id, departures.c.retracted.is_(None)):
-            call.notice(f"This was shared before it was marked as local. Run `hippo unshare {memory.id}`.")
+        stored = write_down(call, tx, memory)
+        if stored.id != memory.id:
+            call.notice(f"This was known already as {stored.id}, which is at full strength again.")
+        if memory.declared == "local" and tx.still_shared([stored.id]):
+            call.notice(f"This was shared before it was marked as local. Run `hippo unshare {stored.id}`.")
     call.count_as_use()
-    return memory
+    return stored
 
 
 def write_down(call: Call, tx: Transaction, memory: Memory) -> Memory:
@@ -114,10 +110,14 @@ def supersede(
         old = tx.get(old.id)
         kept = {name: getattr(old, name) for name in ("scope", "owner", "kind", "declared")}
         kept["consent"] = "withheld" if old.consent == "withheld" else None  # the others were about the old text
+        if is_decision := tx.count(decisions, decisions.c.doc == old.doc):
+            kept |= {"source": old.source, "half_life_days": DECISION_HALF_LIFE_DAYS}
         new = new_memory(
             content, call.now, tags=tags or old.tags, pinned=pinned or old.pinned, layer=layer or old.layer, **kept
         )
         new = write_down(call, tx, new)
+        if is_decision:
+            tx.add_missing(decisions, [{"doc": new.doc}])
         replace_with(tx, old, new)
     sign_retractions(call, store)
     call.count_as_use()
@@ -131,25 +131,3 @@ def replace_with(tx: Transaction, old: Memory, new: Memory) -> None:
         raise InvalidInputError(f"{old.id} already says exactly that. Give the new wording.")
     retire(tx, old, by=new.id)
     tx.audit("supersede", [old.id], f"by {new.id}")
-
-
-def outcome(call: Call, *, good: bool, ids: tuple[str, ...]) -> Changed:
-    named = bool(ids)
-    if not named:
-        with call.store.read(call.now) as tx:
-            ids = tx.noted(LAST_RETRIEVAL) or ()
-    own = {id: call.locate(id) for id in ids}
-    lessons = {id: call.reader().pattern(id) for id, found in own.items() if not found}
-    if named and (unknown := [id for id, pattern in lessons.items() if not pattern]):
-        raise no_such_memory(unknown[0])
-    changed = []
-    for store, memory in filter(None, own.values()):
-        with store.write(call.now) as tx:
-            tx.save(tx.get(memory.id).judged(good))
-            tx.audit("outcome", [memory.id], "good" if good else "bad")
-        changed.append(memory.id)
-    for pattern in filter(None, lessons.values()):
-        call.reader().judge(pattern, good=good, vote=call.store.settings.share)
-        changed.append(pattern.shown.id)
-    call.count_as_use()
-    return Changed(changed)

@@ -12,9 +12,9 @@ from hippo_engine.database import among
 from hippo_engine.search import Match, Source, search
 from hippo_node.indexing import index_the_latest
 from hippo_node.memory.conflicts import open_conflicts
-from hippo_node.memory.keeping import LAST_RETRIEVAL
 from hippo_node.memory.lessons import as_memory
 from hippo_node.memory.model import LAYERS, check_choice
+from hippo_node.memory.outcomes import LAST_RETRIEVAL
 from hippo_node.recall.ranking import Found, best_first, rank, scored
 from hippo_node.store.schema import belongs_in, is_active, is_lasting, is_public, memories
 from hippo_node.store.transaction import Transaction
@@ -94,7 +94,7 @@ class Finder:
 
     def rules(self) -> list[Found]:
         """What is pinned here, by the user, or by the user on another machine."""
-        found = self._chosen(memories.c.pinned.expression, limit=MAX_RULES)
+        found = self._chosen(memories.c.pinned.expression, limit=MAX_RULES, by="doc")  # the order of their index
         if self._reader:
             theirs = filter(None, map(self._without_own, self._reader.rules()))
             found += [_as_found(pattern, None) for pattern in theirs if not pattern.harmful]

@@ -13,7 +13,7 @@ from hippo_node.continuity import buffer, decisions, sessions
 from hippo_node.failures import routes as failures
 from hippo_node.importers import importing
 from hippo_node.importers import routes as imports
-from hippo_node.memory import conflicts, correcting, forgetting, junk, keeping, reading
+from hippo_node.memory import conflicts, correcting, forgetting, junk, keeping, outcomes, reading
 from hippo_node.recall import context, recall
 from hippo_node.sharing import review, sharing
 from hippo_node.sleep import learning, sleep
@@ -32,7 +32,7 @@ _NODE: dict[str, UseCase] = {
     "FindJunk": junk.find_junk,
     "Recall": recall.recall,
     "Context": context.context,
-    "Outcome": keeping.outcome,
+    "Outcome": outcomes.outcome,
     "Pin": keeping.pin,
     "Restore": keeping.restore,
     "Promote": keeping.promote,

@@ -62,7 +62,9 @@ class Service:
         check_size("session id", session, MAX_LABEL_BYTES)
         if not self.workspace.store.adopted:
             notices.append(NOT_ADOPTED)
-        return Call(self.workspace, now, checkout, session, notices=notices)
+        call = Call(self.workspace, now, checkout, session, notices=notices)
+        call.id = metadata.get(address.CALL_KEY, call.id)
+        return call
 
 
 def _run(route: Route, request: Message, call: Call, send: Callable[[Message], None]) -> None:

@@ -63,7 +63,9 @@ class Store:
     @contextmanager
     def write(self, now: datetime) -> Iterator[Transaction]:
         with self.db.write() as connection:
-            yield Transaction(connection, self.index, now, self.settings.decay, self.adopted)
+            tx = Transaction(connection, self.index, now, self.settings.decay, self.adopted)
+            yield tx
+            tx.flush()
 
     def batches(
         self, now: datetime, where: ColumnElement[bool], progress: Progress, stage: str, size: int = 200

@@ -2,11 +2,11 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, func, select
 from sqlalchemy.dialects.sqlite import insert
@@ -16,24 +16,39 @@ from hippo_engine.decay import Calendar
 from hippo_engine.search import SearchIndex
 from hippo_engine.use_days import calendar
 from hippo_node.memory.model import Memory
-from hippo_node.store.schema import audit, lineage, memories, meta, mirror_queue
+from hippo_node.store.schema import audit, departures, lineage, memories, meta, mirror_queue
 from hippo_proto.errors import InvalidInputError, NotFoundError
 
+T = TypeVar("T")
+
 MIRROR_PAGE_SIZE = 100
+MIN_PREFIX_DIGITS = 4
+RECENT_CALLS = 64
 _DAY_SECONDS = 86_400
 _FIELDS = tuple(field.name for field in fields(Memory))
 _FIXED = ("doc", "id", "content", "parents")
 _SELECT = select(*(memories.c[name] for name in _FIELDS), memories.c.idle_since)
+_INSERT = memories.insert()
 _UPDATE = memories.update().where(memories.c.doc == bindparam("row"))
 
 
 class Transaction:
+    """Work for the search index and the mirror is gathered until `flush`, since FTS5 is slow one row at a time."""
+
     def __init__(self, connection: Connection, index: SearchIndex, now: datetime, decay: str, adopted: bool) -> None:
         self.sql = connection
-        self.index = index
         self.now = now
         self.decay = decay
         self.adopted = adopted  # whether the store's text may reach an agent unasked
+        self._index = index
+        self._unindexed: dict[int, str] = {}
+        self._unmirrored_pages: set[int] = set()
+
+    @property
+    def index(self) -> SearchIndex:
+        """With all that this transaction has written."""
+        self.flush()
+        return self._index
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -54,15 +69,16 @@ class Transaction:
         return self.find(among(memories.c.id, ids))
 
     def lookup(self, id: str) -> Memory | None:
-        """By its id, or by a prefix that no other id has."""
-        found = self.find(memories.c.id.between(id, f"{id}~"), order=[memories.c.id], limit=2)
-        if found and found[0].id == id:
+        """By its id, or by a start that no other id has, with or without the `mem_` or `sem_`."""
+        if found := self.by_id([id]):
             return found[0]
-        if not found or len(id.partition("_")[2]) < 4:  # too short to be meant as a prefix
+        if _is_too_short(id):
             return None
+        for start in [id] if "_" in id else [f"mem_{id}", f"sem_{id}"]:
+            found += self.find(memories.c.id.between(start, f"{start}~"), order=[memories.c.id], limit=2)
         if len(found) > 1:
             raise InvalidInputError(f"More than one memory's id starts with {id}. Give more of it.")
-        return found[0]
+        return found[0] if found else None
 
     def get(self, id: str) -> Memory:
         if memory := self.lookup(id):
@@ -76,11 +92,14 @@ class Transaction:
     def folded_into(self, ids: Iterable[str]) -> list[Memory]:
         """The duplicates that these stand for, and those that they stood for in turn."""
         found: dict[str, Memory] = {}
-        while ids := [
-            m.id for m in self.find(among(memories.c.superseded_by, ids), memories.c.folded) if m.id not in found
-        ]:
-            found |= {memory.id: memory for memory in self.by_id(ids)}
+        while duplicates := self.find(among(memories.c.superseded_by, ids), memories.c.folded):
+            ids = [memory.id for memory in duplicates if memory.id not in found]  # imported ones may form a circle
+            found |= {memory.id: memory for memory in duplicates}
         return list(found.values())
+
+    def still_shared(self, ids: Iterable[str]) -> list[str]:
+        standing = select(departures.c.id).distinct().where(among(departures.c.id, ids)).filter_by(retracted=None)
+        return list(self.sql.scalars(standing))
 
     def count(self, table: Table, *where: ColumnElement[bool]) -> int:
         return self.sql.scalar(select(func.count()).select_from(table).where(*where)) or 0
@@ -88,7 +107,7 @@ class Transaction:
     def insert(self, memory: Memory) -> Memory:
         """For the write path alone: see `hippo_node.memory.admission`."""
         values = self._values(memory) | {name: getattr(memory, name) for name in _FIXED if name != "doc"}
-        doc = self.sql.execute(memories.insert(), values | {"digest": digest(memory.content)}).lastrowid
+        doc = self.sql.execute(_INSERT, values | {"digest": digest(memory.content)}).lastrowid
         memory = replace(memory, doc=doc)
         self.add_missing(lineage, [{"parent": parent, "child": doc} for parent in memory.parents])
         self.reindex(memory)
@@ -114,10 +133,15 @@ class Transaction:
         self.remirror(docs)
 
     def reindex(self, memory: Memory) -> None:
-        self.index.add(self.sql, [(memory.doc, "\n".join((memory.content, *memory.tags, memory.error_signature)))])
+        self._unindexed[memory.doc] = "\n".join((memory.content, *memory.tags, memory.error_signature))
 
     def remirror(self, docs: Iterable[int]) -> None:
-        self.add_missing(mirror_queue, [{"page": page} for page in {doc // MIRROR_PAGE_SIZE for doc in docs}])
+        self._unmirrored_pages.update(doc // MIRROR_PAGE_SIZE for doc in docs)
+
+    def flush(self) -> None:
+        self._index.add(self.sql, list(self._unindexed.items()))
+        self.add_missing(mirror_queue, [{"page": page} for page in self._unmirrored_pages])
+        self._unindexed, self._unmirrored_pages = {}, set()
 
     def add_missing(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
         if rows:
@@ -132,6 +156,14 @@ class Transaction:
 
     def note(self, key: str, value: object) -> None:
         self.sql.execute(insert(meta).prefix_with("OR REPLACE"), {"key": key, "value": value})
+
+    def once(self, key: str, work: Callable[[], T]) -> T:
+        """For work that adds up. A client sends a call again if the node dies, and it may have been committed."""
+        done: dict[str, T] = self.noted("recent_calls") or {}
+        if key not in done:
+            done[key] = work()
+            self.note("recent_calls", dict(list(done.items())[-RECENT_CALLS:]))
+        return done[key]
 
     def _memory(self, row: Row[*tuple[Any, ...]]) -> Memory:
         values = dict(zip(_FIELDS, row, strict=False))
@@ -156,4 +188,9 @@ def digest(text: str) -> str:
 
 
 def no_such_memory(id: str) -> NotFoundError:
-    return NotFoundError(f"No memory has the id {id[:80]!r}. `hippo list` and `hippo recall` show ids.")
+    advice = f" The start of an id needs {MIN_PREFIX_DIGITS} digits." if _is_too_short(id) else ""
+    return NotFoundError(f"No memory has the id {id[:80]!r}.{advice} `hippo list` and `hippo recall` show ids.")
+
+
+def _is_too_short(id: str) -> bool:
+    return len(id.split("_", 1)[-1]) < MIN_PREFIX_DIGITS

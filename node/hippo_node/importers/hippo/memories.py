@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from hippo_engine import decay
-from hippo_node.continuity.decisions import HALF_LIFE_DAYS
+from hippo_engine.decay import DECISION_HALF_LIFE_DAYS
 from hippo_node.importers.hippo.database import Database, Row
 from hippo_node.memory.model import Memory, new_memory, union
 from hippo_node.store.schema import ORIGIN_SCOPE
@@ -102,7 +102,7 @@ def memory_of_decision(decision: Row, facts: Facts) -> Memory:
         layer="semantic",
         tags=("decision",),
         source="decision",
-        half_life_days=HALF_LIFE_DAYS,
+        half_life_days=DECISION_HALF_LIFE_DAYS,
         scope=facts.scope(decision, None),
     )
     return _as_decided(memory, decision, facts)
