@@ -14,8 +14,10 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from hippo_peer.circles.cards import own_card
 from hippo_peer.library.erasure import finish_erasure
 from hippo_peer.machine import Machine
+from hippo_peer.serving.calls import Calls
 from hippo_peer.serving.service import DEFAULT_QUOTA_MIB, PeerService
-from hippo_peer.serving.telemetry import Metrics, Outcomes, describe, log_to_stderr
+from hippo_peer.serving.strangers import Strangers
+from hippo_peer.serving.telemetry import Metrics, describe, log_to_stderr
 from hippo_peer.sync.wire import MESSAGE_LIMITS, checked_address
 from hippo_proto.errors import HippoError, StoreError, UnavailableError
 from hippo_proto.v1.peer_pb2_grpc import add_PeerServicer_to_server
@@ -41,7 +43,7 @@ def listening(
 ) -> Iterator[health.HealthServicer]:
     server = grpc.server(
         ThreadPoolExecutor(WORKERS),
-        interceptors=[Outcomes(metrics)],
+        interceptors=[Calls(Strangers(), metrics)],
         options=[*MESSAGE_LIMITS, ("grpc.so_reuseport", False)],  # or a second server would silently share the port
         maximum_concurrent_rpcs=MAX_WAITING_CALLS,
     )

@@ -1,6 +1,7 @@
 """The peer service over real gRPC and TLS, with callers and servers that misbehave."""
 
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -9,6 +10,7 @@ from hippo_peer.circles.cards import own_card, update_card
 from hippo_peer.library.library import Library
 from hippo_peer.records.bodies import Grant, Profile, Role
 from hippo_peer.records.envelope import seal
+from hippo_peer.serving import server, strangers
 from hippo_peer.serving.server import listening
 from hippo_peer.serving.service import PeerService
 from hippo_peer.store.log import Page
@@ -92,6 +94,39 @@ def test_a_stranger_gets_nothing_and_leaves_nothing(team, stub, peer):
     with pytest.raises(RefusedError):
         RemoteReplica(stub, greet(stub, hub.address)).offer([])
     assert hub.store.version() == before
+
+
+@pytest.mark.parametrize(("attempt", "allowed"), [("greeting", 20), ("login", 2), ("token", 2)])
+def test_an_address_that_keeps_failing_is_refused_for_the_minute(peer, monkeypatch, caplog, attempt, allowed):
+    now = [0]
+    monkeypatch.setattr(strangers, "ATTEMPTS_A_MINUTE", 20)
+    monkeypatch.setattr(server, "Strangers", lambda: strangers.Strangers(lambda: now[0]))
+    hub = peer("hub").found().serve()
+    with client.dial(hub.address, certificate(hub)) as stub:
+        attempts = {
+            "greeting": lambda: greet(stub, hub.address),
+            "login": lambda: log_in(stub, hub, hub, challenge=b"made up"),
+            "token": RemoteReplica(stub, b"made up").marks,
+        }
+        *_, member = (log_in(stub, hub, hub) for _ in range(25))  # members do not use the limit up
+        for _ in range(allowed):
+            with suppress(RefusedError):
+                attempts[attempt]()
+        caplog.clear()
+        with pytest.raises(LimitError, match="refused calls a minute"):
+            greet(stub, hub.address)
+        assert not caplog.records
+        assert member.offer([]).ids
+        now[0] += 60
+        assert log_in(stub, hub, hub).offer([]).ids
+
+
+def test_the_rate_limit_is_for_an_address_and_for_a_whole_ipv6_network():
+    limit = strangers.Strangers(lambda: 0)
+    for caller in ("ipv4:192.0.2.1:5000", "ipv6:%5B2001:db8::1%5D:5000") * 60:
+        limit.refused(caller)
+    assert all(map(limit.is_over_limit, ["ipv4:192.0.2.1:5001", "ipv6:%5B2001:db8::2%5D:1"]))
+    assert not any(map(limit.is_over_limit, ["ipv4:192.0.2.2:5000", "ipv6:%5Bfe80::1%25eth0%5D:5000"]))
 
 
 def test_a_challenge_serves_once_and_only_for_this_certificate(team, stub):
