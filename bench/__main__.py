@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from bench import commands, global_store, hook, imports, other, plot, sync
+from bench import commands, global_store, growth, hook, imports, other, plot, sync
 from bench.stores import Stores
 from bench.timing import Row
 
@@ -24,6 +24,7 @@ def own_parts(curves: plot.Curves) -> dict[str, Part]:
         "sleep": partial(commands.sleep, curves=curves),
         "idle": commands.idle,
         "global": global_store.large,
+        "growth": growth.run,
         "imports": imports.run,
         "sync": lambda stores, sizes: sync.run(quick=sizes != SIZES),
     }

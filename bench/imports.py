@@ -3,17 +3,16 @@
 import json
 import random
 import subprocess
-import tempfile
 import time
 import zipfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from bench.processes import megabytes, node_pid
+from bench.growth import empty_project
+from bench.processes import megabytes, node_pid, reset_peak
 from bench.stores import Stores
 from bench.timing import Row, ratio
-from tests.machines import HIPPO, Machine, Shell
+from tests.machines import HIPPO, Shell
 
 EXPORT_BYTES_PER_ROW = 10_000  # so 1 GB goes with the largest store of 100,000
 TURNS = 20
@@ -27,11 +26,10 @@ def run(stores: Stores, sizes: list[int]) -> Iterator[Row]:
 
 
 def _chat_export(texts: list[str], size: int) -> Iterator[Row]:
-    with _empty_project() as project:
+    with empty_project() as project:
         conversations = _write_export(project.folder / "export.zip", texts, size)
         pid = node_pid(project)
-        Path(f"/proc/{pid}/clear_refs").write_text("5")  # Linux starts the peak again from now
-        before = megabytes(pid, "VmHWM")
+        before = reset_peak(pid)
         seconds, report = _timed_import(project, "export.zip")
         extra = megabytes(pid, "VmHWM") - before
     assert report["imported"] >= conversations and not report["failed"], report
@@ -41,21 +39,11 @@ def _chat_export(texts: list[str], size: int) -> Iterator[Row]:
 
 
 def _row_seconds(texts: list[str]) -> float:
-    with _empty_project() as project:
+    with empty_project() as project:
         (project.folder / "rows.jsonl").write_text("".join(json.dumps({"content": text}) + "\n" for text in texts))
         seconds, report = _timed_import(project, "rows.jsonl")
     assert report["imported"] + report["skipped"] == len(texts), report
     return seconds
-
-
-@contextmanager
-def _empty_project() -> Iterator[Shell]:
-    """With its node running and the model loaded, so that neither counts as the import's."""
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
-        project = Machine(Path(folder, "home"), cleanup, {}).project("app")
-        project.run("remember", "The model is loaded.")
-        project.run("embed")
-        yield project
 
 
 def _timed_import(project: Shell, name: str) -> tuple[float, dict[str, int]]:

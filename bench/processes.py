@@ -1,5 +1,8 @@
-"""What a process uses, from Linux's /proc."""
+"""What another process uses, on Linux."""
 
+import ctypes
+import os
+import time
 from pathlib import Path
 
 from tests.machines import Shell
@@ -17,6 +20,15 @@ def megabytes(pid: int, kind: str) -> float:
     return sum(int(line.split()[1]) for line in lines if line.startswith(f"{kind}:")) * 1024 / 1e6
 
 
+def reset_peak(pid: int) -> float:
+    """Start the peak again from now, and return it."""
+    Path(f"/proc/{pid}/clear_refs").write_text("5")
+    return megabytes(pid, "VmHWM")
+
+
 def cpu_seconds(pid: int) -> float:
-    threads = Path(f"/proc/{pid}/task").iterdir()
-    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+    """To the nanosecond, and with the threads that have ended."""
+    clock = ctypes.c_int()
+    if error := ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)):
+        raise OSError(error, os.strerror(error))
+    return time.clock_gettime(clock.value)
