@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -8,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from hippo_node.profile import Profiler, names, sources, tree
+from hippo_node.profile import Profiler, cache, names, sources, tree
 from hippo_node.profile.names import Kind
 from hippo_node.profile.spelling import key
+from hippo_proto.errors import UnavailableError
 from tests.machines import files_holding, git, make_repository
 
 PYPROJECT = '[project]\nname = "zorbpay"\ndependencies = ["Django>=5", "psycopg[binary]"]\n'
@@ -18,6 +18,10 @@ PYPROJECT = '[project]\nname = "zorbpay"\ndependencies = ["Django>=5", "psycopg[
 
 def kinds(profile, name):
     return {kind for _, kind in profile.names.find(np.array([names.digest(key(name))], np.uint64))}
+
+
+def entries(profile):
+    return profile.names.entries.tobytes()
 
 
 def write(root, files):
@@ -262,24 +266,41 @@ def test_only_what_changed_is_read_again_even_after_a_restart(root, profiler, tm
     scanned, scan = [], sources.names_in
     monkeypatch.setattr(sources, "names_in", lambda path, text: scanned.append(path) or scan(path, text))
     write(root, {"app/books.py": "class ZorbLedger: pass\n"})
-    assert Profiler(root, tmp_path / "cache").current().fingerprint == first.fingerprint
+    assert entries(Profiler(root, tmp_path / "cache").current()) == entries(first)
     assert scanned == ["app/books.py"]
 
 
 def test_a_renamed_symbol_stays_private(root, profiler):
-    first = profiler.current()
+    profiler.current()
     write(root, {"app/books.py": "class QuibJournal: ...\n"})
     second = profiler.current()
     assert kinds(second, "ZorbLedger") == kinds(second, "QuibJournal") == {Kind.SYMBOL}
-    assert second.fingerprint != first.fingerprint
 
 
-def test_the_saved_profile_needs_no_tree_and_holds_no_symbol_in_the_clear(root, profiler, tmp_path):
-    assert Profiler.cached(tmp_path / "cache") is None
-    profile = profiler.current()
-    shutil.rmtree(root)
-    saved = Profiler.cached(tmp_path / "cache")
-    assert (saved.name, saved.paths, saved.fingerprint) == ("billing", profile.paths, profile.fingerprint)
+def test_another_edition_reads_every_file_again_and_keeps_the_old_names(root, profiler, tmp_path, monkeypatch):
+    profiler.current()
+    write(root, {"app/books.py": ""})
+    monkeypatch.setattr(cache, "FORMAT", cache.FORMAT + 1)
+    monkeypatch.setattr("hippo_node.profile.profiler.FILES_PER_REPORT", 1)
+    reports = []
+    assert kinds(Profiler(root, tmp_path / "cache").current(lambda *report: reports.append(report)), "ZorbLedger")
+    assert reports[-1] == ("Reading the project's names", 3, 3)
+
+
+def test_a_scan_that_is_cut_short_goes_on_where_it_stopped(profiler, monkeypatch):
+    def leave(*_):
+        raise UnavailableError("The caller has gone.")
+
+    monkeypatch.setattr("hippo_node.profile.profiler.FILES_PER_REPORT", 1)
+    with pytest.raises(UnavailableError):
+        profiler.current(leave)
+    left = set()
+    assert kinds(profiler.current(lambda stage, done, total: left.add(total)), "ZorbLedger")
+    assert left == {2}
+
+
+def test_the_cache_holds_no_symbol_in_the_clear(profiler, tmp_path):
+    assert kinds(profiler.current(), "ZorbLedger")
     assert not files_holding(tmp_path / "cache", "ZorbLedger")
 
 
@@ -287,8 +308,7 @@ def test_the_saved_profile_needs_no_tree_and_holds_no_symbol_in_the_clear(root, 
 def test_a_damaged_cache_is_never_trusted(root, profiler, tmp_path, damage):
     first, file = profiler.current(), tmp_path / "cache" / "profile.bin"
     file.write_bytes(damage(file.read_bytes()))
-    assert Profiler.cached(file.parent) is None
-    assert Profiler(root, file.parent).current().fingerprint == first.fingerprint
+    assert entries(Profiler(root, file.parent).current()) == entries(first)
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(root):
@@ -325,11 +345,11 @@ def test_the_stack_follows_the_manifests_without_a_scan(root, profiler, tmp_path
     assert "tokio" in profiler.stack()
     monkeypatch.setattr(tree, "list_files", None)
     assert "tokio" in profiler.stack()
-    assert Profiler.cached(tmp_path / "cache") is None
+    assert not (tmp_path / "cache").exists()
 
 
 def test_profilers_that_share_a_cache_agree(root, profiler, tmp_path):
     profilers = [profiler, Profiler(root, tmp_path / "cache")] * 3
     with ThreadPoolExecutor(6) as pool:
-        fingerprints = set(pool.map(lambda each: each.current().fingerprint, profilers))
-    assert fingerprints == {Profiler.cached(tmp_path / "cache").fingerprint}
+        found = set(pool.map(lambda each: entries(each.current()), profilers))
+    assert found == {entries(Profiler(root, tmp_path / "alone").current())}

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from xml.etree import ElementTree
 
-from hippo_node.profile.tree import decode
+from hippo_proto.text import decode
 
 MAX_MANIFEST_BYTES = 1024**2
 

@@ -1,9 +1,8 @@
 """A project's private names: which of its names count, and the compact index that the gate looks them up in."""
 
 import ipaddress
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from functools import lru_cache
 from hashlib import blake2b
 from itertools import pairwise
 
@@ -75,10 +74,6 @@ def digest(name_key: str) -> int:
     return int.from_bytes(blake2b(name_key[:KEY_LENGTH].encode(), digest_size=8).digest()) & ~_KIND_BITS
 
 
-def entries(names: Iterable[Name]) -> set[int]:
-    return {digest(name_key) | kind for name_key, kind in names}
-
-
 def of_project(name: str) -> Iterator[Name]:
     """A project or its owner. Being a known word does not make it public: many code names are."""
     words = pieces(name)
@@ -102,10 +97,12 @@ def of_person(name: str) -> Iterator[Name]:
 def of_identifier(name: str, kind: Kind = Kind.SYMBOL) -> Iterator[Name]:
     words = pieces(name)
     whole = "".join(words)
-    if len(whole) < _SHORTEST_NAME or (_is_known(whole) if len(words) == 1 else is_widespread(whole)):
+    if len(whole) < _SHORTEST_NAME or (is_public_word(whole) if len(words) == 1 else is_widespread(whole)):
         return
     yield whole, kind
-    yield from ((word, Kind.WORD) for word in words if len(word) >= _SHORTEST_WORD and not _is_known(word))
+    for word in words:
+        if len(word) >= _SHORTEST_WORD and not is_public_word(word):
+            yield word, Kind.WORD
 
 
 def of_path(parts: Sequence[str]) -> Iterator[Name]:
@@ -164,8 +161,3 @@ def _is_routable(address: str) -> bool:
 def _is_distinctive(word: str) -> bool:
     is_common = is_ordinary(word) or word in _GENERIC or word in technologies() or word.isdigit()
     return len(word) >= _SHORTEST_WORD and not is_common
-
-
-@lru_cache(maxsize=8192)
-def _is_known(word: str) -> bool:
-    return is_public_word(word)

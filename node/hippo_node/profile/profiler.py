@@ -2,24 +2,23 @@
 
 import threading
 import time
-from array import array
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
 
-from hippo_node.profile import names, sources, tree
+from hippo_node.profile import cache, names, sources, tree
 from hippo_node.profile.model import Profile
 from hippo_node.profile.names import Name, NameIndex
 from hippo_node.profile.survey import Survey, git_names, git_problems, git_state, survey
-from hippo_proto.files import private_folder
+from hippo_peer.views import Progress
+from hippo_proto.text import decode
 
 PROFILE_FILE = "profile.bin"
 STACK_SECONDS = 300  # how long a new language deep in the tree may go unnoticed by `stack`
 WATCHED_MANIFESTS = 50
+FILES_PER_REPORT = 500
 
 
 class Profiler:
@@ -28,22 +27,16 @@ class Profiler:
     Names are only ever added: a class that was renamed, or that lives on another branch, is still private.
     """
 
-    def __init__(self, checkout: Path, cache: Path) -> None:
+    def __init__(self, checkout: Path, cache_folder: Path) -> None:
         self._root = checkout.resolve()
-        self._cache = cache
+        self._file = cache_folder / PROFILE_FILE
         self._profile_lock = threading.Lock()
         self._profile: Profile | None = None
-        self._profiled: tuple[Survey, str] | None = None
+        self._profiled: tuple[Survey, str, bytes] | None = None  # what the profile was made from
         self._survey_lock = threading.Lock()  # separate, so that `stack` never waits for a scan
         self._survey: Survey | None = None
         self._watched: dict[str, int] = {}
         self._surveyed_at = 0.0
-
-    @staticmethod
-    def cached(cache: Path) -> Profile | None:
-        """The last saved profile of a project, without touching its tree."""
-        saved = Profile.load(cache / PROFILE_FILE)
-        return saved[0] if saved else None
 
     def stack(self) -> frozenset[str]:
         """The technologies in use. While the top folder and the manifests are unchanged, it lists no files."""
@@ -52,17 +45,15 @@ class Profiler:
             return last.stack
         return self._look().stack
 
-    def current(self) -> Profile:
+    def current(self, progress: Progress = lambda *_: None) -> Profile:
         """The profile of the work tree as it is now: the same object for as long as nothing changes."""
         with self._profile_lock:
-            found, history = self._look(), git_state(self._root)
-            paths = found.listing.paths
-            stamps = np.fromiter((tree.stamp(self._root, path) for path in paths), np.uint64, len(paths))
-            is_same = self._profile and np.array_equal(stamps, self._profile.scanned)
-            if not self._profile or not self._profile.complete or not is_same or self._profiled != (found, history):
+            found = self._look()
+            stamps = np.fromiter((tree.stamp(self._root, path) for path in found.listing.paths), np.uint64)
+            state = found, git_state(self._root), stamps.tobytes()
+            if not (self._profile and self._profile.complete and self._profiled == state):
                 self._profile = None  # frees the old index before the new one is built
-                self._profile = self._update(found, stamps)
-                self._profiled = found, history
+                self._profile, self._profiled = self._build(found, stamps, progress), state
             return self._profile
 
     def _look(self) -> Survey:
@@ -74,67 +65,46 @@ class Profiler:
             self._survey, self._surveyed_at = found, time.monotonic()
             return found
 
-    def _update(self, found: Survey, stamps: NDArray[np.uint64]) -> Profile:
-        """Build on what any process last saved. Where the cache cannot be written, the profile is only slower."""
-        file = self._cache / PROFILE_FILE
-        profile = None
-        with suppress(OSError), FileLock(private_folder(self._cache) / "lock"):
-            profile = self._build(found, stamps, file)
-            profile.save(file)
-        return profile or self._build(found, stamps, file)
-
-    def _build(self, found: Survey, stamps: NDArray[np.uint64], file: Path) -> Profile:
-        paths, problems = found.listing.paths, [*found.listing.problems, *git_problems(self._root)]
-        entries, scanned = _saved_progress(file)
-        is_new = ~np.isin(stamps, scanned)
+    def _build(self, found: Survey, stamps: NDArray[np.uint64], progress: Progress) -> Profile:
+        problems = [*found.listing.problems, *git_problems(self._root)]
         own = {*names.of_project(self._root.name), *found.declared_names(), *git_names(self._root)}
-        entries.extend(names.entries([*own, *found.sibling_packages(own)]))
-        entries.extend(names.entries(_folder_names([path for path, new in zip(paths, is_new, strict=True) if new])))
-        for at in np.flatnonzero(is_new):
-            entries.extend(names.entries(names.of_file(paths[at])))
-            try:
-                entries.extend(names.entries(self._names_inside(paths[at])))
-            except OSError as error:
-                stamps[at] = 0  # so that it is tried again
-                if paths[at] not in found.manifests:
-                    problems.append(f"Cannot read {paths[at]}: {error.strerror}. Allow it, or have git ignore it.")
+        with cache.resumed(self._file, stamps) as scan:
+            scan.add([*own, *found.sibling_packages(own)])
+            problems += self._read_changed(found, scan, progress)
         return Profile(
             name=self._root.name,
-            paths=paths,
+            paths=found.listing.paths,
             ecosystems=found.ecosystems,
             stack=found.stack,
             warnings=(*problems, *found.warnings),
             complete=not problems,
-            names=NameIndex(_sorted_once(entries)),
-            scanned=stamps,
+            names=NameIndex(scan.entries),
         )
 
-    def _names_inside(self, path: str) -> Iterator[Name]:
-        if sources.is_source(path):
-            yield from sources.names_in(path, tree.decode(tree.read(self._root, path, sources.MAX_SOURCE_BYTES)))
+    def _read_changed(self, found: Survey, scan: cache.Scan, progress: Progress) -> list[str]:
+        """Returns why any could not be read. Those are tried again next time."""
+        changed = {at: found.listing.paths[at] for at in np.flatnonzero(~scan.is_read).tolist()}
+        problems = []
+        scan.add(_folder_names(changed.values()))
+        for done, (at, path) in enumerate(changed.items(), 1):
+            scan.add(names.of_file(path))
+            try:
+                scan.add(self._names_inside(path))
+                scan.is_read[at] = True
+            except OSError as error:
+                if path not in found.manifests:
+                    problems.append(f"Cannot read {path}: {error.strerror}. Allow it, or have git ignore it.")
+            if done % FILES_PER_REPORT == 0:
+                progress("Reading the project's names", done, len(changed))
+        return problems
+
+    def _names_inside(self, path: str) -> Iterable[Name]:
+        if not sources.is_source(path):
+            return ()
+        return sources.names_in(path, decode(tree.read(self._root, path, sources.MAX_SOURCE_BYTES)))
 
 
-def _saved_progress(file: Path) -> tuple["array[int]", NDArray[np.uint64]]:
-    """The names known so far, and the stamps of the files that need no new scan."""
-    entries, scanned = array("Q"), np.empty(0, np.uint64)
-    if saved := Profile.load(file):
-        profile, is_this_edition = saved
-        entries.frombytes(profile.names.entries.data.cast("B"))
-        if is_this_edition:
-            scanned = profile.scanned.copy()
-    return entries, scanned
-
-
-def _folder_names(paths: Sequence[str]) -> Iterator[Name]:
+def _folder_names(paths: Iterable[str]) -> Iterator[Name]:
     folders = {tuple(path.split("/")[:-1]) for path in paths}
     for parts in {folder[: depth + 1] for folder in folders for depth in range(len(folder))}:
         yield from names.of_path(parts)
-
-
-def _sorted_once(entries: "array[int]") -> NDArray[np.uint64]:
-    """As `np.unique`, with one copy fewer in memory."""
-    numbers = np.frombuffer(entries, np.uint64)
-    numbers.sort()
-    is_first = np.ones(len(numbers), bool)
-    is_first[1:] = numbers[1:] != numbers[:-1]
-    return numbers[is_first]

@@ -28,7 +28,7 @@ _DEFINITION = rf"[ \t]*+{_MODIFIERS}(?:const )?(?:{_DEFINERS})\*? {_RECEIVER}(?:
 _TOP_VARIABLE = rf"{_MODIFIERS}(?:const|let|var|val|static) {_NAME}"
 _ARROW_FUNCTION = rf"[ \t]++const {_NAME} = (?:async |useCallback\()?\([^()\n]{{0,200}}+\)(?::[^=\n]{{1,80}}+| )=>"
 _TOP_ASSIGNMENT = rf"(?:export )?{_NAME} ?(?::[^=\n]{{1,80}})?=(?!=)"
-_CONSTANT = r"[ \t]*+(?:[\w<>\[\]]++ ){0,5}([A-Z][A-Z0-9]*+_[A-Z0-9_]++)(?::[^=\n]{1,40})? *+=(?!=)"
+_CONSTANT = r"[ \t]*+(?=[^=\n]*+=)(?:[\w<>\[\]]++ ){0,5}([A-Z][A-Z0-9]*+_[A-Z0-9_]++)(?::[^=\n]{1,40})? *+=(?!=)"
 _METHOD = rf"[ \t]++{_MODIFIERS}{_NAME}\([^()\n]{{0,200}}+\)(?::[^{{\n]{{1,80}}+| )\{{"
 _TYPED_METHOD = rf"[ \t]*+(?!return|new|throw|else|await|override)(?:[\w<>\[\],.?:*&]++ ){{1,6}}[*&]?{_NAME}\("
 _GO_TYPE_IN_BLOCK = rf"\t{_NAME} ++(?:struct|interface) ?\{{"
@@ -67,7 +67,10 @@ _GENERATED = (".min.js", "-lock.json", "-lock.yaml")
 
 _HOST = r"([A-Za-z0-9][A-Za-z0-9.-]{2,200}+)"
 _URL_HOST = re.compile(rf"://(?:[^\s/@]{{1,200}}+@)?{_HOST}")
-_HOST_SETTING = re.compile(rf"(?:host|hostname|domain|server|endpoint)s?[\"']? ?[:=][ \[]*+[\"']?{_HOST}(?![\w(])")
+_HOST_SETTINGS = [  # one for each word, since a pattern that begins with fixed letters is found many times faster
+    re.compile(rf"{word}s?[\"']? ?[:=][ \[]*+[\"']?{_HOST}(?![\w(])")
+    for word in ("host(?:name)?", "domain", "server", "endpoint")
+]
 _HOST_ENDING = re.compile(r"\.(?:com|net|org|io|dev|app|cloud|ai|co|[a-z]{2}|\d+)$")
 _HANDLE = re.compile(r"@([\w-]+)")
 
@@ -77,7 +80,8 @@ def names_in(path: str, text: str) -> Iterator[Name]:
     if pattern := _SYMBOLS.get(suffix, _SYMBOLS["sh"] if text.startswith("#!") else None):
         for symbol in {found[found.lastindex] for found in pattern.finditer(f"\n{text}") if found.lastindex}:
             yield from names.of_identifier(symbol)
-    settings = (host for host in _HOST_SETTING.findall(text.lower()) if _HOST_ENDING.search(host))
+    lowered = text.lower()
+    settings = (host for setting in _HOST_SETTINGS for host in setting.findall(lowered) if _HOST_ENDING.search(host))
     for host in {*_URL_HOST.findall(text), *settings}:
         yield from names.of_host(host)
     if suffix == "codeowners":

@@ -46,12 +46,12 @@ def fold(text: str) -> Folded:
 
 
 def key(name: str) -> str:
-    return _NOT_ALPHANUMERIC.sub("", name if name.isidentifier() and name.isascii() else fold(name).text).lower()
+    return _NOT_ALPHANUMERIC.sub("", fold(name).text if _NOT_PLAIN.search(name) else name).lower()
 
 
 def pieces(name: str) -> list[str]:
     """The words of a name, in lower case. Joined, they are its key."""
-    return [piece.lower() for piece in PIECE.findall(name if name.isascii() else fold(name).text)]
+    return list(map(str.lower, PIECE.findall(name if name.isascii() else fold(name).text)))
 
 
 @lru_cache(maxsize=4096)

@@ -48,21 +48,14 @@ def stamp(root: Path, path: str) -> int:
 
 def read(root: Path, path: str, limit: int) -> bytes:
     """The start of a file. Links, pipes, folders and deleted files are empty; other failures raise OSError."""
-    file = root / path
+    file = f"{root}/{path}"
     try:
-        if not stat.S_ISREG((status := file.lstat()).st_mode):
+        if not stat.S_ISREG((status := os.lstat(file)).st_mode):
             return b""
-        with file.open("rb") as content:
+        with open(file, "rb") as content:  # noqa: PTH123 (as in `stamp`)
             return content.read(min(limit, status.st_size))
     except (FileNotFoundError, NotADirectoryError):
         return b""
-
-
-def decode(data: bytes) -> str:
-    """Latin-1 fits any bytes and no text is rejected as noise, so a file's ASCII names are never lost."""
-    from bs4.dammit import UnicodeDammit  # slow to import, and a cached profile needs none of it
-
-    return UnicodeDammit(data or b" ", user_encodings=["utf-8", "latin-1"]).unicode_markup or ""
 
 
 def _files(root: Path, problems: list[str]) -> Iterator[str]:

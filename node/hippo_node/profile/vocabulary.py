@@ -7,7 +7,7 @@ prescribe. Every argument here is a key, as `spelling.key` makes it.
 import gzip
 import json
 import zlib
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -65,6 +65,7 @@ def is_public(name: str) -> bool:
     return name in vocabulary().public or name.isdigit()
 
 
+@lru_cache(maxsize=8192)
 def is_public_word(word: str) -> bool:
     """Also true of a regular form of an ordinary word, which the counts may have missed."""
     if is_public(word):

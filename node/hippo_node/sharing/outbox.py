@@ -70,12 +70,13 @@ class Outbox:
     def profiles(self) -> list[Profile]:
         """The user's own notes may speak of any project, so they are checked against them all."""
         workspace, root, checkout = self._call.workspace, self._store.project.root, self._call.checkout
+        progress = self._call.progress
         if self._user_wide:
-            profiles = [profiler_of(project).current() for project in known_projects(workspace.home)]
+            profiles = [profiler_of(project).current(progress) for project in known_projects(workspace.home)]
         else:
             is_bare = (root / "HEAD").is_file() and checkout != root
             trees = dict.fromkeys([checkout] if is_bare else [checkout, root])
-            profiles = [workspace.profiler(tree).current() for tree in trees]
+            profiles = [workspace.profiler(tree).current(progress) for tree in trees]
         for warning in (warning for profile in profiles for warning in profile.warnings):
             self._call.notice(warning)
         return profiles
