@@ -155,13 +155,28 @@ def test_only_what_a_person_typed_is_read_from_each_hosts_transcript(tmp_path):
 
 
 def test_broken_and_huge_lines_are_passed_over(tmp_path, monkeypatch):
-    monkeypatch.setattr(transcripts, "MAX_LINE_BYTES", 10_000)
+    monkeypatch.setattr(transcripts, "MAX_LINE_CHARACTERS", 10_000)
     broken = [b'{"type": "user", "mess', b'\xff"user', b'["user"]', b"[" * 9000 + b'"user"', turn(7), turn([None])]
     huge = b" " * 10_000 + json.dumps(turn("the tail of a huge line")).encode()
     path = write(tmp_path / "t.jsonl", turn("first", timestamp="never"), *broken, huge, turn("last \ud800"))
     assert list(user_turns(path)) == ["first", "last ?"]
     with pytest.raises(InvalidInputError, match="not a file"):
         list(user_turns(bytes(tmp_path)))
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r"), ("utf-16", "\r\n")])
+def test_a_transcript_that_was_saved_again_reads_the_same(tmp_path, encoding, newline):
+    lines = [json.dumps(turn(text), ensure_ascii=False) for text in ("le café", "\x1b[32mis\xa0ready\x1b[0m")]
+    (tmp_path / "t.jsonl").write_text("\n".join(lines), encoding, newline=newline)
+    assert list(user_turns(bytes(tmp_path / "t.jsonl"))) == ["le café", "is ready"]
+
+
+def test_a_file_that_is_no_transcript_says_so(project, tmp_path):
+    (tmp_path / "t.json").write_text(json.dumps([turn(PNPM)], indent=1))
+    assert not project.CaptureTranscript(path=bytes(tmp_path / "t.json")).finds
+    broken, empty = project.notices
+    assert "line 3" in broken
+    assert "no turn of yours" in empty
 
 
 def test_rules_are_listed_printed_dropped_and_restored(project):

@@ -102,7 +102,15 @@ def test_half_an_emoji_and_an_oversized_item_stop_nothing(project, monkeypatch):
 def test_a_file_that_is_cut_off_gives_what_came_before(project):
     report = load(project, json.dumps([chatgpt(said(RULE)), chatgpt(said(FACT))]).encode()[:-30], "conversations.json")
     assert contents(project) == {RULE}
-    assert "cut off" in report.errors[0]
+    assert "near item 2: It is cut off" in report.errors[0]
+
+
+def test_a_string_past_the_limit_ends_its_file(project, monkeypatch):
+    monkeypatch.setattr(json_stream, "CHUNK_CHARACTERS", 100)
+    monkeypatch.setattr(json_stream, "MAX_STRING_CHARACTERS", 1000)
+    report = load(project, [*[chatgpt(said(RULE))] * 20, chatgpt(said("x" * 2000))], "conversations.json")
+    assert (report.imported, report.skipped) == (1, 19)
+    assert "a text over the limit" in report.errors[0]
 
 
 def test_an_export_without_the_users_turns_warns(project):

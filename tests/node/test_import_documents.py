@@ -1,9 +1,12 @@
+import base64
 import io
+import random
+import re
 
 import pytest
 
 from hippo_cli.hosts.claude_memory import claude_memory_folder
-from hippo_node.importers import markdown
+from hippo_node.importers import documents, markdown
 
 NOTES = """# Règles
 
@@ -58,15 +61,33 @@ def test_markdown_is_split_under_its_headings_however_it_was_saved(project, enco
 
 
 def test_a_long_file_splits_as_if_it_were_parsed_whole(monkeypatch):
-    whole = list(markdown.split(NOTES * 5))
-    for lines in range(1, 30):
-        monkeypatch.setattr(markdown, "WINDOW_LINES", lines)
-        assert list(markdown.split(NOTES * 5)) == whole
+    text = NOTES * 5
+    whole = list(markdown.split([text]))
+    monkeypatch.setattr(markdown, "WINDOW_CHARACTERS", 100)
+    for size in range(1, 300, 17):
+        assert list(markdown.split(text[at : at + size] for at in range(0, len(text), size))) == whole
+
+
+@pytest.mark.parametrize(
+    ("opening", "line", "closing", "piece"),
+    [
+        ("", "fact {}", "", "fact {}"),
+        ("| Name |\n|---|\n", "| row {} |", "", "Name: row {}"),
+        ("```sh\n", "# step {}", "```\n", "# step {}"),
+    ],
+)
+def test_a_block_longer_than_a_window_loses_nothing(monkeypatch, opening, line, closing, piece):
+    text = opening + "".join(f"{line.format(number)}\n" for number in range(50)) + f"{closing}\n# Next\n\nThe end\n"
+    for size in range(30, 60):
+        monkeypatch.setattr(markdown, "WINDOW_CHARACTERS", size)
+        *pieces, last = map(str, markdown.split(text.splitlines(keepends=True), plain=True))
+        kept = [line for text in pieces for line in text.splitlines() if not line.startswith("```")]
+        assert (kept, last) == ([piece.format(number) for number in range(50)], "Next: The end")
 
 
 def test_a_long_paragraph_is_cut_between_sentences_and_loses_nothing():
     text = " ".join(f"Sentence number {number} is here." for number in range(500))
-    pieces = [piece.text for piece in markdown.split(text)]
+    pieces = [piece.text for piece in markdown.split([text])]
     assert " ".join(pieces) == text
     assert all(len(piece) <= markdown.PIECE_CHARACTERS and piece.endswith(".") for piece in pieces)
 
@@ -78,7 +99,7 @@ def test_a_long_paragraph_is_cut_between_sentences_and_loses_nothing():
         "- use pnpm\nrun the tests",
         "1. use pnpm\n\n2) run the tests\n",
         "-\xa0use\xa0pnpm  \n\x1b[32m- run the tests\x1b[0m\n\x1a",
-        "• use pnpm\n• run the tests\n",
+        "• use pnpm\r• run the tests\r",
         "```\n[2025-03-01] - use pnpm\n[unknown] - run the tests\n```\n",
     ],
 )
@@ -88,9 +109,27 @@ def test_a_plain_list_gives_one_memory_an_item(project, text):
     assert contents(project) == ["use pnpm", "run the tests"]
 
 
+def test_a_list_that_only_begins_like_json_is_a_list(project):
+    write(project.folder, {"todo.txt": "[ ] use pnpm\n[ ] run the tests\n"})
+    assert project.json("import", "todo.txt")["imported"] == 2
+
+
+def test_piped_json_is_not_taken_for_a_list(project, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b'{"content": "Use pnpm"}\n')))
+    assert "looks like JSON" in project.hippo("import", "--jsonl", "-", code=1).stderr
+
+
+def test_another_code_page_is_read_when_it_is_named(project, monkeypatch):
+    (project.folder / "list.txt").write_text("Всегда тесты", "cp1251")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("Только pnpm".encode("cp1251"))))
+    for path in ("list.txt", "-"):
+        project.hippo("import", path, "--encoding", "cp1251")
+    assert contents(project) == ["Всегда тесты", "Только pnpm"]
+
+
 def test_wrapped_prose_stays_one_memory():
     text = "The staging database is rebuilt every night from a scrubbed copy of\nproduction, so keep nothing in it.\n"
-    assert [piece.text for piece in markdown.split(text, plain=True)] == [" ".join(text.split())]
+    assert [piece.text for piece in markdown.split([text], plain=True)] == [" ".join(text.split())]
 
 
 def test_a_pasted_list_keeps_its_dates(project, monkeypatch):
@@ -101,10 +140,23 @@ def test_a_pasted_list_keeps_its_dates(project, monkeypatch):
     assert memory.strength > 0.99
 
 
-def test_a_private_span_across_blocks_is_left_out(project):
-    write(project.folder, {"notes.md": "- Public fact\n\n<private>\n\n- Salary bands\n\n</private>\n\n- Another\n"})
+@pytest.mark.parametrize("passage", [20, 90, 10_000])
+def test_a_private_span_or_a_key_across_blocks_and_passages_is_left_out(project, monkeypatch, passage):
+    monkeypatch.setattr(documents, "PASSAGE_CHARACTERS", 80 + passage)
+    body = "\n".join(base64.b64encode(random.Random(seed).randbytes(48)).decode() for seed in range(9))
+    key = f"-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n{body}\n-----END RSA PRIVATE KEY-----"
+    hidden = "- Salary bands\n\n" * 40
+    write(project.folder, {"notes.md": f"- Public fact\n\n<private>\n\n{hidden}</private>\n\n{key}\n\n- Another\n"})
     assert "left out" in project.hippo("import", "notes.md").stderr
-    assert contents(project) == ["Public fact", "Another"]
+    assert [text for text in contents(project) if not re.match("-----|.REDACTED", text)] == ["Public fact", "Another"]
+    assert not any(line in text for line in body.split() for text in contents(project))
+
+
+def test_a_private_span_that_never_closes_is_refused_past_a_limit(project, monkeypatch):
+    monkeypatch.setattr(documents, "PASSAGE_CHARACTERS", 50)
+    monkeypatch.setattr(documents, "MAX_PRIVATE_CHARACTERS", 500)
+    write(project.folder, {"notes.md": "<private>\n" + "- Salary bands\n" * 100})
+    assert "<private> span is over the limit" in project.hippo("import", "notes.md", code=1).stderr
 
 
 def test_a_folder_gives_its_notes_and_counts_the_broken_one(project, tmp_path):

@@ -22,6 +22,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(project, encoding):
     assert [(m.content, m.tags, m.pinned) for m in project.List().memories] == [(t, ["ci", "ops"], True) for t in TEXTS]
 
 
+def test_rows_copied_from_an_assistants_answer_are_read(project):
+    report = import_bytes(project, b'```jsonl\n// two rows\n{"content": "One"},\n{"content": "Two"}\n```\n')
+    assert (report.imported, report.failed) == (2, 0)
+
+
 def test_a_broken_row_is_named_and_the_rest_goes_in_once(project):
     lines = ['{"content": "Fine"}', '{"content": ', '{"text": "x"}', '{"content": "y", "created": "01/02/2024"}']
     lines += [json.dumps({"content": "z" * 2**20}), "[" * 100_000, '{"content": "Fine too"}']

@@ -82,8 +82,9 @@ def import_(
 ) -> None:
     """Take in memories from a file, a folder or an export.
 
-    The format of PATH is recognised, and `-` reads a pasted list. A second run adds nothing twice, and goes on
-    with an import that was cut off. Chats, Slack and documents are never shared unless you share them.
+    The format of PATH is recognised, and `-` reads a pasted list. A second run adds nothing twice, goes on
+    with an import that was cut off, and retires what was edited out of a document. Chats, Slack and documents are
+    never shared unless you share them.
     """
     paths = [(form, given) for form, given in [("", path), *((name, options.pop(name)) for name in _FORMATS)] if given]
     if hippo is not None:
@@ -98,8 +99,8 @@ def import_(
         return _undo(undo or None, options["user_wide"], options["dry_run"], as_json)
     if slack_pull:
         done = _pull(channels=channels, full=full, **options)
-    elif str(paths[0][1]) == "-" and paths[0][0] not in ("jsonl", "slack", "hippo"):
-        done = _paste(**options)
+    elif str(paths[0][1]) == "-":
+        done = _paste(encoding, **options)
     else:
         form, given = paths[0]
         done = import_path(node(anywhere=options["user_wide"]), given, form, encoding=encoding, **options)
@@ -117,7 +118,7 @@ def summary(done: pb.ImportReport, dry_run: bool = False) -> str:
 
     parts = [f"{'Would import' if dry_run else 'Imported'} {done.imported:,}"]
     parts[0] += f" (and {reasons(done.also_imported)})" if done.also_imported else ""
-    parts += [f"{verb} {number:,}" for verb, number in (("updated", done.updated), ("erased", done.erased)) if number]
+    parts += [f"{verb} {number:,}" for verb in ("updated", "erased", "retired") if (number := getattr(done, verb))]
     parts += [f"skipped {done.skipped:,}" + (f" ({reasons(done.skipped_because)})" if done.skipped else "")]
     return f"{', '.join(parts)}, failed {done.failed:,}."
 
@@ -131,6 +132,8 @@ def _report(done: pb.ImportReport, user_wide: bool, dry_run: bool, as_json: bool
         for text in done.preview:
             say(f"  {text}", dim=True)
     report(as_json, done, summary(done, dry_run))
+    if done.retired and not as_json:
+        say("Retired pieces are those that their document no longer has. They are kept, but not recalled.", dim=True)
     if done.id and not as_json:
         say(f"To take it back: hippo import --undo {done.id}{' --global' * user_wide}", dim=True)
 
@@ -143,11 +146,15 @@ def _imports(user_wide: bool) -> ImportsStub:
     return ImportsStub(connect(anywhere=user_wide).channel)
 
 
-def _paste(**options: Any) -> pb.ImportReport:
+def _paste(encoding: str | None, **options: Any) -> pb.ImportReport:
     data = sys.stdin.buffer.read(MAX_PASTE_BYTES + 1)
     if len(data) > MAX_PASTE_BYTES:
         raise LimitError(f"The input is over the limit of {MAX_PASTE_BYTES // 1024**2} MiB. Import it from a file.")
-    request = imports_pb2.PasteRequest(text=str(detect(data, "The input")), **options)
+    try:
+        text = data.decode(encoding) if encoding else detect(data, "The input").text
+    except (LookupError, UnicodeError):
+        raise InvalidInputError(f"The input cannot be read as {encoding}. Check --encoding.") from None
+    request = imports_pb2.PasteRequest(text=text, **options)
     return finished(_imports(request.user_wide).Paste(request), pb.ImportReport)
 
 
@@ -173,4 +180,6 @@ def _undo(id: int | None, user_wide: bool, dry_run: bool, as_json: bool) -> None
     request = imports_pb2.UndoImportRequest(id=id, user_wide=user_wide, dry_run=dry_run)
     done = finished(_imports(user_wide).UndoImport(request), imports_pb2.UndoImportReport)
     text = f"{'Would remove' if dry_run else 'Removed'} {count(done.removed, 'memory', 'memories')} from {done.source}."
-    report(as_json, done, text + (f" {done.kept:,} that you remembered or pinned stay." if done.kept else ""))
+    text += f" {done.kept:,} that you remembered or pinned stay." if done.kept else ""
+    text += f" {done.restored:,} that it had retired come back." if done.restored else ""
+    report(as_json, done, text)

@@ -65,7 +65,8 @@ def capture(
 
 
 def capture_transcript(call: Call, *, path: bytes, dry_run: bool = False, user_wide: bool = False) -> Captured:
-    said = (_Said("rule", rule, turn.at) for turn in timed_turns(path) for rule in find_rules(turn.text))
+    turns = timed_turns(path, call.notice)
+    said = (_Said("rule", rule, turn.at) for turn in turns for rule in find_rules(turn.text))
     return _keep(call, said, dry_run, user_wide)
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
+from hippo_node.text_files import tidied
+
 MASK = "§"
 
 _TAG = re.compile(r"(?<!`)<(/?)([A-Za-z][\w-]{0,40})(?:\s[^<>\n]{0,300})?>")
@@ -52,6 +54,7 @@ class Sentence(NamedTuple):
 
 def without_markup(text: str) -> str:
     """Without elements, which is how hosts and hooks add their text. A lone `<ticket>` is a placeholder, and stays."""
+    text = tidied(text)
     tags = list(_TAG.finditer(text))
     last_close = {tag[2].lower(): tag.start() for tag in tags if tag[1]}
     kept, start, inside, depth = [], 0, "", 0

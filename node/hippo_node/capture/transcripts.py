@@ -2,16 +2,19 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 from hippo_node.capture.prose import without_markup
+from hippo_node.text_files import numbered_lines, text_of
 from hippo_proto.errors import InvalidInputError
+from hippo_proto.text import printable
 
-MAX_LINE_BYTES = 16 * 1024**2  # a turn may carry a screenshot
+MAX_LINE_CHARACTERS = 16 * 1024**2  # a turn may carry a screenshot
+_MAY_BE_THE_USERS = ('"user', "UserMessage", "queued_command")  # other lines, which are most, are not parsed
 _NOT_THE_USERS = ("isMeta", "isSidechain", "isCompactSummary", "teamName")
 _HOST_OPENINGS = ("[Request interrupted", "This session is being continued from", "# AGENTS.md instructions")
 
@@ -25,37 +28,37 @@ class Turn(NamedTuple):
 
 def user_turns(path: bytes) -> Iterator[str]:
     """Oldest first, without what hosts and hooks put into them."""
-    return (turn.text for turn in timed_turns(path))
+    return (turn.text for turn in timed_turns(path, lambda notice: None))
 
 
-def timed_turns(path: bytes) -> Iterator[Turn]:
-    for entry in _entries(Path(os.fsdecode(path))):
+def timed_turns(path: bytes, notice: Callable[[str], None]) -> Iterator[Turn]:
+    turns = 0
+    for entry in _entries(Path(os.fsdecode(path)), notice):
         blocks = (without_markup(text).strip() for text in _texts(_typed(entry)))
         if text := "\n\n".join(block for block in blocks if block and not block.startswith(_HOST_OPENINGS)):
+            turns += 1
             yield Turn(text.encode(errors="replace").decode(), _time(entry.get("timestamp")))
+    if not turns:
+        notice("The file has no turn of yours. A transcript is an agent's session file, with a JSON object a line.")
 
 
-def _entries(path: Path) -> Iterator[Entry]:
+def _entries(path: Path, notice: Callable[[str], None]) -> Iterator[Entry]:
+    name, broken = printable(str(path)), 0
     try:
         if not path.is_file():  # opening a pipe would wait for ever
-            raise InvalidInputError(f"{path} is not a file. Give the path of a session's transcript.")
-        with path.open("rb") as file:
-            for line in _lines(file):
-                if b'"user' in line or b"UserMessage" in line or b"queued_command" in line:
-                    with suppress(ValueError, RecursionError):
-                        yield _object(json.loads(line.decode("utf-8-sig", "replace")))
+            raise InvalidInputError(f"{name} is not a file. Give the path of a session's transcript.")
+        # Hosts write Unicode, so one damaged byte must not make all the rest read as Windows-1252.
+        with path.open("rb") as file, text_of(file, name, notice, json.detect_encoding(file.peek(4))) as text:
+            for number, line in numbered_lines(text, MAX_LINE_CHARACTERS):
+                try:
+                    if any(mark in line for mark in _MAY_BE_THE_USERS):
+                        yield _object(json.loads(line.encode(), strict=False))
+                except (ValueError, RecursionError):
+                    broken = broken or number
     except OSError as error:
-        raise InvalidInputError(f"{path} cannot be read ({error.strerror}). Check its permissions.") from error
-
-
-def _lines(file: BinaryIO) -> Iterator[bytes]:
-    """Those that are within the limit. The others are never held whole."""
-    at_start = True
-    while piece := file.readline(MAX_LINE_BYTES):
-        ends = piece.endswith(b"\n") or len(piece) < MAX_LINE_BYTES
-        if at_start and ends:
-            yield piece
-        at_start = ends
+        raise InvalidInputError(f"{name} cannot be read ({error.strerror}). Check its permissions.") from error
+    if broken:
+        notice(f"Lines that are too long, not JSON or not UTF-8 were passed over. The first is line {broken}.")
 
 
 def _typed(entry: Entry) -> object:

@@ -9,11 +9,10 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO
 
 from hippo_node.importers.files import ZIP, File, wrong_kind
-from hippo_node.importers.items import Source
 from hippo_proto.errors import InvalidInputError, LimitError
 from hippo_proto.text import printable
 
@@ -25,30 +24,22 @@ MAX_LISTING_BYTES = 32 * 1024**2  # about 300,000 names
 
 _ENTRY_BYTES = 46  # in a listing, besides the name
 _MAIN_FILE = re.compile(r"(conversations(-\d+)?|channels)\.json")
+_PART_OF_EXPORT = re.compile(r"(conversations|memories|projects)-\d+\.zip")
 _HIDDEN_BUT_READ = (".claude", ".cursor", ".github")
 _NOT_THE_USERS = ("node_modules", "site-packages", "vendor", "venv", "__pycache__", "__MACOSX")
 
 
-@contextmanager
-def files_of(source: Source) -> Iterator[list[File]]:
-    """Those of a folder or archive in the order of their paths, or else the one file."""
-    with ExitStack() as cleanup:
-        if source.path.is_dir():
-            found = list(_walk(source.path))
-            archives = [
-                file for file in found if re.fullmatch(r"(conversations|memories|projects)-\d+\.zip", file.name)
-            ]
-        else:
-            found = [File.at(source.path)]
-            archives = found if found[0].signature() == ZIP else []
-        unpacker = _Unpacker(source, cleanup, sum(file.size for file in archives))
-        inside = [member for file in archives for member in unpacker.members(file, depth=1)]
-        yield sorted([*(file for file in found if file not in archives), *inside], key=lambda file: file.path)
-
-
-def is_single(source: Source, files: list[File]) -> bool:
-    """Whether the user named this very file, and not a folder or archive that holds it."""
-    return source.path.is_file() and [file.path for file in files] == [PurePosixPath(source.path.name)]
+def files_of(path: Path, scratch: Path, cleanup: ExitStack) -> list[File]:
+    """They can be read until `cleanup` closes their archives. `scratch` is a private folder for temporary files."""
+    if path.is_dir():
+        found = list(_walk(path))
+        archives = [file for file in found if _PART_OF_EXPORT.fullmatch(file.name)]
+    else:
+        found = [File.at(path)]
+        archives = found if found[0].signature() == ZIP else []
+    unpacker = _Unpacker(printable(path.name), scratch, cleanup, sum(file.size for file in archives))
+    inside = [member for file in archives for member in unpacker.members(file, depth=1)]
+    return sorted([*(file for file in found if file not in archives), *inside], key=lambda file: file.path)
 
 
 def _is_wanted(folder: str) -> bool:
@@ -68,8 +59,9 @@ def _walk(top: Path) -> Iterator[File]:
 class _Unpacker:
     """Keeps the limits over all the archives of one import, since nested ones multiply."""
 
-    def __init__(self, source: Source, cleanup: ExitStack, packed: int) -> None:
-        self._source = source
+    def __init__(self, name: str, scratch: Path, cleanup: ExitStack, packed: int) -> None:
+        self._name = name
+        self._scratch = scratch
         self._cleanup = cleanup
         self._packed = packed
         self._unpacked = 0
@@ -83,7 +75,7 @@ class _Unpacker:
         self._check(entries)
         if "[Content_Types].xml" in archive.namelist():
             raise wrong_kind(file, "a Word or Excel document", "an export or text")
-        found = [File(_label(file, entry), entry.file_size, partial(archive.open, entry)) for entry in entries]
+        found = [_member(file, archive, entry) for entry in entries]
         # Beside an export's own files, an archive is something that the user once uploaded.
         is_wrapper = not any(_MAIN_FILE.fullmatch(member.name) for member in found)
         for member in found:
@@ -106,7 +98,7 @@ class _Unpacker:
     @contextmanager
     def _seekable(self, file: File) -> Iterator[IO[bytes]]:
         """A ZIP is read from its end, and every step back in a compressed stream would start that stream again."""
-        with tempfile.TemporaryFile(dir=self._source.scratch) as copy:
+        with tempfile.TemporaryFile(dir=self._scratch) as copy:
             with file.binary() as stream:
                 shutil.copyfileobj(stream, copy)
             yield copy
@@ -128,8 +120,7 @@ class _Unpacker:
             raise self._refusal("is compressed by another method than Deflate")
 
     def _refusal(self, why: str) -> LimitError:
-        name = printable(self._source.path.name)
-        return LimitError(f"{name} {why}. If you trust it, unpack it yourself and import the folder.")
+        return LimitError(f"{self._name} {why}. If you trust it, unpack it yourself and import the folder.")
 
 
 class _Metered(io.BufferedReader):
@@ -150,6 +141,6 @@ def _too_many_files() -> LimitError:
     return LimitError(f"The archive's list of files is over the limit of {limit} MiB. Unpack it and import the folder.")
 
 
-def _label(archive: File, entry: zipfile.ZipInfo) -> PurePosixPath:
-    parts = entry.filename.replace("\\", "/").split("/")
-    return archive.path.joinpath(*(part for part in parts if part not in ("", ".", "..")))
+def _member(file: File, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> File:
+    parts = (part for part in entry.filename.replace("\\", "/").split("/") if part not in ("", ".", ".."))
+    return File(file.top, file.path.joinpath(*parts), entry.file_size, partial(archive.open, entry))

@@ -20,13 +20,14 @@ PREVIEWED = 10
 
 @dataclass
 class ImportReport:
-    """The fields are described in node.proto."""
+    """The fields are described in memories.proto."""
 
     format: str
     id: int | None = None
     imported: int = 0
     updated: int = 0
     erased: int = 0
+    retired: int = 0
     failed: int = 0
     skipped_because: Counter[str] = field(default_factory=Counter)
     also_imported: Counter[str] = field(default_factory=Counter)
@@ -42,8 +43,8 @@ class ImportReport:
 class Batch:
     def __init__(self, tx: Transaction, report: ImportReport, import_id: int, tags: tuple[str, ...]) -> None:
         self.tx = tx
+        self.import_id = import_id
         self._report = report
-        self._import_id = import_id
         self._tags = tags
         self._added: list[str] = []
         self._rows: list[dict[str, object]] = []
@@ -109,4 +110,4 @@ class Batch:
         erase(self.tx, with_derived(self.tx, doomed), bury=False)
 
     def _record(self, table: Table, row: int) -> None:
-        self._rows.append({"table_name": table.name, "row": row, "import_id": self._import_id})
+        self._rows.append({"table_name": table.name, "row": row, "import_id": self.import_id})

@@ -8,17 +8,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from hippo_node.capture import lasting_facts
-from hippo_node.importers.archives import files_of, is_single
 from hippo_node.importers.documents import read_pasted
 from hippo_node.importers.files import File
-from hippo_node.importers.items import Fail, Item, Keep, Skip, Source, time_or_none
-from hippo_node.importers.json_stream import Object, as_list, as_object, as_text, elements
-from hippo_proto.errors import InvalidInputError, LimitError
+from hippo_node.importers.items import Fail, Item, Keep, Skip
+from hippo_node.importers.json_stream import elements
+from hippo_node.importers.loose import Object, as_list, as_object, as_text, as_time
+from hippo_node.importers.source import Source
 
-CHATGPT_KEYS = frozenset({"mapping"})
-CLAUDE_KEYS = frozenset(
-    {"chat_messages", "conversations_memory", "project_memories", "memory_files", "prompt_template"}
-)
+_CLAUDES_NOTES = {"conversations_memory", "project_memories", "memory_files", "prompt_template"}
+CLAUDE_KEYS = {"chat_messages", *_CLAUDES_NOTES}
+CHATGPT_KEYS = {"mapping"}
 _EXPORT_FILE = re.compile(r"(conversations|memories|projects)(-\d+| ?\(\d+\))?\.json")
 _SAVED = ("saved-memory",)
 
@@ -45,17 +44,13 @@ class _Export:
         self._turns = 0
 
     def items(self) -> Iterator[Item]:
-        with files_of(self._source) as files:
-            chosen = files if is_single(self._source, files) else list(filter(is_export_file, files))
-            self._source.total = sum(file.size for file in chosen)
-            for file in chosen:
-                try:
-                    for number, element in enumerate(elements(file, self._source), 1):
-                        yield from self._element(element, f"{file}, item {number}")
-                except (InvalidInputError, LimitError) as error:
-                    yield Fail(str(file), str(error))
+        files = [file for file in self._source.files if self._source.single or is_export_file(file)]
+        self._source.total = sum(file.size for file in files)
+        for file in files:
+            for where, element in elements(file, self._source):
+                yield from self._element(element, where)
         if self._conversations and not self._turns:
-            self._source.notice("No conversation has a turn of yours. The export's format may have changed.")
+            self._source.call.notice("No conversation has a turn of yours. The export's format may have changed.")
 
     def _element(self, element: object, where: str) -> Iterator[Item]:
         record = as_object(element)
@@ -67,7 +62,7 @@ class _Export:
             yield from self._conversation(self._chatgpt(record, where))
         elif isinstance(record.get("chat_messages"), list):
             yield from self._conversation(self._claude(record, where))
-        elif record.keys() & CLAUDE_KEYS - {"chat_messages"} or record.keys() & {"docs", "account_uuid"}:
+        elif record.keys() & {*_CLAUDES_NOTES, "docs", "account_uuid"}:
             yield from self._claudes_notes(record)
         elif isinstance(record.get("memories"), list):
             for entry in record["memories"]:
@@ -83,7 +78,7 @@ class _Export:
     def _listed(self, entry: object, where: str) -> Iterator[Item]:
         record = as_object(entry)
         if text := as_text(entry) or as_text(record.get("content")) or as_text(record.get("text")):
-            created = time_or_none(record.get("created_at"))
+            created = as_time(record.get("created_at"))
             yield Keep(where, self._source.memory(text, self._origin, tags=_SAVED, created=created))
         else:
             yield Fail(where, "It is neither a conversation nor a saved memory.")
@@ -93,19 +88,17 @@ class _Export:
         for message in _chatgpt_branch(conversation):
             content, metadata = as_object(message.get("content")), as_object(message.get("metadata"))
             role, recipient = _role(as_object(message.get("author")).get("role")), message.get("recipient") or "all"
-            when = time_or_none(message.get("create_time") or conversation.get("create_time"))
+            when = as_time(message.get("create_time") or conversation.get("create_time"))
             given = {"artifact_ref": reference, "created": when}
-            parts = (
-                part if isinstance(part, str) else as_object(part).get("text") for part in as_list(content.get("parts"))
-            )
-            text = "\n".join(filter(None, map(as_text, parts)))
-            yield from self._saved(content.get("model_set_context"), "chatgpt", **given)
+            parts = (as_text(part) or as_text(as_object(part).get("text")) for part in as_list(content.get("parts")))
+            text = "\n".join(filter(None, parts))
+            yield from self._saved(content.get("model_set_context"), **given)
             for key in ("user_profile", "user_instructions"):
-                yield from self._saved(_unwrapped(as_text(content.get(key))), "chatgpt", **given)
+                yield from self._saved(_unwrapped(as_text(content.get(key))), **given)
             if role == "assistant" and recipient == "bio" and not text.lower().startswith("forget"):
-                yield from self._saved(text, "chatgpt", **given)
+                yield from self._saved(text, **given)
             elif role == "user" and recipient == "all" and not metadata.get("is_visually_hidden_from_conversation"):
-                yield from self._said(text, where, "chatgpt", **given)
+                yield from self._said(text, where, **given)
 
     def _claude(self, conversation: Object, where: str) -> Iterator[Item]:
         reference = f"claude://{as_text(conversation.get('uuid'))}"
@@ -113,32 +106,32 @@ class _Export:
             if _role(message.get("sender")) == "human":
                 blocks = (as_object(block) for block in as_list(message.get("content")))
                 text = "\n".join(as_text(block.get("text")) for block in blocks if block.get("type") == "text")
-                when = time_or_none(message.get("created_at") or conversation.get("created_at"))
+                when = as_time(message.get("created_at") or conversation.get("created_at"))
                 text = text.strip() or as_text(message.get("text"))
-                yield from self._said(text, where, "claude", artifact_ref=reference, created=when)
+                yield from self._said(text, where, artifact_ref=reference, created=when)
 
     def _claudes_notes(self, record: Object) -> Iterator[Item]:
-        yield from self._saved(record.get("conversations_memory"), "claude")
+        yield from self._saved(record.get("conversations_memory"))
         for project, text in as_object(record.get("project_memories")).items():
-            yield from self._saved(text, "claude", artifact_ref=f"claude://project/{project}")
+            yield from self._saved(text, artifact_ref=f"claude://project/{project}")
         for file in map(as_object, as_list(record.get("memory_files"))):
-            given = {"artifact_ref": as_text(file.get("path")), "created": time_or_none(file.get("updated_at"))}
-            yield from self._saved(file.get("content"), "claude", **given)
+            given = {"artifact_ref": as_text(file.get("path")), "created": as_time(file.get("updated_at"))}
+            yield from self._saved(file.get("content"), **given)
         if (instructions := as_text(record.get("prompt_template"))) and not record.get("is_starter_project"):
             title = " ".join(as_text(record.get("name")).split())
             reference = f"claude://project/{as_text(record.get('uuid'))}"
-            yield from self._saved(f"# {title}\n\n{instructions}", "claude", artifact_ref=reference)
+            yield from self._saved(f"# {title}\n\n{instructions}", artifact_ref=reference)
         yield Skip("documents uploaded to projects", len(as_list(record.get("docs"))))
 
-    def _said(self, text: str, where: str, origin: str, **given: Any) -> Iterator[Item]:
+    def _said(self, text: str, where: str, **given: Any) -> Iterator[Item]:
         self._turns += bool(text)
         for fact in lasting_facts(text):
-            yield Keep(where, self._source.memory(fact, origin, **given))
+            yield Keep(where, self._source.memory(fact, self._origin, **given))
 
-    def _saved(self, text: object, origin: str, **given: Any) -> Iterator[Item]:
+    def _saved(self, text: object, **given: Any) -> Iterator[Item]:
         if isinstance(text, str) and text and hash(text) not in self._seen:
             self._seen.add(hash(text))
-            yield from read_pasted(text, self._source, origin, tags=_SAVED, **given)
+            yield from read_pasted(text, self._source, self._origin, tags=_SAVED, **given)
 
 
 def _role(value: object) -> str:
@@ -156,7 +149,7 @@ def _chatgpt_branch(conversation: Object) -> list[Object]:
     parents = {id: as_text(node.get("parent")) for id, node in nodes.items()}
 
     def age(id: str) -> float:
-        written = time_or_none(as_object(nodes[id].get("message")).get("create_time"))
+        written = as_time(as_object(nodes[id].get("message")).get("create_time"))
         return written.timestamp() if written else 0
 
     if (last := as_text(conversation.get("current_node"))) not in nodes:

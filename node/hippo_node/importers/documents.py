@@ -4,27 +4,35 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
+from io import StringIO
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from hippo_engine.secrets import redact
 from hippo_node.importers import markdown
-from hippo_node.importers.archives import files_of, is_single
+from hippo_node.importers.editions import Edition, drop_deleted
 from hippo_node.importers.files import File, wrong_kind
-from hippo_node.importers.items import REDACTED, Fail, Item, Keep, Skip, Source, time_or_none
+from hippo_node.importers.items import REDACTED, Fail, Item, Keep, Skip, Write
+from hippo_node.importers.loose import as_time
+from hippo_node.importers.source import Source
+from hippo_node.memory.model import Memory
+from hippo_node.text_files import tidied
 from hippo_proto.errors import InvalidInputError, LimitError, NotFoundError
 from hippo_proto.text import printable
 
-MAX_DOCUMENT_BYTES = 32 * 1024**2
+PASSAGE_CHARACTERS = 64 * 1024
+MAX_PRIVATE_CHARACTERS = 4 * 1024**2
+MAX_INSTRUCTION_CHARACTERS = 1024**2  # of a CLAUDE.md, in which `@path` is looked for
 MAX_HOPS = 4  # as Claude Code follows `@path`
 
-MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
+_MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
 _NOT_NOTES = re.compile(r"(requirements|constraints|licen[cs]e|copying|cmakelists|robots)\b.*")
 _CLAUDE_FILES = ("claude.md", "claude.local.md")
 _MEMORY_TYPES = ("user", "feedback", "project", "reference")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[\w-]+:.*\n|[ \t#].*\n|- .*\n|\n){0,200}?)---[ \t]*(?:\n|\Z)")
 _DATED = re.compile(r"\[(\d[\w ,:./-]{3,30}|date|unknown|no date|n/a)\][.:]?\s+(?:[-–—]\s+)?", re.IGNORECASE)
-_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\ufeff\x1a\0]")
 _LINK = r"\[[^\]\n]+\]\([^)\s]+\)"
 _ONLY_LINKS = re.compile(rf"(?:[-*\s]*+(?:!?{_LINK}|@[\w./~-]+))++")
 _INDEX_LINE = re.compile(r"\[[^\]\n]+\]\([^):\s]+\.md\)")
@@ -32,12 +40,12 @@ _OWN_EXPORT = re.compile(r"^## \S+\n\n(?:buffer|episodic|semantic), (?:active|ar
 
 
 def read_markdown(source: Source) -> Iterator[Item]:
-    return _read(source, is_document, "Markdown or text files")
+    return _read(source, _is_document, "Markdown or text files")
 
 
 def read_text(source: Source) -> Iterator[Item]:
     """A file that was named as plain text is a list, whatever its ending."""
-    return _read(source, is_document, "Markdown or text files", plain=True)
+    return _read(source, _is_document, "Markdown or text files", plain=True)
 
 
 def read_claude(source: Source) -> Iterator[Item]:
@@ -62,12 +70,12 @@ def read_cursor(source: Source) -> Iterator[Item]:
 
 
 def read_pasted(text: str, source: Source, origin: str = "paste", **given: Any) -> Iterator[Item]:
-    for piece in markdown.split(_cleaned(text, source), plain=True):
-        yield _kept(piece, f"Line {piece.line}", source, origin, **given)
+    for piece in markdown.split(_redacted(_passages(StringIO(text)), source), plain=True):
+        yield Keep(f"Line {piece.line}", _memory(piece, source, origin, **given))
 
 
-def is_document(file: File) -> bool:
-    is_text = file.suffix in (*MARKDOWN_SUFFIXES, ".txt", ".text") or file.name == ".cursorrules"
+def _is_document(file: File) -> bool:
+    is_text = file.suffix in (*_MARKDOWN_SUFFIXES, ".txt", ".text") or file.name == ".cursorrules"
     return is_text and not _NOT_NOTES.fullmatch(file.name) and not file.name.startswith("._")
 
 
@@ -78,19 +86,18 @@ def _is_cursors(file: File) -> bool:
 def _read(
     source: Source, wanted: Callable[[File], bool], what: str, *, origin: str = "", plain: bool = False
 ) -> Iterator[Item]:
-    with files_of(source) as files:
-        if is_single(source, files):
-            yield from _document(files[0], source, origin, plain)
-            chosen = list(_included(source))
-        elif not (chosen := list(filter(wanted, files))):
-            raise NotFoundError(f"{printable(str(source.path))} holds no {what}. Give the file or folder with them.")
-        source.total = len(chosen)
-        for file in chosen:
-            try:
-                yield from _document(file, source, origin, plain=False)
-            except (InvalidInputError, LimitError) as error:
-                yield Fail(str(file), str(error))
-            source.done += 1
+    if source.single:
+        chosen = [source.single, *_included(source)]
+    elif not (chosen := list(filter(wanted, source.files))):
+        raise NotFoundError(f"{printable(str(source.path))} holds no {what}. Give the file or folder with them.")
+    source.total = sum(file.size for file in chosen)
+    for file in chosen:
+        try:
+            yield from _document(file, source, origin, plain and file is source.single)
+        except (InvalidInputError, LimitError) as error:
+            yield Fail(str(file), str(error))
+    if not source.single:
+        yield Write(printable(source.path.name), partial(drop_deleted, source))
 
 
 def _included(source: Source) -> Iterator[File]:
@@ -101,12 +108,12 @@ def _included(source: Source) -> Iterator[File]:
     top = top.parent if top.name == ".claude" and top.parent != Path.home() else top
     hops = {source.path.resolve(): 0}
     for path in (queue := list(hops)):
-        with File.at(path).text(source) as stream:
-            prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", stream.read(MAX_DOCUMENT_BYTES))
+        with source.text(File.at(path)) as stream:
+            prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", stream.read(MAX_INSTRUCTION_CHARACTERS))
         for name in re.findall(r"(?<!\S)@([\w./~-]{1,200}\.(?:md|txt))\b", prose) if hops[path] < MAX_HOPS else ():
             target = (path.parent / name).resolve()
             if not (target.is_relative_to(top) and target.is_file()):
-                source.notice(f"@{name} is missing or outside the file's folder. Import it by its own path.")
+                source.call.notice(f"@{name} is missing or outside the file's folder. Import it by its own path.")
             elif target not in hops:
                 hops[target] = hops[path] + 1
                 queue.append(target)
@@ -114,26 +121,28 @@ def _included(source: Source) -> Iterator[File]:
 
 
 def _document(file: File, source: Source, origin: str, plain: bool) -> Iterator[Item]:
-    facts, text = _front_matter(_cleaned(_text_of(file, source), source))
-    is_markdown = file.suffix in MARKDOWN_SUFFIXES
+    passages = _redacted(_passages_of(file, source), source)
+    facts, opening = _front_matter(next(passages))
+    is_markdown = file.suffix in _MARKDOWN_SUFFIXES
     kind = facts.get("type") if facts.get("type") in _MEMORY_TYPES else None
-    origin = origin or _origin(file, is_markdown, kind)
     given: dict[str, Any] = {
+        "origin": origin or _origin(file, is_markdown, kind),
         "artifact_ref": str(file),
         "tags": (kind,) if kind else (),
-        "created": time_or_none(facts.get("modified")),
+        "created": as_time(facts.get("modified")),
     }
-    if kind and 0 < len(text.strip()) <= markdown.PIECE_CHARACTERS:  # one memory, with its "Why" and "How to apply"
-        yield _kept(markdown.Piece(1, (), text.strip()), str(file), source, origin, **given)
-        return
-    reach = facts.get("globs") or facts.get("paths")
-    for piece in markdown.split(text, plain=plain or not is_markdown):
+    whole = []
+    if kind and 0 < len(opening.strip()) <= markdown.PIECE_CHARACTERS:  # one memory, with its "Why" and "How to apply"
+        whole, opening = [markdown.Piece(1, (), opening.strip())], ""
+    edition, reach = Edition(source, file.location), facts.get("globs") or facts.get("paths")
+    for piece in chain(whole, markdown.split(chain([opening], passages), plain=plain or not is_markdown)):
         if _ONLY_LINKS.fullmatch(piece.text) or (file.name == "memory.md" and _INDEX_LINE.match(piece.text)):
             yield Skip("links to other files")
             continue
         headings = tuple(heading for heading in piece.context if heading.lower() != file.name)
         placed = replace(piece, context=(f"For {reach}", *headings) if reach else headings)
-        yield _kept(placed, f"{file}, line {piece.line}", source, origin, **given)
+        yield Write(f"{file}, line {piece.line}", partial(edition.keep, _memory(placed, source, **given)))
+    yield Write(str(file), edition.close)
 
 
 def _origin(file: File, is_markdown: bool, memory_type: str | None) -> str:
@@ -142,26 +151,48 @@ def _origin(file: File, is_markdown: bool, memory_type: str | None) -> str:
     return "cursor" if _is_cursors(file) else "markdown" if is_markdown else "file"
 
 
-def _text_of(file: File, source: Source) -> str:
+def _passages_of(file: File, source: Source) -> Iterator[str]:
     if kind := file.signature():
         raise wrong_kind(file, kind, "Markdown or text")
-    file.check_size(MAX_DOCUMENT_BYTES)
-    with file.text(source) as stream:
-        text = stream.read()
-    if text.rstrip("\0").count("\0") > max(1, len(text) // 1000):
-        raise wrong_kind(file, "binary data", "Markdown or text")
-    if _OWN_EXPORT.search(text):
-        raise InvalidInputError(f"{file} is a Markdown copy of a store, made for reading. Export with --format jsonl.")
-    return text
+    with source.text(file) as text:
+        for passage in _passages(text):
+            if passage.rstrip("\0").count("\0") > max(1, len(passage) // 1000):
+                raise wrong_kind(file, "binary data", "Markdown or text")
+            if _OWN_EXPORT.search(passage):
+                raise InvalidInputError(
+                    f"{file} is a store's Markdown copy, made for reading. Export with --format jsonl."
+                )
+            source.done += len(passage)
+            yield passage
 
 
-def _cleaned(text: str, source: Source) -> str:
-    """Redacted before it is split, because a key or a `<private>` span can run across several pieces."""
-    visible = _INVISIBLE.sub("", text).replace("\xa0", " ")  # as copying from a page or a terminal leaves them
-    redacted = redact("\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", visible)))
-    if redacted.kinds:
-        source.notice(REDACTED)
-    return redacted.text
+def _passages(text: TextIO) -> Iterator[str]:
+    while passage := text.read(PASSAGE_CHARACTERS):
+        yield tidied(passage + text.readline(PASSAGE_CHARACTERS))
+
+
+def _redacted(passages: Iterator[str], source: Source) -> Iterator[str]:
+    """At least one. A key or a `<private>` span can run across pieces, so text is redacted before it is split.
+
+    Two passages are parted only where that makes no difference to what is taken out.
+    """
+
+    def clean(text: str) -> str:
+        redacted = redact(text.replace("\0", ""))
+        if redacted.kinds:
+            source.call.notice(REDACTED)
+        return redacted.text
+
+    held = next(passages, "")
+    for passage in passages:
+        if (cleaned := clean(held)) + clean(passage) == clean(held + passage):
+            yield cleaned
+            held = passage
+        elif len(held := held + passage) > MAX_PRIVATE_CHARACTERS:
+            raise LimitError(
+                f"A <private> span is over the limit of {MAX_PRIVATE_CHARACTERS // 1024**2} MiB. Close it."
+            )
+    yield clean(held)
 
 
 def _front_matter(text: str) -> tuple[dict[str, str], str]:
@@ -175,9 +206,9 @@ def _front_matter(text: str) -> tuple[dict[str, str], str]:
     return facts, "\n" * found[0].count("\n") + text[found.end() :]
 
 
-def _kept(
-    piece: markdown.Piece, where: str, source: Source, origin: str, created: datetime | None = None, **given: Any
-) -> Keep:
+def _memory(
+    piece: markdown.Piece, source: Source, origin: str, created: datetime | None = None, **given: Any
+) -> Memory:
     if dated := _DATED.match(piece.text):
-        piece, created = replace(piece, text=piece.text[dated.end() :]), time_or_none(dated[1]) or created
-    return Keep(where, source.memory(str(piece), origin, created=created, **given))
+        piece, created = replace(piece, text=piece.text[dated.end() :]), as_time(dated[1]) or created
+    return source.memory(str(piece), origin, created=created, **given)

@@ -1,20 +1,23 @@
 """Which reader a path needs: what it looks like, held against what the user said it is."""
 
 import re
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from itertools import islice
 
-from hippo_node.importers import chats, documents, jsonl
-from hippo_node.importers.archives import files_of, is_single
+from hippo_node.importers import chats, documents, hippo, jsonl
 from hippo_node.importers.files import SQLITE, File, wrong_kind
-from hippo_node.importers.items import Reader, Source
-from hippo_node.importers.json_stream import as_object, elements
+from hippo_node.importers.items import Item
+from hippo_node.importers.json_stream import elements
+from hippo_node.importers.loose import as_object
 from hippo_node.importers.slack import export as slack
+from hippo_node.importers.source import Source
 from hippo_node.memory.model import check_choice
-from hippo_proto.errors import InvalidInputError, LimitError, NotFoundError
+from hippo_proto.errors import InvalidInputError, NotFoundError
 from hippo_proto.text import printable
 
-_JSON_START = re.compile(r'\[\s*[{"\]]|\{\s*["}]')
+Reader = Callable[[Source], Iterator[Item]]
+
+JSON_START = re.compile(r"""[\s\ufeff]*+(?:\[\s*+(?:\{|"[^"\n]*+"\s*+(?:,|\]\s*+$)|\]\s*+$)|\{\s*+["}])""")
 _NAMES = {
     "jsonl": "JSON Lines",
     "json": "a JSON array",
@@ -31,6 +34,7 @@ _RECOGNISED: dict[str, Reader] = {
     "chatgpt": chats.read_chatgpt,
     "claude": chats.read_claude,
     "slack": slack.read,
+    "hippo": hippo.read,
     "markdown": documents.read_markdown,
 }
 # By what the user said, and what it looks like.
@@ -58,10 +62,6 @@ def choose(source: Source, said: str) -> tuple[str, Reader]:
         return said, reader
     if said not in ("", "file", looks):
         raise wrong_kind(name, _NAMES[looks], _NAMES[said])
-    if looks == "hippo":
-        from hippo_node.importers import hippo
-
-        return looks, hippo.read
     return looks, _RECOGNISED[looks]
 
 
@@ -70,19 +70,16 @@ def _looks(source: Source, said: str) -> str:
         return "hippo"
     if said in ("markdown", "cursor") and source.path.is_dir():
         return "markdown"  # whatever else the folder holds
-    peek = replace(source)  # whose progress does not count
-    with files_of(source) as files:
-        if is_single(source, files):
-            return _file_looks(files[0], peek)
-        if slack.is_export(files):
-            return "slack"
-        exported = list(filter(chats.is_export_file, files))
-        for file in exported:
-            with suppress(InvalidInputError, LimitError):
-                if (looks := _json_looks(file, peek)) in ("chatgpt", "claude"):
-                    return looks
-        if any(file.name.startswith("conversations") for file in exported) or (exported and said in _NAMES):
-            return said if said == "claude" else "chatgpt"  # an empty or damaged one, which its reader reports
+    if source.single:
+        return _file_looks(source.single, source)
+    if slack.is_export(source.files):
+        return "slack"
+    exported = list(filter(chats.is_export_file, source.files))
+    for file in exported:
+        if (looks := _json_looks(file, source)) in ("chatgpt", "claude"):
+            return looks
+    if any(file.name.startswith("conversations") for file in exported) or (exported and said in _NAMES):
+        return said if said == "claude" else "chatgpt"  # an empty or damaged one, which its reader reports
     return "markdown"
 
 
@@ -93,24 +90,25 @@ def _file_looks(file: File, source: Source) -> str:
         raise wrong_kind(file, kind or "a table", "an export, Markdown or text")
     if file.suffix in (".jsonl", ".ndjson"):
         return "jsonl"
-    with file.text(source) as text:
+    with source.text(file) as text:
         head = text.read(4096).lstrip("\ufeff \t\n")
-    if file.suffix != ".json" and not _JSON_START.match(head):
+    if file.suffix != ".json" and not JSON_START.match(head):
         return "markdown"
-    looks = _json_looks(file, source)
+    if (looks := _json_looks(file, source)) == "slack":
+        raise InvalidInputError(f"{file} looks like one day of a Slack export. Give the whole export.")
     return "jsonl" if looks == "json" and re.match(r"\{.*\}\s*\n\s*\{", head) else looks
 
 
 def _json_looks(file: File, source: Source) -> str:
     """By its first few elements, as any one of them may be broken."""
-    for number, element in enumerate(elements(file, source)):
+    for _, element in islice(elements(file, source), 10):
         keys = as_object(element).keys()
         if keys & chats.CHATGPT_KEYS:
             return "chatgpt"
         if keys & chats.CLAUDE_KEYS:
             return "claude"
         if keys >= {"type", "ts"}:
-            raise InvalidInputError(f"{file} looks like one day of a Slack export. Give the whole export.")
-        if keys & {"content", "memories"} or number >= 10:
+            return "slack"
+        if keys & {"content", "memories"}:
             break
     return "json"

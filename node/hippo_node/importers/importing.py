@@ -6,15 +6,16 @@ The readers and their parsers are imported on use, so that a node pays nothing f
 import os
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
+from contextlib import closing
 from pathlib import Path
 
-from hippo_node.importers import history
+from hippo_node.importers import editions, history
 from hippo_node.importers.batch import Batch, ImportReport
-from hippo_node.importers.items import REDACTED, Fail, Item, Keep, Reader, Skip, Source
+from hippo_node.importers.items import REDACTED, Fail, Item, Keep, Skip, Write
+from hippo_node.importers.source import Source
 from hippo_node.memory.admission import Cleaner
 from hippo_node.memory.forgetting import finish
+from hippo_node.sharing.retraction import sign_retractions
 from hippo_node.store.store import Store
 from hippo_node.workspace import Call
 from hippo_proto.errors import HippoError, InvalidInputError, LimitError, UnavailableError
@@ -22,50 +23,6 @@ from hippo_proto.errors import HippoError, InvalidInputError, LimitError, Unavai
 BATCH_ITEMS = 250
 BATCH_CHARACTERS = 1024**2
 BATCH_SECONDS = 1.0
-
-
-@dataclass(frozen=True)
-class _Job:
-    call: Call
-    tags: tuple[str, ...]
-    user_wide: bool
-    dry_run: bool
-
-    def source(self, path: Path, encoding: str | None = None) -> Source:
-        store = self.call.store_for(self.user_wide)
-        with store.read(self.call.now) as tx:
-            calendar = tx.calendar
-        target = store.project, self.call.workspace.home, self.user_wide, self.dry_run
-        return Source(path, self.call.now, calendar, *target, self.call.notice, encoding)
-
-    def run(self, format: str, source: Source, read: Reader) -> ImportReport:
-        report, tags = ImportReport(format), Cleaner().labels("tag", self.tags)
-        with self.call.store_for(self.user_wide).long_job(dry_run=self.dry_run) as store:
-            with store.write(self.call.now) as tx:
-                id = history.begin(tx, format, source.path)
-            try:
-                for items in _batches(read(source)):
-                    with store.write(self.call.now) as tx:
-                        _take(items, Batch(tx, report, id, tags))
-                        if report.erased or report.updated:
-                            store.db.request_scrub()
-                    self.call.progress("Importing", min(source.done, source.total), source.total)
-            except BaseException:
-                self._end(store, report, id, finished=False)
-                raise
-            self._end(store, report, id, finished=True)
-        if report.redacted:
-            self.call.notice(REDACTED)
-        if report.failed and not (report.imported or report.skipped or report.updated or report.also_imported):
-            raise InvalidInputError(f"Nothing could be imported. {report.errors[0]}")
-        return report
-
-    def _end(self, store: Store, report: ImportReport, id: int, *, finished: bool) -> None:
-        with store.write(self.call.now) as tx:
-            if history.end(tx, id, finished=finished) and not self.dry_run:
-                report.id = id
-        if (report.erased or report.updated) and not self.dry_run:
-            finish(self.call, store, [])
 
 
 def import_file(
@@ -80,17 +37,21 @@ def import_file(
 ) -> ImportReport:
     from hippo_node.importers.formats import choose
 
-    job = _Job(call, tags, user_wide, dry_run)
-    source = job.source(Path(os.fsdecode(path)), encoding)
-    format, reader = choose(source, format)
-    return job.run(format, source, reader)
+    source = Source(call, Path(os.fsdecode(path)), user_wide=user_wide, dry_run=dry_run, encoding=encoding)
+    with closing(source):
+        format, read = choose(source, format)
+        source.done = 0  # recognising it was no progress
+        return _run(source, format, read(source), tags)
 
 
 def paste(call: Call, *, text: str, tags: tuple[str, ...], user_wide: bool, dry_run: bool) -> ImportReport:
     from hippo_node.importers.documents import read_pasted
+    from hippo_node.importers.formats import JSON_START
 
-    job = _Job(call, tags, user_wide, dry_run)
-    return job.run("paste", job.source(Path("standard input")), partial(read_pasted, text))
+    if JSON_START.match(text):
+        raise InvalidInputError("The input looks like JSON, not a pasted list. Save it to a file, and import that.")
+    source = Source(call, Path("standard input"), user_wide=user_wide, dry_run=dry_run)
+    return _run(source, "paste", read_pasted(text, source), tags)
 
 
 def pull_slack(
@@ -108,10 +69,43 @@ def pull_slack(
         from hippo_node.importers.slack.pull import Pull
     except ModuleNotFoundError:
         raise UnavailableError("Pulling from Slack needs an extra. In a clone: pip install '.[slack]'") from None
-    with call.store_for(user_wide).read(call.now) as tx:
-        cursors = tx.noted(history.SLACK_CURSORS) or {}
-    job, pull = _Job(call, tags, user_wide, dry_run), Pull(token, api_url, channels, full)
-    return job.run(history.SLACK_PULL, job.source(Path("Slack")), partial(pull.items, cursors))
+    source = Source(call, Path("Slack"), user_wide=user_wide, dry_run=dry_run)
+    return _run(source, history.SLACK_PULL, Pull(source, token, api_url, channels, full).items(), tags)
+
+
+def _run(source: Source, format: str, items: Iterator[Item], tags: tuple[str, ...]) -> ImportReport:
+    call, report, tags = source.call, ImportReport(format), Cleaner().labels("tag", tags)
+    with source.store.long_job(dry_run=source.dry_run) as store:
+        with store.write(call.now) as tx:
+            id, finished = history.begin(tx, format, source.path), False
+        try:
+            for gathered in _batches(items):
+                with store.write(call.now) as tx:
+                    _take(gathered, Batch(tx, report, id, tags))
+                    if report.erased or report.updated:
+                        store.db.request_scrub()
+                call.progress("Importing", min(source.done, source.total), source.total)
+            report.retired = editions.retire_dropped(call, store, id)
+            finished = True
+        finally:
+            with store.write(call.now) as tx:
+                can_be_undone = history.end(tx, id, finished=finished)
+            if not source.dry_run:
+                report.id = id if can_be_undone else None
+                _follow_up(call, store, report)
+    if report.redacted:
+        call.notice(REDACTED)
+    if report.failed and not (report.imported or report.skipped or report.updated or report.also_imported):
+        raise InvalidInputError(f"Nothing could be imported. {report.errors[0]}")
+    return report
+
+
+def _follow_up(call: Call, store: Store, report: ImportReport) -> None:
+    """Carry what was taken out of the store to its other files and to peers."""
+    if report.erased or report.updated:
+        finish(call, store, [])
+    elif report.retired:
+        sign_retractions(call, store)
 
 
 def _batches(items: Iterator[Item]) -> Iterator[list[Item]]:
@@ -135,11 +129,15 @@ def _take(items: list[Item], batch: Batch) -> None:
     for item in items:
         if isinstance(item, Skip):
             batch.skip(item.reason, item.count)
-        elif isinstance(item, Fail):
-            batch.fail(item.where, item.why)
-        else:
-            try:
-                batch.keep(item.memory, own_id=item.own_id) if isinstance(item, Keep) else item.run(batch)
-            except (InvalidInputError, LimitError) as error:
-                batch.fail(item.where, str(error))
+            continue
+        try:
+            match item:
+                case Fail():
+                    batch.fail(item.where, item.why)
+                case Keep():
+                    batch.keep(item.memory, own_id=item.own_id)
+                case Write():
+                    item.run(batch)
+        except (InvalidInputError, LimitError) as error:
+            batch.fail(item.where, str(error))
     batch.flush()

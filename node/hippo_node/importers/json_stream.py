@@ -1,127 +1,93 @@
-"""The elements of a JSON array one at a time, in bounded memory, whatever the file's size."""
+"""The elements of a JSON array one at a time. ijson parses and builds them, and this adds the limits that it lacks."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TextIO
 
 import ijson
 
 from hippo_node.importers.files import File
-from hippo_node.importers.items import Fail, Source
+from hippo_node.importers.items import Fail
+from hippo_node.importers.source import Source
 from hippo_proto.errors import InvalidInputError, LimitError
 
 CHUNK_CHARACTERS = 256 * 1024
-MAX_STRING_BYTES = 16 * 1024**2
+MAX_STRING_CHARACTERS = 16 * 1024**2
 MAX_ELEMENT_BYTES = 64 * 1024**2  # as Python holds it, roughly
 MAX_DEPTH = 200
-_OBJECT_BYTES = 80
+_EVENT_BYTES = 50
+_DEEPER = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_ESCAPES = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
+_WHOLE_OR_HALF = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 
-Object = dict[str, Any]
-
-
-def elements(file: File, source: Source) -> Iterator[Any]:
-    """A value at the top that is no array counts as one element. One past a limit becomes a `Fail`."""
-    try:
-        yield from _built(_events(file, source), file)
-    except (ijson.JSONError, ArithmeticError):
-        # The parser's own words quote the file.
-        raise InvalidInputError(f"{file} is cut off or is not valid JSON. Download or save it again.") from None
+Events = Iterator[tuple[str, Any]]
 
 
-def as_object(value: object) -> Object:
-    return value if isinstance(value, dict) else {}
-
-
-def as_list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else ""
-
-
-def _built(events: Iterator[tuple[str, Any]], file: File) -> Iterator[Any]:
-    """`ijson.items` would bound neither an element's size nor its depth, whose square it takes in memory."""
+def elements(file: File, source: Source) -> Iterator[tuple[str, Any]]:
+    """Where each is, and its value or a `Fail`. A value at the top that is no array counts as one element."""
     number = 0
-    for event, value in events:
-        if event not in ("start_array", "end_array"):
-            number += 1
-            element = _object(events) if event == "start_map" else value
-            limits = f"{MAX_ELEMENT_BYTES // 1024**2} MiB or {MAX_DEPTH} levels"
-            too_large = element is None and event == "start_map"
-            yield Fail(f"{file}, item {number}", f"It is over the limit of {limits}.") if too_large else element
-
-
-def _object(events: Iterator[tuple[str, Any]]) -> Object | None:
-    """The object that has just begun, with its keys in lower case at the top. None if it is too large."""
-    whole: Object = {}
-    open_values: list[Any] = [whole]
-    key, size = "", 0
-    for event, given in events:
-        if event == "map_key":
-            key = given if len(open_values) > 1 else given.strip().lower()
-            size += len(given)
-            continue
-        if event in ("end_map", "end_array"):
-            open_values.pop()
-            if not open_values:
-                break
-            continue
-        value = {} if event == "start_map" else [] if event == "start_array" else given
-        if type(parent := open_values[-1]) is dict:
-            parent[key] = value
-        else:
-            parent.append(value)
-        if value is not given:
-            open_values.append(value)
-        size += _OBJECT_BYTES + (len(given) if event == "string" else 0)
-        if size > MAX_ELEMENT_BYTES or len(open_values) > MAX_DEPTH:
-            _pass_over(events, len(open_values))
-            return None
-    return whole
-
-
-def _pass_over(events: Iterator[tuple[str, Any]], depth: int) -> None:
-    for event, _ in events:
-        depth += event.startswith("start_") - event.startswith("end_")
-        if not depth:
-            return
-
-
-def _events(file: File, source: Source) -> Iterator[tuple[str, Any]]:
-    events = ijson.sendable_list()
-    parser = ijson.basic_parse_coro(events, multiple_values=True)
-    pending = 0
     try:
-        for chunk in _chunks(file, source):
-            parser.send(chunk)
-            pending = 0 if events else pending + len(chunk)
-            if pending > MAX_STRING_BYTES:
-                raise LimitError(f"{file} has a text over the limit of {MAX_STRING_BYTES // 1024**2} MiB. Remove it.")
-            yield from events
-            events.clear()
-        parser.close()
-    except ijson.JSONError:
-        yield from events  # what came before the damage
-        raise
-    yield from events
+        with source.text(file) as text:
+            events = _events(text, source)
+            for event, value in events:
+                if event not in ("start_array", "end_array"):
+                    number += 1
+                    where = f"{file}, item {number}"
+                    yield where, _object(events, where) if event == "start_map" else value
+    except (ijson.JSONError, ArithmeticError) as error:
+        where = f"{file}, near item {number}" if number else str(file)
+        yield where, Fail(where, f"It is cut off or is not valid JSON ({_cause(error)}). Download or save it again.")
+    except (InvalidInputError, LimitError) as error:
+        yield str(file), Fail(str(file), str(error))
 
 
-def _chunks(file: File, source: Source) -> Iterator[bytes]:
-    with file.text(source) as text:
-        rest = text.read(1).lstrip("\ufeff")
-        while more := text.read(CHUNK_CHARACTERS):
-            source.done += len(more)
-            cut = max(more.rfind(" "), more.rfind('"')) + 1 or len(more)  # never within an escape
-            yield _encoded(rest + more[:cut])
-            rest = more[cut:]
-        yield _encoded(rest.rstrip("\x1a") + " ")
+def _object(events: Events, where: str) -> dict[str, Any] | Fail:
+    """The one that has just begun, with its own keys in lower case. `ijson.items` would take its depth squared."""
+    builder, depth, room = ijson.ObjectBuilder(), 1, MAX_ELEMENT_BYTES
+    builder.event("start_map", None)
+    for event, value in events:
+        if not (depth := depth + _DEEPER.get(event, 0)):
+            break
+        room = -1 if depth > MAX_DEPTH else room - _EVENT_BYTES - (len(value) if type(value) is str else 0)
+        if room >= 0:
+            builder.event(event, value)
+    if room < 0:
+        return Fail(where, f"It is over the limit of {MAX_ELEMENT_BYTES // 1024**2} MiB or {MAX_DEPTH} levels.")
+    return {key.strip().lower(): value for key, value in builder.value.items()}
 
 
-def _encoded(text: str) -> bytes:
+def _events(text: TextIO, source: Source) -> Events:
+    unparsed = 0  # the parser holds an unfinished string, and reads all of it again with every chunk
+
+    def metered() -> Iterator[bytes]:
+        nonlocal unparsed
+        for chunk in _chunks(text):
+            source.done += len(chunk)
+            if (unparsed := unparsed + len(chunk)) > MAX_STRING_CHARACTERS:
+                raise LimitError(f"It has a text over the limit of {MAX_STRING_CHARACTERS // 1024**2} MiB. Remove it.")
+            yield _without_half_characters(chunk).encode()
+
+    for event in ijson.basic_parse(ijson.from_iter(metered()), multiple_values=True, allow_comments=True):
+        unparsed = 0
+        yield event
+
+
+def _chunks(text: TextIO) -> Iterator[str]:
+    """Each ends after a space or a quotation mark if it has one, and so not within an escape."""
+    rest = text.read(1).lstrip("\ufeff")
+    while more := text.read(CHUNK_CHARACTERS):
+        cut = max(more.rfind(" "), more.rfind('"')) + 1 or len(more)
+        yield rest + more[:cut]
+        rest = more[cut:]
+    yield rest.rstrip("\x1a")
+
+
+def _without_half_characters(chunk: str) -> str:
     """Chat services cut text in the middle of an emoji, and the parser would stop at the half that is left."""
-    if _SURROGATE.search(text):
-        text = _ESCAPES.sub(lambda escape: escape[1] or "\ufffd", text)
-    return text.encode(errors="replace")
+    return _WHOLE_OR_HALF.sub(lambda escape: escape[1] or "\ufffd", chunk) if _SURROGATE.search(chunk) else chunk
+
+
+def _cause(error: Exception) -> str:
+    """The parser's first line alone, since the others quote the file."""
+    found = re.search(r"error: ([\w ,:'{}\[\]()-]+)", str(error))
+    return found[1].strip() if found else "an odd value"

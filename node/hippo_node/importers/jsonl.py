@@ -5,54 +5,59 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from typing import Any, TextIO
+from typing import Any
 
 from hippo_engine import decay
 from hippo_node.importers.batch import Batch
 from hippo_node.importers.files import File, wrong_kind
-from hippo_node.importers.items import Fail, Item, Keep, Source, Write
-from hippo_node.importers.json_stream import as_list, as_object, elements
+from hippo_node.importers.items import Fail, Item, Keep, Write
+from hippo_node.importers.json_stream import elements
+from hippo_node.importers.loose import as_list, as_object
+from hippo_node.importers.source import Source
 from hippo_node.memory.model import Memory, new_memory
 from hippo_node.store.schema import decisions
+from hippo_node.text_files import numbered_lines
 from hippo_proto.clock import parse_time
 from hippo_proto.errors import InvalidInputError, LimitError
 
 MAX_LINE_CHARACTERS = 1024**2
+_NO_ROW = ("```", "#", "//")  # the fence around an assistant's answer, or a comment
 
 
 def read(source: Source) -> Iterator[Item]:
     file = File.at(source.path)
     if kind := file.signature():
         raise wrong_kind(file, kind, "JSON Lines")
-    source.total = file.size
-    with file.text(source) as text:
-        for number, line in _lines(text):
-            if number == 1 and line.lstrip().startswith("["):
+    source.total, calendar = file.size, _calendar(source)
+    with source.text(file) as text:
+        for number, line in numbered_lines(text, MAX_LINE_CHARACTERS):
+            if number == 1 and line.startswith("["):
                 raise InvalidInputError(f"{file} looks like a JSON array, not JSON Lines. Import it without --jsonl.")
             source.done += len(line)
-            yield _item(f"Line {number}", line, source)
+            if not line.startswith(_NO_ROW):
+                yield _item(f"Line {number}", line, source.call.now, calendar)
 
 
 def read_array(source: Source) -> Iterator[Item]:
     """What `export` and `list --json` print, or a list of texts."""
     file = File.at(source.path)
-    source.total = file.size
-    rows = (
-        row for element in elements(file, source) for row in as_list(as_object(element).get("memories")) or [element]
-    )
-    try:
-        for number, row in enumerate(rows, 1):
+    source.total, calendar = file.size, _calendar(source)
+    for where, element in elements(file, source):
+        for row in as_list(as_object(element).get("memories")) or [element]:
             if isinstance(row, str):
-                yield Keep(f"Item {number}", source.memory(row, "file"))
+                yield Keep(where, source.memory(row, "file"))
             else:
-                yield row if isinstance(row, Fail) else _item(f"Item {number}", as_object(row), source)
-    except (InvalidInputError, LimitError) as error:
-        yield Fail(str(file), str(error))
+                yield row if isinstance(row, Fail) else _item(where, as_object(row), source.call.now, calendar)
 
 
-def _item(where: str, row: str | dict[str, Any], source: Source) -> Item:
+def _calendar(source: Source) -> decay.Calendar:
+    with source.store.read(source.call.now) as tx:
+        return tx.calendar
+
+
+def _item(where: str, row: str | dict[str, Any], now: datetime, calendar: decay.Calendar) -> Item:
     try:
-        memory, own_id = _memory(_row(row) if isinstance(row, str) else row, source.now, source.calendar)
+        memory, own_id = _memory(_row(row) if isinstance(row, str) else row, now, calendar)
     except (InvalidInputError, LimitError) as error:
         return Fail(where, str(error))
     if memory.source == "decision":
@@ -64,16 +69,6 @@ def _keep_decision(memory: Memory, own_id: bool, batch: Batch) -> None:
     admission = batch.keep(memory, own_id=own_id)
     if admission.outcome == "added":
         batch.tx.add_missing(decisions, [{"doc": admission.memory.doc}])
-
-
-def _lines(file: TextIO) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, numbered. Of one past the limit, only enough is kept to refuse it."""
-    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
-        rest = line
-        while rest and not rest.endswith("\n"):
-            rest = file.readline(MAX_LINE_CHARACTERS)
-        if line.strip(" \t\n\ufeff\x1a"):
-            yield number, line.lstrip("\ufeff")
 
 
 def _memory(row: dict[str, Any], now: datetime, days: decay.Calendar) -> tuple[Memory, bool]:
@@ -99,7 +94,7 @@ def _row(line: str) -> dict[str, Any]:
     if len(line) > MAX_LINE_CHARACTERS:
         raise LimitError("The line is over the limit of 1 MiB. Put one memory on each line.")
     try:
-        row = json.loads(line, strict=False)
+        row = json.loads(line.removesuffix(","), strict=False)
     except (ValueError, RecursionError) as error:
         where = f" ({error.msg.lower()}, column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
         raise InvalidInputError(f"The line is not valid JSON{where}. Put one whole object on each line.") from None

@@ -1,7 +1,7 @@
 """Splits Markdown or plain text into pieces that each make sense alone. Pure."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from textwrap import dedent
@@ -11,13 +11,14 @@ from markdown_it.token import Token
 
 PIECE_CHARACTERS = 2000
 CONTEXT_CHARACTERS = 200
-WINDOW_LINES = 2000
+WINDOW_CHARACTERS = 128 * 1024
 WRAPPED_LINE_CHARACTERS = 50
 
 # Blocks are enough, as a memory keeps its inline markup. A reference would swallow a pasted "[date]: text".
 _PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
 _MARKER = re.compile(r"\s*(?:[-*+•◦▪–]|\d{1,9}[.)])\s+")
 _BOLD_LINE = re.compile(r"(\*\*|__)([^*_\n.!]{1,60}?):?\1:?")
+_OPENING_LINES = {"fence": 1, "table_open": 2}
 _BLOCKS = {
     "heading_open": "heading",
     "paragraph_open": "paragraph",
@@ -49,11 +50,15 @@ class _Block:
     level: int = 0
 
 
-def split(text: str, *, plain: bool = False) -> Iterator[Piece]:
-    """A piece for each list item, paragraph, table row and example. With `plain`, a line of its own is one too."""
+def split(passages: Iterable[str], *, plain: bool = False) -> Iterator[Piece]:
+    """A piece for each list item, paragraph, table row and example. With `plain`, a line of its own is one too.
+
+    The passages are the parts of one text, cut anywhere.
+    """
+    blocks = (block for line, lines in _windows(passages) for block in _blocks(lines, line, plain))
     headings: dict[int, str] = {}
     lead: tuple[str, ...] = ()
-    for block, following in pairwise(_ended(_blocks(text.split("\n"), plain))):
+    for block, following in pairwise(_ended(blocks)):
         if block.kind == "heading":
             headings = {level: title for level, title in headings.items() if level < block.level}
             headings[block.level], lead = block.text.rstrip(":"), ()
@@ -88,19 +93,40 @@ def _bounded(text: str) -> Iterator[str]:
     yield text[start:].strip()
 
 
-def _blocks(lines: list[str], plain: bool) -> Iterator[_Block]:
-    """Tokens take a hundred times their text's memory, so a long file is parsed a window at a time."""
-    start, length = 0, WINDOW_LINES
-    while start < len(lines):
-        window = lines[start : start + length]
-        tokens = _PARSER.parse("\n".join(window))
-        tops = [(at, token.map) for at, token in enumerate(tokens) if token.map and _is_top(token)]
-        read = len(window)
-        if start + length < len(lines) and tops:  # the last block may go on, so the next window begins with it
-            read = tops.pop()[1][0]
-        for at, (first, last) in tops:
-            yield from _read(tokens, at, window[first:last], start + first + 1, plain)
-        start, length = start + read, WINDOW_LINES if read else 2 * length
+def _windows(passages: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    """Runs of lines that can be parsed alone, each with its number. Tokens take a hundred times their text's memory."""
+    line, held = 1, ""
+    for passage in passages:
+        if len(held) > WINDOW_CHARACTERS:
+            lines = held.split("\n")
+            end, repeated = _cut(lines)
+            yield line, lines[:end]
+            line, held = line + end - repeated, "\n".join([*lines[:repeated], *lines[end:]])
+        held += passage
+    yield line, held.split("\n")
+
+
+def _cut(lines: list[str]) -> tuple[int, int]:
+    """Where a window ends, and how many of its first lines the next one must repeat.
+
+    The last block may go on, so it is left to the next window. One that fills this window is cut within itself.
+    """
+    last = next(filter(_is_top, reversed(_PARSER.parse("\n".join(lines)))), None)
+    if not (last and last.map):
+        return len(lines), 0
+    start, end = last.map
+    if start:
+        return start, 0
+    opening = _OPENING_LINES.get(last.type, 0)
+    return max(end - 1, opening + 1), opening
+
+
+def _blocks(lines: list[str], line: int, plain: bool) -> Iterator[_Block]:
+    tokens = _PARSER.parse("\n".join(lines))
+    for at, token in enumerate(tokens):
+        if token.map and _is_top(token):
+            start, end = token.map
+            yield from _read(tokens, at, lines[start:end], line + start, plain)
 
 
 def _is_top(token: Token) -> bool:
@@ -117,7 +143,7 @@ def _read(tokens: list[Token], at: int, lines: list[str], line: int, plain: bool
     elif kind == "table":
         yield from _rows(tokens, at, line)
     elif plain and kind == "code" and token.info.strip() in ("", "text", "txt", "markdown", "md") and line == 1:
-        yield from _blocks(["", *token.content.split("\n")], plain)  # assistants answer with their list in a fence
+        yield from _blocks(token.content.split("\n"), line + 1, plain)  # assistants answer with their list in a fence
     elif bold := kind == "paragraph" and _BOLD_LINE.fullmatch(text.strip()):
         yield _Block("heading", line, bold[2], level=7)
     elif plain and kind in ("paragraph", "indented"):

@@ -207,12 +207,15 @@ class UndoImportReport(_message.Message):
     SOURCE_FIELD_NUMBER: _builtins.int
     REMOVED_FIELD_NUMBER: _builtins.int
     KEPT_FIELD_NUMBER: _builtins.int
+    RESTORED_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     source: _builtins.str
     removed: _builtins.int
     """with the patterns made from them"""
     kept: _builtins.int
     """since remembered or pinned by hand"""
+    restored: _builtins.int
+    """pieces of documents that the import had retired"""
     @_builtins.property
     def progress(self) -> _common_pb2.Progress: ...
     def __init__(
@@ -223,10 +226,11 @@ class UndoImportReport(_message.Message):
         source: _builtins.str = ...,
         removed: _builtins.int = ...,
         kept: _builtins.int = ...,
+        restored: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "kept", b"kept", "progress", b"progress", "removed", b"removed", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "kept", b"kept", "progress", b"progress", "removed", b"removed", "restored", b"restored", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

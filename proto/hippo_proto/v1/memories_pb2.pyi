@@ -527,17 +527,20 @@ class ImportReport(_message.Message):
     ERASED_FIELD_NUMBER: _builtins.int
     ALSO_IMPORTED_FIELD_NUMBER: _builtins.int
     PREVIEW_FIELD_NUMBER: _builtins.int
+    RETIRED_FIELD_NUMBER: _builtins.int
     imported: _builtins.int
     skipped: _builtins.int
     failed: _builtins.int
     id: _builtins.int
-    """for undoing it; unset if it added nothing"""
+    """for undoing it; unset if it changed nothing"""
     format: _builtins.str
     """as given or recognised"""
     updated: _builtins.int
     """edited at the source"""
     erased: _builtins.int
     """deleted at the source"""
+    retired: _builtins.int
+    """pieces that their document no longer has"""
     @_builtins.property
     def progress(self) -> _common_pb2.Progress: ...
     @_builtins.property
@@ -569,10 +572,11 @@ class ImportReport(_message.Message):
         erased: _builtins.int = ...,
         also_imported: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         preview: _abc.Iterable[_builtins.str] | None = ...,
+        retired: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_id", b"_id", "id", b"id", "progress", b"progress"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_id", b"_id", "also_imported", b"also_imported", "erased", b"erased", "errors", b"errors", "failed", b"failed", "format", b"format", "id", b"id", "imported", b"imported", "preview", b"preview", "progress", b"progress", "skipped", b"skipped", "skipped_because", b"skipped_because", "updated", b"updated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_id", b"_id", "also_imported", b"also_imported", "erased", b"erased", "errors", b"errors", "failed", b"failed", "format", b"format", "id", b"id", "imported", b"imported", "preview", b"preview", "progress", b"progress", "retired", b"retired", "skipped", b"skipped", "skipped_because", b"skipped_because", "updated", b"updated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__id: _TypeAlias = _typing.Literal["id"]  # noqa: Y015
     _WhichOneofArgType__id: _TypeAlias = _typing.Literal["_id", b"_id"]  # noqa: Y015

@@ -9,7 +9,8 @@ from hippo_node.importers.hippo.config import read_config
 from hippo_node.importers.hippo.database import Database, Row, find_database, open_copy
 from hippo_node.importers.hippo.memories import Facts, memory_of, memory_of_note
 from hippo_node.importers.hippo.work import Work
-from hippo_node.importers.items import Item, Skip, Source, Write
+from hippo_node.importers.items import Item, Skip, Write
+from hippo_node.importers.source import Source
 
 NEWEST_SCHEMA = 41
 # Its tables of user data that have no place here. The others that are not read hold only caches and cursors.
@@ -33,10 +34,12 @@ _LEFT_BEHIND = {
 
 def read(source: Source) -> Iterator[Item]:
     file = find_database(source.path)
-    with open_copy(file, source.scratch) as old:
+    with open_copy(file, source.store.project.store) as old:
         if old.values("PRAGMA user_version")[0] > NEWEST_SCHEMA:
-            source.notice("This store is from a hippo-memory newer than 1.33. What that version added is left out.")
-        takers = _takers(Facts.of(old, source.now, None if source.user_wide else source.project.name))
+            source.call.notice(
+                "This store is from a hippo-memory newer than 1.33. What that version added is left out."
+            )
+        takers = _takers(Facts.of(old, source.call.now, None if source.user_wide else source.store.project.name))
         source.total = sum(map(old.count, takers))
         for table, take in takers.items():
             for row in old.rows(table):

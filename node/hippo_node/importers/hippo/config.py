@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from hippo_node.importers.batch import Batch
-from hippo_node.importers.items import Fail, Item, Skip, Source, Write
+from hippo_node.importers.items import Fail, Item, Skip, Write
+from hippo_node.importers.source import Source
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.limits import MAX_TEXT_BYTES
 from hippo_proto.settings import change_setting
@@ -45,7 +46,7 @@ def _carry_over(source: Source, key: str, value: str, batch: Batch) -> None:
         batch.skip("already stored")
         return
     if not source.dry_run:
-        change_setting(source.project.store, key, value)
+        change_setting(source.store.project.store, key, value)
     batch.tx.note(mark, True)
     batch.count("settings")
-    source.notice(f"From {FILE_NAME}: {key} = {value}. `hippo config` changes it.")
+    source.call.notice(f"From {FILE_NAME}: {key} = {value}. `hippo config` changes it.")

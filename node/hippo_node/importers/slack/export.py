@@ -6,50 +6,46 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from hippo_node.importers.archives import files_of
 from hippo_node.importers.files import File
-from hippo_node.importers.items import Fail, Item, Source
-from hippo_node.importers.json_stream import as_object, as_text, elements
+from hippo_node.importers.items import Fail, Item
+from hippo_node.importers.json_stream import elements
+from hippo_node.importers.loose import as_object, as_text
 from hippo_node.importers.slack.messages import Channel, Directory, items_of
-from hippo_proto.errors import InvalidInputError, LimitError
+from hippo_node.importers.source import Source
 
 _PEOPLE = ("users.json", "org_users.json")
 _CONVERSATIONS = ("channels.json", "groups.json", "dms.json", "mpims.json")
 
 
-def is_day(file: File) -> bool:
+def _is_day(file: File) -> bool:
     return bool(re.fullmatch(r"\d{4}-\d\d-\d\d\.json", file.name))
 
 
 def is_export(files: list[File]) -> bool:
-    return any(file.name in (*_PEOPLE, *_CONVERSATIONS) for file in files) and any(map(is_day, files))
+    return any(file.name in (*_PEOPLE, *_CONVERSATIONS) for file in files) and any(map(_is_day, files))
 
 
 def read(source: Source) -> Iterator[Item]:
-    with files_of(source) as files:
-        listings = [file for file in files if file.name in (*_PEOPLE, *_CONVERSATIONS)]
-        days = list(filter(is_day, files))
-        source.total = sum(file.size for file in (*listings, *days))
-        directory = Directory()
-        channels: dict[str, Channel] = {}
-        for file in (*listings, *days):
-            try:
-                for element in elements(file, source):
-                    if isinstance(element, Fail):
-                        yield element
-                    elif is_day(file):
-                        yield from items_of(element, _channel_of(file, channels, source), directory, source)
-                    elif file.name in _PEOPLE:
-                        directory.add_user(as_object(element))
-                    else:
-                        _list_channel(element, file, channels, directory)
-            except (InvalidInputError, LimitError) as error:
-                yield Fail(str(file), str(error))
+    listings = [file for file in source.files if file.name in (*_PEOPLE, *_CONVERSATIONS)]
+    files = [*listings, *filter(_is_day, source.files)]
+    source.total = sum(file.size for file in files)
+    directory = Directory()
+    channels: dict[str, Channel] = {}
+    for file in files:
+        for _, element in elements(file, source):
+            if isinstance(element, Fail):
+                yield element
+            elif _is_day(file):
+                yield from items_of(element, _channel_of(file, channels, source), directory, source)
+            elif file.name in _PEOPLE:
+                directory.add_user(as_object(element))
+            else:
+                _list_channel(element, file, channels, directory)
 
 
 def _list_channel(element: object, listing: File, channels: dict[str, Channel], directory: Directory) -> None:
     record = as_object(element)
-    id, name = as_text(record.get("id")), as_text(record.get("name"))
+    id, name = as_text(record.get("id")), as_text(record.get("name")).strip()
     private = listing.name != "channels.json" or bool(record.get("is_private"))
     channel = Channel(id or name, name or id, private, direct=listing.name in ("dms.json", "mpims.json"))
     directory.add_channel(channel)
@@ -62,7 +58,7 @@ def _list_channel(element: object, listing: File, channels: dict[str, Channel], 
 def _channel_of(day: File, channels: dict[str, Channel], source: Source) -> Channel:
     if channel := channels.get(_key(day.path.parent)):
         return channel
-    source.notice("Some folders are in no list of channels, so their messages were taken to be private.")
+    source.call.notice("Some folders are in no list of channels, so their messages were taken to be private.")
     name = day.path.parent.name or source.path.name
     return Channel(name, name, private=True)
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from hippo_node.importers.items import time_or_none
+from hippo_node.importers.loose import as_time
+from hippo_node.text_files import tidied
 
 _FORM = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _CODE_OR_STYLE = re.compile(
@@ -13,7 +14,7 @@ _CODE_OR_STYLE = re.compile(
 
 def plain_text(text: str, names: Mapping[str, str]) -> str:
     """`names` has those of users and channels, by id."""
-    resolved = _FORM.sub(lambda form: _resolved(form[1], form[2], names), _CODE_OR_STYLE.sub(_unstyled, text))
+    resolved = _FORM.sub(lambda form: _resolved(form[1], form[2], names), _CODE_OR_STYLE.sub(_unstyled, tidied(text)))
     return resolved.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&").strip()
 
 
@@ -29,7 +30,7 @@ def _resolved(target: str, label: str | None, names: Mapping[str, str]) -> str:
     if sigil == "!":
         kind, _, rest = id.partition("^")
         if kind == "date":
-            moment = time_or_none(rest.partition("^")[0])
+            moment = as_time(rest.partition("^")[0])
             return label or (f"{moment:%Y-%m-%d %H:%M} UTC" if moment else "")
         return "@" + (label or rest or kind).lstrip("@")
     if label is None and ":" not in target:  # no link, so it stays, as `<private>` must

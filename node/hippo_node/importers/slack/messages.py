@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from hippo_node.importers.batch import Batch
-from hippo_node.importers.items import Fail, Item, Skip, Source, Write, time_or_none
-from hippo_node.importers.json_stream import Object, as_object, as_text
+from hippo_node.importers.items import Fail, Item, Skip, Write
+from hippo_node.importers.loose import Object, as_object, as_text, as_time
 from hippo_node.importers.slack.markup import plain_text
+from hippo_node.importers.source import Source
 from hippo_node.memory.admission import Cleaner, id_tombstone
 from hippo_node.memory.model import Memory
 from hippo_node.store.schema import memories, tombstones
@@ -139,7 +140,7 @@ def _store(message: Object, ts: str, channel: Channel, names: Mapping[str, str],
         tags=(f"channel:{channel.name}",),
         scope=channel.scope,
         owner=author,
-        created=time_or_none(ts),
+        created=as_time(ts),
         artifact_ref=f"slack://{channel.id}/{ts}?thread={thread}&edited={edited}",
     )
     old = _stored(known[id]) if id in known else None
@@ -183,4 +184,4 @@ def _says_nothing(text: str) -> bool:
 
 
 def _name_in(record: Object) -> str:
-    return next(filter(None, (as_text(record.get(key)) for key in ("display_name", "real_name", "name"))), "")
+    return next(filter(None, (as_text(record.get(key)).strip() for key in ("display_name", "real_name", "name"))), "")

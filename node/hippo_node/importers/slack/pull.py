@@ -16,9 +16,10 @@ from slack_sdk.http_retry.builtin_handlers import (
 
 from hippo_node.importers.batch import Batch
 from hippo_node.importers.history import SLACK_CURSORS
-from hippo_node.importers.items import Fail, Item, Skip, Source, Write
-from hippo_node.importers.json_stream import Object, as_list, as_object, as_text
+from hippo_node.importers.items import Fail, Item, Skip, Write
+from hippo_node.importers.loose import Object, as_list, as_object, as_text
 from hippo_node.importers.slack.messages import Channel, Directory, delete, items_of, stored_in, timestamp
+from hippo_node.importers.source import Source
 from hippo_proto.errors import InvalidInputError, NotFoundError, RefusedError, UnavailableError
 
 RECHECK_SECONDS = 30 * 86_400
@@ -33,7 +34,7 @@ class _SlackError(Exception):
 
 
 class Pull:
-    def __init__(self, token: str, api_url: str | None, channels: tuple[str, ...], full: bool) -> None:
+    def __init__(self, source: Source, token: str, api_url: str | None, channels: tuple[str, ...], full: bool) -> None:
         url = urlsplit(api_url or WebClient.BASE_URL)
         if url.scheme != "https" and (url.scheme, url.hostname) not in (("http", "127.0.0.1"), ("http", "localhost")):
             raise InvalidInputError("SLACK_API_URL would send the token in the clear. Give an https address.")
@@ -45,33 +46,35 @@ class Pull:
             RateLimitErrorRetryHandler(max_retry_count=RATE_LIMIT_RETRIES),
         ]
         self._client = WebClient(token, base_url=url.geturl().rstrip("/") + "/", retry_handlers=handlers)
+        self._source = source
         self._wanted = {name.removeprefix("#") for name in channels}
         self._full = full
         self._directory = Directory()
         self._account = ""
         self._limited = False
 
-    def items(self, cursors: dict[str, dict[str, str]], source: Source) -> Iterator[Item]:
+    def items(self) -> Iterator[Item]:
         try:
             me = self._call("auth.test")
             self._account = f"{me.get('team_id')} {me.get('user_id')}"
-            channels = self._channels(source)
-            self._read_people(source)
+            channels = self._channels()
+            self._read_people()
         except _SlackError as error:
             raise UnavailableError(f"Slack answered {error}. Check the app's scopes, and try again.") from None
-        known = cursors.get(self._account, {})
-        source.total = len(channels)
+        with self._source.store.read(self._source.call.now) as tx:
+            known = (tx.noted(SLACK_CURSORS) or {}).get(self._account, {})
+        self._source.total = len(channels)
         for channel in channels:
             try:
-                yield from self._channel(channel, known.get(channel.id, "0"), source)
+                yield from self._channel(channel, known.get(channel.id, "0"))
             except _SlackError as error:
                 yield Fail(channel.place, f"Slack answered {error}. Check the app's scopes and membership.")
-            source.done += 1
+            self._source.done += 1
         if not self._wanted:
             for id in known.keys() - {channel.id for channel in channels}:
                 yield from self._if_deleted(id)
 
-    def _channels(self, source: Source) -> list[Channel]:
+    def _channels(self) -> list[Channel]:
         found = {}
         for kind in _KINDS:  # one at a time, since a missing scope fails the whole request
             try:
@@ -86,19 +89,21 @@ class Pull:
         if unknown := self._wanted - {name for channel in found.values() for name in (channel.id, channel.name)}:
             raise NotFoundError(f"The token is not in {', '.join(sorted(unknown))}. Check the name, or invite the app.")
         if not found:
-            source.notice("The token is in no channel. Invite the app to one, and give it the channels:read scope.")
+            self._source.call.notice(
+                "The token is in no channel. Invite the app to one, and give it the channels:read scope."
+            )
         return [channel for channel in found.values() if not self._wanted or self._wanted & {channel.id, channel.name}]
 
-    def _read_people(self, source: Source) -> None:
+    def _read_people(self) -> None:
         try:
             for user in self._pages("users.list", "members"):
                 self._directory.add_user(user)
         except _SlackError as error:
             if str(error) != "missing_scope":
                 raise
-            source.notice("The token lacks the users:read scope, so people appear by their ids.")
+            self._source.call.notice("The token lacks the users:read scope, so people appear by their ids.")
 
-    def _channel(self, channel: Channel, cursor: str, source: Source) -> Iterator[Item]:
+    def _channel(self, channel: Channel, cursor: str) -> Iterator[Item]:
         """Slack does not list deletions, so a recent stretch is read again, and what it no longer has is erased."""
         oldest = 0.0 if self._full else max(0.0, float(cursor) - RECHECK_SECONDS)
         seen: set[str] = set()
@@ -112,7 +117,7 @@ class Pull:
             for message in self._thread(channel, thread, top) if thread else [top]:
                 if (ts := timestamp(message.get("ts"))) not in seen:  # every page of replies repeats the root
                     seen.add(ts)
-                    yield from items_of(message, channel, self._directory, source)
+                    yield from items_of(message, channel, self._directory, self._source)
         if self._limited:  # the plan hides older messages, which is no deletion
             oldest = min((float(ts) for ts in seen if ts), default=float("inf"))
         yield Write(channel.place, partial(self._settle, channel.id, oldest, seen, cursor))

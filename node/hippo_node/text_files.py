@@ -1,0 +1,53 @@
+"""The text of a file that may be too large to hold, for importers and transcripts."""
+
+import io
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO, TextIO
+
+from hippo_proto.errors import InvalidInputError
+from hippo_proto.text import detect
+
+SAMPLE_BYTES = 1024**2
+_STRAY = re.compile(r"\x1b\[[\d;]*m|[\ufeff\x1a]|(?<![ \t])[ \t]++(?=\n)")
+
+
+@contextmanager
+def text_of(stream: IO[bytes], name: str, notice: Callable[[str], None], given: str | None = None) -> Iterator[TextIO]:
+    """A byte that the encoding lacks becomes a lone surrogate, so that it spoils only the item that it is in."""
+    encoding = given or detect(_sample(stream), name).encoding
+    if not (given or encoding.startswith("utf")):
+        notice(f"The text was read as {encoding}. If that is wrong, save it as UTF-8, or import it with --encoding.")
+    try:
+        text = io.TextIOWrapper(stream, encoding=encoding, errors="surrogateescape")
+    except LookupError:
+        raise InvalidInputError(f"{encoding[:40]!r} is not an encoding. Give one such as utf-8 or cp1251.") from None
+    try:
+        yield text
+    except UnicodeError:
+        raise InvalidInputError(f"{name} is cut off, or not all of it is {encoding}. Save it as UTF-8.") from None
+
+
+def numbered_lines(text: TextIO, limit: int) -> Iterator[tuple[int, str]]:
+    """Those that are not blank. Of a line past the limit, only enough is kept to tell that it is."""
+    for number, line in enumerate(iter(lambda: text.readline(limit + 1), ""), 1):
+        rest = line
+        while rest and not rest.endswith("\n"):
+            rest = text.readline(limit)
+        if len(line) > limit or (line := line.strip(" \t\n\ufeff\x1a")):
+            yield number, line
+
+
+def tidied(text: str) -> str:
+    """Without what copying from a page or a terminal leaves: colour codes, hard spaces, and spaces at line ends."""
+    return _STRAY.sub("", text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " "))
+
+
+def _sample(stream: IO[bytes]) -> bytes:
+    """The stream's start, cut after an ASCII byte at a multiple of four, where no character is split."""
+    sample = stream.read(SAMPLE_BYTES)
+    stream.seek(0)
+    if len(sample) < SAMPLE_BYTES:
+        return sample
+    return sample[: next((end for end in range(SAMPLE_BYTES, 0, -4) if sample[end - 1] < 0x80), 0)]
