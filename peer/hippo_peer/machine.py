@@ -10,7 +10,7 @@ from hippo_peer.records.bodies import Known
 from hippo_peer.records.envelope import seal
 from hippo_peer.store.admission import admit
 from hippo_peer.store.log import PERSONAL, CircleRow, Log
-from hippo_peer.store.logs import Store
+from hippo_peer.store.store import Store
 from hippo_proto.errors import InvalidInputError, NotFoundError, RefusedError, StoreError
 
 

@@ -122,7 +122,7 @@ def test_a_name_that_is_only_used_or_overridden_is_not_the_projects(path, source
 )
 def test_manifests_give_dependencies_and_the_stack(profile_of, path, text, dependency, stack):
     profile = profile_of({path: text})
-    assert dependency in profile.dependencies
+    assert dependency in profile.ecosystems
     assert stack <= profile.stack
     assert not profile.warnings
 
@@ -135,7 +135,7 @@ def test_the_stack_has_this_platform_and_nothing_unused(profile_of, monkeypatch)
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_manifest_saved_on_windows_reads_the_same(profile_of, encoding):
     text = "# dépendances de la société\r\nrequests>=2\r\nDjango\r\n"
-    assert profile_of({"requirements.txt": text.encode(encoding)}).dependencies == {"requests", "django"}
+    assert profile_of({"requirements.txt": text.encode(encoding)}).ecosystems.keys() == {"requests", "django"}
 
 
 @pytest.mark.parametrize(
@@ -168,7 +168,7 @@ def test_an_unreadable_manifest_is_skipped_with_a_warning(profile_of, path, cont
     profile = profile_of({path: content, "pyproject.toml": PYPROJECT})
     assert [path in warning for warning in profile.warnings] == [True]
     assert profile.complete
-    assert "django" in profile.dependencies
+    assert "django" in profile.ecosystems
 
 
 def test_a_warning_gives_the_line_and_quotes_nothing(profile_of):
@@ -183,14 +183,14 @@ def test_trailing_spaces_and_emoji_change_nothing(profile_of):
         "pyproject.toml": '[project]\ndescription = "Rigi 👩\u200d🎨 ✅"\nauthors = [{name = "Zoë Müller"}]',
     }
     profile = profile_of(files)
-    assert profile.dependencies == {"spf13/cobra"}
+    assert profile.ecosystems.keys() == {"spf13/cobra"}
     assert kinds(profile, "Zoe Muller")
 
 
 def test_the_teams_own_packages_are_names_and_not_dependencies(profile_of):
     uses = {"@quibco/ledger-kit": "workspace:*", "frob-auth": "git+ssh://git@example.com/a.git", "zod": "4"}
     profile = profile_of({"package.json": json.dumps({"name": "@quibco/shop", "dependencies": uses})})
-    assert profile.dependencies == {"zod"}
+    assert profile.ecosystems.keys() == {"zod"}
     assert kinds(profile, "ledger-kit") == kinds(profile, "frob-auth") == {Kind.PACKAGE}
     assert Kind.PROJECT in kinds(profile, "quibco")
 

@@ -9,7 +9,7 @@ import pytest
 from hippo_peer.circles import publishing
 from hippo_peer.library import links, patterns
 from hippo_peer.library.library import Library
-from hippo_peer.library.reading import Reader
+from hippo_peer.library.reading import Kinship, Reader
 from hippo_proto.clock import current_time
 from tests.peer.mesh.rig import BILLING, CRAWLER, cleared
 from tests.projects import LESSON
@@ -114,7 +114,7 @@ def test_a_lesson_that_was_shown_is_recognised_behind_a_crowd_of_nearer_ones(she
     for copy in range(links.NEAREST + 1):
         store.add([LESSON], copy)
     reader, repeat = store.reader(), ("0" * 32, LESSON, model.embed(LESSON))
-    assert not reader.has_been_shown(*repeat)
+    assert reader.kinship(*repeat) == Kinship(learners=1)
     (reworded,) = (member for member in reader.patterns([1])[1].members if member.content == REWORDED)
     reader.record_shown([patterns.Pattern((reworded,))], "", reinforce=False)
-    assert reader.has_been_shown(*repeat)
+    assert reader.kinship(*repeat) == Kinship(echo=True)

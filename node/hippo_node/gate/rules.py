@@ -46,9 +46,13 @@ def clear(draft: Draft, profiles: Sequence[Profile], *, approved: bool = False) 
         raise RefusedError(f"This lesson cannot leave its project. {' '.join(verdict.reasons)}")
     if verdict.outcome == "held" and not approved:
         raise RefusedError(f"This lesson is held. {' '.join(verdict.reasons)} Reword it, or see `hippo review`.")
-    tags = draft.travelling_tags
-    stack = lesson_stack(f"{draft.text}\n{draft.error_signature}", tags, profiles[0] if profiles else None)
+    tags, stack = draft.travelling_tags, stack_of(draft, profiles)
     return ClearedLesson(draft.lesson_id, draft.text, tags, stack, draft.kind, draft.error_signature, draft.created)
+
+
+def stack_of(draft: Draft, profiles: Sequence[Profile]) -> tuple[str, ...]:
+    text = f"{draft.text}\n{draft.error_signature}"
+    return lesson_stack(text, draft.travelling_tags, profiles[0] if profiles else None)
 
 
 def _obstacles(draft: Draft, profiles: Sequence[Profile]) -> Iterator[str]:

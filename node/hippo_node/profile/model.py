@@ -1,11 +1,12 @@
 """What is known about a project at one moment."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from hippo_node.profile.names import NameIndex
 from hippo_node.profile.spelling import key, pieces
+from hippo_peer.transfer import Surroundings
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,9 +19,9 @@ class Profile:
     complete: bool  # if false, some private names are unknown, so nothing may leave
     names: NameIndex = field(repr=False)
 
-    @property
-    def dependencies(self) -> Set[str]:
-        return self.ecosystems.keys()
+    @cached_property
+    def surroundings(self) -> Surroundings:
+        return Surroundings.of(self.name, self.paths, self.ecosystems)
 
     @cached_property
     def borrowed(self) -> frozenset[str]:

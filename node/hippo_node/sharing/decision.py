@@ -42,7 +42,7 @@ def rule(case: Case) -> Ruling:
     reasons = ("you asked to share it",) if requested else case.transfer.reasons
     staying = _obstacle(case) or (None if case.memory.consent in ("requested", "held") else _reason_to_stay(case))
     if staying and case.reached:
-        return Ruling("share", (f"already shared with {names(case.reached)}",))
+        return Ruling("share", (f"already shared with {_names(case.reached)}",))
     if staying:
         return Ruling("local", (staying, *case.transfer.reasons))
     # An agent can ask to share, so asking lifts the score and the screening, and never the gate.
@@ -52,11 +52,16 @@ def rule(case: Case) -> Ruling:
     send = tuple(circle for circle in case.open if circle.personal or requested or case.transfer.strong)
     ask = tuple(circle for circle in case.open if circle not in send)
     if ask:
-        reasons = (f"only its wording speaks for it, and {names(ask)} is a team", *reasons)
+        reasons = (f"only its wording speaks for it, and {_names(ask)} is a team", *reasons)
     return Ruling("share" if send else "review", reasons, send, ask)
 
 
-def names(circles: tuple[Circle, ...]) -> str:
+def in_a_sentence(reasons: tuple[str, ...]) -> str:
+    """The gate's reasons end in a full stop, and the others do not."""
+    return "; ".join(reason.removesuffix(".") for reason in reasons) + "."
+
+
+def _names(circles: tuple[Circle, ...]) -> str:
     return ", ".join(circle.name for circle in circles)
 
 

@@ -4,42 +4,27 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, cast
 
 from hippo_engine.database import among
 from hippo_engine.embedding import Vector
-from hippo_node.gate import Draft, clear, examine
+from hippo_node.gate import Draft, clear, examine, stack_of
 from hippo_node.memory.conflicts import disputed
 from hippo_node.memory.model import Memory, new_lesson_id
-from hippo_node.profile import Profile, lesson_stack
+from hippo_node.profile import Profile
 from hippo_node.sharing.decision import Case, Ruling, rule
-from hippo_node.store.schema import departures, waiting
+from hippo_node.store.schema import departures, is_active, memories, waiting
 from hippo_node.store.store import Store
 from hippo_node.store.transaction import Transaction
 from hippo_node.workspace import Call, profiler_of
 from hippo_peer.circles import publishing
 from hippo_peer.clearance import ClearedLesson
-from hippo_peer.library.reading import Reader
+from hippo_peer.library.reading import Kinship, Reader
 from hippo_peer.screening import hold_reasons
 from hippo_peer.transfer import SHARE_THRESHOLD, Evidence, Surroundings, transfer_score
 from hippo_peer.views import Circle
 from hippo_proto.limits import MAX_LESSON_BYTES
 from hippo_proto.registry import known_projects
 from hippo_proto.text import excerpt
-
-
-@dataclass(frozen=True)
-class Candidate:
-    case: Case
-    ruling: Ruling
-    draft: Draft
-    stack: tuple[str, ...]
-
-    def summary(self) -> "Summary":
-        ruling, memory = self.ruling, self.case.memory
-        going, asking = ([circle.name for circle in circles] for circles in (ruling.send, ruling.ask))
-        score, words = self.case.transfer.score, excerpt(memory.content)
-        return Summary(memory.id, score, ruling.decision, ruling.reasons, self.stack, words, going, asking)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +37,20 @@ class Summary:
     content: str
     circles: list[str]
     waiting: list[str]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    case: Case
+    ruling: Ruling
+    draft: Draft
+    stack: tuple[str, ...]
+
+    def summary(self) -> Summary:
+        ruling, memory = self.ruling, self.case.memory
+        going, asking = ([circle.name for circle in circles] for circles in (ruling.send, ruling.ask))
+        score, words = self.case.transfer.score, excerpt(memory.content)
+        return Summary(memory.id, score, ruling.decision, ruling.reasons, self.stack, words, going, asking)
 
 
 class Outbox:
@@ -80,6 +79,11 @@ class Outbox:
         for warning in (warning for profile in profiles for warning in profile.warnings):
             self._call.notice(warning)
         return profiles
+
+    def judge_stored(self, docs: Sequence[int]) -> list[Candidate]:
+        with self._store.read(self._call.now) as tx:
+            batch = tx.find(among(memories.c.doc, docs), is_active)
+        return self.judge(batch)
 
     def judge(self, batch: Sequence[Memory]) -> list[Candidate]:
         docs = [memory.doc for memory in batch]
@@ -136,50 +140,46 @@ class Outbox:
         tx.save(*(replace(memory, consent="withheld", lesson_id=new_lesson_id()) for memory in dead))
         return [memory.id for memory in dead]
 
-    @cached_property
-    def _surroundings(self) -> Surroundings:
-        return self._call.workspace.surroundings(None if self._user_wide else self.profiles[0])
-
     def _judge(
         self, memory: Memory, vector: Vector | None, in_dispute: bool, standing: list[str], parents: list[Memory]
     ) -> Candidate:
         is_rule = memory.pinned and self._user_wide
-        kind = (
-            "rule" if is_rule else "error" if memory.is_error else "decision" if "decision" in memory.tags else "lesson"
-        )
+        kind = "rule" if is_rule else _kind(memory)
         draft = Draft(
             memory.lesson_id, memory.content, memory.tags, kind, memory.error_signature, memory.created, memory.scope
         )
-        lesson = memory.lesson_id, memory.content, vector
         fits = len(memory.content) <= MAX_LESSON_BYTES
-        echo = fits and self.reader.has_been_shown(*lesson)
+        kinship = self.reader.kinship(memory.lesson_id, memory.content, vector) if fits else Kinship()
         evidence = Evidence(
-            # To pin a note for every project is to call it universal.
-            declared=cast(
-                "Literal['universal', 'local'] | None", memory.declared or ("universal" if is_rule else None)
-            ),
+            declared=memory.declared or ("universal" if is_rule else None),  # pinned for every project
             error=memory.is_error,
-            found_elsewhere=self.reader.learners_elsewhere(*lesson) if fits and not echo else 0,
+            found_elsewhere=kinship.learners,
             helped=memory.outcome_positive,
             harmed=memory.outcome_negative,
         )
+        surroundings = Surroundings() if self._user_wide else self.profiles[0].surroundings
         case = Case(
             memory=memory,
             verdict=examine(draft, self.profiles),
-            transfer=transfer_score(memory.content, vector, self._surroundings, evidence),
+            transfer=transfer_score(memory.content, vector, surroundings, evidence),
             threshold=self._threshold,
             enabled=self.enabled,
             user_wide=self._user_wide,
             reached=tuple(circle for circle in self.circles if circle.id in standing),
             open=tuple(circle for circle in self.circles if circle.id not in standing),
-            risks=hold_reasons([memory.content, *memory.tags]),
+            risks=hold_reasons(value for _, value in draft.fields()),
             disputed=in_dispute,
-            echo=echo,
+            echo=kinship.echo,
             was_held=any(each.consent == "held" for each in (memory, *parents)),
             parent_stays=any(parent.stays_home for parent in parents),
         )
-        stack = lesson_stack(memory.content, memory.tags, None if self._user_wide else self.profiles[0])
-        return Candidate(case, rule(case), draft, stack)
+        return Candidate(case, rule(case), draft, stack_of(draft, self.profiles))
+
+
+def _kind(memory: Memory) -> str:
+    if memory.is_error:
+        return "error"
+    return "decision" if "decision" in memory.tags else "lesson"
 
 
 def _unchanged(judged: Memory, stored: Memory | None) -> bool:

@@ -1,6 +1,8 @@
 """A person's word on lessons that wait: this project's on their way out, and other people's on their way in."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from sqlalchemy import select
 
@@ -8,12 +10,17 @@ from hippo_node.gate import Draft, generalise
 from hippo_node.memory.admission import Cleaner
 from hippo_node.memory.lessons import attribution
 from hippo_node.memory.model import Memory
+from hippo_node.sharing.decision import in_a_sentence
 from hippo_node.sharing.outbox import Candidate, Outbox
 from hippo_node.store.schema import is_active, memories, waiting
 from hippo_node.store.store import Store
 from hippo_node.store.transaction import no_such_memory
 from hippo_node.workspace import Call
+from hippo_peer.library.patterns import Entry
 from hippo_proto.errors import InvalidInputError, RefusedError
+
+BATCH = 50
+_WAITS = memories.c.doc.in_(select(waiting)) & is_active
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,7 @@ class ReviewItem:
     content: str
     reasons: tuple[str, ...]
     tags: tuple[str, ...]
+    error_signature: str
     circles: list[str]
     suggestion: str | None = None
     author: str | None = None
@@ -31,6 +39,8 @@ class ReviewItem:
 class ReviewQueue:
     outgoing: list[ReviewItem]
     incoming: list[ReviewItem]
+    outgoing_total: int
+    incoming_total: int
 
 
 @dataclass(frozen=True)
@@ -41,26 +51,16 @@ class Reviewed:
     circles: list[str]
 
 
-def list_review(call: Call) -> ReviewQueue:
-    outgoing = []
-    for store in call.workspace.stores():
-        with store.read(call.now) as tx:
-            held = tx.find(memories.c.doc.in_(select(waiting)), is_active)
-        outgoing += [
-            _outgoing(found) for found in (Outbox(call, store).judge(held) if held else ()) if found.ruling.ask
-        ]
-    incoming = {
-        entry.id: ReviewItem(
-            entry.id,
-            entry.content,
-            entry.hold_reasons or (f"everything from {entry.circle} is held for review",),
-            entry.tags,
-            [entry.circle],
-            author=attribution(entry),
-        )
-        for entry in call.reader().waiting()
-    }
-    return ReviewQueue(outgoing, list(incoming.values()))
+def list_review(call: Call, *, limit: int = 0) -> ReviewQueue:
+    """With a limit, only that many of the oldest in each direction, since each outgoing one is judged afresh."""
+    if limit < 0:
+        raise InvalidInputError(f"The limit is {limit}. Make it a count, or 0 for all.")
+    outgoing = list(map(_outgoing, islice(_still_asking(call), limit or None)))
+    reader = call.reader()
+    incoming = list({entry.id: _incoming(entry) for entry in reader.waiting(limit or None)}.values())
+    is_cut_short = limit and len(outgoing) == limit
+    _, incoming_total = reader.counts()
+    return ReviewQueue(outgoing, incoming, _count_waiting(call) if is_cut_short else len(outgoing), incoming_total)
 
 
 def review(call: Call, *, id: str, approve: bool, generalised: bool, wording: str | None = None) -> Reviewed:
@@ -75,11 +75,44 @@ def review(call: Call, *, id: str, approve: bool, generalised: bool, wording: st
     raise no_such_memory(id)
 
 
+def _still_asking(call: Call) -> Iterator[Candidate]:
+    for store in call.workspace.stores():
+        outbox = Outbox(call, store)
+        for docs in store.batches(call.now, _WAITS, call.progress, "Reading what waits", BATCH):
+            yield from (candidate for candidate in outbox.judge_stored(docs) if candidate.ruling.ask)
+
+
+def _count_waiting(call: Call) -> int:
+    total = 0
+    for store in call.workspace.stores():
+        with store.read(call.now) as tx:
+            total += tx.count(memories, _WAITS)
+    return total
+
+
 def _outgoing(candidate: Candidate) -> ReviewItem:
-    memory, ruling, suggestion = candidate.case.memory, candidate.ruling, _suggestion(candidate)
-    circles = [circle.name for circle in ruling.ask]
-    tags = candidate.draft.travelling_tags
-    return ReviewItem(memory.id, memory.content, ruling.reasons, tags, circles, suggestion.text if suggestion else None)
+    draft, ruling, suggestion = candidate.draft, candidate.ruling, _suggestion(candidate)
+    return ReviewItem(
+        id=candidate.case.memory.id,
+        content=draft.text,
+        reasons=ruling.reasons,
+        tags=draft.travelling_tags,
+        error_signature=draft.error_signature,
+        circles=[circle.name for circle in ruling.ask],
+        suggestion=suggestion.text if suggestion else None,
+    )
+
+
+def _incoming(entry: Entry) -> ReviewItem:
+    return ReviewItem(
+        id=entry.id,
+        content=entry.content,
+        reasons=entry.hold_reasons or (f"everything from {entry.circle} is held for review",),
+        tags=entry.tags,
+        error_signature=entry.error_signature,
+        circles=[entry.circle],
+        author=attribution(entry),
+    )
 
 
 def _suggestion(candidate: Candidate) -> Draft | None:
@@ -94,7 +127,8 @@ def _approve(call: Call, store: Store, memory: Memory, generalised: bool, wordin
     outbox = Outbox(call, store)
     (candidate,) = outbox.judge([memory.requested()])
     if candidate.ruling.decision in ("blocked", "local"):
-        raise RefusedError(f"{memory.id} cannot leave, even with approval: {candidate.ruling.reasons[0]}.")
+        reason = in_a_sentence(candidate.ruling.reasons[:1])
+        raise RefusedError(f"{memory.id} cannot leave, even with approval: {reason}")
     draft, suggestion = candidate.draft, _suggestion(candidate)
     if wording is not None:  # the person saw to the text, so the other fields go without their private names
         is_clear = candidate.case.verdict.outcome == "clear" and not candidate.case.was_held

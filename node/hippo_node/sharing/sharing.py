@@ -10,6 +10,7 @@ from hippo_engine.database import among
 from hippo_node.indexing import index_all
 from hippo_node.memory.model import new_lesson_id
 from hippo_node.memory.retiring import derived_from
+from hippo_node.sharing.decision import in_a_sentence
 from hippo_node.sharing.outbox import Outbox, Summary
 from hippo_node.sharing.retraction import promise_retraction, sign_retractions
 from hippo_node.store.schema import departures, is_active, is_lasting, memories, waiting
@@ -79,7 +80,8 @@ def share(call: Call, *, id: str, force: bool, dry_run: bool) -> Summary:
     (candidate,) = outbox.judge([memory.requested()])
     summary, transfer = candidate.summary(), candidate.case.transfer
     if summary.decision in ("blocked", "local") and not dry_run:
-        raise RefusedError(f"{memory.id} cannot leave: {summary.reasons[0]}. --force does not change that.")
+        reason = in_a_sentence(summary.reasons[:1])
+        raise RefusedError(f"{memory.id} cannot leave: {reason} --force does not change that.")
     if transfer.score < REQUEST_THRESHOLD and not force and (summary.circles or summary.waiting):
         reasons = (f"its score, {transfer.score:.2f}, is under {REQUEST_THRESHOLD}", *transfer.reasons)
         return replace(summary, decision="local", reasons=reasons, circles=[], waiting=[])
@@ -91,7 +93,7 @@ def share(call: Call, *, id: str, force: bool, dry_run: bool) -> Summary:
         raise RefusedError(f"{memory.id} was retracted before, or has just changed. Run the command again to share it.")
     if summary.decision == "review":
         raise RefusedError(
-            f"{memory.id} is held: {'; '.join(summary.reasons)}. Only a person can release it, with `hippo review`."
+            f"{memory.id} is held: {in_a_sentence(summary.reasons)} Only a person can release it, with `hippo review`."
         )
     return summary
 
@@ -113,26 +115,18 @@ def list_departures(call: Call) -> DepartureList:
         rows = tx.sql.execute(departures.select().order_by(departures.c.at)).all()
     reader = call.reader()
     entries = {(entry.lesson_id, entry.circle): entry for entry in reader.published(row.lesson_id for row in rows)}
-    return DepartureList(
-        [
-            Departure(
-                *(row.id, row.circle, row.at, row.content, row.tags, row.retracted),
-                helped=reader.project_names(entry, entry.helped) if entry else [],
-                harmed=reader.project_names(entry, entry.harmed) if entry else [],
-            )
-            for row in rows
-            for entry in [entries.get((row.lesson_id, row.circle))]
-        ]
-    )
+    found = []
+    for row in rows:
+        helped, harmed = reader.voters(entry) if (entry := entries.get((row.lesson_id, row.circle))) else ([], [])
+        found.append(Departure(row.id, row.circle, row.at, row.content, row.tags, row.retracted, helped, harmed))
+    return DepartureList(found)
 
 
 def _judge_all(
     call: Call, store: Store, outbox: Outbox, where: ColumnElement[bool], dry_run: bool
 ) -> Iterator[Summary]:
     for docs in store.batches(call.now, where & is_active & is_lasting, call.progress, "Choosing what to share"):
-        with store.read(call.now) as tx:
-            batch = tx.find(among(memories.c.doc, docs), is_active)
-        candidates = outbox.judge(batch)
+        candidates = outbox.judge_stored(docs)
         # With an unreadable project everything is blocked, and must be judged again next time.
         if not dry_run and all(profile.complete for profile in outbox.profiles):
             candidates = outbox.dispatch(candidates)

@@ -12,7 +12,7 @@ from hippo_peer.records.envelope import seal
 from hippo_peer.records.trust import Trust
 from hippo_peer.store.admission import admit, keep_cards
 from hippo_peer.store.log import PERSONAL, CircleRow, Log
-from hippo_peer.store.logs import Transaction
+from hippo_peer.store.store import Transaction
 from hippo_proto.errors import InvalidInputError, RefusedError
 
 

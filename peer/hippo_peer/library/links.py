@@ -21,13 +21,19 @@ NEAREST = 24
 Links = dict[int, set[int]]
 
 
+def nearest(
+    index: SearchIndex, connection: Connection, vector: Vector, where: ColumnElement[bool] | None, limit: int
+) -> dict[int, float]:
+    """Docs with their cosines. With no slack, or the search would read a whole crowd to settle its near-ties."""
+    near = index.embeddings.nearest(connection, vector, MIN_COSINE - ROUGH_ERROR, limit, where, slack=0)
+    return {neighbour.doc: neighbour.cosine for neighbour in near}
+
+
 def equivalents(
     index: SearchIndex, connection: Connection, text: str, vector: Vector, where: ColumnElement[bool], limit: int
 ) -> Iterator[int]:
     """The docs that teach what this text does, among the `limit` that are nearest to it."""
-    # With no slack, or the search would read a whole crowd to settle near-ties for the last place.
-    near = index.embeddings.nearest(connection, vector, MIN_COSINE - ROUGH_ERROR, limit, where, slack=0)
-    cosines = {neighbour.doc: neighbour.cosine for neighbour in near}
+    cosines = nearest(index, connection, vector, where, limit)
     rows = connection.execute(select(lessons.c.doc, lessons.c.content).where(among(lessons.c.doc, cosines))).all()
     return (doc for doc, other in rows if teach_the_same(text, other, cosines[doc]))
 

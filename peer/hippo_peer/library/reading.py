@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import fields
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, false, func, select, text
 from sqlalchemy.dialects.sqlite import insert
@@ -17,7 +17,7 @@ from hippo_engine.use_days import calendar
 from hippo_peer.circles import publishing, settings
 from hippo_peer.identity.projects import project_id
 from hippo_peer.library.library import Library
-from hippo_peer.library.links import NEAREST, equivalents, families, reach
+from hippo_peer.library.links import NEAREST, equivalents, families, nearest, reach
 from hippo_peer.library.patterns import Entry, Pattern, cluster
 from hippo_peer.library.schema import lessons, links, shown, usage
 from hippo_peer.views import ProjectRef
@@ -27,6 +27,11 @@ FOLLOW_SECONDS = 2  # a large first sync is finished in the background
 MAX_SHOWN_COMPARED = 500
 MIN_PREFIX = len("g_1234")
 _COPIED = [field.name for field in fields(Entry) if field.name in lessons.c]
+
+
+class Kinship(NamedTuple):
+    echo: bool = False  # it repeats a lesson that the project was shown
+    learners: int = 0  # other projects that have learned the same
 
 
 class Reader:
@@ -88,29 +93,27 @@ class Reader:
         with self._library.db.read() as connection:
             return self._entries(connection, among(lessons.c.lesson_id, lesson_ids), self._in_reach)
 
-    def project_names(self, entry: Entry, project_ids: Sequence[str]) -> list[str]:
-        """A vote names no project. One that has published in the personal circle can be told by its id."""
-        named = select(lessons.c.project_id, lessons.c.project_name).filter_by(circle_id=entry.circle_id)
-        if not project_ids:
-            return []
-        with self._library.db.read() as connection:
-            names = dict(connection.execute(named.where(among(lessons.c.project_id, project_ids))).all())
-        return [names.get(id) or f"project {id[:8]}" for id in project_ids]
+    def voters(self, entry: Entry) -> tuple[list[str], list[str]]:
+        """The projects that it helped, and those that it harmed. Only the personal circle's lessons tell names."""
+        names: dict[str, str] = {}
+        if ids := entry.helped + entry.harmed:
+            named = select(lessons.c.project_id, lessons.c.project_name).filter_by(circle_id=entry.circle_id)
+            with self._library.db.read() as connection:
+                names = dict(connection.execute(named.where(among(lessons.c.project_id, ids))).all())
+        labels = {id: names.get(id) or f"project {id[:8]}" for id in ids}
+        return [labels[id] for id in entry.helped], [labels[id] for id in entry.harmed]
 
-    def learners_elsewhere(self, lesson_id: str, content: str, vector: Vector | None) -> int:
-        """How many other projects have learned what this text teaches."""
-        where = self._from_elsewhere & (lessons.c.lesson_id != lesson_id)
+    def kinship(self, lesson_id: str, content: str, vector: Vector | None) -> Kinship:
+        """What the other lessons here say of a memory that might be shared."""
         with self._library.db.read() as connection:
-            docs = list(self._equivalents(connection, content, vector, where, NEAREST))
-            known = self._entries(connection, among(lessons.c.doc, docs)) if docs else []
-        return Pattern(tuple(known)).learners if known else 0
-
-    def has_been_shown(self, lesson_id: str, content: str, vector: Vector | None) -> bool:
-        """Whether this text repeats a lesson that the project was shown."""
-        here = select(shown).where(shown.c.id == lessons.c.id, shown.c.project == self._project.id)
-        where = self._offered & here.correlate(lessons).exists() & (lessons.c.lesson_id != lesson_id)
-        with self._library.db.read() as connection:
-            return any(self._equivalents(connection, content, vector, where, MAX_SHOWN_COMPARED))
+            if vector is not None and not nearest(self._library.index, connection, vector, None, 1):
+                return Kinship()  # as for most, which so cost one search
+            other = lessons.c.lesson_id != lesson_id
+            if any(self._equivalents(connection, content, vector, other & self._shown_here, MAX_SHOWN_COMPARED)):
+                return Kinship(echo=True)
+            docs = self._equivalents(connection, content, vector, other & self._from_elsewhere, NEAREST)
+            known = self._entries(connection, among(lessons.c.doc, docs))
+        return Kinship(learners=Pattern(tuple(known)).learners if known else 0)
 
     def last_arrival(self) -> int:
         with self._library.db.read() as connection:
@@ -131,9 +134,12 @@ class Reader:
             offered, waiting = (connection.scalar(count.where(where)) or 0 for where in (self._offered, self._waiting))
         return offered, waiting
 
-    def waiting(self) -> list[Entry]:
+    def waiting(self, limit: int | None) -> list[Entry]:
+        """The entries of the lessons that have waited longest."""
+        oldest = select(lessons.c.id).where(self._waiting).group_by(lessons.c.id).order_by(func.min(lessons.c.doc))
         with self._library.db.read() as connection:
-            return self._entries(connection, self._waiting)
+            ids = connection.scalars(oldest.limit(limit)).all()
+            return sorted(self._entries(connection, among(lessons.c.id, ids), self._waiting), key=lambda e: e.doc)
 
     def record_shown(self, patterns: Sequence[Pattern], session: str, *, reinforce: bool) -> None:
         if not patterns:
@@ -167,6 +173,11 @@ class Reader:
     def _from_elsewhere(self) -> ColumnElement[bool]:
         own = [project_id(circle_id, self._project) for circle_id in self.circles]
         return self._offered & lessons.c.project_id.not_in(own)
+
+    @cached_property
+    def _shown_here(self) -> ColumnElement[bool]:
+        here = select(shown).where(shown.c.id == lessons.c.id, shown.c.project == self._project.id)
+        return self._offered & here.correlate(lessons).exists()
 
     def _equivalents(
         self, connection: Connection, content: str, vector: Vector | None, where: ColumnElement[bool], limit: int

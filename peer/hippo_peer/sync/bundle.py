@@ -8,7 +8,7 @@ from typing import BinaryIO
 from hippo_peer.records.bodies import ID_BYTES
 from hippo_peer.records.envelope import MAX_RECORD_BYTES, ForgedError, record_id, verify
 from hippo_peer.store.admission import Tally, admit
-from hippo_peer.store.logs import Store
+from hippo_peer.store.store import Store
 from hippo_peer.store.tables import batches
 from hippo_peer.views import PeerResult, Progress, SyncReport
 from hippo_proto.errors import InvalidInputError, LimitError, NotFoundError, VersionError

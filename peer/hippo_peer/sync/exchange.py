@@ -11,9 +11,9 @@ from sqlalchemy import select, update
 from hippo_peer.records.envelope import ForgedError, verify_all
 from hippo_peer.store.admission import Tally, admit
 from hippo_peer.store.log import Log, Page
-from hippo_peer.store.logs import Store
 from hippo_peer.store.marks import HeldMarks
 from hippo_peer.store.schema import peers
+from hippo_peer.store.store import Store
 from hippo_peer.store.tables import put
 from hippo_proto.errors import UnavailableError
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 from hippo_engine.embedding import Vector
 from hippo_peer.transfer.surroundings import Surroundings
@@ -22,7 +21,7 @@ HARMFUL_STARTS_AT_MOST = 1.0
 
 @dataclass(frozen=True)
 class Evidence:
-    declared: Literal["universal", "local"] | None = None
+    declared: str | None = None  # the writer's own word: "universal" or "local"
     error: bool = False
     found_elsewhere: int = 0  # other projects that learned the same lesson independently
     helped: int = 0

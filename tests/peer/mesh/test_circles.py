@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from hippo_peer.circles import joining, members, rekeying, settings
+from hippo_peer.circles import credentials, joining, members, rekeying, settings
 from hippo_peer.circles.invites import Invite, new_circle
 from hippo_peer.circles.paste import from_paste, to_paste
 from hippo_peer.identity.projects import project_id
@@ -192,7 +192,7 @@ def test_a_server_that_rotates_is_found_under_its_new_key(peer):
 
 def test_a_credential_makes_an_unpaired_home_a_member(team, peer):
     owner, member, _ = team
-    secret = rekeying.issue_credential(owner.machine, TEAM, "reader", "ci").text()
+    secret = credentials.issue_credential(owner.machine, TEAM, "reader", "ci").text()
     lesson_id = owner.share("for ci")
     sync(owner)
     peer("baked into an image")

@@ -1,15 +1,14 @@
 """`hippo circle`."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from hippo_cli.commands.peering.opening import this_machine
-from hippo_cli.output import example, is_interactive, json_option, say, say_json
+from hippo_cli.output import confirm, example, is_interactive, json_option, report, say, say_json
+from hippo_cli.session import project_here
 from hippo_proto.errors import NotFoundError
-from hippo_proto.project import find_project
 
 if TYPE_CHECKING:
     from hippo_peer.views import ProjectRef
@@ -66,10 +65,7 @@ def unuse(name: str, remote: str | None, as_json: bool) -> None:
 
     with this_machine() as machine:
         settings.stop_using(machine, name, _projects(remote))
-    if as_json:
-        say_json({"circle": name, "remote": remote})
-    else:
-        say(f"{_label(remote)} no longer uses {name}.")
+    report(as_json, {"circle": name, "remote": remote}, f"{_label(remote)} no longer uses {name}.")
 
 
 @circle.command(epilog=example("hippo circle hold acme", "hippo circle hold acme --off"))
@@ -101,13 +97,11 @@ def leave(name: str, yes: bool, as_json: bool) -> None:
 
     with this_machine() as machine:
         machine.circle(name)  # so that a mistyped name is refused before the question
-        if is_interactive() and not yes:
-            click.confirm(f"Erase {name} from this machine? To return, you need an invite.", abort=True, err=True)
+        question = f"Erase {name} from this machine? To return, you need an invite."
+        if is_interactive() and not yes and not confirm(question):
+            raise click.Abort
         joining.leave(machine, name)
-    if as_json:
-        say_json({"left": name})
-    else:
-        say(f"Left {name}. This machine's key stays a member until an admin revokes it.")
+    report(as_json, {"left": name}, f"Left {name}. This machine's key stays a member until an admin revokes it.")
 
 
 @circle.command("list", epilog=example("hippo circle list"))
@@ -117,10 +111,7 @@ def list_circles(as_json: bool) -> None:
     from hippo_peer.circles import settings
 
     with this_machine() as machine:
-        try:
-            used = settings.circles_for(machine, _this_project())
-        except NotFoundError:
-            used = []
+        used = settings.circles_for(machine, project) if (project := _this_project()) else []
         rows = [(one, one in used, settings.origin_globs(machine, one)) for one in settings.all_circles(machine)]
     if as_json:
         say_json({"circles": [asdict(one) | {"used_here": here, "remotes": globs} for one, here, globs in rows]})
@@ -131,17 +122,17 @@ def list_circles(as_json: bool) -> None:
         say(f"{one.name:{width}}  {', '.join(filter(None, remarks))}")
 
 
-def _this_project() -> "ProjectRef":
+def _this_project() -> "ProjectRef | None":
     from hippo_peer.identity.projects import project_ref
 
-    return project_ref(find_project(Path.cwd()))
+    return project_ref(project) if (project := project_here()) else None
 
 
 def _projects(remote: str | None) -> "ProjectRef | str":
-    try:
-        return _this_project() if remote is None else remote
-    except NotFoundError:
-        raise NotFoundError("This is no project. Run this in one, after `hippo init`, or give --remote GLOB.") from None
+    projects = _this_project() if remote is None else remote
+    if projects is None:
+        raise NotFoundError("This is no project. Run this in one, after `hippo init`, or give --remote GLOB.")
+    return projects
 
 
 def _label(remote: str | None) -> str:

@@ -5,8 +5,7 @@ from dataclasses import asdict
 import click
 
 from hippo_cli.commands.peering.opening import circle_option, this_machine
-from hippo_cli.output import count, example, json_option, say, say_json
-from hippo_proto.clock import format_time
+from hippo_cli.output import count, example, json_option, report, say, say_json
 
 SHOWN_EXPOSURES = 10
 
@@ -31,7 +30,7 @@ def revoke(key: str, circle: str | None, keep_lessons: bool, keep_decisions: boo
         is_own_key = done.key == machine.key.public.hex()
     exposed = exposures(machine.home, done.key)
     if as_json:
-        say_json(asdict(done) | {"exposed": [asdict(seen) | {"at": format_time(seen.at)} for seen in exposed]})
+        say_json(asdict(done) | {"exposed": list(map(asdict, exposed))})
         return
     say(f"Revoked {done.name} in {done.circle}, which hides {count(done.hidden, 'lesson')}. Run `hippo sync` now.")
     if is_own_key:
@@ -92,7 +91,4 @@ def _set_muted(who: str, muted: bool, as_json: bool) -> None:
 
     with this_machine() as machine:
         key = members.mute(machine, who, undo=not muted)
-    if as_json:
-        say_json({"key": key, "muted": muted})
-    else:
-        say(f"{'Muted' if muted else 'Unmuted'} {key[:12]} on this machine.")
+    report(as_json, {"key": key, "muted": muted}, f"{'Muted' if muted else 'Unmuted'} {key[:12]} on this machine.")

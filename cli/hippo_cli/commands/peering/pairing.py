@@ -98,7 +98,7 @@ def join(words: tuple[str, ...], alias: str | None, yes: bool, as_json: bool) ->
 @json_option
 def credential(circle: str, role: str, name: str, as_json: bool) -> None:
     """Print a secret that, as HIPPO_CREDENTIAL, makes CI or a container a member."""
-    from hippo_peer.circles.rekeying import issue_credential
+    from hippo_peer.circles.credentials import issue_credential
 
     with this_machine() as machine:
         issued = issue_credential(machine, circle, role, name)

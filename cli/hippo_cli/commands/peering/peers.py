@@ -2,13 +2,13 @@
 
 from dataclasses import asdict
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from hippo_cli.commands.peering.opening import this_machine
 from hippo_cli.output import count, example, json_option, say, say_json
-from hippo_proto.clock import format_time
+from hippo_proto.text import excerpt
 
 if TYPE_CHECKING:
     from hippo_peer.views import PeerState
@@ -23,7 +23,7 @@ def list_members(as_json: bool) -> None:
     with this_machine() as machine:
         key, states = machine.key.public.hex(), peer_states(machine, everyone=True)
     if as_json:
-        say_json({"key": key, "peers": [_document(state) for state in states]})
+        say_json({"key": key, "peers": list(map(asdict, states))})
         return
     say(f"This machine is {key[:12]}." + ("" if states else " It has no peers yet: see `hippo peer --help`."))
     width = max((len(state.name) for state in states), default=0)
@@ -44,35 +44,40 @@ def peers(key: str | None, as_json: bool) -> None:
 
     With KEY, list that member's lessons.
     """
-    from hippo_peer.circles.contributions import contributors, lessons_by
+    if key:
+        _list_lessons(key, as_json)
+    else:
+        _list_contributors(as_json)
+
+
+def _list_lessons(key: str, as_json: bool) -> None:
+    from hippo_peer.circles.contributions import lessons_by
 
     with this_machine() as machine:
-        if key:
-            lessons = lessons_by(machine, key)
-        else:
-            found = contributors(machine)
-    if key and as_json:
-        say_json({"lessons": [asdict(lesson) | {"created": format_time(lesson.created)} for lesson in lessons]})
-    elif key:
-        for lesson in lessons:
-            say(f"{lesson.lesson_id}  {'' if lesson.visible else '(hidden) '}{' '.join(lesson.text.split())[:120]}")
-        if not lessons:
-            say("That member has shared no lesson.")
-    elif as_json:
-        say_json({"peers": [asdict(contributor) for contributor in found]})
-    else:
-        for circle, members in groupby(found, lambda contributor: contributor.circle):
-            say(circle, bold=True)
-            for one in members:
-                name = f"{one.name} (this machine)" if one.is_self else one.name
-                projects = ", ".join(f"{project} {lessons:,}" for project, lessons in one.projects.items())
-                say(
-                    f"  {one.key[:12]}  {name}: {count(one.lessons, 'lesson')}" + (f" ({projects})" if projects else "")
-                )
+        lessons = lessons_by(machine, key)
+    if as_json:
+        say_json({"lessons": list(map(asdict, lessons))})
+        return
+    for lesson in lessons:
+        say(f"{lesson.lesson_id}  {'' if lesson.visible else '(hidden) '}{excerpt(lesson.text)}")
+    if not lessons:
+        say("That member has shared no lesson.")
 
 
-def _document(state: "PeerState") -> dict[str, Any]:
-    return asdict(state) | {"last_success": state.last_success and format_time(state.last_success)}
+def _list_contributors(as_json: bool) -> None:
+    from hippo_peer.circles.contributions import contributors
+
+    with this_machine() as machine:
+        found = contributors(machine)
+    if as_json:
+        say_json({"peers": list(map(asdict, found))})
+        return
+    for circle, members in groupby(found, lambda contributor: contributor.circle):
+        say(circle, bold=True)
+        for one in members:
+            name = f"{one.name} (this machine)" if one.is_self else one.name
+            projects = ", ".join(f"{project} {lessons:,}" for project, lessons in one.projects.items())
+            say(f"  {one.key[:12]}  {name}: {count(one.lessons, 'lesson')}" + (f" ({projects})" if projects else ""))
 
 
 def _remarks(state: "PeerState") -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from hippo_cli.commands.peering.opening import this_machine
-from hippo_cli.output import example, json_option, say, say_json
+from hippo_cli.output import example, json_option, report
 from hippo_proto.home import find_home
 
 
@@ -49,14 +49,8 @@ def health(address: str, as_json: bool) -> None:
     from hippo_peer.serving.probe import check_health
 
     check_health(find_home(), address)
-    if as_json:
-        say_json({"serving": True})
-    else:
-        say(f"Serving at {address}.")
+    report(as_json, {"serving": True}, f"Serving at {address}.")
 
 
 def _report_service(what: str, path: Path, as_json: bool) -> None:
-    if as_json:
-        say_json({"service": str(path), "installed": path.exists()})
-    else:
-        say(f"{what} {path}.")
+    report(as_json, {"service": str(path), "installed": path.exists()}, f"{what} {path}.")

@@ -26,7 +26,7 @@ _PATH = click.Path(path_type=Path, readable=False)
 )
 @click.option("--forget-folder", metavar="DIR", type=_PATH, help="Stop using a folder, and take our bundle out of it.")
 @click.option("--circle", metavar="NAME", default="personal", show_default=True, help="For --export and the folders.")
-@click.option("--cross-project", is_flag=True, hidden=True)  # hippo-memory's flag, for what recall does here anyway
+@click.option("--cross-project", is_flag=True, hidden=True, expose_value=False)  # hippo-memory's; recall does it anyway
 @json_option
 def sync(
     export_to: Path | None,
@@ -34,7 +34,6 @@ def sync(
     folder: Path | None,
     forget_folder: Path | None,
     circle: str,
-    cross_project: bool,
     as_json: bool,
 ) -> None:
     """Exchange lessons with your peers and shared folders. `hippo sleep` does this too."""

@@ -10,9 +10,10 @@ from hippo_peer.circles import joining, members, publishing, rekeying
 from hippo_peer.circles.cards import card_text, own_card, update_card
 from hippo_peer.clearance import ClearedLesson
 from hippo_peer.machine import Machine
+from hippo_peer.opening import start
 from hippo_peer.serving.service import PeerService
 from hippo_peer.store import feed
-from hippo_peer.store.logs import Store
+from hippo_peer.store.store import Store
 from hippo_peer.sync import bundle
 from hippo_peer.sync.rounds import sync_all
 from hippo_peer.views import ProjectRef
@@ -74,7 +75,7 @@ class World:
 
     def _new_member(self, name, folder):
         member = Member(name, MemoryKeyring(folder / "keys", self.random.randbytes), empty_store(), self.random)
-        rekeying.start(member.machine, None)
+        start(member.machine, None)
         update_card(member.machine, name=name, addresses=(f"{name}:1",) if name in SERVERS else ())
         return member
 
