@@ -11,13 +11,12 @@ from pathlib import Path
 from hippo_engine.embedding import Model
 from hippo_engine.use_days import record_use
 from hippo_node.memory.model import Memory
-from hippo_node.profile import Profile, Profiler
+from hippo_node.profile import Profiler
 from hippo_node.store.store import Progress, Store
 from hippo_node.store.transaction import no_such_memory
 from hippo_peer.identity.projects import project_ref
 from hippo_peer.library.library import Library
 from hippo_peer.library.reading import Reader
-from hippo_peer.transfer import Surroundings
 from hippo_peer.views import ProjectRef
 from hippo_proto.errors import HippoError, RefusedError, StoreError
 from hippo_proto.places import path_key
@@ -41,7 +40,6 @@ class Workspace:
         self._user_store = self.store if project.root.is_relative_to(home) else None
         self._library: Library | None = None
         self._profilers: dict[Path, Profiler] = {}
-        self._surroundings: tuple[Profile, Surroundings] | None = None
         self._refs: dict[str, tuple[float, ProjectRef]] = {}
 
     def user_store(self) -> Store:
@@ -88,15 +86,6 @@ class Workspace:
                 self._profilers = {path: kept for path, kept in self._profilers.items() if path.exists()}
                 self._profilers[checkout] = profiler_of(self.store.project._replace(checkout=checkout))
             return self._profilers[checkout]
-
-    def surroundings(self, profile: Profile | None) -> Surroundings:
-        """Kept while the profile is, since building it takes longer than a small sleep."""
-        if profile is None:
-            return Surroundings.of("", (), ())
-        with self._lock:
-            if self._surroundings is None or self._surroundings[0] is not profile:
-                self._surroundings = profile, Surroundings.of(profile.name, profile.paths, profile.dependencies)
-            return self._surroundings[1]
 
     @property
     def replaced(self) -> bool:

@@ -48,6 +48,7 @@ _NODE: dict[str, UseCase] = {
     "Unshare": sharing.unshare,
     "ListDepartures": sharing.list_departures,
     "ListReview": review.list_review,
+    "ListOldestReview": review.list_review,
     "Review": review.review,
     "PushBuffer": buffer.push,
     "ReadBuffer": buffer.read,

@@ -91,6 +91,7 @@ from hippo_proto.v1.sharing_pb2 import Departure as Departure
 from hippo_proto.v1.sharing_pb2 import DepartureList as DepartureList
 from hippo_proto.v1.sharing_pb2 import Retraction as Retraction
 from hippo_proto.v1.sharing_pb2 import ReviewItem as ReviewItem
+from hippo_proto.v1.sharing_pb2 import ReviewLimit as ReviewLimit
 from hippo_proto.v1.sharing_pb2 import ReviewQueue as ReviewQueue
 from hippo_proto.v1.sharing_pb2 import ReviewRequest as ReviewRequest
 from hippo_proto.v1.sharing_pb2 import Reviewed as Reviewed

@@ -170,6 +170,11 @@ class NodeStub:
                 request_serializer=hippo__proto_dot_v1_dot_common__pb2.Empty.SerializeToString,
                 response_deserializer=hippo__proto_dot_v1_dot_sharing__pb2.ReviewQueue.FromString,
                 _registered_method=True)
+        self.ListOldestReview = channel.unary_stream(
+                '/hippo.node.v1.Node/ListOldestReview',
+                request_serializer=hippo__proto_dot_v1_dot_sharing__pb2.ReviewLimit.SerializeToString,
+                response_deserializer=hippo__proto_dot_v1_dot_sharing__pb2.ReviewQueue.FromString,
+                _registered_method=True)
         self.Review = channel.unary_unary(
                 '/hippo.node.v1.Node/Review',
                 request_serializer=hippo__proto_dot_v1_dot_sharing__pb2.ReviewRequest.SerializeToString,
@@ -410,6 +415,12 @@ class NodeServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListOldestReview(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Review(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -633,6 +644,11 @@ def add_NodeServicer_to_server(servicer, server):
             'ListReview': grpc.unary_stream_rpc_method_handler(
                     servicer.ListReview,
                     request_deserializer=hippo__proto_dot_v1_dot_common__pb2.Empty.FromString,
+                    response_serializer=hippo__proto_dot_v1_dot_sharing__pb2.ReviewQueue.SerializeToString,
+            ),
+            'ListOldestReview': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListOldestReview,
+                    request_deserializer=hippo__proto_dot_v1_dot_sharing__pb2.ReviewLimit.FromString,
                     response_serializer=hippo__proto_dot_v1_dot_sharing__pb2.ReviewQueue.SerializeToString,
             ),
             'Review': grpc.unary_unary_rpc_method_handler(
@@ -1412,6 +1428,33 @@ class Node:
             target,
             '/hippo.node.v1.Node/ListReview',
             hippo__proto_dot_v1_dot_common__pb2.Empty.SerializeToString,
+            hippo__proto_dot_v1_dot_sharing__pb2.ReviewQueue.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListOldestReview(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/hippo.node.v1.Node/ListOldestReview',
+            hippo__proto_dot_v1_dot_sharing__pb2.ReviewLimit.SerializeToString,
             hippo__proto_dot_v1_dot_sharing__pb2.ReviewQueue.FromString,
             options,
             channel_credentials,

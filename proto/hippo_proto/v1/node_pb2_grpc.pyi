@@ -94,6 +94,7 @@ from hippo_proto.v1.sharing_pb2 import Departure as Departure
 from hippo_proto.v1.sharing_pb2 import DepartureList as DepartureList
 from hippo_proto.v1.sharing_pb2 import Retraction as Retraction
 from hippo_proto.v1.sharing_pb2 import ReviewItem as ReviewItem
+from hippo_proto.v1.sharing_pb2 import ReviewLimit as ReviewLimit
 from hippo_proto.v1.sharing_pb2 import ReviewQueue as ReviewQueue
 from hippo_proto.v1.sharing_pb2 import ReviewRequest as ReviewRequest
 from hippo_proto.v1.sharing_pb2 import Reviewed as Reviewed
@@ -154,6 +155,7 @@ class NodeStub:
     Unshare: _grpc.UnaryUnaryMultiCallable[_common_pb2.MemoryId, _sharing_pb2.Retraction]
     ListDepartures: _grpc.UnaryStreamMultiCallable[_common_pb2.Empty, _sharing_pb2.DepartureList]
     ListReview: _grpc.UnaryStreamMultiCallable[_common_pb2.Empty, _sharing_pb2.ReviewQueue]
+    ListOldestReview: _grpc.UnaryStreamMultiCallable[_sharing_pb2.ReviewLimit, _sharing_pb2.ReviewQueue]
     Review: _grpc.UnaryUnaryMultiCallable[_sharing_pb2.ReviewRequest, _sharing_pb2.Reviewed]
     PushBuffer: _grpc.UnaryUnaryMultiCallable[_continuity_pb2.PushBufferRequest, _memories_pb2.Memory]
     """Continuity"""
@@ -205,6 +207,7 @@ class NodeAsyncStub(NodeStub):
     Unshare: _aio.UnaryUnaryMultiCallable[_common_pb2.MemoryId, _sharing_pb2.Retraction]  # type: ignore[assignment]
     ListDepartures: _aio.UnaryStreamMultiCallable[_common_pb2.Empty, _sharing_pb2.DepartureList]  # type: ignore[assignment]
     ListReview: _aio.UnaryStreamMultiCallable[_common_pb2.Empty, _sharing_pb2.ReviewQueue]  # type: ignore[assignment]
+    ListOldestReview: _aio.UnaryStreamMultiCallable[_sharing_pb2.ReviewLimit, _sharing_pb2.ReviewQueue]  # type: ignore[assignment]
     Review: _aio.UnaryUnaryMultiCallable[_sharing_pb2.ReviewRequest, _sharing_pb2.Reviewed]  # type: ignore[assignment]
     PushBuffer: _aio.UnaryUnaryMultiCallable[_continuity_pb2.PushBufferRequest, _memories_pb2.Memory]  # type: ignore[assignment]
     """Continuity"""
@@ -407,6 +410,13 @@ class NodeServicer(metaclass=_abc_1.ABCMeta):
     def ListReview(
         self,
         request: _common_pb2.Empty,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_sharing_pb2.ReviewQueue], _abc.AsyncIterator[_sharing_pb2.ReviewQueue]]: ...
+
+    @_abc_1.abstractmethod
+    def ListOldestReview(
+        self,
+        request: _sharing_pb2.ReviewLimit,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_sharing_pb2.ReviewQueue], _abc.AsyncIterator[_sharing_pb2.ReviewQueue]]: ...
 

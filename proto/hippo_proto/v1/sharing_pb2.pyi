@@ -251,12 +251,15 @@ class ReviewItem(_message.Message):
     CIRCLES_FIELD_NUMBER: _builtins.int
     SUGGESTION_FIELD_NUMBER: _builtins.int
     AUTHOR_FIELD_NUMBER: _builtins.int
+    ERROR_SIGNATURE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     content: _builtins.str
     suggestion: _builtins.str
     """outgoing: a wording without the private names"""
     author: _builtins.str
     """incoming"""
+    error_signature: _builtins.str
+    """it leaves with an approval"""
     @_builtins.property
     def reasons(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -273,10 +276,11 @@ class ReviewItem(_message.Message):
         circles: _abc.Iterable[_builtins.str] | None = ...,
         suggestion: _builtins.str | None = ...,
         author: _builtins.str | None = ...,
+        error_signature: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_author", b"_author", "_suggestion", b"_suggestion", "author", b"author", "suggestion", b"suggestion"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_author", b"_author", "_suggestion", b"_suggestion", "author", b"author", "circles", b"circles", "content", b"content", "id", b"id", "reasons", b"reasons", "suggestion", b"suggestion", "tags", b"tags"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_author", b"_author", "_suggestion", b"_suggestion", "author", b"author", "circles", b"circles", "content", b"content", "error_signature", b"error_signature", "id", b"id", "reasons", b"reasons", "suggestion", b"suggestion", "tags", b"tags"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__author: _TypeAlias = _typing.Literal["author"]  # noqa: Y015
     _WhichOneofArgType__author: _TypeAlias = _typing.Literal["_author", b"_author"]  # noqa: Y015
@@ -296,6 +300,11 @@ class ReviewQueue(_message.Message):
     PROGRESS_FIELD_NUMBER: _builtins.int
     OUTGOING_FIELD_NUMBER: _builtins.int
     INCOMING_FIELD_NUMBER: _builtins.int
+    OUTGOING_TOTAL_FIELD_NUMBER: _builtins.int
+    INCOMING_TOTAL_FIELD_NUMBER: _builtins.int
+    outgoing_total: _builtins.int
+    """also those past the limit"""
+    incoming_total: _builtins.int
     @_builtins.property
     def progress(self) -> _common_pb2.Progress: ...
     @_builtins.property
@@ -308,14 +317,36 @@ class ReviewQueue(_message.Message):
         progress: _common_pb2.Progress | None = ...,
         outgoing: _abc.Iterable[Global___ReviewItem] | None = ...,
         incoming: _abc.Iterable[Global___ReviewItem] | None = ...,
+        outgoing_total: _builtins.int = ...,
+        incoming_total: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["incoming", b"incoming", "outgoing", b"outgoing", "progress", b"progress"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["incoming", b"incoming", "incoming_total", b"incoming_total", "outgoing", b"outgoing", "outgoing_total", b"outgoing_total", "progress", b"progress"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReviewQueue: _TypeAlias = ReviewQueue  # noqa: Y015
+
+@_typing.final
+class ReviewLimit(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LIMIT_FIELD_NUMBER: _builtins.int
+    limit: _builtins.int
+    """in each direction; 0 for all"""
+    def __init__(
+        self,
+        *,
+        limit: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["limit", b"limit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviewLimit: _TypeAlias = ReviewLimit  # noqa: Y015
 
 @_typing.final
 class ReviewRequest(_message.Message):
