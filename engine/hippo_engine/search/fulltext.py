@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, Select, Table, select
+from sqlalchemy.exc import DatabaseError
 
 from hippo_engine.database import among
 from hippo_engine.search.analysis import index_terms
@@ -31,6 +32,20 @@ class FullText:
         statement = "DELETE FROM search_text WHERE rowid IN (SELECT value FROM json_each(?))"
         if removed := connection.exec_driver_sql(statement, (json.dumps(list(docs)),)).rowcount:
             connection.exec_driver_sql("UPDATE search_state SET documents = documents - ?", (removed,))
+
+    def clear(self, connection: Connection) -> None:
+        """It works on a damaged index too, which a plain DELETE would have to read."""
+        connection.exec_driver_sql("DELETE FROM search_text_content")
+        connection.exec_driver_sql("INSERT INTO search_text (search_text) VALUES ('rebuild')")
+        connection.exec_driver_sql("UPDATE search_state SET documents = 0")
+
+    def is_sound(self, connection: Connection, documents: int) -> bool:
+        """Whether it is undamaged and has this many. FTS5 checks itself only in a write transaction."""
+        try:
+            connection.exec_driver_sql("INSERT INTO search_text (search_text) VALUES ('integrity-check')")
+        except DatabaseError:
+            return False
+        return bool(connection.exec_driver_sql("SELECT count(*) FROM search_text").scalar() == documents)
 
     def size(self, connection: Connection) -> int:
         documents: int = connection.exec_driver_sql("SELECT documents FROM search_state").scalar_one()

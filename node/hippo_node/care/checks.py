@@ -19,7 +19,6 @@ from hippo_peer.library import schema as library
 from hippo_peer.opening import open_machine
 from hippo_peer.sync.states import peer_states
 from hippo_proto.clock import current_time
-from hippo_proto.errors import HippoError
 from hippo_proto.project import Project, has_user_project, user_project
 from hippo_proto.settings import load_settings
 
@@ -67,28 +66,17 @@ def _store(project: Project, home: Path) -> Finding:
         return Finding("warning", f"{path} is missing. Put a backup back with `hippo backup --restore FILE`.")
     if problem := damage(path):
         return Finding("problem", f"{path} is damaged ({problem}). Run `hippo backup --restore FILE`.")
-    with closing(Store(project, home, Model())) as store:
-        try:
-            with store.write(current_time()) as tx:
-                tx.sql.exec_driver_sql("INSERT INTO search_text (search_text) VALUES ('integrity-check')")
-                stored, indexed = (
-                    tx.count(memories),
-                    tx.sql.exec_driver_sql("SELECT count(*) FROM search_text").scalar(),
-                )
-        except HippoError as error:
-            if "damaged" not in str(error):
-                raise
-            stored, indexed = 0, None
-    if stored != indexed:
+    with closing(Store(project, home, Model())) as store, store.write(current_time()) as tx:
+        stored = tx.count(memories)
+        is_sound = tx.index.fulltext.is_sound(tx.sql, stored)
+    if not is_sound:
         return Finding("problem", "The search index is damaged.", partial(_rebuild_index, project, home))
     return Finding("ok", f"sound, with {stored:,} memories indexed")
 
 
 def _rebuild_index(project: Project, home: Path) -> None:
     with closing(Store(project, home, Model())) as store, store.write(current_time()) as tx:
-        tx.sql.exec_driver_sql("DELETE FROM search_text_content")
-        tx.sql.exec_driver_sql("INSERT INTO search_text (search_text) VALUES ('rebuild')")
-        tx.sql.exec_driver_sql("UPDATE search_state SET documents = 0")
+        tx.index.fulltext.clear(tx.sql)
         last = 0
         while page := tx.find(memories.c.doc > last, limit=PAGE):
             for memory in page:
