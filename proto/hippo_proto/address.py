@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 from hippo_proto import hooks
 from hippo_proto.files import private_folder
-from hippo_proto.places import build as build
 from hippo_proto.places import node_key, socket_path
-from hippo_proto.places import path_key as path_key
 from hippo_proto.project import Project
 
 NOW_KEY = "hippo-now"

@@ -114,6 +114,27 @@ def test_both_sides_of_a_conflict_stay_and_are_shown_as_such_until_resolved(proj
     assert not project.ListConflicts().conflicts
 
 
+def test_the_duplicates_of_a_conflicts_loser_lose_with_it(project):
+    keep, drop, twin, other = (
+        project.remember(f"{opening} proxy uses port {port}")
+        for opening, port in (("The", 7000), ("The", 7100), ("Our", 7100), ("The", 7200))
+    )
+    project.sleep()
+    conflict = next(c for c in project.ListConflicts().conflicts if (c.memory_a_id, c.memory_b_id) == (keep, drop))
+    assert project.Resolve(conflict=conflict.id, keep=keep).superseded == [drop, twin]
+    assert project.active() == {keep, other}
+    assert len(project.ListConflicts().conflicts) == 1
+
+
+def test_context_leaves_out_the_episodes_that_a_better_pattern_covers(project):
+    for text in EPISODES[:3]:
+        project.remember(text)
+    (pattern,) = project.sleep().merged
+    query = "checkout, refund and invoice tests: database container not ready"
+    assert [hit.id for hit in project.Context(query=query).memories] == [pattern.id]
+    assert len(project.recalled(query)) == 4
+
+
 def test_a_conflict_that_was_ruled_out_is_not_raised_again(project):
     ids = set(map(project.remember, CONFLICT))
     project.sleep()

@@ -7,8 +7,8 @@ import subprocess
 from pathlib import Path
 
 from hippo_cli.hosts.programs import Programs
-from hippo_proto.address import path_key
 from hippo_proto.errors import UnavailableError
+from hippo_proto.places import path_key
 
 HIPPO_MEMORY_TAG = "# hippo:hippo-daily-runner"
 _NO_TABLE_YET = re.compile(r"^$|no crontab|no such file", re.IGNORECASE)

@@ -79,6 +79,22 @@ class SearchIndex:
         terms = list(dict(query_terms(text)))[:MAX_NEIGHBOUR_TERMS]
         return self.fulltext.by_coverage(connection, self.fulltext.frequencies(connection, terms), limit, where)
 
+    def similar(
+        self,
+        connection: Connection,
+        text: str,
+        vector: Vector | None,
+        *,
+        min_cosine: float,
+        limit: int,
+        where: ColumnElement[bool],
+    ) -> dict[int, float | None]:
+        """The docs most like a text, by its words if it has no vector. Near ties are settled roughly, for speed."""
+        if vector is None:
+            return dict.fromkeys(self.keyword_neighbours(connection, text, limit=limit, where=where))
+        nearest = self.embeddings.nearest(connection, vector, min_cosine, limit, where, slack=0)
+        return {each.doc: each.cosine for each in nearest}
+
     def containing(self, connection: Connection, phrase: str, where: ColumnElement[bool] | None = None) -> list[int]:
         """Every doc that has all the words of a name, such as `webpack` or `config/app.yml`, in any inflection."""
         return self.fulltext.having_all(connection, name_terms(phrase), where)

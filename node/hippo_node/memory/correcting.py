@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
+from hippo_engine.compare import Relation, compare
 from hippo_node.memory.admission import Cleaner
-from hippo_node.memory.conflicts import find_conflicts
+from hippo_node.memory.conflicts import disputed, find_conflicts
 from hippo_node.memory.forgetting import forget as forget_memory
 from hippo_node.memory.model import Memory
 from hippo_node.memory.reading import MemoryList
@@ -39,13 +40,22 @@ def resolve(call: Call, *, conflict: int, forget: bool, user_wide: bool, keep: s
         winner = tx.get(keep)
         if winner.id not in sides:
             raise InvalidInputError(f"Conflict {conflict} is between {' and '.join(sides)}. Keep one of those.")
-        loser = tx.get(sides[winner.id == sides[0]])
-        retire(tx, loser, by=winner.id)
-        tx.audit("resolve", [loser.id], f"kept {winner.id}")
+        (loser,) = set(sides) - {winner.id}
+        twins = _twins(tx, loser, winner)
+        for outdated in (loser, *twins):
+            retire(tx, tx.get(outdated), by=winner.id)
+        tx.audit("resolve", [loser, *twins], f"kept {winner.id}")
     if forget:
-        return Resolution([winner.id], forgotten=forget_memory(call, id=loser.id).forgotten)
+        return Resolution([winner.id], twins, forget_memory(call, id=loser).forgotten)
     sign_retractions(call, store)
-    return Resolution([winner.id], superseded=[loser.id])
+    return Resolution([winner.id], superseded=[loser, *twins])
+
+
+def _twins(tx: Transaction, loser: str, winner: Memory) -> list[str]:
+    """Those that say what the loser does against the same winner. Sleep folds nothing that is in dispute."""
+    said = tx.get(loser).content
+    rivals = tx.by_id(disputed(tx, [winner.doc]) - {winner.id, loser})
+    return [m.id for m in rivals if not m.pinned and compare(said, m.content, None).relation is Relation.DUPLICATE]
 
 
 def invalidate(

@@ -90,6 +90,11 @@ class Memory:
         return "error" in self.tags
 
     @property
+    def is_pattern(self) -> bool:
+        """A fact that a language model extracted has one parent, and says less than it."""
+        return len(self.parents) > 1
+
+    @property
     def stays_home(self) -> bool:
         return self.declared == "local" or self.consent == "withheld"
 

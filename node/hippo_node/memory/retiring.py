@@ -17,11 +17,10 @@ def retire(tx: Transaction, memory: Memory, *, by: str | None) -> list[Memory]:
     patterns = derived_from(tx, same)
     promise_retraction(tx, [*same, *patterns])
     # A retracted lesson_id is dead for good, so each gets a new one in case it is restored.
-    outdated = [old.superseded(by, tx.now) for old in (memory, *patterns) if old.state != "superseded"]
-    tx.save(*(replace(old, lesson_id=new_lesson_id()) for old in (*same, *patterns)))
-    tx.save(*(replace(old, lesson_id=new_lesson_id()) for old in outdated))
+    renewed = [replace(old, lesson_id=new_lesson_id()) for old in (*same, *patterns)]
+    tx.save(*(old if old.state == "superseded" else old.superseded(by, tx.now) for old in renewed))
     release_parents(tx, patterns, but=[*same, *patterns])
-    close_conflicts(tx, [old.doc for old in outdated])
+    close_conflicts(tx, [old.doc for old in renewed])
     return same
 
 

@@ -75,7 +75,7 @@ def context(
 def worth_saying(found: Found, stack: Callable[[], frozenset[str]] | None) -> bool:
     """Of a confident match. A global lesson must also be in good standing, and fit the project's stack."""
     if found.pattern is None:
-        return True
+        return not found.covered or bool(found.rivals)
     discredited = found.pattern.harmful or found.rivals or found.memory.strength < FADED
     return not discredited and (stack is None or stack_applies(found.pattern.shown.stack, stack()))
 

@@ -17,6 +17,7 @@ from hippo_node.memory.model import LAYERS, check_choice
 from hippo_node.memory.outcomes import LAST_RETRIEVAL
 from hippo_node.recall.ranking import Found, best_first, rank, scored
 from hippo_node.store.schema import belongs_in, is_active, is_lasting, is_public, memories
+from hippo_node.store.store import Store
 from hippo_node.store.transaction import Transaction
 from hippo_node.workspace import Call
 from hippo_peer.library.patterns import Pattern
@@ -73,6 +74,7 @@ class Finder:
     def search(
         self, query: str, limit: int, keep: Callable[[Found], bool] = lambda found: True, *, confident: bool = False
     ) -> list[Found]:
+        """`keep` is asked before ranking, and again after it, which adds rivals and marks repeats."""
         limit = min(limit, MAX_RESULTS)
         with ExitStack() as stack:
             sources = [Source(tx.index, tx.sql, self._where_in(tx), sequential=True) for tx in self.own.values()]
@@ -160,13 +162,9 @@ class Finder:
             return lesson
         tx, text = self.own["project"], lesson.memory.content
         where = self._where_in(tx) & memories.c.invalidated_by.is_(None)
-        near: dict[int, float | None]
-        if (vector := lesson.match.vector) is None:
-            near = dict.fromkeys(tx.index.keyword_neighbours(tx.sql, text, limit=OWN_NEIGHBOURS, where=where))
-        else:
-            near = dict(
-                tx.index.neighbours(tx.sql, vector, min_cosine=CANDIDATE_COSINE, limit=OWN_NEIGHBOURS, where=where)
-            )
+        near = tx.index.similar(
+            tx.sql, text, lesson.match.vector, min_cosine=CANDIDATE_COSINE, limit=OWN_NEIGHBOURS, where=where
+        )
         for doc, memory in tx.by_doc(near).items():
             if compare(memory.content, text, near[doc]).relation is Relation.CONFLICT:
                 own = next((found.score for found in ranked if found.memory.id == memory.id), lesson.score)
@@ -180,8 +178,8 @@ def finder(call: Call, filters: Filters) -> Iterator[Finder]:
     reader = call.reader_if_any()
     index_the_latest(call)
     with ExitStack() as stack:
-        stores = zip(("project", "user-global"), call.workspace.stores(), strict=False)
-        yield Finder(call, {name: stack.enter_context(store.read(call.now)) for name, store in stores}, reader, filters)
+        own = {category: stack.enter_context(store.read(call.now)) for category, store in _own_stores(call)}
+        yield Finder(call, own, reader, filters)
 
 
 def record_retrieval(call: Call, shown: Sequence[Found], *, reinforce: bool) -> None:
@@ -189,7 +187,7 @@ def record_retrieval(call: Call, shown: Sequence[Found], *, reinforce: bool) -> 
     with suppress(HippoError):
         call.count_as_use()
     try:
-        for category, store in zip(("project", "user-global"), call.workspace.stores(), strict=False):
+        for category, store in _own_stores(call):
             docs = [found.memory.doc for found in shown if found.category == category]
             if reinforce and (docs or store is call.store):
                 with store.write(call.now) as tx:
@@ -200,6 +198,10 @@ def record_retrieval(call: Call, shown: Sequence[Found], *, reinforce: bool) -> 
             call.reader().record_shown(patterns, call.session, reinforce=reinforce)
     except (HippoError, OSError) as error:
         call.notice(f"This retrieval strengthened nothing: {error}")
+
+
+def _own_stores(call: Call) -> Iterator[tuple[str, Store]]:
+    return zip(("project", "user-global"), call.workspace.stores(), strict=False)
 
 
 def _without_copies(found: list[Found]) -> list[Found]:

@@ -38,6 +38,7 @@ class Found:
     confirmations: int = 1
     rivals: dict[str, str] = field(default_factory=dict)  # id to excerpt
     breakdown: dict[str, float] = field(default_factory=dict)
+    covered: bool = False  # a better result is a pattern that keeps all its facts
     truncated: bool = False
 
     @property
@@ -64,7 +65,8 @@ def rank(candidates: Sequence[Found], now: datetime, scope: str | None = None) -
         else found
         for found in scored(candidates, now)
     ]
-    return best_first(_spread(best_first(weighed)))
+    ordered = best_first(weighed)
+    return best_first([_marked_down(found, ordered[:place]) for place, found in enumerate(ordered)])
 
 
 def scored(candidates: Sequence[Found], now: datetime) -> list[Found]:
@@ -101,28 +103,23 @@ def _factors(found: Found, now: datetime) -> dict[str, float]:
     return factors
 
 
-def _spread(ordered: list[Found]) -> list[Found]:
-    """Mark down what says much the same as a better result, so that it cannot crowd the top."""
-    spread = []
-    for place, found in enumerate(ordered):
-        alike = [better for better in ordered[:place] if _resembles(found, better)]
-        spread.append(found.times("variety", _variety(found, alike)) if alike else found)
-    return spread
+def _marked_down(found: Found, ahead: Sequence[Found]) -> Found:
+    """What says much the same as a better result must not crowd the top."""
+    if children := [better.memory for better in ahead if found.memory.id in better.memory.parents]:
+        return replace(found.times("variety", REPEATS), covered=any(child.is_pattern for child in children))
+    alike = [better for better in ahead if _resembles(found, better)]
+    return found.times("variety", _variety(found, alike)) if alike else found
 
 
 def _resembles(found: Found, better: Found) -> bool:
     if better.memory.id in found.rivals:
         return False
-    if found.memory.id in better.memory.parents:
-        return True
     if (closeness := cosine(found, better)) is not None:
         return closeness >= NEAR_COSINE
     return len(found.words & better.words) >= NEAR_OVERLAP * len(found.words | better.words)
 
 
 def _variety(found: Found, alike: list[Found]) -> float:
-    if any(found.memory.id in better.memory.parents for better in alike):
-        return REPEATS
     relation = compare(found.memory.content, alike[0].memory.content, cosine(found, alike[0])).relation
     if relation is Relation.DUPLICATE:
         return REPEATS

@@ -7,8 +7,17 @@ from hippo_engine.compare import CANDIDATE_COSINE, Comparison, Relation, compare
 from hippo_node.memory.conflicts import disputed
 from hippo_node.memory.model import Memory
 from hippo_node.sleep import extracting
-from hippo_node.store import schema
-from hippo_node.store.schema import conflicts, is_active, is_lasting, is_uncompared, memories, recurrences
+from hippo_node.store.schema import (
+    COMPARED,
+    COMPARED_BY_WORDS,
+    UNCOMPARED,
+    conflicts,
+    is_active,
+    is_lasting,
+    is_uncompared,
+    memories,
+    recurrences,
+)
 from hippo_node.store.store import Store
 from hippo_node.store.transaction import Transaction
 from hippo_node.workspace import Call
@@ -37,14 +46,14 @@ def compare_new(call: Call, store: Store, threshold: float = 0.0) -> Compared:
     result = Compared()
     due = is_uncompared & is_active & is_lasting
     if not store.model.ready:
-        due &= memories.c.compared == schema.UNCOMPARED
+        due &= memories.c.compared == UNCOMPARED
     for docs in store.batches(call.now, due, call.progress, "Comparing"):
         with store.read(call.now) as tx:  # the slow part, which holds no lock
             embedded, judged = _judge(tx, docs)
         with store.write(call.now) as tx:
             _apply(tx, judged, threshold, result)
-            tx.mark(set(docs) - embedded, compared=schema.COMPARED_BY_WORDS)
-            tx.mark(embedded, compared=schema.COMPARED)
+            tx.mark(set(docs) - embedded, compared=COMPARED_BY_WORDS)
+            tx.mark(embedded, compared=COMPARED)
     return result
 
 
@@ -53,14 +62,9 @@ def _judge(tx: Transaction, docs: Sequence[int]) -> tuple[set[int], _Judged]:
     cosines: dict[tuple[int, int], float | None] = {}
     for doc, memory in tx.by_doc(docs).items():
         where = is_active & is_lasting & memories.c.scope.is_not_distinct_from(memory.scope)
-        near: dict[int, float | None]
-        if doc in vectors:
-            found = tx.index.neighbours(
-                tx.sql, vectors[doc], min_cosine=CANDIDATE_COSINE, limit=NEIGHBOURS + 1, where=where
-            )
-            near = dict(found)
-        else:
-            near = dict.fromkeys(tx.index.keyword_neighbours(tx.sql, memory.content, limit=NEIGHBOURS + 1, where=where))
+        near = tx.index.similar(
+            tx.sql, memory.content, vectors.get(doc), min_cosine=CANDIDATE_COSINE, limit=NEIGHBOURS + 1, where=where
+        )
         cosines |= {(min(doc, other), max(doc, other)): cosine for other, cosine in near.items() if other != doc}
     known = tx.by_doc({doc for pair in cosines for doc in pair})
     judged = {

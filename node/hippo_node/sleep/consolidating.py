@@ -3,11 +3,10 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 from sqlalchemy import select
 
-from hippo_engine.compare import Relation, compare, word_pattern
+from hippo_engine.compare import word_pattern
 from hippo_engine.database import among
 from hippo_node.memory.admission import admit
 from hippo_node.memory.conflicts import disputed
@@ -79,7 +78,7 @@ def _plans(tx: Transaction, doc: int) -> Iterator[_Plan]:
     linked = tx.by_doc([doc, *tx.sql.scalars(select(recurrences.c.b).where(recurrences.c.a == doc))])
     near = [memory for memory in linked.values() if memory.state == "active"]
     derived = (*tx.children(m.id for m in near), *near)
-    patterns = [p for p in derived if p.state == "active" and len(p.parents) > 1]  # an extracted fact has one
+    patterns = [p for p in derived if p.state == "active" and p.is_pattern]
     taken = {parent for pattern in patterns for parent in pattern.parents}
     unfit = disputed(tx, [memory.doc for memory in (*near, *patterns)])
     unfit |= {memory.id for memory in (*near, *patterns) if memory.pinned or memory.invalidated_by}
@@ -96,10 +95,8 @@ def _plans(tx: Transaction, doc: int) -> Iterator[_Plan]:
 
 
 def _plan(episodes: Sequence[Memory], old: Memory | None) -> _Plan | None:
-    texts = [episode.content for episode in episodes]
-    if any(compare(a, b, None).relation is Relation.CONFLICT for a, b in combinations(texts, 2)):
-        return None
-    content, tags = word_pattern(texts), union(*(episode.tags for episode in episodes))
+    content = word_pattern([episode.content for episode in episodes])
+    tags = union(*(episode.tags for episode in episodes))
     if content is None or len(content.encode()) > MAX_TEXT_BYTES or len(tags) > MAX_TAGS:
         return None
     return _Plan(episodes, old, content, tags)
@@ -119,7 +116,6 @@ def _merge(tx: Transaction, plan: _Plan, wording: str | None) -> Memory | None:
 
 def _pattern(plan: _Plan, content: str, tx: Transaction) -> Memory:
     episodes = plan.episodes
-    stays_home = any(episode.declared == "local" or episode.consent == "withheld" for episode in episodes)
     lasting = min(MAX_HALF_LIFE_DAYS, sum(episode.half_life_days for episode in episodes))
     return new_memory(
         content,
@@ -131,7 +127,7 @@ def _pattern(plan: _Plan, content: str, tx: Transaction) -> Memory:
         parents=tuple(episode.id for episode in episodes),
         tags=plan.tags,
         scope=episodes[0].scope,
-        declared="local" if stays_home else None,
+        declared="local" if any(episode.stays_home for episode in episodes) else None,
         # It must outlast its parents, or their facts would fade with it.
         half_life_days=max(lasting, *(episode.half_life_days for episode in episodes)),
     )

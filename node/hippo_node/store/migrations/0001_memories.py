@@ -30,7 +30,7 @@ def upgrade() -> None:
         sa.Column("content", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("lesson_id", "circle"),
     )
-    op.create_index(("ix_departures_id"), "departures", ["id"], unique=False)
+    op.create_index("ix_departures_id", "departures", ["id"])
     op.create_table(
         "handoffs",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -44,7 +44,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
-    op.create_index(("ix_handoffs_session_id"), "handoffs", ["session_id"], unique=False)
+    op.create_index("ix_handoffs_session_id", "handoffs", ["session_id"])
     op.create_table("learned_commits", sa.Column("hash", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("hash"))
     op.create_table(
         "memories",
@@ -90,25 +90,17 @@ def upgrade() -> None:
         sa.UniqueConstraint("id"),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_memories_buffer", "memories", ["scope"], unique=False, sqlite_where=sa.text("layer = 'buffer'"))
-    op.create_index(("ix_memories_digest"), "memories", ["digest"], unique=False)
+    op.create_index("ix_memories_buffer", "memories", ["scope"], sqlite_where=sa.text("layer = 'buffer'"))
+    op.create_index("ix_memories_digest", "memories", ["digest"])
+    op.create_index("ix_memories_fading", "memories", ["fades_after"], sqlite_where=sa.text("fades_after IS NOT NULL"))
+    op.create_index("ix_memories_lesson_id", "memories", ["lesson_id"])
+    op.create_index("ix_memories_pinned", "memories", ["doc"], sqlite_where=sa.text("pinned = 1"))
+    op.create_index("ix_memories_recent", "memories", ["last_retrieved"])
+    op.create_index("ix_memories_share_due", "memories", ["doc"], sqlite_where=sa.text("share_due = 1"))
     op.create_index(
-        "ix_memories_fading", "memories", ["fades_after"], unique=False, sqlite_where=sa.text("fades_after IS NOT NULL")
+        "ix_memories_successor", "memories", ["superseded_by"], sqlite_where=sa.text("superseded_by IS NOT NULL")
     )
-    op.create_index(("ix_memories_lesson_id"), "memories", ["lesson_id"], unique=False)
-    op.create_index("ix_memories_pinned", "memories", ["doc"], unique=False, sqlite_where=sa.text("pinned = 1"))
-    op.create_index("ix_memories_recent", "memories", ["last_retrieved"], unique=False)
-    op.create_index("ix_memories_share_due", "memories", ["doc"], unique=False, sqlite_where=sa.text("share_due = 1"))
-    op.create_index(
-        "ix_memories_successor",
-        "memories",
-        ["superseded_by"],
-        unique=False,
-        sqlite_where=sa.text("superseded_by IS NOT NULL"),
-    )
-    op.create_index(
-        "ix_memories_uncompared", "memories", ["compared"], unique=False, sqlite_where=sa.text("compared < 2")
-    )
+    op.create_index("ix_memories_uncompared", "memories", ["compared"], sqlite_where=sa.text("compared < 2"))
     op.create_table(
         "meta",
         sa.Column("key", sa.Text(), nullable=False),
@@ -132,7 +124,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
-    op.create_index(("ix_session_events_session_id"), "session_events", ["session_id"], unique=False)
+    op.create_index("ix_session_events_session_id", "session_events", ["session_id"])
     op.create_table(
         "snapshots",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -148,7 +140,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
-    op.create_index(("ix_snapshots_status"), "snapshots", ["status"], unique=False)
+    op.create_index("ix_snapshots_status", "snapshots", ["status"])
     op.create_table("tombstones", sa.Column("key", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("key"))
     op.create_table(
         "conflicts",
@@ -165,7 +157,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_conflicts_b", "conflicts", ["b"], unique=False)
+    op.create_index("ix_conflicts_b", "conflicts", ["b"])
     op.create_index("ix_conflicts_pair", "conflicts", ["a", "b"], unique=True)
     op.create_table(
         "decisions",
@@ -183,7 +175,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["child"], ["memories.doc"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("parent", "child"),
     )
-    op.create_index("ix_lineage_child", "lineage", ["child"], unique=False)
+    op.create_index("ix_lineage_child", "lineage", ["child"])
     op.create_table(
         "recurrences",
         sa.Column("a", sa.Integer(), nullable=False),
@@ -193,8 +185,8 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["b"], ["memories.doc"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("a", "b"),
     )
-    op.create_index("ix_recurrences_b", "recurrences", ["b"], unique=False)
-    op.create_index("ix_recurrences_fresh", "recurrences", ["a"], unique=False, sqlite_where=sa.text("fresh = 1"))
+    op.create_index("ix_recurrences_b", "recurrences", ["b"])
+    op.create_index("ix_recurrences_fresh", "recurrences", ["a"], sqlite_where=sa.text("fresh = 1"))
     op.create_table(
         "waiting",
         sa.Column("doc", sa.Integer(), nullable=False),
