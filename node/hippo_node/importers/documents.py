@@ -184,15 +184,18 @@ def _redacted(passages: Iterator[str], source: Source) -> Iterator[str]:
         return redacted.text
 
     held = next(passages, "")
+    cleaned = clean(held)
     for passage in passages:
-        if (cleaned := clean(held)) + clean(passage) == clean(held + passage):
+        alone, together = clean(passage), clean(held + passage)
+        if cleaned + alone == together:
             yield cleaned
-            held = passage
-        elif len(held := held + passage) > MAX_PRIVATE_CHARACTERS:
-            raise LimitError(
-                f"A <private> span is over the limit of {MAX_PRIVATE_CHARACTERS // 1024**2} MiB. Close it."
-            )
-    yield clean(held)
+            held, cleaned = passage, alone
+        else:
+            held, cleaned = held + passage, together
+        if len(held) > MAX_PRIVATE_CHARACTERS:
+            limit = MAX_PRIVATE_CHARACTERS // 1024**2
+            raise LimitError(f"A <private> span is over the limit of {limit} MiB. Close it, or take it out.")
+    yield cleaned
 
 
 def _front_matter(text: str) -> tuple[dict[str, str], str]:
