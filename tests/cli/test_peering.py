@@ -44,7 +44,7 @@ class Home:
 def team(tmp_path):
     owner, member = Home(tmp_path / "owner"), Home(tmp_path / "member")
     owner.run("circle", "create", "acme")
-    card = member.run("peer", "card", "--name", "laptop").stdout
+    card = member.run("peer", "card", "--name", "laptop", "--person", "Kim").stdout
     member.run("peer", "join", "-", input=owner.run("peer", "invite", card, "--circle", "acme").stdout)
     return owner, member
 
@@ -74,6 +74,7 @@ def test_two_real_machines_pair_and_sync(machine):
     assert json.loads(unanswered.stdout)["peers"][0]["ok"] is False
     assert "hippo peer serve" in unanswered.stderr
     desktop.serve(port)
+    assert Home(desktop.home / ".hippo").json("peer", "health") == {"serving": True}
     Home(laptop.home / ".hippo").share("text", "personal")
     report = laptop.json("sync")
     assert report == {

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from hippo_cli.arguments import ID
+from hippo_cli.arguments import COUNT, ID
 from hippo_cli.output import example, json_option, report, say, say_json
 from hippo_cli.session import finished, node
 from hippo_proto.errors import HippoError
@@ -13,28 +13,35 @@ from hippo_proto.text import visible
 from hippo_proto.v1 import node_pb2 as pb
 from hippo_proto.v1.node_pb2_grpc import NodeStub
 
+PAGE = 100
+
 
 @click.group(invoke_without_command=True, epilog=example("hippo review", "hippo review approve mem_3f9a --generalised"))
 @click.option("--list", "only_list", is_flag=True, help="Ask nothing, even on a terminal.")
+@click.option("--limit", type=COUNT, help=f"The oldest in each direction; 0 for all.  [default: {PAGE}; all in JSON]")
 @json_option
 @click.pass_context
-def review(ctx: click.Context, only_list: bool, as_json: bool) -> None:
+def review(ctx: click.Context, only_list: bool, limit: int | None, as_json: bool) -> None:
     """Go through the lessons that wait for a person, on their way out or in."""
     if ctx.invoked_subcommand:
         return
+    if limit is None:
+        limit = 0 if as_json else PAGE
     stub = node(anywhere=True)
-    queue = finished(stub.ListReview(pb.Empty()), pb.ReviewQueue)
+    queue = finished(stub.ListOldestReview(pb.ReviewLimit(limit=limit)), pb.ReviewQueue)
     if as_json:
         say_json(queue)
         return
     asks = sys.stdin.isatty() and sys.stdout.isatty() and not only_list
-    items = [*queue.outgoing, *queue.incoming]
-    if len(items) > 1:
-        say(f"{len(items):,} lessons wait: {len(queue.outgoing):,} to go out, {len(queue.incoming):,} to come in.\n")
+    items, total = [*queue.outgoing, *queue.incoming], queue.outgoing_total + queue.incoming_total
+    if total > 1:
+        say(f"{total:,} lessons wait: {queue.outgoing_total:,} to go out, {queue.incoming_total:,} to come in.\n")
     for item in items:
         _show(item)
         if asks and not _ask(stub, item):
             return
+    if total > len(items):
+        say(f"Those were the oldest {len(items):,}. Run it again once they are decided, or raise --limit.")
     if not items:
         say("Nothing waits for review.")
     elif not asks:
@@ -63,13 +70,18 @@ def reject(id: str, as_json: bool) -> None:
 
 def _show(item: pb.ReviewItem) -> None:
     say(f"{item.id}  " + (f"from {item.author}" if item.author else f"to {', '.join(item.circles)}"), bold=True)
-    say("\n".join(f"  | {line}" for line in visible(item.content).split("\n")))
-    if item.tags:
-        say(f"  tags: {visible(', '.join(item.tags))}")
+    _quote("|", item.content)
+    _quote("tags:", ", ".join(item.tags))
+    _quote("error:", item.error_signature)
     say(f"  held: {'; '.join(item.reasons)}", dim=True)
-    if item.suggestion:
-        say(f"  generalised: {item.suggestion}")
+    _quote("generalised:", item.suggestion)
     say()
+
+
+def _quote(label: str, text: str) -> None:
+    """Every line has the label, so that none of them can pass for ours."""
+    for line in visible(text).split("\n") if text else ():
+        say(f"  {label} {line}")
 
 
 def _ask(stub: NodeStub, item: pb.ReviewItem) -> bool:
@@ -97,4 +109,4 @@ def _outcome(done: pb.Reviewed) -> str:
         return f"{done.id} is now {'offered' if done.approved else 'hidden'} on this machine."
     if done.circles:
         return f"Shared {done.id} with {', '.join(done.circles)}. It leaves at the next sync."
-    return f"{done.id} stays home."
+    return f"{done.id} will not be sent."

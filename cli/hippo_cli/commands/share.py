@@ -1,6 +1,7 @@
 """Controlling what leaves the project."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 import click
 
@@ -58,16 +59,13 @@ def shared(as_json: bool) -> None:
     if as_json:
         say_json(found)
         return
+    by_memory = defaultdict(list)
     for left in found.departures:
-        say(f"{left.id}  {excerpt(left.content) if left.HasField('content') else '(forgotten)'}")
-        facts = [f"to {left.circle} on {when(left.at)}"]
-        facts += [f"retracted on {when(left.retracted)}"] if left.HasField("retracted") else []
-        facts += [
-            f"{verb} in {', '.join(names)}"
-            for verb, names in (("helped", left.helped), ("misled", left.harmed))
-            if names
-        ]
-        say(f"    {'; '.join(facts)}", dim=True)
+        by_memory[left.id, left.content].append(left)
+    for (id, content), departures in by_memory.items():
+        say(f"{id}  {excerpt(content) or '(forgotten)'}")
+        for left in departures:
+            say(f"    {'; '.join(_facts(left))}", dim=True)
     if not found.departures:
         say("Nothing has ever left this project.")
 
@@ -81,10 +79,19 @@ def promote(id: str, as_json: bool) -> None:
     report(as_json, memory, f"Promoted {memory.id}. Every project on this machine now reads it.")
 
 
+def _facts(left: pb.Departure) -> Iterator[str]:
+    yield f"to {left.circle} on {when(left.at)}"
+    if left.HasField("retracted"):
+        yield f"retracted on {when(left.retracted)}"
+    if left.helped:
+        yield f"helped in {', '.join(left.helped)}"
+    if left.harmed:
+        yield f"misled in {', '.join(left.harmed)}"
+
+
 def _outcome(candidate: pb.Candidate, dry_run: bool) -> str:
-    reasons = "; ".join(candidate.reasons)
+    reasons = "; ".join(reason.removesuffix(".") for reason in candidate.reasons)
     if candidate.circles:
         return f"{'Would share' if dry_run else 'Shared'} {candidate.id} with {', '.join(candidate.circles)}."
-    if candidate.decision == "local":
-        return f"Not shared: {reasons}. --force overrides a low score."
-    return f"{candidate.id}: {candidate.decision}: {reasons}."
+    verdicts = {"share": "Nothing to do", "review": "It would wait for review"}
+    return f"{verdicts.get(candidate.decision, 'Not shared')}: {reasons}."

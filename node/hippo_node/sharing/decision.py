@@ -41,19 +41,20 @@ def rule(case: Case) -> Ruling:
     requested = case.memory.consent == "requested"
     reasons = ("you asked to share it",) if requested else case.transfer.reasons
     staying = _obstacle(case) or (None if case.memory.consent in ("requested", "held") else _reason_to_stay(case))
-    if staying and case.reached:
-        return Ruling("share", (f"already shared with {_names(case.reached)}",))
+    so_far = (f"already shared with {_names(case.reached)}",) if case.reached else ()
+    if staying and so_far:
+        return Ruling("share", so_far)
     if staying:
         return Ruling("local", (staying, *case.transfer.reasons))
     # An agent can ask to share, so asking lifts the score and the screening, and never the gate.
     private = case.verdict.reasons or (("It named something private when it was judged.",) if case.was_held else ())
     if doubts := private + (() if requested else case.risks):
-        return Ruling("review", doubts, ask=case.open)
+        return Ruling("review", doubts + so_far, ask=case.open)
     send = tuple(circle for circle in case.open if circle.personal or requested or case.transfer.strong)
     ask = tuple(circle for circle in case.open if circle not in send)
     if ask:
         reasons = (f"only its wording speaks for it, and {_names(ask)} is a team", *reasons)
-    return Ruling("share" if send else "review", reasons, send, ask)
+    return Ruling("share" if send else "review", reasons + so_far, send, ask)
 
 
 def in_a_sentence(reasons: tuple[str, ...]) -> str:

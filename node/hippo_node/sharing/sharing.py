@@ -83,8 +83,8 @@ def share(call: Call, *, id: str, force: bool, dry_run: bool) -> Summary:
         reason = in_a_sentence(summary.reasons[:1])
         raise RefusedError(f"{memory.id} cannot leave: {reason} --force does not change that.")
     if transfer.score < REQUEST_THRESHOLD and not force and (summary.circles or summary.waiting):
-        reasons = (f"its score, {transfer.score:.2f}, is under {REQUEST_THRESHOLD}", *transfer.reasons)
-        return replace(summary, decision="local", reasons=reasons, circles=[], waiting=[])
+        too_low = f"its score, {transfer.score:.2f}, is under {REQUEST_THRESHOLD}, which --force lifts"
+        return replace(summary, decision="local", reasons=(too_low, *transfer.reasons), circles=[], waiting=[])
     if dry_run:
         return summary
     with store.write(call.now) as tx:

@@ -127,10 +127,10 @@ def mute(machine: Machine, who: str, *, undo: bool = False) -> str:
 
 
 def find_member(logs: Sequence[Log], who: str) -> bytes:
-    """By key, by the start of one, or by name. Members choose their own names, so a name never shadows a key."""
+    """By key, by the start of one, or by name, with or without the person's. A name never shadows a key."""
     members = [member for log in logs for member in names_in(log).items()]
     by_key = {key for key, _ in members if len(who) >= MIN_KEY_DIGITS and key.hex().startswith(who.lower())}
-    keys = by_key or {key for key, name in members if name == who}
+    keys = by_key or {key for key, name in members if name == who or name.endswith(f" ({who})")}
     if not keys:
         raise NotFoundError(f"No member has the key or name {who[:80]!r}. See `hippo peer list`.")
     if len(keys) > 1:

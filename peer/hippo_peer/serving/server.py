@@ -11,7 +11,8 @@ from itertools import count
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
-from hippo_peer.circles.cards import own_card
+from hippo_peer.circles.cards import open_card, own_card
+from hippo_peer.identity.keyring import Keyring
 from hippo_peer.library.erasure import finish_erasure
 from hippo_peer.machine import Machine
 from hippo_peer.serving.calls import Calls
@@ -32,9 +33,10 @@ ROUNDS_BETWEEN_SWEEPS = 300
 logger = logging.getLogger(__name__)
 
 
-def listen_address(machine: Machine, given: str | None) -> str:
+def listen_address(keys: Keyring, given: str | None) -> str:
     """What is given, else the address on this machine's card, else loopback."""
-    return checked_address(given or next(iter(own_card(machine).body.addresses), DEFAULT_ADDRESS))
+    on_card = open_card(card).body.addresses if (card := keys.card()) else ()
+    return checked_address(given or next(iter(on_card), DEFAULT_ADDRESS))
 
 
 @contextmanager
@@ -72,7 +74,7 @@ def serve(
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
-    address = listen_address(machine, listen)
+    address = listen_address(machine.keys, listen)
     service = PeerService(machine, quota_mib)
     with ExitStack() as running:
         metrics = None

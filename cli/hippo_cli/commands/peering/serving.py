@@ -33,7 +33,7 @@ def serve(listen: str | None, metrics: str | None, quota: int, install: bool, un
         if not install:
             server.serve(machine, listen, metrics, quota)
             return
-        options = ["--listen", server.listen_address(machine, listen), "--quota", str(quota)]
+        options = ["--listen", server.listen_address(machine.keys, listen), "--quota", str(quota)]
     if metrics:
         options += ["--metrics", checked_address(metrics)]
     command = [str(Path(sys.argv[0]).absolute()), "peer", "serve", *options]
@@ -42,13 +42,16 @@ def serve(listen: str | None, metrics: str | None, quota: int, install: bool, un
 
 
 @click.command(epilog=example("hippo peer health 127.0.0.1:7447"))
-@click.argument("address", default="127.0.0.1:7447")
+@click.argument("address", required=False)
 @json_option
-def health(address: str, as_json: bool) -> None:
-    """Exit 0 if this machine's own server answers and reaches its database."""
+def health(address: str | None, as_json: bool) -> None:
+    """Exit 0 if this machine's own server answers and reaches its database.
+
+    ADDRESS is by default the one that `serve` listens on without --listen.
+    """
     from hippo_peer.serving.probe import check_health
 
-    check_health(find_home(), address)
+    address = check_health(find_home(), address)
     report(as_json, {"serving": True}, f"Serving at {address}.")
 
 
