@@ -66,8 +66,12 @@ def _read_payload(deadline: float) -> Json:
     try:
         payload = json.loads(data.decode(json.detect_encoding(data), errors="replace"))
     except (ValueError, RecursionError):
-        return {}
-    return payload if isinstance(payload, dict) else {}
+        payload = None
+    if isinstance(payload, dict):
+        return payload
+    if data.strip():
+        os.write(2, b"hippo-hook ignored a payload that is not one JSON object of at most 32 MiB.\n")
+    return {}
 
 
 def _ask(path: str, event: Json, deadline: float) -> Json:

@@ -13,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 from hippo_cli.dashboard.calls import Calls
 from hippo_cli.dashboard.server import Dashboard
 from hippo_node import failures
+from hippo_proto.places import path_key
 from tests.node.test_sleep import CONFLICT
 from tests.projects import LESSON, PYTHON
 
@@ -36,17 +37,24 @@ def dashboard(project, monkeypatch):
         server.shutdown()
 
 
-@pytest.fixture
-def page(dashboard):
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("needs Chromium on PATH")
+    env = {"PATH": os.environ["PATH"], "HOME": str(tmp_path_factory.mktemp("chromium"))}
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE, env=dict(os.environ))
-        page, errors = browser.new_page(), []
+        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE, env=env)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(dashboard, browser):
+    with closing(browser.new_page()) as page:
+        errors = []
         page.on("pageerror", errors.append)
         page.on("request", lambda request: request.url.startswith(dashboard.url) or errors.append(request.url))
         yield page
-        browser.close()
     assert errors == []
 
 
@@ -58,14 +66,15 @@ def status(dashboard, path, body=None, **headers):
 
 def test_only_its_own_page_with_its_token_is_answered(project, dashboard):
     own, forget = f"/{dashboard.token}", json.dumps({"id": project.remember(LESSON)})
-    assert status(dashboard, f"{own}/") == status(dashboard, f"{own}/call//Status", "{}") == 200
-    assert [status(dashboard, path) for path in ("/", "/app.js", f"{own}x/", "/%C3%A9/")] == [401] * 4
-    assert status(dashboard, "/call//Forget", forget) == 401
+    calls = f"{own}/call/{path_key(project.folder)}"
+    assert status(dashboard, f"{own}/") == status(dashboard, f"{calls}/Status", "{}") == 200
+    assert [status(dashboard, path) for path in ("/", "/projects", f"{own}x/", "/%C3%A9/")] == [401] * 4
+    assert status(dashboard, calls.removeprefix(own) + "/Forget", forget) == 401
     assert status(dashboard, f"{own}/", Host="rebound.example") == 403
-    assert status(dashboard, f"{own}/call//Forget", forget, Origin="http://other.example") == 403
+    assert status(dashboard, f"{calls}/Forget", forget, Origin="http://other.example") == 403
     assert status(dashboard, f"{own}/../server.py") == 404
-    assert [status(dashboard, f"{own}/call//{name}", "{") for name in ("Import", "Status")] == [400, 400]
-    assert status(dashboard, f"{own}/call//Status", "", **{"Content-Length": str(2**23)}) == 413
+    assert [status(dashboard, f"{calls}/{name}", "{") for name in ("Import", "Status")] == [400, 400]
+    assert status(dashboard, f"{calls}/Status", "", **{"Content-Length": str(2**23)}) == 413
     assert project.active()
 
 
@@ -74,8 +83,9 @@ def test_a_memory_is_found_explained_pinned_edited_and_forgotten_and_stays_text(
     expect(page.get_by_text("No memories yet")).to_be_visible()
     project.remember(LESSON)
     id = project.remember(MARKUP, tags=["<i>ui</i>"])
-    page.get_by_label("Search").fill("tooltip")
-    page.locator(".row", has_text="score").first.click()
+    page.keyboard.press("/")
+    page.keyboard.type("tooltip")
+    expect(page.locator(".row mark")).to_have_text("tooltip")
     pane = page.locator("aside")
     expect(pane.locator(".content")).to_have_text(MARKUP)
     expect(pane).to_contain_text("relevance")
@@ -87,10 +97,29 @@ def test_a_memory_is_found_explained_pinned_edited_and_forgotten_and_stays_text(
     page.locator("dialog textarea").fill("Quote the tooltip")
     page.get_by_role("button", name="Save").click()
     expect(pane.locator(".content")).to_have_text("Quote the tooltip")
+    page.get_by_label("Search").fill("")
+    page.get_by_role("button", name="Superseded").click()
+    expect(pane.locator(".content")).to_have_text(MARKUP)
+    pane.get_by_role("link", name="Quote the tooltip").click()
+    expect(pane.locator(".content")).to_have_text("Quote the tooltip")
     pane.get_by_role("button", name="Forget").click()
     page.locator("dialog").get_by_role("button", name="Forget").click()
-    expect(pane).to_contain_text("Forgotten")
+    expect(page.locator("#toast")).to_contain_text("Forgotten")
     assert [memory.content for memory in project.List().memories] == [LESSON]
+
+
+def test_your_own_notes_are_browsed_by_key_and_a_dead_link_spoils_nothing(project, dashboard, page):
+    project.remember("Answer briefly", user_wide=True, pinned=True)
+    project.remember("A Makefile needs tabs", user_wide=True)
+    page.goto(f"{dashboard.url}#memories/mem_000000000000")
+    pane = page.locator("aside")
+    expect(pane).to_contain_text("No memory has")
+    page.get_by_label("Project").select_option(label="Your own notes")
+    expect(pane).to_contain_text("needs tabs")
+    page.keyboard.press("j")
+    expect(pane).to_contain_text("Answer briefly")
+    page.get_by_role("button", name="Rules").click()
+    expect(page.locator(".row .text")).to_have_text(["Answer briefly"])
 
 
 def test_review_is_worked_through_by_keyboard_and_the_mesh_and_value_show_what_happened(
@@ -104,7 +133,9 @@ def test_review_is_worked_through_by_keyboard_and_the_mesh_and_value_show_what_h
     failure = {"command": "pip install lxml", "output": "error: externally-managed-environment", "exit_code": 1}
     assert failures.after_command(project.call(), **failure)
     page.goto(f"{dashboard.url}#review")
-    for cards, keys in ((3, "j2"), (2, "d"), (1, "g")):
+    expect(page.locator("article mark")).to_have_count(3)  # the private name, and what the two sides differ in
+    page.locator("body").dispatch_event("keydown", {"key": "a", "repeat": True})  # held down, so it shares nothing
+    for cards, keys in ((3, "j2"), (2, "d"), (1, "u"), (2, "jd"), (1, "g")):
         expect(page.locator("article")).to_have_count(cards)
         for key in keys:
             page.keyboard.press(key)
@@ -116,6 +147,6 @@ def test_review_is_worked_through_by_keyboard_and_the_mesh_and_value_show_what_h
     expect(page.locator(".entries")).to_contain_text("buffered writes are lost")
     expect(page.locator(".entries")).not_to_contain_text("ZorbLedger")
     page.get_by_role("link", name="Value").click()
-    expect(page.locator(".figure").first).to_contain_text("1fixes delivered")
+    expect(page.locator(".figure").first).to_contain_text("1fix delivered")
     page.get_by_label("Project").select_option(label="crawler")
     expect(page.get_by_text("No fix has been delivered yet")).to_be_visible()

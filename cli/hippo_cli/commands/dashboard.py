@@ -7,29 +7,40 @@ from pathlib import Path
 
 import click
 
-from hippo_cli.output import example, say
+from hippo_cli.dashboard.calls import Calls
+from hippo_cli.dashboard.server import Dashboard
+from hippo_cli.output import example, is_interactive, say
+from hippo_cli.session import project_here
 from hippo_proto.errors import UnavailableError
 from hippo_proto.home import find_home
 from hippo_proto.project import find_project
+from hippo_proto.registry import known_projects
+
+USUAL_PORT = 3333
 
 
 @click.command(epilog=example("hippo dashboard"))
-@click.option("--port", type=click.IntRange(0, 65535), default=3333, show_default=True, help="0 takes any free port.")
-def dashboard(port: int) -> None:
+@click.option("--port", type=click.IntRange(0, 65535), help=f"Default: {USUAL_PORT}, or a free one if that is taken.")
+def dashboard(port: int | None) -> None:
     """Serve a page for browsing, reviewing and seeing the mesh.
 
     It listens on loopback until you press Ctrl-C. The address that it prints holds a token, so keep it to yourself.
     """
-    from hippo_cli.dashboard.calls import Calls
-    from hippo_cli.dashboard.server import Dashboard
+    # The page has a menu of all projects, so any will do to start with. With none, the last says how to make one.
+    first = project_here() or next(known_projects(find_home()), None) or find_project(Path.cwd())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with closing(Calls(first, find_home())) as calls, _listening(port, calls) as server, suppress(KeyboardInterrupt):
+        say(server.url)
+        if is_interactive():
+            say("Open that in a browser. Ctrl-C stops it.", dim=True, err=True)
+        server.serve_forever()
 
-    calls = Calls(find_project(Path.cwd()), find_home())
+
+def _listening(port: int | None, calls: Calls) -> Dashboard:
     try:
-        server = Dashboard(port, calls)
+        return Dashboard(USUAL_PORT if port is None else port, calls)
     except OSError as error:
+        if port is None:
+            return _listening(0, calls)
         why = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({error.strerror})"
         raise UnavailableError(f"Port {port} {why}. Give another with --port.") from None
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with closing(calls), server, suppress(KeyboardInterrupt):
-        say(server.url)
-        server.serve_forever()

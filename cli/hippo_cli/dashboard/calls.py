@@ -1,7 +1,6 @@
 """The RPCs that the page may make, as JSON in and JSON out."""
 
 import threading
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from google.protobuf.message_factory import GetMessageClass
 from hippo_client.connection import Connection, whole
 from hippo_proto.errors import InvalidInputError, NotFoundError
 from hippo_proto.places import path_key
-from hippo_proto.project import Project
+from hippo_proto.project import Project, has_user_project, user_project
 from hippo_proto.registry import known_projects
 from hippo_proto.v1 import capture_pb2, node_pb2, overview_pb2
 
@@ -29,14 +28,21 @@ METHODS: dict[str, Any] = {
 
 
 class Calls:
-    """To the project that the dashboard was started in, or to another of this machine's, by its key."""
+    """To any of this machine's projects, by its key."""
 
-    def __init__(self, project: Project, home: Path) -> None:
+    def __init__(self, first: Project, home: Path) -> None:
+        self._first = first
         self._home = home
-        self._first = project
         self._connections: dict[str, Connection] = {}
         self._lock = threading.Lock()
         self._caller = threading.local()
+
+    def menu(self) -> list[dict[str, str]]:
+        notes = self._notes()
+        return [
+            {"key": key, "name": "Your own notes" if project in notes else project.name, "root": str(project.root)}
+            for key, project in self._projects().items()
+        ]
 
     def make(self, key: str, name: str, body: bytes) -> dict[str, Any]:
         if name not in METHODS:
@@ -49,10 +55,8 @@ class Calls:
             raise InvalidInputError(f"That is not a request for {name}.") from None
         self._caller.notices = []
         path = f"/{method.containing_service.full_name}/{name}"
-        replies: Iterator[Any] = self._connection(key).unary_stream(path, response_deserializer=kind.FromString)(
-            request
-        )
-        return {"reply": whole(replies, kind), "notices": self._caller.notices}
+        call = self._connection(key).unary_stream(path, response_deserializer=kind.FromString)
+        return {"reply": whole(call(request), kind), "notices": self._caller.notices}
 
     def close(self) -> None:
         for connection in self._connections.values():
@@ -65,9 +69,16 @@ class Calls:
     def _connection(self, key: str) -> Connection:
         with self._lock:
             if key not in self._connections:
-                projects = {path_key(project.root): project for project in known_projects(self._home)} if key else {}
-                if key and key not in projects:
+                if not (project := self._projects().get(key)):
                     raise NotFoundError("That project is no longer on this machine. Choose another.")
-                project = projects.get(key, self._first)
                 self._connections[key] = Connection(project, self._home, self._notice)
             return self._connections[key]
+
+    def _projects(self) -> dict[str, Project]:
+        """The one that the dashboard was started in comes first, as it was found: that may be a worktree."""
+        others = [*sorted(known_projects(self._home), key=lambda project: project.name), *self._notes()]
+        projects = {path_key(self._first.root): self._first}
+        return projects | {path_key(other.root): other for other in others if other.root != self._first.root}
+
+    def _notes(self) -> list[Project]:
+        return [user_project(self._home)] if has_user_project(self._home) else []

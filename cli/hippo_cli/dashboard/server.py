@@ -6,6 +6,7 @@ The token is in the path and not in a cookie, which a browser would send to ever
 
 import hmac
 import secrets
+from collections.abc import Callable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -48,7 +49,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         if (path := self._admitted_path()) is None:
             return
-        if file := {file.name: file for file in PAGE.iterdir()}.get(path or "index.html"):
+        if path == "projects":
+            self._answer(self.server.calls.menu)
+        elif file := {file.name: file for file in PAGE.iterdir()}.get(path or "index.html"):
             self._send(HTTPStatus.OK, _TYPES[file.suffix], file.read_bytes())
         else:
             self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
@@ -61,12 +64,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "A request states its length, which is at most 4 MiB.")
             return
         project, _, name = path.removeprefix("call/").rpartition("/")
-        try:
-            answer = self.server.calls.make(project, name, self.rfile.read(int(length)))
-        except HippoError as error:
-            self._refuse(HTTPStatus.BAD_REQUEST, str(error))
-        else:
-            self._send(HTTPStatus.OK, "application/json", json_text(answer).encode())
+        body = self.rfile.read(int(length))
+        self._answer(lambda: self.server.calls.make(project, name, body))
 
     def log_message(self, format: str, *args: object) -> None:
         """Every line would hold the token."""
@@ -82,6 +81,14 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             return path
         return None
+
+    def _answer(self, work: Callable[[], object]) -> None:
+        try:
+            answer = work()
+        except (HippoError, OSError) as error:
+            self._refuse(HTTPStatus.BAD_REQUEST, str(error))
+        else:
+            self._send(HTTPStatus.OK, "application/json", json_text(answer).encode())
 
     def _refuse(self, status: HTTPStatus, message: str) -> None:
         self._send(status, "text/plain", message.encode(errors="replace"))

@@ -1,6 +1,11 @@
 // Building the page. A string always becomes a text node, so stored text is never markup.
 
 const SVG = new Set(["svg", "g", "path", "line", "circle", "rect", "text", "title"]);
+const WORD = /([\p{L}\p{N}_]+)/u;
+const NAME = /([\p{L}\p{N}_]+(?:[./@-][\p{L}\p{N}_]+)*)/u; // a word, or a whole host, path or version
+
+/** The keys that move through a list. */
+export const STEPS = { j: 1, ArrowDown: 1, k: -1, ArrowUp: -1 };
 
 /** `h("button.primary", {onclick}, "Save")`. The attributes are optional, and false or null children are dropped. */
 export function h(selector, ...rest) {
@@ -10,6 +15,8 @@ export function h(selector, ...rest) {
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node[name] = value;
+    else if (name === "style")
+      Object.assign(node.style, value); // the security policy forbids the attribute
     else if (value !== false && value != null) node.setAttribute(name, value);
   }
   return fill(node, rest);
@@ -33,55 +40,29 @@ export const section = (title, ...body) => h("section.card", h("h2", title), bod
 export const visible = (text) =>
   text.replace(/(?![\t\n])[\p{Cc}\p{Cf}\p{Co}]/gu, (char) => `\\u{${char.codePointAt(0).toString(16)}}`);
 
+/** The text, with a highlight on each word that passes the test. The test gets it in lower case. */
+export const marked = (text, test, unit = WORD) =>
+  visible(text)
+    .split(unit)
+    .map((piece, at) => (at % 2 && test(piece.toLowerCase()) ? h("mark", piece) : piece));
+
+/** The text, with a highlight on the words that the other one lacks. */
+export function contrasted(text, other) {
+  const shared = new Set(other.toLowerCase().split(NAME));
+  return marked(text, (word) => !shared.has(word), NAME);
+}
+
 export const empty = (title, advice, command) =>
   h("div.empty", h("strong", title), h("p", advice), command && h("code", command));
 
-export function bar(value, label) {
-  const filled = h("span");
-  filled.style.width = percent(Math.min(value, 1));
-  return h("span.bar", { role: "img", "aria-label": label, title: label }, filled);
+/** A track, filled between two shares of its length. */
+export function bar(to, label, { from = 0, tone = "" } = {}) {
+  const style = { marginLeft: percent(from), width: percent(Math.min(to, 1) - from) };
+  return h(`span.bar.${tone}`, { role: "img", "aria-label": label, title: label }, h("span", { style }));
 }
 
-export const table = (heads, rows) =>
-  h(
-    "table",
-    h(
-      "thead",
-      h(
-        "tr",
-        heads.map((head) => h("th", head)),
-      ),
-    ),
-    h(
-      "tbody",
-      rows.map((cells) =>
-        h(
-          "tr",
-          cells.map((cell) => h("td", cell)),
-        ),
-      ),
-    ),
-  );
-
-let toastTimer;
-
-export function toast(message) {
-  const node = document.querySelector("#toast");
-  node.textContent = message;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (node.textContent = ""), 6000);
-}
-
-/** Resolves to null if the person cancels; else to the edited `text`, or to true if there was none to edit. */
-export function ask({ title, body, action, text, danger }) {
-  const dialog = document.querySelector("dialog");
-  const editor = text !== undefined && h("textarea", { rows: 7, "aria-label": title }, text);
-  const confirm = h(`button.${danger ? "danger" : "primary"}`, { onclick: () => dialog.close("yes") }, action);
-  const cancel = h("button", { onclick: () => dialog.close() }, "Cancel");
-  fill(dialog, h("h2", title), h("p", body), editor, h("div.actions", cancel, confirm));
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.returnValue ? (editor ? editor.value : true) : null);
-  });
+export function table(heads, rows) {
+  const line = (tag, cells) => h("tr", ...cells.map((cell) => h(tag, cell)));
+  const body = rows.map((cells) => line("td", cells));
+  return h("div.table", h("table", h("thead", line("th", heads)), h("tbody", body)));
 }

@@ -1,112 +1,171 @@
-// Searching and listing memories. Looking strengthens nothing.
+// Searching and listing memories, beside the one that is chosen.
 
 import { call } from "./calls.js";
 import { detail } from "./detail.js";
-import { bar, chip, date, empty, fill, h, percent } from "./dom.js";
+import { bar, chip, count, date, empty, fill, h, marked, number, percent, STEPS } from "./dom.js";
+import { find } from "./finding.js";
 
 const PAGE = 50;
-const MOST = { listed: 1000, found: 200 };
+const TYPING_MS = 180;
+const LAYERS = { "": "All layers", episodic: "Episodes", semantic: "Patterns", buffer: "Working memory" };
+const sideBySide = matchMedia("(width >= 860px)");
 
-const choice = (label, options) =>
-  h(
-    "select",
-    { "aria-label": label },
-    Object.entries(options).map(([value, text]) => h("option", { value }, text)),
-  );
+// They outlive the view, so that following a link and coming back loses no search.
+const filters = { query: "", shelf: "active", layer: "", tag: "" };
 
 export async function memories(selected) {
-  const search = h("input", { type: "search", placeholder: "Search by words or meaning   /", "aria-label": "Search" });
-  const state = choice("State", { active: "Active", archived: "Archived", any: "Any state" });
-  const layer = choice("Layer", { "": "All layers", episodic: "Episodes", semantic: "Patterns", buffer: "Buffer" });
-  const tag = h("input.narrow", { placeholder: "Tag", "aria-label": "Tag" });
-  const list = h("div.list");
-  const pane = h("aside.card", empty("Choose a memory", "See why it has its strength, and where that is heading."));
+  const [shelves, list, pane] = [h("div.shelves"), h("div.list"), h("aside.card")];
+  const controls = filterControls(refilter, () => list.querySelector(".row")?.focus());
+  let items = [];
   let limit = PAGE;
   let turn = 0;
-  let pause;
 
   async function load() {
     const mine = ++turn;
-    const filters = {
-      query: search.value.trim(),
-      state: state.value,
-      layer: layer.value || null,
-      tag: tag.value.trim(),
-    };
-    const { items, more } = await (filters.query ? found : listed)(filters, limit);
+    controls.layer.disabled = controls.tag.disabled = filters.shelf === "rules" && !filters.query;
+    const found = await find(filters, limit);
     if (mine !== turn) return;
-    const onclick = () => ((limit += PAGE), load());
-    fill(list, items.map(row), items.length ? more && h("button.more", { onclick }, "Show more") : nothing(filters));
+    items = found.items;
+    const rows = items.map((item) => row(item, () => choose(item.id)));
+    fill(list, rows, found.more && h("button", { onclick: showMore }, "Show more"), !items.length && nothing());
+    await open(selected || (sideBySide.matches && items[0]?.id));
   }
 
-  async function open(id, hit) {
+  async function open(id) {
     selected = id;
-    history.replaceState(null, "", `#memories${id ? `/${encodeURIComponent(id)}` : ""}`);
     for (const node of list.children) node.ariaCurrent = node.dataset.id === id ? "true" : null;
-    const changed = async (next) => {
-      await Promise.all([open(next), load()]);
-      dispatchEvent(new Event("changed"));
-    };
-    const shown = id
-      ? await detail(id, hit, changed)
-      : empty("Forgotten", "It is gone, here and wherever it was shared.");
+    const hit = items.find((item) => item.id === id);
+    const shown = id && (await detail(id, hit, changed).catch((error) => empty("It cannot be shown", error.message)));
     if (selected === id) fill(pane, shown);
   }
 
-  const row = (item) =>
-    h(
-      "button.row",
-      { "data-id": item.id, "aria-current": item.id === selected && "true", onclick: () => open(item.id, item) },
-      h("span.text", item.content.slice(0, 400)),
-      h(
-        "span.meta",
-        bar(item.strength, `strength ${percent(item.strength)}`),
-        "score" in item && h("span.score", `score ${item.score.toFixed(2)}`),
-        marks(item),
-        item.tags.slice(0, 4).map((name) => h("span.tag", name)),
-        h("span.when", date(item.created)),
-      ),
-    );
+  async function choose(id) {
+    setAddress(id);
+    await open(id);
+    if (!sideBySide.matches) scrollTo(0, 0);
+  }
 
-  for (const control of [search, state, layer, tag]) {
+  async function changed(next) {
+    setAddress((selected = next));
+    await Promise.all([load(), showShelves()]);
+    dispatchEvent(new Event("changed"));
+  }
+
+  function refilter() {
+    limit = PAGE;
+    setAddress((selected = null));
+    for (const tab of shelves.querySelectorAll("button")) tab.ariaPressed = tab.value === filters.shelf;
+    return load();
+  }
+
+  function showMore() {
+    limit += PAGE;
+    return load();
+  }
+
+  async function showShelves() {
+    fill(shelves, shelfTabs(await call("Status"), refilter));
+  }
+
+  function keys({ key }) {
+    if (key === "/") controls.query.select();
+    const next = key in STEPS && list.children[items.findIndex(({ id }) => id === selected) + STEPS[key]];
+    if (next?.dataset?.id) {
+      next.focus();
+      choose(next.dataset.id);
+    }
+    return key === "/" || key in STEPS;
+  }
+
+  await Promise.all([load(), showShelves()]);
+  const top = [h("div.filters", Object.values(controls)), shelves];
+  return { node: h("div", top, h("div.split", list, pane)), keys };
+}
+
+const setAddress = (id) => history.replaceState(null, "", `#memories${id ? `/${encodeURIComponent(id)}` : ""}`);
+
+function filterControls(refilter, leave) {
+  const layers = Object.entries(LAYERS).map(([value, text]) => h("option", { value }, text));
+  const controls = {
+    query: h("input", { type: "search", placeholder: "Search by words or meaning (press /)", "aria-label": "Search" }),
+    layer: h("select", { "aria-label": "Layer" }, layers),
+    tag: h("input.narrow", { placeholder: "Tag", "aria-label": "Tag" }),
+  };
+  let pause;
+  for (const [name, control] of Object.entries(controls)) {
+    control.value = filters[name];
     control.oninput = () => {
+      filters[name] = control.value.trim();
       clearTimeout(pause);
-      pause = setTimeout(() => ((limit = PAGE), load()), 180);
+      pause = setTimeout(refilter, TYPING_MS);
     };
   }
-  await Promise.all([load(), selected && open(selected)]);
-  return {
-    node: h("div.split", h("div", h("div.filters", search, state, layer, tag), list), pane),
-    keys: (key) => key === "/" && (search.focus(), true),
+  controls.query.onkeydown = (event) => {
+    if (!["Enter", "ArrowDown"].includes(event.key)) return;
+    event.preventDefault();
+    leave();
   };
+  return controls;
 }
 
-async function listed({ state, layer, tag }, limit) {
-  const { memories } = await call("List", { state, layer, tags: tag ? [tag] : [], limit });
-  return { items: memories.reverse(), more: memories.length === limit && limit < MOST.listed };
+function shelfTabs(status, refilter) {
+  const tab = (shelf, label, total) => {
+    function onclick() {
+      filters.shelf = shelf;
+      refilter();
+    }
+    const state = { value: shelf, "aria-pressed": String(shelf === filters.shelf), onclick };
+    return h("button", state, label, total !== undefined && h("span", number(total)));
+  };
+  const reach = status.global_lessons > 0 && `Search also covers ${count(status.global_lessons, "shared lesson")}`;
+  return [
+    tab("active", "Active", status.memories),
+    tab("rules", "Rules"),
+    tab("archived", "Archived", status.archived),
+    tab("superseded", "Superseded", status.superseded),
+    tab("any", "All"),
+    h("span.note", reach),
+  ];
 }
 
-async function found({ query, state, layer, tag }, limit) {
-  const widened = { archived: state !== "active", superseded: state === "any" };
-  const { results } = await call("Recall", { query, layer, limit, budget: 100000, reinforce: false, ...widened });
-  const items = results.filter((hit) => (state === "any" || hit.state === state) && (!tag || hit.tags.includes(tag)));
-  return { items, more: results.length === limit && limit < MOST.found };
+function row(item, onclick) {
+  const stems =
+    item.reason
+      ?.match(/shares the words ([^;]+)/)?.[1]
+      .split(", ")
+      .map(stem) ?? [];
+  const text = marked(item.content.slice(0, 400), (word) => stems.includes(stem(word)));
+  const meta = [
+    bar(item.strength, "Strength"),
+    percent(item.strength),
+    "score" in item && h("span.score", `score ${item.score.toFixed(2)}`),
+    badges(item),
+    item.tags.slice(0, 4).map((name) => h("span.tag", name)),
+    h("span.when", date(item.created)),
+  ];
+  return h("button.row", { "data-id": item.id, onclick }, h("span.text", text), h("span.meta", meta));
 }
 
-const marks = (item) => [
+const stem = (word) => word.toLowerCase().replace(/(?<=...)(ing|ed|es|e|s)$/, "");
+
+const badges = (item) => [
   item.pinned && chip("rule", "accent"),
-  item.origin === "global" && chip(item.author ? "shared" : "user-wide", "accent"),
+  item.origin?.endsWith("global") && chip(item.author ? "shared lesson" : "all your projects", "accent"),
   item.source === "consolidation" && chip("pattern", "good"),
   item.state !== "active" && chip(item.state),
   item.confidence === "stale" && chip("stale", "warn"),
   item.conflicts_with?.length > 0 && chip("disputed", "bad"),
 ];
 
-const nothing = ({ query, state, layer, tag }) =>
-  query || layer || tag || state === "archived"
-    ? empty("Nothing matches", "Try other words, or widen the filters.")
-    : empty(
-        "No memories yet",
-        "Agents add them as they work. To add one yourself:",
-        'hippo remember "what you learned"',
-      );
+function nothing() {
+  if (filters.query || filters.layer || filters.tag) {
+    return empty("Nothing matches", "Try other words, or widen the filters.");
+  }
+  const byShelf = {
+    rules: ["No rules yet", "Correct your agent, and that opens every later session. Or pin a memory."],
+    archived: ["Nothing has faded", "Sleep archives a memory that goes unused. It can be restored from here."],
+    superseded: ["Nothing has been replaced", "Old wordings, and the losing sides of conflicts, are kept here."],
+  };
+  const first = ["No memories yet", "Agents add them as they work. To add one:", 'hippo remember "what you learned"'];
+  return empty(...(byShelf[filters.shelf] ?? first));
+}
