@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, func, select
 
 from hippo_engine.database import among
 from hippo_engine.embedding import Model
@@ -22,9 +22,6 @@ from hippo_peer.screening import hold_reasons
 from hippo_peer.store import feed
 from hippo_peer.views import Changes, Lesson
 
-_BY_KEY = select(lessons.c.doc, lessons.c.id).where(
-    *(lessons.c[name] == bindparam(name) for name in ("lesson_id", "author", "circle_id"))
-)
 _UNLINKED = select(func.count()).where(~lessons.c.linked)
 
 
@@ -94,42 +91,30 @@ class Library:
         return changes.more
 
     def _apply(self, connection: Connection, circle_id: str, changes: Changes, now: datetime) -> None:
+        here = lessons.c.circle_id == circle_id
         if changes.reset:
-            self._erase(connection, connection.scalars(select(lessons.c.doc).filter_by(circle_id=circle_id)).all())
-        for lesson in changes.lessons:
-            self._store(connection, lesson, now)
-        for author, lesson_id in changes.erased:
-            key = {"lesson_id": lesson_id, "author": author, "circle_id": circle_id}
-            self._erase(connection, connection.scalars(_BY_KEY, key).all())
+            self._erase(connection, connection.scalars(select(lessons.c.doc).where(here)).all())
+        sent = {(lesson.author, lesson.lesson_id): lesson for lesson in changes.lessons}
+        touched = {*sent, *changes.erased}
+        stored = select(lessons.c.doc, lessons.c.id, lessons.c.author, lessons.c.lesson_id).where(here)
+        rows = connection.execute(stored.where(among(lessons.c.lesson_id, {id for _, id in touched}))).all()
+        gone = []
+        for doc, id, author, lesson_id in rows:
+            key = author, lesson_id
+            if key in sent and id == _id(sent[key]):
+                connection.execute(lessons.update().where(lessons.c.doc == doc), _standing(sent.pop(key)))
+            elif key in touched:  # erased, or another record now has its place
+                gone.append(doc)
+        self._erase(connection, gone)
+        self._add(connection, list(sent.values()), now)
         connection.execute(cursors.insert().prefix_with("OR REPLACE").values((circle_id, changes.cursor)))
 
-    def _store(self, connection: Connection, lesson: Lesson, now: datetime) -> None:
-        id = "g_" + hashlib.sha256(f"{lesson.author} {lesson.lesson_id} {lesson.text}".encode()).hexdigest()[:16]
-        key = {"lesson_id": lesson.lesson_id, "author": lesson.author, "circle_id": lesson.circle_id}
-        standing = {name: getattr(lesson, name) for name in ("visible", "author_name", "helped", "harmed")}
-        known = connection.execute(_BY_KEY, key).first()
-        if known and known.id == id:
-            connection.execute(lessons.update().where(lessons.c.doc == known.doc).values(standing))
-            return
-        if known:
-            self._erase(connection, [known.doc])
-        # What this machine signed was screened, or approved by a person, on its way out.
-        words = (lesson.text, *lesson.tags, *lesson.stack, lesson.error_signature, lesson.project_name)
-        reasons = () if lesson.author == self.machine.key.public.hex() else hold_reasons(words)
-        text, tags = redact(lesson.text).text, [redact(tag).text for tag in lesson.tags]
-        signature = redact(lesson.error_signature).text
-        row = {
-            "id": id,
-            "content": text,
-            "tags": tags,
-            "error_signature": signature,
-            "held": bool(reasons),
-            "hold_reasons": reasons,
-            "arrived": now,
-            **{name: getattr(lesson, name) for name in ("stack", "kind", "project_id", "project_name", "created")},
-        }
-        doc = connection.execute(lessons.insert(), key | standing | row).lastrowid
-        self.index.add(connection, [(doc, "\n".join((text, *tags, signature)))])
+    def _add(self, connection: Connection, arrivals: list[Lesson], now: datetime) -> None:
+        me = self.machine.key.public.hex()
+        if rows := [_row(lesson, now, is_own=lesson.author == me) for lesson in arrivals]:
+            columns = lessons.c.doc, lessons.c.content, lessons.c.tags, lessons.c.error_signature
+            added = connection.execute(lessons.insert().returning(*columns), rows).all()
+            self.index.add(connection, [(doc, "\n".join((text, *tags, error))) for doc, text, tags, error in added])
 
     def _drop_all_but(self, circles: list[str]) -> None:
         with self.db.read() as connection:
@@ -146,3 +131,30 @@ class Library:
             self.index.remove(connection, docs)
             connection.execute(lessons.delete().where(among(lessons.c.doc, docs)))
             self.db.request_scrub()
+
+
+def _id(lesson: Lesson) -> str:
+    return "g_" + hashlib.sha256(f"{lesson.author} {lesson.lesson_id} {lesson.text}".encode()).hexdigest()[:16]
+
+
+def _standing(lesson: Lesson) -> dict[str, object]:
+    """What can change while its text does not."""
+    return {name: getattr(lesson, name) for name in ("visible", "author_name", "helped", "harmed")}
+
+
+def _row(lesson: Lesson, now: datetime, *, is_own: bool) -> dict[str, object]:
+    """What this machine signed was screened, or approved by a person, on its way out."""
+    words = (lesson.text, *lesson.tags, *lesson.stack, lesson.error_signature, lesson.project_name)
+    reasons = () if is_own else hold_reasons(words)
+    copied = ("circle_id", "author", "lesson_id", "stack", "kind", "project_id", "project_name", "created")
+    return {
+        "id": _id(lesson),
+        "content": redact(lesson.text).text,
+        "tags": [redact(tag).text for tag in lesson.tags],
+        "error_signature": redact(lesson.error_signature).text,
+        "held": bool(reasons),
+        "hold_reasons": reasons,
+        "arrived": now,
+        **{name: getattr(lesson, name) for name in copied},
+        **_standing(lesson),
+    }
