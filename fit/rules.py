@@ -21,7 +21,7 @@ from hippo_node.capture.rules import LEAST_PROBABILITY, WEIGHTS, candidates, fin
 EXAMPLES = Path(__file__).with_name("examples") / "rules.jsonl"
 REGULARISATION = 2.0
 WORDING_SCALE = 0.6  # single words are held back more than the patterns, which generalise further
-LEAST_TURNS = 3  # a rarer word would only learn its own rows
+LEAST_GROUPS = 3  # a rarer word would only learn its own rows
 FOLDS = 10
 
 Weights = dict[str, float]
@@ -46,11 +46,11 @@ def read_turns(path: Path, name: str) -> list[Turn]:
 def fit(turns: list[Turn]) -> Weights:
     """A label belongs to a turn, so the sentence that earned it is taken to be the one that the last fit liked best."""
     turns = [turn for turn in turns if turn.sentences]
-    counts = Counter(sign for turn in turns for sign in set().union(*turn.sentences))
-    # Words count only if the examples have them too, so that no project's own names get a weight.
-    written = {sign for turn in turns if turn.file == "examples" for signs in turn.sentences for sign in signs}
-    scales = {sign: 1.0 for sign in counts if not sign.startswith(("word ", "pair "))}
-    scales |= {sign: WORDING_SCALE for sign in written - scales.keys() if counts[sign] >= LEAST_TURNS}
+    # Words count only if several groups have them, so that no project's own names get a weight.
+    met = {(sign, turn.group) for turn in turns for signs in turn.sentences for sign in signs}
+    groups = Counter(sign for sign, _ in met)
+    scales = {sign: 1.0 for sign in groups if not sign.startswith(("word ", "pair "))}
+    scales |= {sign: WORDING_SCALE for sign in groups.keys() - scales.keys() if groups[sign] >= LEAST_GROUPS}
     others = [(signs, False) for turn in turns if not turn.rule for signs in turn.sentences]
     rules = [turn.sentences for turn in turns if turn.rule]
     weights = regress(others + [(signs, True) for sentences in rules for signs in sentences], scales)
@@ -87,8 +87,8 @@ def report(turns: list[Turn], found: list[bool]) -> None:
         pairs = [(turn.rule, said) for turn, said in zip(turns, found, strict=True) if turn.file == file]
         precision, recall, f1, _ = precision_recall_fscore_support(*zip(*pairs, strict=True), average="binary")
         print(
-            f"{file}: {len(pairs)} turns, {sum(rule for rule, _ in pairs)} rules, {pairs.count((False, True))} false;"
-            f" precision {precision:.2f}, recall {recall:.2f}, F1 {f1:.2f}"
+            f"{file}: {len(pairs)} turns, {sum(rule for rule, _ in pairs)} rules, {pairs.count((True, True))} found,"
+            f" {pairs.count((False, True))} false; precision {precision:.2f}, recall {recall:.2f}, F1 {f1:.2f}"
         )
 
 

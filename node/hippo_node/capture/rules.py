@@ -17,7 +17,7 @@ from hippo_node.capture.cues import FORMS, HINTS, VETOES, matching, plain, wordi
 from hippo_node.capture.prose import Sentence, own_sentences, without_markup
 
 WEIGHTS = files(__package__) / "weights.json"
-LEAST_PROBABILITY = 0.5
+LEAST_PROBABILITY = 0.45
 MAX_RULE_CHARACTERS = 300
 MAX_SENTENCES = 40  # nobody types more: a longer turn is a document
 
@@ -30,7 +30,7 @@ _FIRM |= {"permission", "repeated", "this_repo"}
 _BRIEF_CHARACTERS, _LONG_CHARACTERS = 300, 1200
 _NEIGHBOURS = {
     name: (VETOES | FORMS | HINTS)[name]
-    for name in ("task", "screen", "file", "wish", "passing", "repeated", "named", "onward")
+    for name in ("task", "screen", "file", "wish", "passing", "repeated", "named", "onward", "trouble", "answering")
 }
 _POLITE_ORDER = re.compile(r"(?:can|could|would|will) you\b|how many times\b")
 _INTERJECTIONS = re.compile(
@@ -65,7 +65,7 @@ def candidates(text: str) -> Iterator[Candidate]:
         return
     turn = [_without_next_task(sentence) for sentence in turn]
     plains = [plain(sentence.bare[:MAX_RULE_CHARACTERS]) for sentence in turn]
-    setting = {f"sentences {bisect(_SENTENCES, len(turn))}", *_setting(plains)}
+    setting = _setting(turn, plains)
     marks = _FOR_GOOD if len(text) > _LONG_CHARACTERS else _FIRM
     heading: list[str] = []
     for place, (sentence, words) in enumerate(zip(turn, plains, strict=True)):
@@ -77,17 +77,31 @@ def candidates(text: str) -> Iterator[Candidate]:
             continue
         forms += heading
         if forms and _could_be_a_rule(sentence, words) and (content := _content(turn, plains, place)):
-            signs = {*forms, *matching(HINTS, words), *wording(words), f"words {bisect(_WORDS, words.count(' ') + 1)}"}
+            signs = _signs(words, {*forms})
             if _FOR_GOOD.isdisjoint(forms):
                 signs |= setting | ({"listed"} if sentence.listed else set())
+            if _FIRM.isdisjoint(forms) and len(turn) > 1:
+                signs.add("mild among others")
             yield Candidate(content, signs)
 
 
-def _setting(plains: list[str]) -> set[str]:
-    """Beside a task, an instruction is most often about that task."""
-    if len(plains) == 1:
-        return set()
-    return {f"beside {name}" for words in plains for name in matching(_NEIGHBOURS, words)}
+def _signs(words: str, forms: set[str]) -> set[str]:
+    """Those of the sentence itself."""
+    counts = {
+        "words": bisect(_WORDS, words.count(" ") + 1),
+        "forms": min(len(forms), 3),
+        "firm": min(len(forms & _FIRM), 2),
+    }
+    return {*forms, *matching(HINTS, words), *wording(words), *(f"{what} {count}" for what, count in counts.items())}
+
+
+def _setting(turn: list[Sentence], plains: list[str]) -> set[str]:
+    """Beside a task or a question, an instruction is most often about that alone."""
+    signs = {f"sentences {bisect(_SENTENCES, len(turn))}"}
+    if len(turn) > 1:
+        signs |= {f"beside {name}" for words in plains for name in matching(_NEIGHBOURS, words)}
+        signs |= {"beside question" for sentence in turn if sentence.bare.endswith("?")}
+    return signs
 
 
 def _could_be_a_rule(sentence: Sentence, words: str) -> bool:
