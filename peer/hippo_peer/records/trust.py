@@ -43,7 +43,6 @@ class Trust:
                 self._note(grant, self.ever)
         self.records = [record for record in offered if self.admits(record)]
         self._grants = list(of_type(Grant, self.records))
-        self._replacements = [grant for grant in self._grants if grant.body.replaces]
 
         self._roles = {owner: Role.OWNER}
         revokes = list(of_type(Revoke, self.records))
@@ -55,6 +54,11 @@ class Trust:
         outranked = (revoke for revoke in revokes if self.ever.get(revoke.body.key, Role.NONE) < Role.ADMIN)
         self.revoked = self.banished | {revoke.body.key for revoke in outranked if self._has_authority(revoke)}
         self._seat(self._grants, self.revoked, self.vouched)
+
+        # The keys that each key replaces: on anyone's word, on a word that counts now, and on the owner's.
+        self.heirs = _heirs(self._grants)
+        self._good_heirs = _heirs(g for g in self._grants if self.role(g.signer) >= Role.ADMIN or g.id in self.vouched)
+        self._sure_heirs = _heirs(grant for grant in self._grants if grant.signer == owner)
 
     def role(self, key: bytes) -> Role:
         """The role in which the key stands now."""
@@ -83,14 +87,12 @@ class Trust:
         return self.role(record.signer) >= needed or record.id in self.vouched
 
     def erases(self, retract: Record[Retract]) -> bool:
-        named_by_owner = (grant for grant in self._replacements if grant.signer == self.owner)
-        return retract.signer == self.owner or retract.body.author in _line_of(retract.signer, named_by_owner)
+        return retract.signer == self.owner or retract.body.author in _line_of(retract.signer, self._sure_heirs)
 
     def hides(self, retract: Record[Retract]) -> bool:
         if self.erases(retract) or self._has_authority(retract):
             return True
-        good = (g for g in self._replacements if self.role(g.signer) >= Role.ADMIN or g.id in self.vouched)
-        return self.counts(retract) and retract.body.author in _line_of(retract.signer, good)
+        return self.counts(retract) and retract.body.author in _line_of(retract.signer, self._good_heirs)
 
     def shown(self, candidates: Iterable[Record[Shown]], retracts: Iterable[Record[Retract]]) -> Record[Shown] | None:
         """The one of a subject's records to show. A good one wins first, or a thief could displace a vouched one."""
@@ -105,7 +107,7 @@ class Trust:
 
     def identities(self, key: bytes) -> set[bytes]:
         """The key and all that it was ever said to replace."""
-        return _line_of(key, self._replacements)
+        return _line_of(key, self.heirs)
 
     def proof(self, keys: Collection[bytes]) -> list[AnyRecord]:
         """Enough to convince someone who knows only the owner of how these keys stand.
@@ -166,9 +168,16 @@ def newest(profiles: Iterable[Record[Profile]]) -> Record[Profile]:
     return min(profiles, key=lambda profile: (-profile.body.revision, profile.id))
 
 
-def _line_of(key: bytes, replacements: Iterable[Record[Grant]]) -> set[bytes]:
-    links = [(grant.body.key, grant.body.replaces) for grant in replacements]
-    line = {key}
-    while earlier := {old for new, old in links if new in line} - line:
-        line |= earlier
+def _heirs(grants: Iterable[Record[Grant]]) -> dict[bytes, set[bytes]]:
+    heirs: dict[bytes, set[bytes]] = {}
+    for grant in grants:
+        if grant.body.replaces:
+            heirs.setdefault(grant.body.key, set()).add(grant.body.replaces)
+    return heirs
+
+
+def _line_of(key: bytes, heirs: dict[bytes, set[bytes]]) -> set[bytes]:
+    line, latest = {key}, {key}
+    while latest := {old for new in latest for old in heirs.get(new, ())} - line:
+        line |= latest
     return line

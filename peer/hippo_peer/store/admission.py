@@ -60,7 +60,7 @@ def keep_cards(log: Log, offered: Sequence[Record[Profile]]) -> None:
 
 def _append(log: Log, admitted: list[AnyRecord], before: Trust) -> None:
     # A successor's earlier Retracts may erase from now on.
-    heirs = [key for key in log.trust.ever if len(log.trust.identities(key)) > 1] if log.trust is not before else []
+    heirs = list(log.trust.heirs) if log.trust is not before else []
     revisited = [retract for key in heirs for retract in log.signed_by(key, ["retract"])]
     stored = log.about({record.subject for record in admitted + revisited if record.subject})
     retracted = _retracted(log, stored + admitted)

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -47,6 +48,14 @@ def test_the_migration_builds_the_schema(mesh):
     with mesh.store.read() as transaction:
         context = MigrationContext.configure(transaction.connection, opts={"compare_type": False})
         assert compare_metadata(context, schema.metadata) == []
+
+
+def test_a_long_chain_of_successors_from_a_stolen_key_does_not_stall_its_revoke(peer):
+    owner, thief = peer("owner").found(), peer("thief")
+    owner.enrol(thief, role="admin")
+    keys = [number.to_bytes(32) for number in range(1, 1501)]
+    owner.take(*(seal(thief.machine.key, owner.id(), Grant(new, Role.READER, old)) for old, new in pairwise(keys)))
+    assert len(members.revoke(owner.machine, thief.key, TEAM).also_out) == len(keys) - 1
 
 
 def test_a_newer_store_is_refused(mesh, url):
