@@ -32,7 +32,7 @@ Row = dict[str, Any]
 
 EXAMPLES = Path(__file__).with_name("examples")
 DATA = Path(str(WEIGHTS)).parent
-REGULARISATION = 0.3
+REGULARISATION = 0.15
 LEAST_PROBABILITY = 0.4
 VOCABULARY_ENTRIES = 22_000  # the vocabulary is ordered by frequency, and its tail is mostly proper names
 WORDS_HEADER = """\

@@ -86,6 +86,7 @@ def test_a_long_message_is_cut_to_the_sentences_that_explain():
         "fixup! fix: crash because the cache is stale",
         "Merge branch 'fix-crash' into main\n\nIt crashed because the cache was stale.",
         "Bump zod from 3.1.0 to 3.2.0\n\nFixes a crash that happens when a schema is empty, because it has no keys.",
+        "dependency: bump zod from 3.1.0 to 3.2.0\n\nIt crashed when a schema was empty, because that has no keys.",
         "feat: add a profile page\n\nShows the avatar and the name.",
     ],
 )
