@@ -53,9 +53,11 @@ def print_weights(trial: Trial, kinds: list[Kind], failures: Failures) -> None:
     labelled: list[Example] = []
     for form in ("quoted", "described"):
         ids = plant_all(trial, kinds, failures, form)
-        labelled += [each for name, id in ids.items() for each in examples(trial.call(), failures[name][1], id)]
+        for name, own in ids.items():
+            labelled += examples(trial.call(), failures[name][1], own, ids.values())
         trial.set_state(list(ids.values()), "archived")
-    print(fit(labelled))
+    for name, weights in fit(labelled).items():
+        print(name, "=", weights)
 
 
 def main() -> None:

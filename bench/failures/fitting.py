@@ -1,55 +1,74 @@
 """Fitting the weights with which a lesson in prose is judged."""
 
+from collections.abc import Collection
+from dataclasses import dataclass
+
 import numpy as np
 
 from bench.failures.provoking import Failure
-from hippo_node.failures.finding import CANDIDATES, query_of
-from hippo_node.failures.matching import WEIGHTS, Matcher
+from hippo_node.failures.finding import CANDIDATES
+from hippo_node.failures.matching import Matcher, chance
 from hippo_node.failures.shell import read_command_line
 from hippo_node.failures.symptom import read_symptom
 from hippo_node.recall.finder import Filters, finder
-from hippo_node.recall.ranking import Found
 from hippo_node.workspace import Call
 
-# No lesson here is shaped like a commit, but real ones are: no one sign may outweigh an exact quote.
-MOST_AGAINST = 3.0
-RIDGE = 1 / 30
+LIKENESS_RIDGE, ADVICE_RIDGE = 1 / 30, 1
+# No lesson here is a commit message, but some real ones are. One that reads like a log must keep some chance.
+MOST_AGAINST_ADVICE = 3.0
+# In log-odds. The candidates here are mostly commit messages, and those in a real store are mostly lessons.
+BENEFIT_OF_THE_DOUBT = 1.0
 
-Example = tuple[dict[str, float], bool]
+Signs = dict[str, float]
 
 
-def examples(call: Call, failure: Failure, right: str | None) -> list[Example]:
-    """Every candidate that the search finds for a failure, and whether it is the right one."""
-    symptom, programs = read_symptom(failure.output), read_command_line(failure.command).programs
-    if symptom is None:
+@dataclass(frozen=True)
+class Example:
+    likeness: Signs
+    advice: Signs
+    is_lesson: bool  # as opposed to a distractor
+    is_right: bool
+
+
+def examples(call: Call, failure: Failure, right: str, lessons: Collection[str]) -> list[Example]:
+    """The candidates that the search finds for a failure."""
+    if not (symptom := read_symptom(failure.output)):
         return []
-    found: dict[str, Found] = {}
-
-    def gather(candidate: Found) -> bool:
-        found[candidate.memory.id] = candidate
-        return False
-
+    matcher = Matcher(symptom, read_command_line(failure.command))
     with finder(call, Filters()) as looking:
-        looking.search(query_of(symptom, programs), CANDIDATES, gather)
-    matcher = Matcher(symptom, programs)
-    judged = ((matcher.signs(each.memory.content, each.match), each) for each in found.values() if each.match)
-    return [(signs, each.memory.id == right) for signs, each in judged if signs]
+        found = looking.search(matcher.query, CANDIDATES)
+    return [
+        Example(matcher.likeness(memory.content, match), matcher.advice(memory.content), id in lessons, id == right)
+        for id, memory, match in ((each.memory.id, each.memory, each.match) for each in found)
+        if match and not matcher.rules_out(memory.content)
+    ]
 
 
-def fit(labelled: list[Example]) -> dict[str, float]:
-    """Logistic regression. The limit is part of the fit, so that the other weights make up for it."""
+def fit(labelled: list[Example]) -> dict[str, Signs]:
+    """A distractor may well be about the same error, so only the lessons show what likeness is.
+
+    Advice matters only in a text that is alike, so each counts for as much as it is.
+    """
+    likeness = _regression([(each.likeness, each.is_right, 1) for each in labelled if each.is_lesson], LIKENESS_RIDGE)
+    alike = [(each.advice, each.is_lesson, chance(likeness, each.likeness)) for each in labelled]
+    advice = _regression(alike, ADVICE_RIDGE, lowest=-MOST_AGAINST_ADVICE)
+    return {"LIKENESS": likeness, "ADVICE": advice | {"bias": round(advice["bias"] + BENEFIT_OF_THE_DOUBT, 2)}}
+
+
+def _regression(labelled: list[tuple[Signs, bool, float]], ridge: float, lowest: float | None = None) -> Signs:
+    """Logistic, on signs with their label and how much it counts. The other weights make up for one that is held."""
     from scipy.optimize import minimize
     from scipy.special import expit
 
-    rows = np.array([[signs[name] for name in WEIGHTS] for signs, _ in labelled], float)
-    is_right = np.array([is_right for _, is_right in labelled], float)
-    ridge = np.array([0 if name == "bias" else RIDGE for name in WEIGHTS])
+    names = list(labelled[0][0])
+    rows = np.array([[signs[name] for name in names] for signs, _, _ in labelled], float)
+    labels, counts = np.array([rest for _, *rest in labelled], float).T
+    ridges = np.array([0 if name == "bias" else ridge for name in names])
 
     def loss_and_slope(weights: np.ndarray) -> tuple[float, np.ndarray]:
         odds = rows @ weights
-        loss = np.sum(np.logaddexp(0, odds) - is_right * odds) + ridge @ weights**2 / 2
-        return loss, rows.T @ (expit(odds) - is_right) + ridge * weights
+        loss = counts @ (np.logaddexp(0, odds) - labels * odds) + ridges @ weights**2 / 2
+        return loss, rows.T @ (counts * (expit(odds) - labels)) + ridges * weights
 
-    bounds = [(None if name == "bias" else -MOST_AGAINST, None) for name in WEIGHTS]
-    best = minimize(loss_and_slope, np.zeros(len(WEIGHTS)), jac=True, bounds=bounds).x
-    return dict(zip(WEIGHTS, best.round(2).tolist(), strict=True))
+    best = minimize(loss_and_slope, np.zeros(len(names)), jac=True, bounds=[(lowest, None)] * len(names)).x
+    return dict(zip(names, best.round(2).tolist(), strict=True))

@@ -18,6 +18,15 @@ ASKING = {"FOLDER": "ci/build-77/web.app", "NAME": "crawler", "OTHER": "frontier
 _OFFLINE = {"PIP_NO_INDEX": "1", "npm_config_offline": "true", "CARGO_NET_OFFLINE": "true", "RUSTUP_AUTO_INSTALL": "0"}
 _QUIET = {"PIP_DISABLE_PIP_VERSION_CHECK": "1", "npm_config_update_notifier": "false", "npm_config_audit": "false"}
 _COLOURED = {"CARGO_TERM_COLOR": "always", "npm_config_color": "always", "CLICOLOR_FORCE": "1"}
+# For use in a kind's `setup`. `crate` takes main.rs on its input.
+_SHORTHANDS = r"""
+repository() { git init -q -b main . && git commit -q --allow-empty -m start; }
+remote() { git init -q --bare -b main $OTHER.git && git remote add origin $PWD/$OTHER.git; }
+crate() {
+    mkdir src && cat > src/main.rs
+    printf '[package]\nname = "%s"\nversion = "%s"\nedition = "2021"\n' $NAME $VERSION > Cargo.toml
+}
+"""
 
 
 @dataclass(frozen=True)
@@ -76,7 +85,7 @@ def _fail(kind: Kind, variant: dict[str, str]) -> Failure | None:
         program = next(word for word in kind.run.split() if "=" not in word)
         if "$" not in program and not shutil.which(program):
             return None
-        if _bash(f"set -e\n{kind.setup}", folder, environment).returncode:
+        if _bash(f"set -e\n{_SHORTHANDS}{kind.setup}", folder, environment).returncode:
             return None
         done = _bash(f"ulimit -c 0\n{kind.run}", folder, environment)
     command = Template(kind.run).safe_substitute(variant, PWD=folder)

@@ -222,13 +222,36 @@ def test_private_and_discredited_lessons_are_not_offered(project):
         (f"We kept hitting '{SHALLOW}' in CI (#412), and fixed it with fetch-depth: 0.", True),
         (f"Pushing from CI\n\n{SHALLOW}\n\nThe clone is cut short, so run `git fetch --unshallow`.", True),
         (f'When git prints "{SHALLOW}", unshallow the clone and push again.', True),
+        (f"{SHALLOW}: the runner has one commit of history.", True),
         (SHALLOW, False),
+        (f"$ git push origin topic\n{SHALLOW}", False),
+        (f"push: reword an error\n\nUsers see '{SHALLOW}'. Shorten it.\n\nSigned-off-by: A <a@example.com>", False),
         (f'Previously the hook printed "{SHALLOW}" twice, as the following output shows.', False),
     ],
 )
 def test_a_text_that_quotes_the_error_is_offered_only_if_it_says_what_to_do(project, text, is_offered):
     project.remember(text)
     assert bool(fail(project, "git push", SHALLOW)) == is_offered
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "fix"),
+    [
+        ("npm ci", 'npm error Unsupported URL Type "workspace:": workspace:^2.0.0', "pnpm"),
+        ("python job.py", missing("cv2"), "opencv"),
+        ("python job.py", missing("lxml"), None),
+        ("psql -f a.sql", 'psql:a.sql:2: ERROR:  new row violates check constraint "a_check"', None),
+    ],
+)
+def test_a_lesson_in_other_words_is_found_but_not_one_on_a_kindred_error(project, command, output, fix):
+    for text in (
+        "npm does not support the workspace: protocol in dependencies; install with pnpm.",
+        "When Python says that the cv2 module is missing, install opencv-python.",
+        '"violates foreign key constraint" while loading fixtures: load the parent tables first.',
+    ):
+        project.remember(text)
+    offered = fail(project, command, output)
+    assert fix in offered if fix else not offered
 
 
 def test_fixes_are_found_without_the_model(make_project, no_model):

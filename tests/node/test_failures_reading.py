@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hippo_engine.search import Match
-from hippo_node.failures.matching import BAR, Matcher
+from hippo_engine.search.fusion import WEIGHTS
+from hippo_node.failures.matching import BAR, BORROWED_FACTORS, Matcher
 from hippo_node.failures.normalising import normalise
 from hippo_node.failures.shell import read_command_line
 from hippo_node.failures.symptom import SIGNATURE_BYTES, read_symptom
@@ -44,6 +45,9 @@ error: could not compile `app` (bin "app") due to 1 previous error
         ("/opt/env/bin/python3.12: No module named pip", "python<version>: No module named pip"),
         ("needs node 18.2.0 or v20.1, got 3 of 512MB", "needs node <version> or <version>, got <n> of <n>"),
         ("at 0x7ffd5e8c on 10.0.0.7:5432 via https://a.example/x?y=1.", "at <address> on <address> via <url>."),
+        ("ld: a.o:(.bss+0x10): multiple definition of `x'", "ld: multiple definition of 'x'"),
+        ("run.sh: 3: Bad substitution", "Bad substitution"),
+        (r"can't encode character '\xe9'", r"can't encode character '\xe9'"),
         ("bad object 3f2a9c1d at 2026-01-02T03:04:05Z", "bad object <id> at <time>"),
     ],
 )
@@ -88,7 +92,8 @@ def test_any_text_can_be_read_and_matched(parts):
     assert all(command.name is not None and command.retries(command) for command in line.commands)
     if symptom := read_symptom(text):
         assert len(symptom.signature.encode()) <= SIGNATURE_BYTES and "\x1b" not in symptom.signature
-        assert all(0 <= Matcher(symptom, line.programs).certainty(text, known, CLOSE) <= 1 for known in ("", text))
+        matcher = Matcher(symptom, line if line.commands else read_command_line("make"))
+        assert all(0 <= matcher.certainty(text, known, CLOSE) <= 1 for known in ("", text))
 
 
 @pytest.mark.parametrize(
@@ -115,6 +120,12 @@ def test_a_retry_is_the_same_job(failed, then, is_retry):
             "fatal: The current branch main has no upstream branch.",
             True,
         ),
+        ("ERROR: cannot drop table orders because of a view", "ERROR: cannot drop table users because of a view", True),
+        (
+            "Override for react@18.2.0 conflicts with yours",
+            "npm error Override for next@14.1.0 conflicts with yours",
+            True,
+        ),
         ("ERESOLVE", "npm error code ERESOLVE", True),
         ("error: cannot lock /srv/a/b.txt in 3 tries", "error: cannot lock /opt/c.txt in 9 tries", True),
         ("undefined reference to 'sqrt'", "undefined reference to `deflate'", False),
@@ -130,4 +141,9 @@ def test_a_retry_is_the_same_job(failed, then, is_retry):
     ],
 )
 def test_a_signature_fits_when_only_incidental_names_differ(known, error, fits):
-    assert (Matcher(read_symptom(error), "cp").certainty(f"On {known}, do this.", known, CLOSE) >= BAR) == fits
+    matcher = Matcher(read_symptom(error), read_command_line("cp a b"))
+    assert (matcher.certainty(f"On {known}, do this.", known, CLOSE) >= BAR) == fits
+
+
+def test_the_search_still_has_the_factors_that_matching_reads():
+    assert {"meaning", *BORROWED_FACTORS} <= WEIGHTS.keys()

@@ -103,7 +103,7 @@ def _failed(call: Call, line: CommandLine, symptom: Symptom, *, offer: bool, aga
     tried = known.tried if known else []
     if known and known.changed and _judge(call, known, good=False):
         tried.append(known.offered)
-    found = find_fix(call, symptom, line.programs, but=tried) if offer else None
+    found = find_fix(call, symptom, line, but=tried) if offer else None
     offered = found.memory.id if found else ""
     is_news = not known or known.offered != offered
     if found and is_news:

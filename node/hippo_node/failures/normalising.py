@@ -20,10 +20,11 @@ SOURCE_FILE = re.compile(
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|[()][0-9A-Z])")
 _QUOTES = str.maketrans(dict.fromkeys('‘’“”«»`"', "'"))
-_LOCATION = re.compile(r"^\S+?(?:(?::\d+)+:|\.\w+(?::\d+)+|: line \d+:|\(\d+,\d+\):|:\(\S+\):)(?: -)? ")
+_LOCATION = re.compile(r"^\S+?(?:(?::\d+)+:|\.\w+(?::\d+)+|: (?:line )?\d+:|\(\d+,\d+\):)(?: -)? ")
+_SECTION = re.compile(r"(?:[^\s:]+:)?\(\.[\w.]+\+0x[0-9a-f]+\): ")  # where in an object file the linker was
 _PATH = re.compile(
     r"""(?x) (?<![\w.@<>+-]) (?:
-        (?<=') (?:[A-Za-z]:|~|\.\.?)? [/\\] [^'\n]++ (?=')                  # quoted, so it may hold spaces
+        (?<=') (?: (?:[A-Za-z]:|\.\.?) [/\\] | ~?/ ) [^'\n]++ (?=')            # quoted, so it may hold spaces
       | (?:file://)? (?:[A-Za-z]:|~|\.\.?|(?=/)) (?:[/\\]++[\w.@+~%=-]++)++ /?   # from a root
       | [\w.@+-]++ (?:[/\\][\w.@+-]++)++ (?<!\w\.)                          # relative
       | [\w-]++ (?:\.[\w-]++)++                                            # perhaps a file
@@ -59,7 +60,7 @@ def plain_lines(output: str) -> list[str]:
 
 def normalise(line: str) -> str:
     """One line, with placeholders for its paths, versions, numbers and addresses, and one kind of quote."""
-    line = " ".join(line[:LINE_CHARACTERS].translate(_QUOTES).split())
+    line = _SECTION.sub("", " ".join(line[:LINE_CHARACTERS].translate(_QUOTES).split()))
     while located := _LOCATION.match(line):
         line = line[located.end() :]
     for placeholder, pattern in _BEFORE_PATHS.items():

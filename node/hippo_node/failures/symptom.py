@@ -8,6 +8,7 @@ from hippo_node.failures.normalising import PLACEHOLDER, normalise, plain_lines
 
 MAX_LINES = 4
 MAX_CANDIDATES = 40
+NEARBY_LINES = 8
 TELLING_WORDS = 4  # a line with fewer cannot stand for an error by itself
 LONG_LINE = 160
 SIGNATURE_BYTES = 600
@@ -45,7 +46,7 @@ _CEREMONY = re.compile(
     | \d+\ (?:errors?|failed|passed) | node\.js\ v | test\ result | caused\ by:$ | require\ stack | interrupted: )
     | complete\ log\ of | log\ files\ were | for\ more\ information | for\ a\ full\ report | ld\ returned\ \d
     | \*\*\*\ \[.*\]\ error | configuring\ incomplete | exiting\ (?:now|with\ failure) | error\ is\ not\ recoverable
-    | linking\ with\ .*\ failed | (?:linker\ command|final\ link)\ failed | ^[=_!-]{3,}
+    | BEGIN\ failed | linking\ with\ .*\ failed | (?:linker\ command|final\ link)\ failed | ^[=_!-]{3,}
     | did\ not\ run\ successfully | ^\W*(?:see|try|run|use)\ .*--help"""
 )
 _TRANSIENT = re.compile(
@@ -63,6 +64,7 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 class Symptom:
     lines: tuple[str, ...]  # normalised, the most telling first
     declared: bool  # whether the output itself calls it an error
+    surroundings: str  # what was printed around the first line, with its hints and quoted code
 
     @property
     def signature(self) -> str:
@@ -80,8 +82,12 @@ class Symptom:
 
 def read_symptom(output: str) -> Symptom | None:
     """None if the command printed nothing but ceremony."""
-    lines = _without_source(plain_lines(output))
-    said = [(line, message) for line in lines if (message := _RELAYED.sub("", line)) and _says_something(message)]
+    lines = plain_lines(output)
+    said = [
+        (line, message)
+        for line in _without_source(lines)
+        if (message := _RELAYED.sub("", line)) and _says_something(message)
+    ]
     messages = [message for _, message in said]
     declared = [n for n, (line, _) in enumerate(said) if _declares_an_error(line)]
     complaints = [n for n, message in enumerate(messages) if _COMPLAINT.search(message)]
@@ -89,7 +95,8 @@ def read_symptom(output: str) -> Symptom | None:
         declared.reverse()  # Python prints the exception that ended the program last
     if declared:
         # What a passing test or a build step printed long before is no part of the error.
-        chosen = declared + [n for n in complaints if any(abs(n - first) <= 3 for first in declared[:MAX_LINES])]
+        nearby = [n for n in complaints if any(abs(n - first) <= NEARBY_LINES for first in declared[:MAX_LINES])]
+        chosen = declared + nearby
     else:
         chosen = complaints[-MAX_LINES:] or list(range(len(said)))[-2:]
     # A line that ends in a colon has its point on the next one.
@@ -97,7 +104,11 @@ def read_symptom(output: str) -> Symptom | None:
     normalised = [
         line for line in dict.fromkeys(_first_sentence(normalise(messages[n])) for n in chosen) if _words(line)
     ]
-    return Symptom(tuple(normalised[:MAX_LINES]), bool(declared)) if normalised else None
+    if not normalised:
+        return None
+    at = lines.index(said[chosen[0]][0])
+    surroundings = " ".join(lines[max(0, at - NEARBY_LINES) : at + NEARBY_LINES + 1])
+    return Symptom(tuple(normalised[:MAX_LINES]), bool(declared), surroundings)
 
 
 def _without_source(lines: list[str]) -> list[str]:
