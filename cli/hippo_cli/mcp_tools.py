@@ -17,13 +17,13 @@ from hippo_cli.commands.recall import search_with_work
 from hippo_cli.hippo_memory import nearest
 from hippo_cli.hippo_memory.framing import unframe_stdin
 from hippo_cli.output import count
-from hippo_cli.session import active_scope
+from hippo_cli.session import active_scope, project_or_notes
 from hippo_client.connection import Connection, whole
 from hippo_proto import __version__
-from hippo_proto.errors import HippoError, NotFoundError
+from hippo_proto.errors import HippoError
 from hippo_proto.home import find_home
 from hippo_proto.limits import check_encoding
-from hippo_proto.project import Project, find_project, has_user_project, user_project
+from hippo_proto.project import Project
 from hippo_proto.text import excerpt, printable
 from hippo_proto.v1 import node_pb2 as pb
 from hippo_proto.v1.node_pb2_grpc import NodeStub
@@ -201,18 +201,8 @@ def build_server() -> MCPServer[Any]:
 
 
 def _project() -> Project:
-    """Hosts start a user-wide server in any folder, and some say by a variable where the project is.
-
-    A chat application has no project, and gets the user's own notes if there are any. A repository without a
-    store does not, since its facts would reach every project.
-    """
-    folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or os.environ.get("CURSOR_PROJECT_DIR") or ".").resolve()
-    try:
-        return find_project(folder)
-    except NotFoundError:
-        if any((above / ".git").exists() for above in (folder, *folder.parents)) or not has_user_project(find_home()):
-            raise
-        return user_project(find_home())
+    """Hosts start a user-wide server in any folder, and some say by a variable where the project is."""
+    return project_or_notes(Path(os.environ.get("CLAUDE_PROJECT_DIR") or os.environ.get("CURSOR_PROJECT_DIR") or "."))
 
 
 def _connected(tool: Tool) -> Tool:

@@ -22,17 +22,30 @@ def example(*lines: str) -> str:
     return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines)
 
 
-def say(text: str = "", *, dim: bool = False, bold: bool = False, err: bool = False) -> None:
+def say(text: str = "", *, dim: bool = False, bold: bool = False, colour: str | None = None, err: bool = False) -> None:
     safe = printable(text)
-    if (dim or bold) and not os.environ.get("NO_COLOR"):
-        safe = click.style(safe, dim=dim or None, bold=bold or None)
+    if (dim or bold or colour) and not os.environ.get("NO_COLOR"):  # click drops the style itself for a pipe
+        safe = click.style(safe, fg=colour, dim=dim or None, bold=bold or None)
     click.echo(safe, err=err)
 
 
 def say_row(lead: str, text: str) -> None:
     """One line of a list, with as much of the text as the terminal has room for."""
-    columns = os.get_terminal_size(sys.stdout.fileno()).columns if sys.stdout.isatty() else 0
+    columns = _columns()
     say(f"{lead}  {excerpt(text, max(columns - len(lead) - 2, 40)) if columns else excerpt(text)}")
+
+
+def say_note(text: str) -> None:
+    """A remark under the line before. A memory's own text is never wrapped, since it may hold a command to copy."""
+    indent = "    "
+    if columns := _columns():
+        say(click.wrap_text(text, columns, indent, indent), dim=True)
+    else:
+        say(indent + text)
+
+
+def _columns() -> int:
+    return os.get_terminal_size(sys.stdout.fileno()).columns if sys.stdout.isatty() else 0
 
 
 def warn(text: str) -> None:

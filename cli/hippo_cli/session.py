@@ -17,7 +17,7 @@ from hippo_proto.address import address_of
 from hippo_proto.errors import NotFoundError
 from hippo_proto.home import find_home
 from hippo_proto.limits import MAX_TEXT_BYTES
-from hippo_proto.project import Project, find_project, user_project
+from hippo_proto.project import Project, find_project, has_user_project, user_project
 from hippo_proto.text import detect
 from hippo_proto.v1.node_pb2_grpc import NodeStub
 
@@ -34,6 +34,20 @@ def project_here() -> Project | None:
         return find_project(Path.cwd())
     except NotFoundError:
         return None
+
+
+def project_or_notes(folder: Path = Path()) -> Project:
+    """Outside any project, the user's own notes if there are some.
+
+    Not in a repository that has no store, whose facts would then reach every project.
+    """
+    try:
+        return find_project(folder)
+    except NotFoundError:
+        upward = (folder.resolve(), *folder.resolve().parents)
+        if any((above / ".git").exists() for above in upward) or not has_user_project(find_home()):
+            raise
+        return user_project(find_home())
 
 
 def node(project: Project | None = None, *, anywhere: bool = False) -> NodeStub:

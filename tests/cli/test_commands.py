@@ -1,15 +1,19 @@
 """The command line: what scripts read from it, and what people are told."""
 
 import json
+import os
 import shlex
 import subprocess
+import termios
 import textwrap
+from contextlib import redirect_stdout
 from io import StringIO
 
 import click
 import pytest
 
 from hippo_cli.main import hippo
+from hippo_cli.output import say, say_row
 from tests.cli.agent_home import home
 from tests.machines import HIPPO
 from tests.projects import LESSON
@@ -149,12 +153,14 @@ def test_cards_and_invites_survive_quotes_and_wrapping(project, machine):
     assert "own card" in project.hippo("peer", "invite", project.json("peer", "card")["card"]).stderr
 
 
-def test_your_own_notes_can_be_recalled_from_any_folder(project, tmp_path):
+def test_your_own_notes_can_be_recalled_and_changed_from_any_folder(project, tmp_path):
     project.remember("This project's Makefile is generated")
     note = project.json("remember", "A Makefile needs tabs", "--global")["id"]
     for folder in (project.folder, tmp_path):
         project.folder = folder
         assert [hit["id"] for hit in project.json("recall", "Makefile", "--global")["results"]] == [note]
+    assert project.json("pin", note)["pinned"] and project.json("inspect", note)["pinned"]
+    assert project.json("forget", note)["forgotten"] == [note]
 
 
 def test_conflicts_among_your_own_notes_can_be_listed_from_any_folder(project, tmp_path):
@@ -221,6 +227,24 @@ def test_stored_escapes_reach_neither_a_terminal_nor_raw_json(project):
     for line in (f"inspect {id}", "list", "recall screen", "export", "export --format markdown"):
         assert not set("\x1b\x9b\u202e\x07") & set(project.hippo(*line.split()).stdout), line
     assert json.loads(project.hippo("export").stdout)[0]["content"] == text
+
+
+def test_style_and_cutting_to_width_are_for_a_terminal_and_style_obeys_no_color(monkeypatch):
+    def shown():
+        reading, writing = os.openpty()
+        termios.tcsetwinsize(writing, (24, 50))
+        with os.fdopen(reading, "rb", 0) as screen, os.fdopen(writing, "w") as terminal, redirect_stdout(terminal):
+            say("Heading", bold=True)
+            say_row("mem_1", "word " * 40)
+            return screen.readline().decode(), screen.readline().decode().rstrip()
+
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    heading, row = shown()
+    assert heading.startswith("\x1b[1m") and len(row) == 50
+    with redirect_stdout(StringIO()) as pipe:
+        say("Heading", bold=True)
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert shown()[0].rstrip() == pipe.getvalue().rstrip() == "Heading"
 
 
 def test_bash_completes_commands_and_flags(machine):

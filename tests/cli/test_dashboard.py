@@ -6,6 +6,7 @@ import os
 import shutil
 import threading
 from contextlib import closing
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -76,6 +77,14 @@ def test_only_its_own_page_with_its_token_is_answered(project, dashboard):
     assert [status(dashboard, f"{calls}/{name}", "{") for name in ("Import", "Status")] == [400, 400]
     assert status(dashboard, f"{calls}/Status", "", **{"Content-Length": str(2**23)}) == 413
     assert project.active()
+
+
+def test_a_taken_port_is_an_error_only_if_it_was_asked_for(project, dashboard, monkeypatch):
+    monkeypatch.setattr("hippo_cli.commands.dashboard.USUAL_PORT", dashboard.server_port)
+    monkeypatch.setattr("hippo_cli.commands.dashboard.Dashboard.serve_forever", lambda server: None)
+    monkeypatch.setattr("signal.signal", lambda number, handler: None)
+    assert "is in use" in project.hippo("dashboard", "--port", dashboard.server_port, code=1).stderr
+    assert urlsplit(project.hippo("dashboard").stdout).port not in (None, dashboard.server_port)
 
 
 def test_a_memory_is_found_explained_pinned_edited_and_forgotten_and_stays_text(project, dashboard, page):

@@ -6,7 +6,9 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 
+import psutil
 import pytest
 
 from hippo_client import launcher
@@ -20,9 +22,11 @@ PATIENT = {"HIPPO_HOOK_SECONDS": "60"}  # so that a busy machine cannot pass for
 
 
 def run_hook(shell, *args, stdin=b"", **env):
-    done = subprocess.run(
-        [HOOK, *args], cwd=shell.folder, env=shell.env | env, input=stdin, capture_output=True, timeout=90, check=False
-    )
+    with tempfile.TemporaryFile() as payload:  # a pipe that this process fills too late would count as empty
+        payload.write(stdin)
+        payload.seek(0)
+        options = {"cwd": shell.folder, "env": shell.env | env, "capture_output": True, "timeout": 90}
+        done = subprocess.run([HOOK, *args], stdin=payload, check=False, **options)
     assert done.returncode == 0 and b"Traceback" not in done.stderr, done.stderr
     return done
 
@@ -46,6 +50,11 @@ def spooled(shell):
     return list((shell.folder / ".hippo/mesh/spool").glob("*.json"))
 
 
+def freeze(pid):
+    os.kill(pid, signal.SIGSTOP)
+    wait_until(lambda: psutil.Process(pid).status() == psutil.STATUS_STOPPED, "the node has stopped")
+
+
 @pytest.fixture
 def app(machine):
     laptop = machine()
@@ -55,8 +64,16 @@ def app(machine):
 
 @pytest.mark.parametrize("stdin", [b"", b"{", b"[]", b'{"prompt": 5}', b"\xff\xfe\0", b"[" * 100_000], ids=range(6))
 def test_a_broken_payload_lets_the_prompt_through(app, stdin):
-    assert run_hook(app, "claude-code", "UserPromptSubmit", stdin=stdin).stdout == b""
+    done = run_hook(app, "claude-code", "UserPromptSubmit", stdin=stdin)
+    assert done.stdout == b"" and (b"ignored a payload" in done.stderr) == (stdin not in (b"", b'{"prompt": 5}'))
     assert not spooled(app)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_payload_is_read_as_windows_shells_pipe_it(app, encoding):
+    payload = json.dumps({"prompt": "Toujours préférer pnpm"}, ensure_ascii=False).encode(encoding)
+    run_hook(app, "claude-code", "UserPromptSubmit", stdin=payload, HIPPO_IN_PROCESS="1")
+    assert [json.loads(path.read_bytes())["prompt"] for path in spooled(app)] == ["Toujours préférer pnpm"]
 
 
 def test_wrong_arguments_exit_0_with_the_usage(app):
@@ -107,7 +124,7 @@ def test_a_session_from_a_cold_node_through_a_hung_one_to_its_sleep(app):
     assert "sslmode" in context and "pnpm" not in context
 
     pid = app.json("node", "status")["pid"]
-    os.kill(pid, signal.SIGSTOP)
+    freeze(pid)
     try:
         assert fire(app, "UserPromptSubmit", {}, prompt="try postgres://admin:hx7Kq92vLm4w@db.example.com/app") == {}
         assert len(spooled(app)) == 1
@@ -183,7 +200,7 @@ def test_a_hung_node_is_reported_and_can_be_stopped(app, monkeypatch):
     pid = launcher.describe(address(app)).pid
     monkeypatch.setattr(launcher, "CONNECT_SECONDS", 2)
     monkeypatch.setattr(launcher, "STOP_SECONDS", 2)
-    os.kill(pid, signal.SIGSTOP)
+    freeze(pid)
 
     with pytest.raises(UnavailableError, match="hippo node stop"):
         launcher.describe(address(app))

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from hippo_cli.hosts.installer import Installer
 from hippo_cli.hosts.instructions import END, HEADING, START
 from hippo_proto.registry import register
 from tests.cli.agent_home import home, put, snapshot
@@ -65,6 +66,10 @@ def test_init_respects_an_install_for_this_project_alone(home, project):
     (home / ".gemini").mkdir()
     project.hippo("hook", "install", "gemini", "--project")
     assert project.json("init", *QUICK)["changes"] == []
+    settings = project.folder / ".gemini/settings.json"
+    put(settings, settings.read_text().replace("/hippo-hook", "/old/hippo-hook"))
+    assert "hippo hook install gemini --project" in project.hippo("doctor").stdout
+    assert [change["path"] for change in project.json("init", *QUICK)["changes"]] == [str(settings)]
 
 
 @pytest.mark.parametrize(
@@ -80,13 +85,12 @@ def test_init_respects_an_install_for_this_project_alone(home, project):
         f"Our markers:\n```\n{START}\nan example\n{END}\n```\n".encode(),
     ],
 )
-def test_an_instruction_file_comes_back_byte_for_byte(home, project, content):
-    path = put(project.folder / "AGENTS.md", content)
-    project.hippo("init", *QUICK)
-    assert HEADING.encode() in path.read_bytes().replace(b"\0", b"") and path.read_bytes().startswith(
-        content.rstrip(b"\r\n\0")
-    )
-    project.hippo("uninstall")
+def test_an_instruction_file_comes_back_byte_for_byte(home, content):
+    path, installer = put(home / "app/AGENTS.md", content), Installer(home / ".hippo/mesh")
+    installer.connect([path.parent])
+    assert HEADING.encode() in path.read_bytes().replace(b"\0", b"")
+    assert path.read_bytes().startswith(content.rstrip(b"\r\n\0"))
+    installer.disconnect([path.parent])
     assert path.read_bytes() == content
 
 

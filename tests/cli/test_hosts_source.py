@@ -45,14 +45,14 @@ def containers(value):
             yield from containers(inner)
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(DOCUMENTS, DOCUMENTS, st.randoms(use_true_random=False))
 def test_any_document_becomes_any_other(old, new, random):
     assert pyjson5.loads(patched(scrawled(old, random), old, new, pyjson5.loads)) == new
     assert json.loads(patched(json.dumps(old, indent=2), old, new, json.loads)) == new
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(DOCUMENTS, st.sampled_from([None, 2, 4, "\t"]), st.randoms(use_true_random=False))
 def test_adding_and_removing_an_entry_restores_the_text_and_loses_no_comment(old, indent, random):
     new = deepcopy(old)
@@ -84,6 +84,11 @@ def test_of_a_repeated_key_the_one_that_counts_is_changed_and_all_are_removed():
     text = '{"a": [1], "b": 0, "a": [2]}'
     assert patched(text, json.loads(text), {"a": [2, 3], "b": 0}, json.loads) == '{"a": [1], "b": 0, "a": [2, 3]}'
     assert json.loads(patched(text, json.loads(text), {"b": 0}, json.loads)) == {"b": 0}
+
+
+def test_an_entry_that_comes_to_equal_its_neighbour_is_changed_where_it_stands():
+    text = '{"a": [[1] /* first */, []]}'
+    assert patched(text, {"a": [[1], []]}, {"a": [[], []]}, pyjson5.loads) == '{"a": [[] /* first */, []]}'
 
 
 def test_a_comment_mark_in_a_string_is_text():

@@ -6,7 +6,7 @@ import click
 
 from hippo_cli.arguments import COUNT, ID
 from hippo_cli.output import count, example, json_option, report, say, say_fields, say_json, say_row, when
-from hippo_cli.session import finished, global_option, node
+from hippo_cli.session import finished, global_option, node, project_or_notes
 from hippo_proto.mapping import plain
 from hippo_proto.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
@@ -45,7 +45,7 @@ def list_memories(as_json: bool, **options: Any) -> None:
 @json_option
 def inspect(id: str, as_json: bool) -> None:
     """Show one memory, with its provenance and its strength."""
-    found = node().Inspect(pb.MemoryId(id=id))
+    found = node(project_or_notes()).Inspect(pb.MemoryId(id=id))
     if as_json:
         say_json(_flat(found))
         return
@@ -58,7 +58,7 @@ def inspect(id: str, as_json: bool) -> None:
 @json_option
 def trace(id: str, as_json: bool) -> None:
     """Show why a memory has its strength, and where that is heading."""
-    found = node().Inspect(pb.MemoryId(id=id))
+    found = node(project_or_notes()).Inspect(pb.MemoryId(id=id))
     if as_json:
         say_json(_flat(found) | {"strength_now": found.memory.strength, "starred": False})
         return

@@ -14,6 +14,8 @@ from hippo_proto.clock import current_time
 from hippo_proto.home import find_home
 from hippo_proto.project import find_project, user_project
 
+_COLOURS = {"problem": "red", "warning": "yellow", "fixed": "green"}
+
 
 @click.command(epilog=example("hippo doctor", "hippo doctor --fix"))
 @click.option("--fix", is_flag=True, help="Repair what can be repaired without loss. It may download the model.")
@@ -29,7 +31,7 @@ def doctor(fix: bool, as_json: bool) -> None:
     else:
         for result in results:
             status = "fixed" if result.fixed else result.status
-            say(f"{status:<8} {result.name:<15} {result.detail}", bold=status in ("problem", "warning"))
+            say(f"{status:<8} {result.name:<15} {result.detail}", colour=_COLOURS.get(status))
     if not is_sound:
         warn("There are problems. Each line says what to do.")
         sys.exit(1)

@@ -6,7 +6,7 @@ import click
 
 from hippo_cli.arguments import ID
 from hippo_cli.output import confirm, count, example, is_interactive, json_option, say, say_json, say_row, warn
-from hippo_cli.session import dry_run_option, finished, global_option, node
+from hippo_cli.session import dry_run_option, finished, global_option, node, project_or_notes
 from hippo_proto.mapping import plain
 from hippo_proto.v1 import node_pb2 as pb
 
@@ -27,7 +27,8 @@ def forget(yes: bool, dry_run: bool, as_json: bool, **filters: Any) -> None:
 
     Patterns made from them go too. Filters combine, and show a preview until you confirm or give --yes.
     """
-    stub = node(anywhere=filters["user_wide"])
+    is_by_id = filters["id"] and not filters["user_wide"]
+    stub = node(project_or_notes()) if is_by_id else node(anywhere=filters["user_wide"])
     if dry_run or not (yes or filters["id"]):
         preview = finished(stub.Forget(pb.ForgetRequest(**filters, dry_run=True)), pb.ForgetReport)
         if not _confirmed(preview, may_ask=not dry_run, as_json=as_json):

@@ -20,6 +20,7 @@ from hippo_cli.output import (
     from_home,
     is_interactive,
     json_option,
+    progress,
     say,
     say_dry_run,
     say_json,
@@ -134,7 +135,9 @@ def _project_store(
     project, is_new = create_project(folder, find_home())
     store = Store(project.name, project.store, is_new)
     with visit(project) if in_passing else nullcontext(node(project)) as stub:
-        stub.Status(pb.Empty())  # a store that cannot be opened fails here, and is no mere warning
+        with progress() as show:
+            show(f"Opening {project.name}", 0, 0)
+            stub.Status(pb.Empty())  # a store that cannot be opened fails here, and is no mere warning
         if should_import(project.store.parent, import_old, is_new=is_new, dry_run=False):
             store.imported += _import(stub, project.store.parent, "hippo")
         if learn is not None:

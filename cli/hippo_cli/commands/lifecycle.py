@@ -6,7 +6,7 @@ import click
 
 from hippo_cli.arguments import ID, TextCommand
 from hippo_cli.output import count, example, json_option, report, say, say_json, say_row, warn
-from hippo_cli.session import dry_run_option, finished, node, text_of
+from hippo_cli.session import dry_run_option, finished, node, project_or_notes, text_of
 from hippo_proto.errors import NotFoundError
 from hippo_proto.v1 import node_pb2 as pb
 
@@ -37,7 +37,7 @@ def outcome(named: tuple[str, ...], good: bool, bad: bool, ids: tuple[str, ...],
 @json_option
 def pin(id: str, as_json: bool) -> None:
     """Make a memory a rule, which never fades."""
-    memory = node().Pin(pb.PinRequest(id=id, pinned=True))
+    memory = node(project_or_notes()).Pin(pb.PinRequest(id=id, pinned=True))
     report(as_json, memory, f"Pinned {memory.id}")
 
 
@@ -46,7 +46,7 @@ def pin(id: str, as_json: bool) -> None:
 @json_option
 def unpin(id: str, as_json: bool) -> None:
     """Let a pinned memory fade again."""
-    memory = node().Pin(pb.PinRequest(id=id, pinned=False))
+    memory = node(project_or_notes()).Pin(pb.PinRequest(id=id, pinned=False))
     report(as_json, memory, f"Unpinned {memory.id}")
 
 
@@ -55,7 +55,7 @@ def unpin(id: str, as_json: bool) -> None:
 @json_option
 def restore(id: str, as_json: bool) -> None:
     """Bring back an archived, superseded or outdated memory."""
-    memory = node().Restore(pb.MemoryId(id=id))
+    memory = node(project_or_notes()).Restore(pb.MemoryId(id=id))
     report(as_json, memory, f"Restored {memory.id} at full strength")
 
 
@@ -68,7 +68,7 @@ def restore(id: str, as_json: bool) -> None:
 @json_option
 def supersede(id: str, text: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Replace a memory with a newer truth, and retract any shared copy."""
-    memory = node().Supersede(pb.SupersedeRequest(id=id, content=text_of(text), **options))
+    memory = node(project_or_notes()).Supersede(pb.SupersedeRequest(id=id, content=text_of(text), **options))
     report(as_json, memory, f"Remembered [{memory.id}], which supersedes {id}")
 
 

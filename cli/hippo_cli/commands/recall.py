@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from hippo_cli.arguments import COUNT, TextCommand
-from hippo_cli.output import example, json_option, say, say_json, warn
+from hippo_cli.output import example, json_option, say, say_json, say_note, warn
 from hippo_cli.session import active_scope, node, text_of
 from hippo_proto.clock import parse_time
 from hippo_proto.home import find_home
@@ -140,4 +140,7 @@ def _print(found: pb.Recollection) -> None:
     if not found.results:
         warn("No memories found.")
     for line in found.text.splitlines():
-        say(line, dim=line.startswith("    "))
+        if line.startswith("    "):
+            say_note(line.removeprefix("    "))
+        else:
+            say(line)

@@ -3,17 +3,18 @@
 from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
-from hippo_cli.output import count, example, json_option, say, say_dry_run, say_json, say_row
+from hippo_cli.output import count, example, json_option, say, say_dry_run, say_json, say_note, say_row
 from hippo_cli.session import dry_run_option, finished, node, visit
 from hippo_proto.errors import NotFoundError
 from hippo_proto.mapping import plain
 from hippo_proto.project import find_project
-from hippo_proto.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
+
+T = TypeVar("T")
 
 LISTED = 10
 
@@ -85,7 +86,7 @@ def learn(repos: str | None, as_json: bool, **options: Any) -> None:
         if found.invalidated:
             change = f"{found.old} became {found.new}" if found.new else f"{found.old} was removed"
             say(f"{found.commit[:10]}  {change}, so these are stale: {', '.join(found.invalidated)}")
-            say(f"            Undo with: hippo invalidate --undo {found.commit[:10]}", dim=True)
+            say_note(f"Undo with: hippo invalidate --undo {found.commit[:10]}")
     verb = "Would learn" if options["dry_run"] else "Learned"
     say(f"{verb} {count(len(report.lessons), 'lesson')} from {count(report.commits, 'new commit')}.")
 
@@ -111,7 +112,8 @@ def _pairs(report: pb.SleepReport) -> dict[str, list[list[str]]]:
 
 
 def _describe(report: pb.SleepReport) -> bool:
-    sections: dict[str, Sequence[str]] = {
+    """False if there was nothing to tell."""
+    by_id: dict[str, Sequence[str]] = {
         "Learned from git": report.learned,
         "Marked stale by a migration": report.invalidated,
         "Archived, see `hippo list --archived`": report.archived,
@@ -119,23 +121,29 @@ def _describe(report: pb.SleepReport) -> bool:
         "New conflicts, see `hippo conflicts`": [f"{pair.first} and {pair.second}" for pair in report.conflicts],
         "New patterns": [f"{made.id} from {count(len(made.parents), 'episode')}" for made in report.merged],
         "Facts extracted by a model": report.extracted,
-        "Shared": [_decision(found, found.circles) for found in report.decisions if found.circles],
-        "Waiting for `hippo review`": [_decision(found, found.waiting) for found in report.decisions if found.waiting],
     }
-    for title, items in sections.items():
-        if items:
-            say(f"{title} ({len(items):,})", bold=True)
-            say("\n".join(f"  {item}" for item in items[:LISTED]))
-        if len(items) > LISTED:
-            say(f"  and {len(items) - LISTED:,} more", dim=True)
+    for title, lines in by_id.items():
+        for line in _listed(title, lines):
+            say(f"  {line}")
+    # One lesson can go to one circle and wait for another, so each entry names its own.
+    for found in _listed("Shared", [found for found in report.decisions if found.circles]):
+        _say_decision(found, found.circles)
+    for found in _listed("Waiting for `hippo review`", [found for found in report.decisions if found.waiting]):
+        _say_decision(found, found.waiting)
     if report.model_tokens:
         say(f"Spent {count(report.model_tokens, 'token')} on the language model.")
     if report.kept_home:
         say(f"Kept home: {count(report.kept_home, 'memory')}. `hippo share --auto --dry-run` says why.")
-    return any(sections.values()) or report.kept_home > 0
+    return any([*by_id.values(), report.decisions, report.kept_home])
 
 
-def _decision(found: pb.Candidate, circles: Iterable[str]) -> str:
-    """One lesson can go to one circle and wait for another, so each line names its own."""
-    why = f"to {', '.join(circles)}; score {found.score:.2f}: {'; '.join(found.reasons)}"
-    return f"{found.id}  {excerpt(found.content)}\n    {why}"
+def _listed(title: str, items: Sequence[T]) -> Sequence[T]:
+    """Print the heading of a list that is not empty, and return the items to show under it."""
+    if items:
+        say(f"{title} ({len(items):,}{f', the first {LISTED}' if len(items) > LISTED else ''})", bold=True)
+    return items[:LISTED]
+
+
+def _say_decision(found: pb.Candidate, circles: Iterable[str]) -> None:
+    say_row(f"  {found.id}", found.content)
+    say_note(f"to {', '.join(circles)}; score {found.score:.2f}: {'; '.join(found.reasons)}")

@@ -37,7 +37,7 @@ def status(as_json: bool) -> None:
         }
     )
     for problem in state.problems:
-        say(problem, bold=True)
+        say(problem, colour="yellow")
 
 
 def _hook(host: pb.HookStatus) -> str:

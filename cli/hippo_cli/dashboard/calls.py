@@ -16,7 +16,7 @@ from hippo_proto.v1 import capture_pb2, node_pb2, overview_pb2
 
 _ALLOWED = {
     node_pb2.DESCRIPTOR.services_by_name["Node"]: (
-        "Status List Recall Inspect Pin Supersede Restore Forget ListReview Review ListConflicts Resolve "
+        "Status List Recall Inspect Pin Supersede Restore Forget ListOldestReview Review ListConflicts Resolve "
         "ListDepartures Unshare"
     ),
     capture_pb2.DESCRIPTOR.services_by_name["Capturing"]: "ListRules DropRule",

@@ -29,9 +29,12 @@ class Installer:
     problems: list[str] = field(default_factory=list)
 
     def connect(self, projects: Sequence[Path]) -> None:
-        """Every host that is present, for all projects, unless these have it for themselves."""
+        """Every host that is present, for all projects, unless the user has given it to these projects alone."""
         for host in self.present_hosts():
-            if any(self.state(host, project) != "installed" for project in projects):
+            alone = [project for project in projects if self._has_alone(host, project)]
+            for project in alone:
+                self.install(host, project, also_in=[project])
+            if len(alone) < len(projects):
                 self.install(host, also_in=projects)
         for project in projects:
             for path in instructions.files_in(project):
@@ -64,7 +67,7 @@ class Installer:
             host.install(draft, Programs.find(self.home))
         is_changed = len(self.changes) > changes
         if not is_changed and self.state(host, project) != "installed":
-            return
+            return  # the step failed, so hippo-memory is still needed
         if is_changed:
             self._advise(host, host.advice, host.project_advice if project else "")
             if project:
@@ -103,6 +106,13 @@ class Installer:
     def unschedule(self) -> None:
         if schedule.has_cron():
             self._edit_crontab("daily run", lambda table: schedule.without(table, schedule.tag_of(self.home)))
+
+    def _has_alone(self, host: Host, project: Path) -> bool:
+        """Outdated hooks in a project that we never wrote in came with the repository, and are someone else's."""
+        state = self.state(host, project)
+        if state == "outdated":
+            return self.state(host) == "absent" and str(project) in Ledger.load(self.home).checkouts
+        return state == "installed"
 
     def _offer_to_replace(self, host: Host, project: Path | None) -> None:
         with self._reporting():

@@ -1,4 +1,8 @@
-"""Changing a JSON, JSONC or JSON5 text in place: its layout, comments and spelling stay wherever its value does."""
+"""Changing a JSON, JSONC or JSON5 text in place: its layout, comments and spelling stay wherever its value does.
+
+No library does this. json-five and json5kit only parse and print, which leaves commas and spacing to their caller, and
+jsonc-edit runs Node.
+"""
 
 import json
 import re
@@ -62,11 +66,12 @@ class _Editor:
         return text
 
     def _array(self, text: str, old: list[Any], new: list[Any]) -> str:
-        done = 0
+        done = 0  # entries of `new` that the text has
         for index, item in enumerate(old):
+            later = old[index + 1 :]
             if new[done : done + 1] == [item]:
                 done += 1
-            elif done == len(new) or new[done] in old[index + 1 :]:
+            elif done == len(new) or (new[done] in later and new[done + 1 :] != later):  # the next that stays is later
                 text = _remove(text, done)
             else:
                 text = self._change(text, done, item, new[done])

@@ -2,9 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from hippo_node import failures
@@ -19,17 +19,19 @@ from hippo_proto.errors import InvalidInputError, LimitError
 
 SLEEP_DUE = "sleep_due"
 MAX_HELD = 2
-_UNTOLD = "untold_rules"
-_TURNS = [threading.Lock() for _ in range(64)]  # a session's events take turns, as tools may run in parallel
+_UNTOLD = "untold_rules"  # saved, but no event has carried the notice yet
+# A session's events take turns, as tools may run in parallel. Sessions share these locks, so that none needs dropping.
+_TURNS = [threading.Lock() for _ in range(64)]
 
 Send = Callable[[dict[str, str]], bool]  # False if the hook has stopped waiting
 
 
-@dataclass
-class _Outcome:
-    saved: list[str] = field(default_factory=list)  # ids of new rules
-    told: list[str] = field(default_factory=list)
-    injected: int = 0  # characters
+@dataclass(frozen=True)
+class _Said:
+    """What reached the hook."""
+
+    rules: Sequence[str] = ()  # ids of the new rules that the user was told of
+    characters: int = 0  # for the model
 
 
 def handle(call: Call, event: Event, send: Send | None = None) -> None:
@@ -37,19 +39,22 @@ def handle(call: Call, event: Event, send: Send | None = None) -> None:
     with _TURNS[hash(event.session) % len(_TURNS)]:
         with call.store.read(call.now) as tx:
             session, untold = Session.load(tx, event.session), tx.noted(_UNTOLD) or []
-        is_new, outcome = event.id not in session.state.handled, _Outcome()
+        is_new = event.id not in session.state.handled
+        saved: list[str] = []
+        said = _Said()
         if is_new:
             _follow(call, event, session, is_live=send is not None)
-            outcome.saved = _capture(call, event, session) if event.auto_learn else []
+            if event.auto_learn:
+                saved = _capture(call, event, session)
             if send:
-                _answer(call, event, session, outcome, untold, send)
+                said = _answer(call, event, session, [*untold, *saved], send)
             _keep_track(call, event, session)
         session.state.show(event.printed)
         with call.store.write(call.now) as tx:
             session.save(tx)
-            activity.record(tx, event.host, events=is_new, characters=outcome.injected + event.printed_characters)
-            if outcome.saved or outcome.told:
-                tx.note(_UNTOLD, [id for id in (*(tx.noted(_UNTOLD) or []), *outcome.saved) if id not in outcome.told])
+            activity.record(tx, event.host, events=is_new, characters=said.characters + event.printed_characters)
+            if saved or said.rules:  # read again, since another session may have saved a rule meanwhile
+                tx.note(_UNTOLD, [id for id in (*(tx.noted(_UNTOLD) or []), *saved) if id not in said.rules])
             if is_new and event.kind == "end" and event.auto_sleep:
                 tx.note(SLEEP_DUE, call.now.isoformat())
             if event.kind == "start":
@@ -101,24 +106,24 @@ def _transcript(call: Call, event: Event) -> bytes:
     return os.fsencode(call.checkout / event.transcript)
 
 
-def _answer(call: Call, event: Event, session: Session, outcome: _Outcome, untold: list[str], send: Send) -> None:
+def _answer(call: Call, event: Event, session: Session, untold: list[str], send: Send) -> _Said:
+    """Text that this event cannot carry, or that comes too late, is held for the session's next event."""
     state, task = session.state, session.task
-    rules = [*untold, *outcome.saved] if event.carries_notice else []
+    rules = untold if event.carries_notice else []
     notice = rules_notice(call, rules)
     if not event.auto_context:
-        outcome.told = rules if send({"notice": notice}) else []
-        return
+        return _Said(rules) if send({"notice": notice}) else _Said()
     opening, memories = brief(call, event, session, hooks.ROOM_BYTES - hooks.size("\n\n".join([*task.held, "", ""])))
     if memories.text:
         task.held[memories.text] = memories.ids
     context = hooks.wrap(opening.text, *task.held) if event.carries_context else ""
-    if send({"context": context, "notice": notice}):
-        outcome.told, outcome.injected = rules, len(context)
-        if event.carries_context:
-            state.show([*opening.ids, *(id for ids in task.held.values() for id in ids)])
-            state.owes_opening, state.owes_task, task.held = False, False, {}
+    is_sent = send({"context": context, "notice": notice})
+    if is_sent and event.carries_context:
+        state.show([*opening.ids, *(id for ids in task.held.values() for id in ids)])
+        state.owes_opening, state.owes_task, task.held = False, False, {}
     if lessons := [*opening.lessons, *memories.lessons]:
         call.reader().record_shown(lessons, call.session, reinforce=False)
+    return _Said(rules, len(context)) if is_sent else _Said()
 
 
 def _keep_track(call: Call, event: Event, session: Session) -> None:

@@ -7,8 +7,9 @@ import { ask } from "./prompts.js";
 
 function lesson(item, where, text) {
   const tags = item.tags.map((tag) => h("span.tag", visible(tag)));
+  const signature = item.error_signature && h("p.note", "For the error ", h("code", visible(item.error_signature)));
   const reasons = item.reasons.map((reason) => h("li", reason));
-  return [h("div.meta", chip(where, "accent"), tags), h("p.content", text), h("ul.reasons", reasons)];
+  return [h("div.meta", chip(where, "accent"), tags), h("p.content", text), signature, h("ul.reasons", reasons)];
 }
 
 export function outgoing(item) {

@@ -9,48 +9,42 @@ const SHOWN = 20; // of each kind
 
 export async function review() {
   const node = h("div.queue");
-  // Listing lessons runs the gate on each, which is too slow to repeat after every key.
-  const lessons = await call("ListReview");
-  const decided = new Set();
   let cards = [];
   let place = 0;
   let lastUndo = null;
   let isBusy = false;
 
   async function load() {
-    const [{ conflicts }, { rules }] = await Promise.all([call("ListConflicts"), call("ListRules")]);
-    const [leaving, arriving] = [lessons.outgoing, lessons.incoming].map((all) =>
-      all.filter((one) => !decided.has(one)),
-    );
+    const lists = [call("ListOldestReview", { limit: SHOWN }), call("ListConflicts"), call("ListRules")];
+    const [queue, { conflicts }, { rules }] = await Promise.all(lists);
     const captured = rules.filter(({ source }) => source === "capture");
-    const sections = await Promise.all([
-      group("Leaving this project", leaving, outgoing),
-      group("Arriving from others", arriving, incoming),
-      group("Conflicts", conflicts, conflict),
-      group("Rules taken from your corrections", captured, rule, "They are in force. Drop any that you did not mean."),
+    const groups = await Promise.all([
+      group("Leaving this project", outgoing, queue.outgoing, queue.outgoing_total),
+      group("Arriving from others", incoming, queue.incoming, queue.incoming_total),
+      group("Conflicts", conflict, conflicts),
+      group("Rules in force, taken from your corrections", rule, captured),
     ]);
-    cards = sections.flatMap((section) => section.cards);
-    const isDone = leaving.length + arriving.length + conflicts.length === 0;
+    cards = groups.flatMap((each) => each.cards);
+    const isDone = queue.outgoing.length + queue.incoming.length + conflicts.length === 0;
     const done = empty("Nothing waits for you", "Held lessons and conflicts appear here after a sleep.", "hippo sleep");
     const hint = h("p.note", h("kbd", "j"), " ", h("kbd", "k"), " move between cards. Each button shows its key.");
-    fill(node, isDone ? done : hint, ...sections.map((section) => section.nodes));
+    fill(node, isDone ? done : hint, ...groups.map((each) => each.nodes));
     move(place);
   }
 
-  async function group(title, items, describe, about) {
-    const cards = await Promise.all(items.slice(0, SHOWN).map(async (item) => card(item, await describe(item))));
-    const rest =
-      items.length > SHOWN && h("p.note", `${number(items.length - SHOWN)} more follow as you decide these.`);
-    const head = [h("h2", title, h("span", number(items.length))), about && h("p.note", about)];
-    return { cards, nodes: items.length > 0 && [head, cards.map(({ element }) => element), rest] };
+  async function group(title, describe, items, total = items.length) {
+    const cards = (await Promise.all(items.slice(0, SHOWN).map(describe))).map(card);
+    const rest = total > SHOWN && h("p.note", `And ${number(total - SHOWN)} more.`);
+    const nodes = [h("h2", title, h("span", number(total))), cards.map(({ element }) => element), rest];
+    return { cards, nodes: items.length > 0 && nodes };
   }
 
-  function card(item, { body, choices }) {
+  function card({ body, choices }) {
     const button = (choice) =>
-      h(`button.${choice.tone ?? ""}`, { onclick: () => decide(choice, item) }, h("kbd", choice.key), choice.label);
+      h(`button.${choice.tone ?? ""}`, { onclick: () => decide(choice) }, h("kbd", choice.key), choice.label);
     const element = h("article.card", body, h("div.actions", choices.map(button)));
     element.onpointerdown = () => select(cards.findIndex((each) => each.element === element));
-    return { item, element, choices };
+    return { element, choices };
   }
 
   function select(index) {
@@ -63,12 +57,11 @@ export async function review() {
     cards[place]?.element.scrollIntoView({ block: "nearest" });
   }
 
-  async function decide({ act, done, undo }, item) {
+  async function decide({ act, done, undo }) {
     if (isBusy) return;
     isBusy = true;
     try {
       if (!(await act())) return;
-      decided.add(item);
       lastUndo = undo;
       await load();
       toast(done, lastUndo && h("button", { onclick: () => decide(lastUndo) }, h("kbd", "u"), "Undo"));
@@ -79,12 +72,11 @@ export async function review() {
   }
 
   function keys({ key, repeat }) {
-    const { item, choices = [] } = cards[place] ?? {};
-    const choice = choices.find((choice) => choice.key === key);
+    const choice = cards[place]?.choices.find((choice) => choice.key === key);
     if (key in STEPS) move(place + STEPS[key]);
     else if (key === "u" && lastUndo) decide(lastUndo);
     else if (!choice) return false;
-    else if (!repeat) decide(choice, item); // a key that is held down would decide the next cards unseen
+    else if (!repeat) decide(choice); // a key that is held down would decide the next cards unseen
     return true;
   }
 
