@@ -1,4 +1,4 @@
-"""One store's way out: gathers the facts of each case, and has the gate clear and the mesh sign what may go."""
+"""One store's way out: gathers the facts of each case, and has the gate clear and the machine sign what may go."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

@@ -107,7 +107,7 @@ class Reader:
         """What the other lessons here say of a memory that might be shared."""
         with self._library.db.read() as connection:
             if vector is not None and not nearest(self._library.index, connection, vector, None, 1):
-                return Kinship()  # as for most, which so cost one search
+                return Kinship()  # most have nothing near, and one search shows it
             other = lessons.c.lesson_id != lesson_id
             if any(self._equivalents(connection, content, vector, other & self._shown_here, MAX_SHOWN_COMPARED)):
                 return Kinship(echo=True)
