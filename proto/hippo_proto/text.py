@@ -3,9 +3,12 @@
 import codecs
 import json
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hippo_proto.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from bs4.dammit import UnicodeDammit
 
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _EMPTY = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)
@@ -29,12 +32,10 @@ def detect(data: bytes, what: str) -> Decoded:
 
     Not a statistical guess: charset-normalizer garbled 154 of 525 short texts in valid UTF-8 that ended in "é→".
     """
-    from bs4.dammit import UnicodeDammit
-
     if data in _EMPTY:  # the library warns of empty text
         return Decoded("", "utf_8")
     expected = [json.detect_encoding(data), "cp1252"]
-    found = UnicodeDammit(data, user_encodings=expected)
+    found = _read(data, expected)
     marked = found.detector.sniffed_encoding
     if found.contains_replacement_characters or found.original_encoding not in ([marked] if marked else expected):
         raise InvalidInputError(f"{what} is cut off, or is not UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
@@ -43,9 +44,16 @@ def detect(data: bytes, what: str) -> Decoded:
 
 def decode(data: bytes) -> str:
     """For a reader that must lose no name, whatever the bytes: Latin-1 fits any."""
-    from bs4.dammit import UnicodeDammit
+    return "" if data in _EMPTY else _read(data, ["utf-8", "latin-1"]).unicode_markup or ""
 
-    return "" if data in _EMPTY else UnicodeDammit(data, user_encodings=["utf-8", "latin-1"]).unicode_markup or ""
+
+def _read(data: bytes, encodings: list[str]) -> "UnicodeDammit":
+    import logging
+
+    from bs4.dammit import UnicodeDammit  # slow to import
+
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it would warn on the user's terminal
+    return UnicodeDammit(data, user_encodings=encodings)
 
 
 def visible(text: str) -> str:
