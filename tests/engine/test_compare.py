@@ -124,6 +124,8 @@ def test_statements_that_can_both_hold_are_left_alone(a, b):
         ("Set retries to 3 and workers to 30", "Set retries to 30 and workers to 3"),
         ("Staging uses MySQL; production uses Postgres.", "Production runs on MySQL; staging is on Postgres."),
         ("The web app mirrors the api server", "The api server mirrors the web app"),
+        ("Edge nodes shadow the origin", "The origin shadows edge nodes"),
+        ("Accounts lock after five failed logins", "Accounts lock after ten failed logins"),
         ("Staging uses MySQL; production is a mystery.", "Production runs on MySQL; staging is a mystery."),
         ("Slugs are chosen by the editor.", "The importer chooses slugs."),
         ("The index is shared by all shards.", "Each shard has its own index."),

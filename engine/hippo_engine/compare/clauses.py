@@ -1,4 +1,4 @@
-"""Cuts a sentence into clauses and guesses their grammar from word lists and position."""
+"""Cuts a sentence into clauses, and guesses where the subject of each ends and whether it denies."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,12 +10,10 @@ from hippo_engine.compare.tokens import Kind, Token
 
 
 class Role(Enum):
-    """In "The cache keeps pages in Redis for guests": cache, keeps, pages, Redis, guests."""
+    """In "The cache | keeps pages | if they are public"."""
 
     SUBJECT = auto()
-    VERB = auto()
-    VALUE = auto()
-    PLACE = auto()
+    CLAIM = auto()
     CONDITION = auto()
 
 
@@ -38,17 +36,11 @@ class Clause:
 
 
 _ASSIGNMENTS = frozenset(":=")
-_PLACES = frozenset({"in", "on", "at", "inside", "within", "under", "from"})
-_PURPOSES = frozenset({"for", "during", "per", "before", "after"})
+_PREPOSITIONS = frozenset({"in", "on", "at", "inside", "within", "under", "from", "for", "during", "by", "with"})
 _REASONS = frozenset({"because", "since", "due+to"})
 _RELATIVES = frozenset({"that", "where", "what", "who"})
-_STARTERS = lexicon.DETERMINERS | lexicon.PRONOUNS | {"use"}
 _COPULAS = frozenset({"is", "are", "was", "were", "am", "has", "have", "had", "get", "gets", "got"})
 _OPENERS = lexicon.CONNECTIVES | lexicon.CONDITIONS
-# "is enabled" is a whole claim, while "is stored" still waits for its value.
-_WHOLE_CLAIMS = frozenset(lexicon.meaning(word)[0] for word in ("enable", "allow", "require", "fail"))
-# With these, the place is what the clause claims: "keep jobs in MySQL".
-_PLACING = frozenset(lexicon.meaning(word)[0] for word in ("keep", "store"))
 
 
 def split_clauses(sentence: list[Token]) -> Iterator[Clause]:
@@ -87,7 +79,7 @@ def _opens_a_clause(tokens: list[Token]) -> bool:
 def _cut(sentence: list[Token]) -> Iterator[list[Token]]:
     clause: list[Token] = []
     departing = False
-    fronted = bool(sentence) and sentence[0].form in (*_PLACES, "for", "during", "by")
+    fronted = bool(sentence) and sentence[0].form in _PREPOSITIONS
     for token in sentence:
         if token.form == "," and fronted:
             fronted = False  # "In production, ..." belongs to the clause that follows
@@ -104,92 +96,51 @@ def _cut(sentence: list[Token]) -> Iterator[list[Token]]:
 
 
 def _clause(tokens: list[Token], main: bool) -> Clause:
-    verb = _verb(tokens)
-    conditional = tokens[0].form in lexicon.CONDITIONS
-    roles = [Role.CONDITION] * len(tokens) if conditional else _roles(tokens, verb, main)
+    verb, conditional = _verb(tokens), tokens[0].form in lexicon.CONDITIONS
     denials = sum(token.form in lexicon.NEGATORS for token in tokens)
     parts = []
-    for token, role in zip(tokens, roles, strict=True):
-        # "The jobs failed" denies that they worked. "Failed jobs are retried" denies nothing.
-        claims = conditional or role in (Role.VERB, Role.VALUE)
-        denials += token.opposite and claims
+    for index, token in enumerate(tokens):
+        role = Role.CONDITION if conditional else Role.SUBJECT if index < (verb or 0) else Role.CLAIM
+        # "The jobs failed" denies that they worked. "Retry the failed jobs" denies nothing.
+        denies = token.opposite and role is not Role.SUBJECT and not _describes(tokens, index)
+        denials += denies
         if token.key:
-            parts.append((f"un{token.key}" if token.opposite and not claims else token.key, token, role))
+            parts.append((f"un{token.key}" if token.opposite and not denies else token.key, token, role))
     denied = denials % 2 == 1
     if denied and not parts:
-        parts.append(("not", Token.of("not", "not", Kind.LITERAL), Role.VALUE))
+        parts.append(("not", Token.of("not", "not", Kind.LITERAL), Role.CLAIM))
     return Clause(tokens, verb, main, parts, denied)
 
 
 def _verb(tokens: list[Token]) -> int | None:
-    """The first word with the best claim to be the verb."""
-    opening = next((index for index, token in enumerate(tokens) if token.key or token.form in _STARTERS), 0)
-    ranks = [_verb_rank(tokens, index, opening) for index in range(len(tokens))]
-    # A verb after "that" belongs to a clause of its own.
-    first = next((index for index, rank in enumerate(ranks) if rank), 0)
-    end = next((index for index in range(first + 1, len(tokens)) if tokens[index].form in _RELATIVES), None)
-    best = max(ranks[:end])
-    return ranks.index(best) if best else None
+    """The first auxiliary, or else the first word that looks like a verb. One after "that" is another clause's."""
+    end = next((index for index, token in enumerate(tokens) if index and token.form in _RELATIVES), len(tokens))
+    auxiliaries = [index for index in range(end) if _is_auxiliary(tokens, index)]
+    verbs = [index for index in range(end) if _is_verb(tokens[index].form) and not _describes(tokens, index)]
+    return next(iter(auxiliaries + verbs), None)
 
 
-def _verb_rank(tokens: list[Token], index: int, opening: int) -> int:
+def _is_auxiliary(tokens: list[Token], index: int) -> bool:
+    """An assignment counts as one, though not in "Pass timeout= to it", where no value follows."""
     form = tokens[index].form
-    before = tokens[index - 1].form if index else ""
-    after = tokens[index + 1].form if index + 1 < len(tokens) else ""
-    if form == "=" and after in ("", "to"):
-        return 0  # "Pass timeout= to it"
-    if form in lexicon.AUXILIARIES or form in _ASSIGNMENTS:
-        return 4
-    if before in lexicon.DETERMINERS or form.endswith("ing") or form in lexicon.DETERMINERS:
-        return 0
-    root = lexicon.stem(form.partition("+")[0])
-    past = lexicon.is_past(form)
-    known = root in lexicon.VERBS or root in lexicon.NOUN_VERBS or form in lexicon.IRREGULAR_PAST
-    if index == opening:  # a command, or "Fixed a crash"
-        if not known or (form.endswith("s") and not form.endswith("ss")):
-            return 0
-        return 5 if (after in lexicon.DETERMINERS and after != "of") or form == "use" else 1 if past else 2
-    if before in lexicon.PRONOUNS and (known or past):
-        return 5
-    agrees = form.endswith("s") or before.endswith("s")
-    if root in lexicon.VERBS or form in lexicon.IRREGULAR_PAST:
-        return 3 if agrees or past else 1
-    if past and after in lexicon.FILLER:
-        return 3
-    if (known and agrees) or past:
-        return 2
-    return 1 if form.endswith("s") and tokens[index].key and after in lexicon.DETERMINERS else 0
+    return form in lexicon.AUXILIARIES or (form in _ASSIGNMENTS and _content_follows(tokens, index))
 
 
-def _roles(tokens: list[Token], verb: int | None, main: bool) -> list[Role]:
-    # A later clause with no verb goes on with the claim: "Use pnpm, not npm".
-    role = Role.SUBJECT if main or verb is not None else Role.VALUE
-    has_value = role is Role.VALUE
-    awaited = False  # after an auxiliary, the real verb may still come
-    placing = False
-    roles = []
-    for index, token in enumerate(tokens):
-        if index == verb or (awaited and _completes(tokens[verb or 0], token)):
-            awaited = not token.key and token.form != "use" and token.form not in _ASSIGNMENTS
-            role, has_value = Role.VALUE, token.key in _WHOLE_CLAIMS
-            placing = token.key in _PLACING and not token.opposite
-            roles.append(Role.VERB)
-            continue
-        if role is not Role.SUBJECT and token.form in _PURPOSES:
-            role = Role.CONDITION
-        elif role is Role.VALUE and has_value and not placing and token.form in _PLACES:
-            role = Role.PLACE
-        awaited = awaited and not token.key and token.form != "use"
-        has_value |= role is Role.VALUE and bool(token.key)
-        roles.append(Role.VALUE if _is_amount(token) and role is not Role.SUBJECT else role)
-    return roles
+def _is_verb(form: str) -> bool:
+    return lexicon.is_past(form) or (lexicon.stem(form.partition("+")[0]) in lexicon.VERBS and not form.endswith("ing"))
 
 
-def _is_amount(token: Token) -> bool:
-    """These are values wherever they follow the verb: "expires after 5 minutes", "runs daily at 04:00"."""
-    return token.kind is Kind.NUMBER and (" " in token.form or ":" in token.form)
+def _describes(tokens: list[Token], index: int) -> bool:
+    """Whether a word is part of the name of a thing, as in "the failed jobs", "5 failed logins" and "on failure"."""
+    form, before = tokens[index].form, tokens[index - 1]
+    if not index:
+        is_led_in = form.endswith("ed") and lexicon.stem(form) not in lexicon.CHANGES  # but not "Fixed tests"
+    elif before.form in _PREPOSITIONS:
+        return True
+    else:
+        is_led_in = before.kind is Kind.NUMBER or before.form in lexicon.DETERMINERS - {"to"}
+    return is_led_in and _content_follows(tokens, index)
 
 
-def _completes(auxiliary: Token, token: Token) -> bool:
-    participle = lexicon.is_past(token.form) or token.form in lexicon.PARTICIPLES
-    return bool(token.key) and (participle or auxiliary.form not in _COPULAS)
+def _content_follows(tokens: list[Token], index: int) -> bool:
+    return any(token.key for token in tokens[index + 1 : index + 2])

@@ -32,7 +32,6 @@ class Difference:
     own: Sides  # the terms that the other side lacks
     negation: Negation
     reversed: bool  # "A before B" and "B before A"
-    shifted: bool  # a term changed sides, as B in "A before B" and "B before C"
     contrast: tuple[str, str] | None  # filler that matters here, as "can" and "always"
     opposites: tuple[Term, Term] | None  # two choices for one setting, or a word and its negative
     in_step: bool  # the shared terms come in the same order
@@ -77,7 +76,6 @@ class Difference:
 def difference(a: Statement, b: Statement) -> Difference:
     shared = a.keys & b.keys
     own = _own(a, shared), _own(b, shared)
-    crossings = max((_crossings(x, y) for x in a.orders for y in b.orders if x.link == y.link), default=0)
     opposites = _rivals(own, lexicon.CHOICES) or _word_and_negative(own)
     in_step = _skeleton(a, shared) == _skeleton(b, shared)
     return Difference(
@@ -87,8 +85,7 @@ def difference(a: Statement, b: Statement) -> Difference:
         own=own,
         opposites=opposites if opposites and opposites[0].denied == opposites[1].denied else None,
         negation=_negation(a, b),
-        reversed=crossings == 2,
-        shifted=crossings > 0,
+        reversed=any(_crossed(x, y) for x in a.orders for y in b.orders if x.link == y.link),
         contrast=_contrast(a, b) if in_step else None,
         in_step=in_step,
     )
@@ -177,7 +174,7 @@ def _contrast(a: Statement, b: Statement) -> tuple[str, str] | None:
     return None
 
 
-def _crossings(x: Order, y: Order) -> int:
-    """In how many of the two directions a term went over to the other side."""
+def _crossed(x: Order, y: Order) -> bool:
+    """Whether terms went over to the other side in both directions."""
     either_side = (x.first & x.second) | (y.first & y.second)
-    return bool((x.first & y.second) - either_side) + bool((x.second & y.first) - either_side)
+    return bool((x.first & y.second) - either_side and (x.second & y.first) - either_side)

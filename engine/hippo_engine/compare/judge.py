@@ -12,11 +12,10 @@ from hippo_engine.compare.statement import read
 CANDIDATE_COSINE = 0.5
 
 _LEAST_OVERLAP = 0.4  # most neighbours share less, and need no closer look
-_CONFLICT_ODDS = 0.55
-_DUPLICATE_ODDS = 0.6
+_CONFLICT_ODDS = 0.5
+_DUPLICATE_ODDS = 0.7
 _RECURRENCE_CLOSENESS = 0.6
 _LESSON_COSINE = 0.75
-_LESSON_ODDS = 0.3
 _MAX_CHARACTERS = 1000
 _MAX_LESSON_CHARACTERS = 4096
 # A shared "[12:30 worker]" makes two lines look alike and says nothing about either.
@@ -77,7 +76,7 @@ def same_lesson(a: str, b: str, cosine: float) -> bool:
     d = _difference(*sorted((a, b)))
     if d is None or d.a.foreign or d.b.foreign:
         return False
-    return rules.could_teach_the_same(d) and odds(d, cosine).duplicate >= _LESSON_ODDS
+    return rules.could_teach_the_same(d) and odds(d, cosine).conflict < _CONFLICT_ODDS
 
 
 def _difference(a: str, b: str) -> Difference | None:

@@ -6,9 +6,9 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from hippo_engine.compare import lexicon
 from hippo_engine.compare.clauses import Role
-from hippo_engine.compare.difference import Difference
+from hippo_engine.compare.difference import Difference, common_start, differing_middles
+from hippo_engine.compare.tokens import Kind
 
 WEIGHTS = files(__package__) / "weights.json"
 
@@ -32,35 +32,29 @@ def odds(d: Difference, cosine: float) -> Odds:
 
 def features(d: Difference, cosine: float) -> dict[str, float]:
     """Each is the same whichever text comes first. The factors even out their spread for the fit's penalty."""
-    fewer, more = d.own_counts
-    subject_a, subject_b = ({term.key for term in side.terms if term.role is Role.SUBJECT} for side in (d.a, d.b))
-    found: dict[str, float] = {
+    a, b = d.a.forms, d.b.forms
+    fewer = d.own_counts[0]
+    new_openings = sum(side.terms[0].key not in d.shared for side in (d.a, d.b) if side.terms)
+    shared_facts = [term for term in d.a.terms if term.exact and term.key in d.shared]
+    return {
         "cosine": 5 * cosine,
-        "overlap": 3 * d.overlap,
         "fewer_own_terms": math.log1p(fewer),
-        "more_own_terms": math.log1p(more),
+        "own_specifics": math.log1p(max(map(len, d.own_specifics()))),
         "contained": fewer == 0,
         "covered": d.covered,
-        "in_step": d.in_step,
-        "substitution": d.in_step and fewer > 0,
-        "same_subject": bool(subject_a) and subject_a == subject_b,
-        "only_the_value": all(d.own) and d.own == d.own_in(Role.VALUE),
-        "additive": d.a.additive and d.b.additive and fewer > 0,
-        "negated": d.negated,
+        "same_start": 2 * common_start(a, b) / max(1, min(len(a), len(b))),
+        "edited": 2 * max(map(len, differing_middles(a, b))) / max(1, len(a), len(b)),
+        "one_opens_differently": new_openings >= 1,
+        "both_open_differently": new_openings == 2,
+        "different_subjects": all(d.own_in(Role.SUBJECT)),
+        "same_facts": bool(shared_facts) and not any(d.own_facts()),
+        "same_numbers": any(term.kind is Kind.NUMBER for term in shared_facts) and not any(d.own_numbers()),
         "negated_and_contained": d.negated and fewer == 0,
-        "negated_elsewhere": d.negated and all(d.own_in(Role.SUBJECT, Role.PLACE, Role.CONDITION)),
-        "odd_denials": (d.a.denials - d.b.denials) % 2,
-        "can_and_always": d.contrast is not None and "always" in d.contrast,
         "reversed": d.reversed,
         "opposites": d.opposites is not None,
-        "rival_scopes": d.rivals(lexicon.SCOPES) is not None,
+        "contrast": d.contrast is not None,
+        "two_events": d.a.event and d.b.event,
     }
-    groups = {role.name.lower(): d.own_in(role) for role in Role}
-    groups |= {"number": d.own_numbers(), "fact": d.own_facts()}
-    for name, sides in groups.items():
-        found[f"{name}_on_both_sides"] = all(sides)
-        found[f"{name}_on_one_side"] = any(sides) and not all(sides)
-    return found
 
 
 @cache

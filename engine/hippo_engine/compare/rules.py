@@ -11,9 +11,9 @@ from hippo_engine.compare.tokens import Kind
 # Shares of terms in common.
 _HALF_OVERLAP = 0.5
 _HIGH_OVERLAP = 0.7
-# The most terms of their own that the two sides may have: the one with fewer, then the other.
-_OWN_TERMS_OF_A_CONFLICT = (3, 6)
-_OWN_TERMS_OF_A_DUPLICATE = (2, 3)
+# By how many of the two have several sentences, since those share terms by chance.
+_OVERLAP_OF_A_CONFLICT = (0, 0.55, 0.7)
+_OWN_TERMS_OF_A_DUPLICATE = 3  # at most
 _SYMPTOM_TERMS = 3
 _SHORT_EDIT_WORDS = 3
 _QUOTED_CHARACTERS = 60
@@ -21,7 +21,7 @@ _QUOTED_CHARACTERS = 60
 
 def disagreement(d: Difference) -> str | None:
     """What sets the two against each other, if anything does and they may be about one thing."""
-    if not _close_enough_to_disagree(d) or _about_different_things(d):
+    if d.a.question or d.b.question or _about_different_things(d):
         return None
     if d.negation is not Negation.NONE:
         return None if d.reversed else "one is negated"  # "not before" and "after" agree
@@ -33,33 +33,26 @@ def disagreement(d: Difference) -> str | None:
         return f"different values: {_quoted(d.own_numbers())}"
     if d.opposites:
         return f"different choices: {_quoted(([d.opposites[0]], [d.opposites[1]]))}"
-    if all(values := d.own_in(Role.VALUE, Role.PLACE)):
-        return f"different values: {_quoted(values)}"
     if d.contrast and "always" in d.contrast:
         return "only one says always"
-    return None if d.covered else f"different claims: {_quoted(d.own_specifics())}"
+    return f"different claims: {_quoted(d.own)}" if all(d.own) else None
 
 
 def plainly_disagree(d: Difference) -> bool:
     """Whether the two have the same terms but for a negation, their order or one value."""
     if not any(d.own):
         return d.negated or d.reversed
-    if not d.in_step or d.negated or d.own_counts != (1, 1) or d.own != d.own_in(Role.VERB, Role.VALUE):
+    if not d.in_step or d.negated or d.own_counts != (1, 1) or d.own != d.own_in(Role.CLAIM):
         return False
     return not (d.a.additive and d.b.additive) and (d.opposites is not None or all(d.own_numbers()))
 
 
 def could_fold(d: Difference) -> bool:
     """Whether hiding the lesser of the two would lose only wording."""
-    if not _within(d, _OWN_TERMS_OF_A_DUPLICATE) or d.shifted or (d.a.denials - d.b.denials) % 2:
+    more = d.own_counts[1]
+    two_occasions = d.a.event and d.b.event and (more > 1 or any(d.own_facts()))
+    if two_occasions or more > min(_OWN_TERMS_OF_A_DUPLICATE, len(d.shared)):
         return False
-    if d.negation is Negation.DOUBTFUL and max(d.a.sentences, d.b.sentences) > 1:
-        return False
-    if more := d.own_counts[1]:
-        two_occasions = d.a.event and d.b.event and (more > 1 or any(d.own_facts()))
-        loose = len(d.shared) < max(2, more) or (_both_ramble(d) and d.overlap < _HIGH_OVERLAP)
-        if two_occasions or loose or d.a.question:
-            return False
     # Vectors barely tell "stream the body" from "buffer the body", so a specific word on each side rules it out.
     return d.covered and _could_say_the_same(d)
 
@@ -73,7 +66,7 @@ def recurs(d: Difference) -> bool:
     """Whether one thing happened twice, to another subject or on another occasion."""
     if not (d.a.episode and d.b.episode and any(d.own)) or d.a.question or d.b.question:
         return False
-    if d.negation is not Negation.NONE or d.reversed or (d.opposites and _explains(list(d.opposites))):
+    if d.negation is not Negation.NONE or d.reversed:
         return False
     details = [[term for term in side if term.role is not Role.SUBJECT] for side in d.own_facts()]
     if (all(details) or not all(d.own)) and not (d.a.event and d.b.event):
@@ -98,33 +91,18 @@ def _could_say_the_same(d: Difference) -> bool:
     )
 
 
-def _within(d: Difference, limits: tuple[int, int]) -> bool:
-    return all(count <= limit for count, limit in zip(d.own_counts, limits, strict=True))
-
-
-def _both_ramble(d: Difference) -> bool:
-    """Two texts of several sentences share many terms by chance."""
-    return d.a.sentences > 1 and d.b.sentences > 1
-
-
-def _close_enough_to_disagree(d: Difference) -> bool:
-    if d.a.question or d.b.question or not _within(d, _OWN_TERMS_OF_A_CONFLICT):
-        return False
-    return d.overlap >= _HIGH_OVERLAP or not _both_ramble(d)
-
-
 def _about_different_things(d: Difference) -> bool:
-    if d.negation is Negation.CONDITION or (d.a.event and d.b.event and all(d.own)):
-        return True
-    if d.in_step and all(any(term.exact for term in side) for side in d.own_in(Role.SUBJECT)):
+    rambling = (d.a.sentences > 1) + (d.b.sentences > 1)
+    if d.overlap < _OVERLAP_OF_A_CONFLICT[rambling] or d.negation is Negation.CONDITION:
         return True
     if all(any(term.kind is Kind.LABEL for term in side) for side in d.own):
         return True
-    if d.opposites and all(d.own_numbers()) and all(term.role is not Role.VALUE for term in d.opposites):
-        return True  # "200 on success" and "500 on failure"
     scopes = d.rivals(lexicon.SCOPES)
+    if all(d.own_numbers()) and (scopes or d.opposites):
+        return True  # they say when each number holds: "200 on success" and "500 on failure"
     # Only as bare values do two scopes compete: "based on Alpine" and "based on Debian".
-    return scopes is not None and (all(d.own_numbers()) or any(term.role is not Role.VALUE for term in scopes))
+    is_bare = d.negation is Negation.NONE and d.own_counts[0] == 1 and not all(d.own_in(Role.SUBJECT))
+    return scopes is not None and not is_bare
 
 
 def _same_advice(d: Difference) -> bool:
@@ -136,9 +114,9 @@ def _same_advice(d: Difference) -> bool:
 
 
 def _commands(statement: Statement) -> set[int]:
-    """The clauses that have a verb and no subject."""
-    verbs, subjects = ({t.clause for t in statement.terms if t.role is role} for role in (Role.VERB, Role.SUBJECT))
-    return verbs - subjects
+    """The clauses that have no subject."""
+    claims, subjects = ({t.clause for t in statement.terms if t.role is role} for role in (Role.CLAIM, Role.SUBJECT))
+    return claims - subjects
 
 
 def _pointed_edit(d: Difference) -> bool:
@@ -150,7 +128,7 @@ def _pointed_edit(d: Difference) -> bool:
 
 def _exchanged(d: Difference) -> bool:
     """The very same words, with two things in each other's place. Moving one phrase to the front is harmless."""
-    if d.in_step or sorted(d.a.forms) != sorted(d.b.forms):
+    if d.in_step or sorted(map(lexicon.stem, d.a.forms)) != sorted(map(lexicon.stem, d.b.forms)):
         return False
     left, right = ("".join(f"{term.key}\n" for term in side.terms) for side in (d.a, d.b))
     return right not in left + left or sum(x != y for x, y in zip(d.a.forms, d.b.forms, strict=True)) == 2
@@ -188,7 +166,7 @@ def _broken_groups(groups: list[set[str]], others: list[set[str]]) -> int:
 def _explains(own: list[Term]) -> bool:
     """Whether these terms tell what happened or why, and not only to what, where or when."""
     words = (term for term in own if term.kind in (Kind.WORD, Kind.NAME))
-    return any(term.cause or term.role in (Role.VERB, Role.VALUE) for term in words)
+    return any(term.cause or term.role is Role.CLAIM for term in words)
 
 
 def _same_symptom(d: Difference) -> bool:

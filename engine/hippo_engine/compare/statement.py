@@ -60,7 +60,8 @@ class Statement:
 _DIRECTIONS = frozenset({"to", "into", "over", "than"})
 _PREPOSITIONS = frozenset({"with", "on", "in", "from", "to", "for", "after"})
 _EARLIER = frozenset({"before", "prior+to", "ahead+of", "then"})
-_ORDER_REACH = 6
+_ORDER_REACH = 6  # in words, to either side
+_DIRECTION_REACH = 3
 _LONGEST_CACHED = 1000
 
 
@@ -82,7 +83,8 @@ def _read(text: str) -> Statement:
     forms = tuple(token.form for token in tokens if token.kind is not Kind.MARK)
     verbs = [clause.verbs for clause in clauses if clause.main and clause.verbs]
     verbs = [verb for verb in verbs if not _is_milestone(verb)]
-    happened = any(lexicon.is_past(verb[0]) for verb in verbs) or not lexicon.MOMENTS.isdisjoint(forms)
+    is_report = [token.form for token in tokens[:2]] == ["error", ":"]
+    happened = is_report or any(lexicon.is_past(verb[0]) for verb in verbs) or not lexicon.MOMENTS.isdisjoint(forms)
     troubles = frozenset(token.key for token in tokens if lexicon.stem(token.form) in lexicon.TROUBLES)
     return Statement(
         terms=tuple(terms),
@@ -95,7 +97,7 @@ def _read(text: str) -> Statement:
         denials=sum(token.opposite or token.form in lexicon.NEGATORS for token in tokens),
         additive=any(lexicon.stem(form) in lexicon.ADDITIVE for form in chain(*verbs)),
         event=happened or _announces_a_change(tokens),
-        episode=happened or forms[:1] == ("error",) or bool(troubles),
+        episode=happened or bool(troubles),
         troubles=troubles,
         question=any(token.form == "?" for token in tokens),
         foreign=any(token.kind is Kind.FOREIGN for token in tokens),
@@ -147,8 +149,9 @@ def _directions(clause: Clause) -> Iterator[Order]:
         following = tokens[index + 1].form if index + 1 < len(tokens) else ""
         passive = following == "by"
         if token.form in _DIRECTIONS or (token.key and (passive or index == clause.verb)):
-            left = _keys(tokens[max(0, index - _ORDER_REACH) : index])
-            right = _keys(tokens[index + 1 : index + 1 + _ORDER_REACH])
+            reach = _ORDER_REACH if token.key else _DIRECTION_REACH
+            left = _keys(tokens[max(0, index - reach) : index])
+            right = _keys(tokens[index + 1 : index + 1 + reach])
             link = token.key or token.form
             if token.key and following in _PREPOSITIONS:
                 link += following  # "A broke B" and "B broke with A" agree
