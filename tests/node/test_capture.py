@@ -177,6 +177,8 @@ def test_a_file_that_is_no_transcript_says_so(project, tmp_path):
     broken, empty = project.notices
     assert "line 3" in broken
     assert "no turn of yours" in empty
+    write(tmp_path / "t.jsonl", turn("We decided to keep SQLite."))
+    assert "--transcript" in project.hippo("capture", "--file", tmp_path / "t.jsonl", code=1).stderr
 
 
 def test_rules_are_listed_printed_dropped_and_restored(project):

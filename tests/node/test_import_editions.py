@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tests.node.test_import_chats import zipped
 from tests.node.test_import_documents import write
 
 PNPM, NPM, TESTS = "Install with pnpm", "Install with npm", "Run the tests first"
@@ -54,6 +55,15 @@ def test_files_that_were_not_read_to_their_end_lose_nothing(project):
     write(project.folder / "docs", {"a.md": "%PDF-1.7"})
     report = take(project, {})
     assert (report.failed, report.retired) == (1, 0)
+
+
+def test_an_archive_is_followed_like_a_folder_and_only_when_it_is_read(project):
+    take(project, {"a.md": [TESTS]})
+    for members, retired in (({"b.md": NPM.encode()}, 0), ({"c.md": PNPM.encode()}, 1)):
+        (project.folder / "docs/notes.zip").write_bytes(zipped(members))
+        assert take(project, {}, "docs/notes.zip").retired == retired
+    take(project, {})
+    assert standing(project).keys() == {TESTS, PNPM}
 
 
 def test_what_the_user_wrote_pinned_or_restored_stays(project):

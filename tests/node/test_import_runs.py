@@ -75,6 +75,13 @@ def test_the_json_export_comes_back_whole(project, make_project, tmp_path):
     assert "--format jsonl" in other.hippo("import", tmp_path / "dump.md", code=1).stderr
 
 
+@pytest.mark.parametrize(("name", "text"), [("a.md", ""), ("a.jsonl", "\n"), ("a.json", '{"memories": []}')])
+def test_an_empty_source_says_so(project, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert project.Import(path=bytes(tmp_path / name)).failed == 0
+    assert "empty" in project.notices[0]
+
+
 def test_a_node_loads_no_parser_until_it_imports():
     code = "import sys, hippo_node.rpc.routes; print({'ijson', 'markdown_it', 'slack_sdk'} & sys.modules.keys())"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"

@@ -109,6 +109,14 @@ def server(monkeypatch):
         server.shutdown()
 
 
+@pytest.fixture
+def waits(monkeypatch):
+    """The SDKs' pauses before a retry, noted and not taken."""
+    noted = []
+    monkeypatch.setattr("time.sleep", noted.append)
+    return noted
+
+
 def configure(project, **settings):
     for key, value in settings.items():
         change_setting(project.home, key, str(value))
@@ -310,7 +318,7 @@ def test_a_query_is_redacted_before_it_is_sent(project, server):
         ("openai:small", [(200, {}, {"choices": []})], "made no sense"),
     ],
 )
-def test_a_failure_gives_one_notice_and_the_offline_result(project, server, model_name, replies, said):
+def test_a_failure_gives_one_notice_and_the_offline_result(project, server, waits, model_name, replies, said):
     turn_on(project, server, "llm", model_name)
     server.script = list(replies)
     project.load(*({"content": text} for text in (STORY, *EPISODES)))
@@ -322,12 +330,12 @@ def test_a_failure_gives_one_notice_and_the_offline_result(project, server, mode
     assert said not in project.Status().services[0]
 
 
-def test_a_brief_rate_limit_is_waited_out(project, server):
+def test_a_brief_rate_limit_is_waited_out(project, server, waits):
     turn_on(project, server, "llm", "openai:small")
-    server.script = [failure(429, "rate_limit_error", retry_after=1)]
+    server.script = [failure(429, "rate_limit_error", retry_after=7)]
     project.remember(STORY)
     assert project.sleep().extracted
-    assert not project.notices
+    assert (7 in waits, project.notices) == (True, [])
 
 
 def test_a_missing_sdk_or_key_is_named(project, server, monkeypatch):

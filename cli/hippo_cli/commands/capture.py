@@ -77,7 +77,10 @@ def _read(file: Path | None) -> str:
     except OSError as error:
         raise InvalidInputError(f"{file or 'The input'} cannot be read ({error.strerror}). Check the path.") from error
     check_message_size(len(data))
-    return str(detect(data, str(file or "The input")))
+    text = detect(data, str(file or "The input")).text
+    if file and text.lstrip().startswith('{"'):
+        raise InvalidInputError(f"{file} looks like JSON, not a summary. Give a session's file with --transcript.")
+    return text
 
 
 def _last_transcript() -> Path:

@@ -181,5 +181,5 @@ def _undo(id: int | None, user_wide: bool, dry_run: bool, as_json: bool) -> None
     done = finished(_imports(user_wide).UndoImport(request), imports_pb2.UndoImportReport)
     text = f"{'Would remove' if dry_run else 'Removed'} {count(done.removed, 'memory', 'memories')} from {done.source}."
     text += f" {done.kept:,} that you remembered or pinned stay." if done.kept else ""
-    text += f" {done.restored:,} that it had retired come back." if done.restored else ""
+    text += f" Back from retirement: {count(done.restored, 'piece')}." if done.restored else ""
     report(as_json, done, text)

@@ -39,6 +39,11 @@ class ImportReport:
     def skipped(self) -> int:
         return self.skipped_because.total()
 
+    @property
+    def handled(self) -> int:
+        """Everything but the failures."""
+        return self.imported + self.updated + self.erased + self.retired + self.skipped + self.also_imported.total()
+
 
 class Batch:
     def __init__(self, tx: Transaction, report: ImportReport, import_id: int, tags: tuple[str, ...]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -108,9 +109,7 @@ def _included(source: Source) -> Iterator[File]:
     top = top.parent if top.name == ".claude" and top.parent != Path.home() else top
     hops = {source.path.resolve(): 0}
     for path in (queue := list(hops)):
-        with source.text(File.at(path)) as stream:
-            prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", stream.read(MAX_INSTRUCTION_CHARACTERS))
-        for name in re.findall(r"(?<!\S)@([\w./~-]{1,200}\.(?:md|txt))\b", prose) if hops[path] < MAX_HOPS else ():
+        for name in _named_in(File.at(path), source) if hops[path] < MAX_HOPS else ():
             target = (path.parent / name).resolve()
             if not (target.is_relative_to(top) and target.is_file()):
                 source.call.notice(f"@{name} is missing or outside the file's folder. Import it by its own path.")
@@ -118,6 +117,13 @@ def _included(source: Source) -> Iterator[File]:
                 hops[target] = hops[path] + 1
                 queue.append(target)
                 yield File.at(target, top)
+
+
+def _named_in(file: File, source: Source) -> list[str]:
+    with suppress(InvalidInputError, LimitError), source.text(file) as text:  # reported when its pieces are read
+        prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text.read(MAX_INSTRUCTION_CHARACTERS))
+        return re.findall(r"(?<!\S)@([\w./~-]{1,200}\.(?:md|txt))\b", prose)
+    return []
 
 
 def _document(file: File, source: Source, origin: str, plain: bool) -> Iterator[Item]:
@@ -159,9 +165,7 @@ def _passages_of(file: File, source: Source) -> Iterator[str]:
             if passage.rstrip("\0").count("\0") > max(1, len(passage) // 1000):
                 raise wrong_kind(file, "binary data", "Markdown or text")
             if _OWN_EXPORT.search(passage):
-                raise InvalidInputError(
-                    f"{file} is a store's Markdown copy, made for reading. Export with --format jsonl."
-                )
+                raise InvalidInputError(f"{file} is a store's copy for reading. Export with --format jsonl.")
             source.done += len(passage)
             yield passage
 

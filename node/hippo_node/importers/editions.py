@@ -53,7 +53,7 @@ def drop_deleted(source: Source, batch: Batch) -> None:
     known = set(batch.tx.sql.scalars(select(pieces.c.document).where(pieces.c.dropped_by.is_(None)).distinct()))
     for document in known - {_name(source, file.location) for file in source.files}:
         location = source.call.checkout / document
-        if location.is_relative_to(source.path) and not location.exists():
+        if location.is_relative_to(source.path) and _is_gone(location, source):
             _drop(batch, pieces.c.document == document)
 
 
@@ -82,6 +82,16 @@ def bring_back(tx: Transaction, which: ColumnElement[bool]) -> int:
     _revive(tx, found)
     tx.audit("restore", [piece.id for piece in found])
     return len(found)
+
+
+def _is_gone(location: Path, source: Source) -> bool:
+    try:
+        location.stat()
+    except NotADirectoryError:  # it was in an archive, which only an import of that archive has looked into
+        return source.path.is_file()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False
 
 
 def _revive(tx: Transaction, found: Sequence[Memory]) -> None:

@@ -67,8 +67,8 @@ class File:
                 yield stream
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError):
             raise InvalidInputError(f"{self} is damaged in its archive. Download the archive again.") from None
-        except PermissionError:
-            raise InvalidInputError(f"{self} may not be read. Check its permissions.") from None
+        except OSError as error:
+            raise InvalidInputError(f"{self} cannot be read ({error.strerror}). Check it, and try again.") from None
 
 
 def wrong_kind(what: object, kind: str, expected: str) -> InvalidInputError:

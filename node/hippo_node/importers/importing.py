@@ -20,7 +20,7 @@ from hippo_node.store.store import Store
 from hippo_node.workspace import Call
 from hippo_proto.errors import HippoError, InvalidInputError, LimitError, UnavailableError
 
-BATCH_ITEMS = 250
+BATCH_ITEMS = 600
 BATCH_CHARACTERS = 1024**2
 BATCH_SECONDS = 1.0
 
@@ -95,8 +95,10 @@ def _run(source: Source, format: str, items: Iterator[Item], tags: tuple[str, ..
                 _follow_up(call, store, report)
     if report.redacted:
         call.notice(REDACTED)
-    if report.failed and not (report.imported or report.skipped or report.updated or report.also_imported):
-        raise InvalidInputError(f"Nothing could be imported. {report.errors[0]}")
+    if not report.handled:
+        if report.failed:
+            raise InvalidInputError(f"Nothing could be imported. {report.errors[0]}")
+        call.notice("The source is empty, or holds nothing to import.")
     return report
 
 

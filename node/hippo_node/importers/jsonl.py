@@ -12,7 +12,7 @@ from hippo_node.importers.batch import Batch
 from hippo_node.importers.files import File, wrong_kind
 from hippo_node.importers.items import Fail, Item, Keep, Write
 from hippo_node.importers.json_stream import elements
-from hippo_node.importers.loose import as_list, as_object
+from hippo_node.importers.loose import as_object
 from hippo_node.importers.source import Source
 from hippo_node.memory.model import Memory, new_memory
 from hippo_node.store.schema import decisions
@@ -43,7 +43,8 @@ def read_array(source: Source) -> Iterator[Item]:
     file = File.at(source.path)
     source.total, calendar = file.size, _calendar(source)
     for where, element in elements(file, source):
-        for row in as_list(as_object(element).get("memories")) or [element]:
+        listed = as_object(element).get("memories")
+        for row in listed if isinstance(listed, list) else [element]:
             if isinstance(row, str):
                 yield Keep(where, source.memory(row, "file"))
             else:

@@ -1,16 +1,14 @@
 """Downloads and second vectors: in the background, or at once for `hippo embed`."""
 
-import logging
 import threading
 from collections.abc import Callable
 
+from hippo_node.logs import log_failure
 from hippo_node.services import on_disk, vectors
 from hippo_node.services.choice import chosen
 from hippo_node.services.health import attempt, resting
 from hippo_node.workspace import Call, Workspace
 from hippo_proto.clock import current_time
-
-log = logging.getLogger(__name__)
 
 
 def prepare(call: Call, *, insist: bool, stopping: Callable[[], bool] = lambda: False) -> int:
@@ -51,7 +49,7 @@ class Preparer:
             while not self._should_stop() and prepare(self._call(), insist=False, stopping=self._should_stop):
                 pass
         except Exception as error:
-            log.error("Preparing a service failed with %s", type(error).__name__)
+            log_failure("Preparing a service", error)
 
     def _call(self) -> Call:
         return Call(self._workspace, current_time(), self._workspace.store.project.root)
