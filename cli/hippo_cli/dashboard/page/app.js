@@ -4,7 +4,7 @@ import { call, project, projects } from "./calls.js";
 import { empty, fill, h } from "./dom.js";
 import { memories } from "./memories.js";
 import { mesh } from "./mesh.js";
-import { toast } from "./prompts.js";
+import { warn } from "./prompts.js";
 import { review } from "./review.js";
 import { value } from "./value.js";
 
@@ -65,7 +65,7 @@ addEventListener("keydown", (event) => {
 });
 addEventListener("hashchange", show);
 addEventListener("changed", showStatus);
-addEventListener("unhandledrejection", ({ reason }) => toast(reason.message));
+addEventListener("unhandledrejection", ({ reason }) => warn(reason.message));
 setUpTheme();
 setUpProjects();
 show();

@@ -1,7 +1,7 @@
 // The node's RPCs, by name. Requests and replies have the fields of the .proto files.
 
 import { empty, fill } from "./dom.js";
-import { toast } from "./prompts.js";
+import { warn } from "./prompts.js";
 
 let pending = 0;
 
@@ -30,6 +30,6 @@ export async function call(name, request = {}) {
     method: "POST",
     body: JSON.stringify(request),
   });
-  if (notices.length) toast(notices.join(" "));
+  if (notices.length) warn(notices.join(" "));
   return reply;
 }

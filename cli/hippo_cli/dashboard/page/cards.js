@@ -6,7 +6,7 @@ import { chip, contrasted, count, date, h, link, visible } from "./dom.js";
 import { ask } from "./prompts.js";
 
 function lesson(item, where, text) {
-  const tags = item.tags.map((tag) => h("span.tag", visible(tag)));
+  const tags = item.tags.map((tag) => chip(`#${visible(tag)}`)); // whole, since they travel with it
   const signature = item.error_signature && h("p.note", "For the error ", h("code", visible(item.error_signature)));
   const reasons = item.reasons.map((reason) => h("li", reason));
   return [h("div.meta", chip(where, "accent"), tags), h("p.content", text), signature, h("ul.reasons", reasons)];
@@ -17,10 +17,10 @@ export function outgoing(item) {
   const send = (more) => call("Review", { id, approve: true, ...more });
   const done = "Shared. It leaves at the next sync.";
 
-  async function edit() {
+  function edit() {
     const body = "This wording leaves in its place. The memory itself stays as it is.";
-    const wording = await ask({ title: "Edit and share", body, action: "Share", text: suggestion ?? content });
-    return wording !== null && send({ wording });
+    const act = (wording) => send({ wording });
+    return ask({ title: "Edit and share", body, action: "Share", text: suggestion ?? content, act });
   }
 
   const general = {

@@ -31,8 +31,9 @@ function actions({ memory, author }, changed) {
 
   async function edit() {
     const body = "The new wording supersedes this one, which stays in the history. Any shared copy is retracted.";
-    const content = await ask({ title: "Edit", body, action: "Save", text: memory.content });
-    if (content !== null && content !== memory.content) await change("Supersede", { content });
+    const act = (content) => content !== memory.content && call("Supersede", { id, content });
+    const newer = await ask({ title: "Edit", body, action: "Save", text: memory.content, act });
+    if (newer) await changed(newer.id);
   }
 
   async function forget() {
@@ -40,9 +41,10 @@ function actions({ memory, author }, changed) {
     const body = author
       ? "It is hidden on this machine. Only the project that shared it can erase it."
       : `This erases ${count(preview.length, "memory", "memories")} for good, here and wherever it was shared.`;
-    if (!(await ask({ title: "Forget this?", body, action: "Forget", danger: true }))) return;
-    const { may_remain: places } = await call("Forget", { id });
-    toast("Forgotten.", places.length > 0 && ` The text may still be in ${places.join("; ")}.`);
+    const act = () => call("Forget", { id });
+    const report = await ask({ title: "Forget this?", body, action: "Forget", danger: true, act });
+    if (!report) return;
+    toast("Forgotten.", report.may_remain.length > 0 && ` The text may still be in ${report.may_remain.join("; ")}.`);
     await changed(null);
   }
 

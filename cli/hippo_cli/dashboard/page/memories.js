@@ -92,6 +92,7 @@ function filterControls(refilter, leave) {
     tag: h("input.narrow", { placeholder: "Tag", "aria-label": "Tag" }),
   };
   let pause;
+  addEventListener("hashchange", () => clearTimeout(pause), { once: true }); // or it would take the address back
   for (const [name, control] of Object.entries(controls)) {
     control.value = filters[name];
     control.oninput = () => {

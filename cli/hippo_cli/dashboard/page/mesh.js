@@ -1,6 +1,6 @@
 // Projects, circles and machines, and what has passed between them.
 
-import { call, project } from "./calls.js";
+import { call } from "./calls.js";
 import { chip, count, date, empty, fill, h, link, number, section, table, time, visible } from "./dom.js";
 import { picture, standing } from "./map.js";
 import { ask } from "./prompts.js";
@@ -14,7 +14,7 @@ export async function mesh() {
     node: h(
       "div.stack",
       section("This machine in the mesh", h("div.table", picture(map)), health(map.members)),
-      h("div.pair", section(`What left ${project.name}`, left), section("Most confirmed", patterns(map.patterns))),
+      h("div.pair", section("What has left", left), section("Most confirmed", patterns(map.patterns))),
     ),
   };
 }
@@ -46,10 +46,9 @@ async function showDepartures(node) {
 
   async function retract(id) {
     const body = "Every circle that got it erases it at its next sync. The memory stays here.";
-    if (await ask({ title: "Retract this lesson?", body, action: "Retract", danger: true })) {
-      await call("Unshare", { id });
+    const act = () => call("Unshare", { id });
+    if (await ask({ title: "Retract this lesson?", body, action: "Retract", danger: true, act }))
       await showDepartures(node);
-    }
   }
 
   function entry({ id, content, circle, at, retracted, helped, harmed }) {

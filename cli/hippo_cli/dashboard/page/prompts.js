@@ -2,27 +2,45 @@
 
 import { fill, h } from "./dom.js";
 
-const TOAST_MS = 8000;
-let toastTimer;
+const SHOWN_MS = 8000;
 
-export function toast(...message) {
-  const node = fill(document.querySelector("#toast"), message);
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => fill(node), TOAST_MS);
+function teller(selector) {
+  let timer;
+  return (...message) => {
+    const node = fill(document.querySelector(selector), message);
+    clearTimeout(timer);
+    timer = setTimeout(() => fill(node), SHOWN_MS);
+  };
 }
 
-/** Resolves to null if the person cancels; else to the edited `text`, or to true if there was none to edit. */
-export function ask({ title, body, action, text, danger }) {
+// Each has a line of its own, so that word of a success cannot hide a warning that came with it.
+export const toast = teller("#toast");
+export const warn = teller("#warning");
+
+/**
+ * Once the person agrees, calls `act`, with the edited `text` if there is one. Resolves to its result, or to
+ * null if they cancel. If it fails, the dialog stays open, so that what they typed is not lost.
+ */
+export function ask({ title, body, action, text, danger, act }) {
   const dialog = document.querySelector("dialog");
-  const accept = () => dialog.close("yes");
-  const onkeydown = ({ key, ctrlKey, metaKey }) => void (key === "Enter" && (ctrlKey || metaKey) && accept());
+  const onkeydown = ({ key, ctrlKey, metaKey }) => void (key === "Enter" && (ctrlKey || metaKey) && confirm.click());
   const editor = text !== undefined && h("textarea", { rows: 7, "aria-label": title, onkeydown }, text);
-  const confirm = h(`button.${danger ? "danger" : "primary"}`, { onclick: accept }, action);
+  const failure = h("p.failure", { role: "alert" });
+  const confirm = h(`button.${danger ? "danger" : "primary"}`, action);
   const cancel = h("button", { onclick: () => dialog.close() }, "Cancel");
-  fill(dialog, h("h2", title), h("p", body), editor, h("div.actions.end", cancel, confirm));
-  dialog.returnValue = "";
+  fill(dialog, h("h2", title), h("p", body), editor, failure, h("div.actions.end", cancel, confirm));
   dialog.showModal();
   return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.returnValue ? (editor ? editor.value : true) : null);
+    dialog.onclose = () => resolve(null);
+    confirm.onclick = async () => {
+      confirm.disabled = cancel.disabled = true;
+      try {
+        resolve(await act(editor.value));
+        dialog.close();
+      } catch (error) {
+        fill(failure, error.message);
+        confirm.disabled = cancel.disabled = false;
+      }
+    };
   });
 }
