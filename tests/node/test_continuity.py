@@ -62,6 +62,7 @@ def test_the_buffer_keeps_the_twenty_most_important_notes_of_each_scope_and_neve
     assert not project.recalled("Note")
     (kept,) = project.ClearBuffer(scope="default", keep=True).ids
     assert project.active() == {kept}
+    assert not project.get(kept).HasField("scope")
     with pytest.raises(InvalidInputError, match="importance"):
         project.PushBuffer(content="Too much", importance=2)
 

@@ -154,6 +154,19 @@ def test_texts_in_different_scripts_are_never_merged(make_project, model, no_mod
     assert project.active() == ids
 
 
+@pytest.mark.parametrize("way", ["Restore", "Pin", "Remember"])
+def test_what_returns_from_the_archive_meets_what_was_written_meanwhile(project, way):
+    project.load({"id": "old", "content": CONFLICT[0], "half_life_days": 0.3})
+    project.sleep(share=False)
+    project.work(2)
+    project.remember(CONFLICT[1])
+    report = project.sleep(share=False)
+    assert (report.archived, list(report.conflicts)) == (["old"], [])
+    fields = {"Restore": {"id": "old"}, "Pin": {"id": "old", "pinned": True}, "Remember": {"content": CONFLICT[0]}}
+    getattr(project, way)(**fields[way])
+    assert len(project.sleep(share=False).conflicts) == 1
+
+
 def test_restoring_the_loser_of_a_conflict_raises_the_conflict_again(project):
     keep, drop = map(project.remember, CONFLICT)
     project.sleep()

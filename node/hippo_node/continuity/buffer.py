@@ -12,11 +12,12 @@ from hippo_node.store.schema import is_buffered, memories
 from hippo_node.workspace import Call
 
 CAPACITY = 20  # per scope
+DEFAULT_SCOPE = "default"
 _MOST_IMPORTANT_FIRST = (memories.c.importance.desc(), memories.c.doc.desc())
 
 
 def push(
-    call: Call, *, content: str, scope: str = "default", importance: float = 0.5, session: str = "", task: str = ""
+    call: Call, *, content: str, scope: str = DEFAULT_SCOPE, importance: float = 0.5, session: str = "", task: str = ""
 ) -> Memory:
     given = {"scope": scope, "importance": importance, "session": session or call.session, "task": task}
     call.count_as_use()
@@ -39,11 +40,17 @@ def clear(call: Call, *, keep: bool, scope: str = "", session: str = "") -> Chan
     with call.store.write(call.now) as tx:
         entries = tx.find(*_matching(scope, session))
         if keep:
-            tx.save(*(replace(entry, layer="episodic", importance=None, idle_days=0.0) for entry in entries))
+            tx.save(*map(_lasting, entries))
         else:
             tx.delete([entry.doc for entry in entries])
         tx.audit("keep" if keep else "clear", [entry.id for entry in entries])
     return Changed([entry.id for entry in entries])
+
+
+def _lasting(entry: Memory) -> Memory:
+    """Only memories of one scope are compared, so a note that was given none must end up with none."""
+    scope = None if entry.scope == DEFAULT_SCOPE else entry.scope
+    return replace(entry, layer="episodic", scope=scope, importance=None, idle_days=0.0)
 
 
 def _matching(scope: str, session: str) -> list[ColumnElement[bool]]:

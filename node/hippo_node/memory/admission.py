@@ -49,9 +49,8 @@ def admit(tx: Transaction, memory: Memory, *, deliberate: bool = False, own_id: 
     if stored is None:
         return Admission(tx.insert(memory), "added", removed)
     if deliberate:
-        stored = replace(stored.absorbing(memory).revived(), declared=memory.declared or stored.declared)
-        stored = _cleaned(stored.invalidated(None, None), cleaner)
-        tx.save(stored)
+        stored = replace(stored.absorbing(memory), declared=memory.declared or stored.declared)
+        stored = tx.revive(_cleaned(stored.invalidated(None, None), cleaner))
         tx.reindex(stored)
     return Admission(stored, "already stored", removed)
 

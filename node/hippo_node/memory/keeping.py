@@ -8,7 +8,7 @@ from hippo_node.memory.model import Memory, new_lesson_id, new_memory, union
 from hippo_node.memory.retiring import derived_from, remove, retire
 from hippo_node.sharing.retraction import promise_retraction, sign_retractions
 from hippo_node.store import mirror
-from hippo_node.store.schema import UNCOMPARED, conflicts, decisions
+from hippo_node.store.schema import conflicts, decisions
 from hippo_node.store.transaction import Transaction
 from hippo_node.workspace import Call
 from hippo_proto.errors import InvalidInputError
@@ -53,7 +53,7 @@ def pin(call: Call, *, id: str, pinned: bool) -> Memory:
             raise InvalidInputError(f"{memory.id} is superseded. Run `hippo restore {memory.id}` first.")
         if pinned != memory.pinned:
             # Either way it starts from full strength: time spent pinned is not time spent unused.
-            memory = replace(memory.revived() if pinned else memory, pinned=pinned, idle_days=0.0)
+            memory = replace(tx.revive(memory) if pinned else memory, pinned=pinned, idle_days=0.0)
             if call.workspace.is_user_wide(store):  # its shared copy says whether it is a rule, and cannot be edited
                 promise_retraction(tx, [memory])
                 memory = replace(memory, lesson_id=new_lesson_id())
@@ -68,10 +68,7 @@ def restore(call: Call, *, id: str) -> Memory:
     store, memory = call.require(id)
     with store.write(call.now) as tx:
         was = tx.get(memory.id)
-        memory = was.revived().invalidated(None, None)
-        tx.save(memory)
-        if was.state != "active" and not was.folded:  # comparing a folded one again would only fold it again
-            tx.mark([memory.doc], compared=UNCOMPARED)
+        memory = tx.revive(was.invalidated(None, None))
         if was.state == "superseded":  # the conflicts that ended with it are to be found again
             tx.sql.execute(conflicts.delete().where((conflicts.c.a == memory.doc) | (conflicts.c.b == memory.doc)))
         tx.audit("restore", [memory.id])

@@ -82,16 +82,16 @@ def list_memories(
     where = [memories.c.layer == layer if layer else is_lasting, *map(tagged, tags)]
     where += [memories.c.state == state] if state != "any" else []
     where += [memories.c.scope == scope] if scope else []
-    store = call.store_for(user_wide)
+    store, after = call.store_for(user_wide), 0
     if limit is not None:
         newest = select(memories.c.doc).where(*where).order_by(memories.c.doc.desc()).limit(check_limit(limit))
         with store.read(call.now) as tx:
-            where.append(memories.c.doc >= min(tx.sql.scalars(newest), default=2**62))
-    return _pages(call, store, where)
+            after = min(tx.sql.scalars(newest), default=2**62) - 1
+    return _pages(call, store, where, after)
 
 
 def export(call: Call) -> Iterator[MemoryList]:
-    return _pages(call, call.store, [])
+    return _pages(call, call.store, [], after=0)
 
 
 def audit_log(call: Call, *, limit: int = 50) -> AuditLog:
@@ -111,16 +111,15 @@ def check_limit(limit: int, what: str = "limit") -> int:
     return limit
 
 
-def _pages(call: Call, store: Store, where: list[ColumnElement[bool]]) -> Iterator[MemoryList]:
+def _pages(call: Call, store: Store, where: list[ColumnElement[bool]], after: int) -> Iterator[MemoryList]:
     """A transaction per page, so that a slow reader never holds up an erasure."""
-    last = 0
     while True:
         with store.read(call.now) as tx:
-            page = tx.find(memories.c.doc > last, *where, limit=PAGE_SIZE)
+            page = tx.find(memories.c.doc > after, *where, limit=PAGE_SIZE)
         if not page:
             return
         yield MemoryList(page)
-        last = page[-1].doc
+        after = page[-1].doc
 
 
 def _trace(call: Call, memory: Memory, origin: str, **more: Any) -> Trace:

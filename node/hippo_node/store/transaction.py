@@ -16,7 +16,7 @@ from hippo_engine.decay import Calendar
 from hippo_engine.search import SearchIndex
 from hippo_engine.use_days import calendar
 from hippo_node.memory.model import Memory
-from hippo_node.store.schema import audit, departures, lineage, memories, meta, mirror_queue
+from hippo_node.store.schema import UNCOMPARED, audit, departures, lineage, memories, meta, mirror_queue
 from hippo_proto.errors import InvalidInputError, NotFoundError
 
 T = TypeVar("T")
@@ -122,6 +122,13 @@ class Transaction:
         self.sql.execute(_UPDATE, [self._values(memory) | due | {"row": memory.doc} for memory in changed])
         if not quietly:
             self.remirror(memory.doc for memory in changed)
+
+    def revive(self, memory: Memory) -> Memory:
+        """Make it active and strong. If it was away, it has not met what was written since."""
+        self.save(revived := memory.revived())
+        if memory.state != "active" and not memory.folded:  # comparing a folded one again would only fold it again
+            self.mark([memory.doc], compared=UNCOMPARED)
+        return revived
 
     def mark(self, docs: Iterable[int], **work: object) -> None:
         """Put memories on, or take them off, one of sleep's work lists."""
