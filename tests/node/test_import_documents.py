@@ -173,8 +173,9 @@ def test_a_folder_gives_its_notes_and_counts_the_broken_one(project, tmp_path):
 def test_cursor_rules_say_where_they_apply(project):
     rule = "---\ndescription: Style: strict\nglobs: *.ts,*.tsx\nalwaysApply: false\n---\n- Use named exports\n"
     write(project.folder, {".cursor/rules/ts.mdc": rule, ".cursorrules": "Be brief\nUse pnpm", "README.md": "No"})
+    write(project.folder, {".cursor/rules/all.mdc": "---\nglobs: **/*\n---\n- No emojis\n"})
     project.hippo("import", "--cursor", ".")
-    assert set(contents(project)) == {"For *.ts,*.tsx: Use named exports", "Be brief", "Use pnpm"}
+    assert set(contents(project)) == {"For *.ts,*.tsx: Use named exports", "No emojis", "Be brief", "Use pnpm"}
 
 
 def test_claude_md_brings_its_imports_from_the_project_only(project):

@@ -140,15 +140,21 @@ def _document(file: File, source: Source, origin: str, plain: bool) -> Iterator[
     whole = []
     if kind and 0 < len(opening.strip()) <= markdown.PIECE_CHARACTERS:  # one memory, with its "Why" and "How to apply"
         whole, opening = [markdown.Piece(1, (), opening.strip())], ""
-    edition, reach = Edition(source, file.location), facts.get("globs") or facts.get("paths")
+    edition, reach = Edition(source, file.location), _reach(facts)
     for piece in chain(whole, markdown.split(chain([opening], passages), plain=plain or not is_markdown)):
         if _ONLY_LINKS.fullmatch(piece.text) or (file.name == "memory.md" and _INDEX_LINE.match(piece.text)):
             yield Skip("links to other files")
             continue
         headings = tuple(heading for heading in piece.context if heading.lower() != file.name)
-        placed = replace(piece, context=(f"For {reach}", *headings) if reach else headings)
+        placed = replace(piece, context=(*reach, *headings))
         yield Write(f"{file}, line {piece.line}", partial(edition.keep, _memory(placed, source, **given)))
     yield Write(str(file), edition.close)
+
+
+def _reach(facts: dict[str, str]) -> tuple[str, ...]:
+    """The files that a rule is for, as a heading. There is none for all files."""
+    globs = facts.get("globs") or facts.get("paths") or ""
+    return (f"For {globs}",) if globs.strip("*/") else ()
 
 
 def _origin(file: File, is_markdown: bool, memory_type: str | None) -> str:
