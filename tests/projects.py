@@ -1,6 +1,7 @@
 """Projects served inside the test's own process: real stores, git and messages, without the cost of starting nodes."""
 
 import json
+import time
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from datetime import UTC, datetime, timedelta
 from io import StringIO
@@ -9,17 +10,27 @@ from unittest.mock import patch
 
 from hippo_cli.main import run
 from hippo_client.connection import whole
+from hippo_engine import migrations
 from hippo_node.rpc.routes import ROUTES
 from hippo_node.rpc.service import Service
 from hippo_node.workspace import Call
 from hippo_proto import address
 from hippo_proto.project import create_project
+from tests import quick_stores
 from tests.machines import git, make_repository
 
 PYTHON = {"pyproject.toml": '[project]\nname = "app"\ndependencies = ["requests"]\n', "main.py": "import requests\n"}
 RUST = {"Cargo.toml": '[package]\nname = "engine"\n', "src/main.rs": "fn main() {}\n"}
 LESSON = "Python's requests library has no default timeout, so a sluggish server blocks forever. Always pass timeout=."
 _PATHS = {route.name: path for path, route in ROUTES.items()}
+
+migrations.upgrade = quick_stores.upgrade
+
+
+def _let_midnight_pass():
+    """A test that counts days of use would count one more if it ran across the end of a UTC day."""
+    if (left := -time.time() % 86_400) < 60:
+        time.sleep(left)
 
 
 class Project:
@@ -30,6 +41,7 @@ class Project:
     """
 
     def __init__(self, folder, home, model, files=None):
+        _let_midnight_pass()
         self.folder = make_repository(folder, files)
         self.home = home / ".hippo" / "mesh"
         self.day = 0

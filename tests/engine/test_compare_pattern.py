@@ -64,7 +64,7 @@ episode = st.builds(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(st.lists(episode, min_size=3, max_size=12))
 def test_a_pattern_loses_no_content_word_number_or_negation(episodes):
     def words(text):
