@@ -45,7 +45,7 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
         self._stopping = threading.Event()
         self._activity = threading.Lock()
         self._calls = 0
-        self._last_call = time.monotonic()
+        self._last_call = 0.0
 
     def run(self) -> None:
         """The caller holds the node's lock, since gRPC would silently take over a live socket."""
@@ -64,6 +64,7 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
         self._address.starting.unlink(missing_ok=True)
         server.add_insecure_port(f"unix:{self._address.socket}")
         server.start()
+        self._last_call = time.monotonic()  # a slow start is not idleness
         while not self._stopping.wait(self._seconds_until_idle()) and self._seconds_until_idle() > 0:
             pass
         self._stopping.set()
