@@ -4,6 +4,7 @@ A new lesson is compared with a fixed number of its nearest, so a crowd of simil
 than a few do. Every lesson of the crowd can still be reached from every other, through those in between.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -19,6 +20,14 @@ from hippo_peer.library.schema import lessons, links
 NEAREST = 24
 
 Links = dict[int, set[int]]
+
+# As text, because it runs for every prompt, and building a query takes longer than running it.
+_NEXT_TO = """
+    SELECT a, b FROM links WHERE a IN (SELECT value FROM json_each(:docs))
+    UNION ALL
+    SELECT one.doc, twin.doc FROM lessons one JOIN lessons twin USING (id)
+    WHERE one.doc IN (SELECT value FROM json_each(:docs))
+"""
 
 
 def nearest(
@@ -67,13 +76,10 @@ def relink_around(connection: Connection, leaving: Sequence[int]) -> None:
 
 def reach(connection: Connection, docs: Iterable[int]) -> Links:
     """The links of these docs, and of all that they lead to. One lesson's rows in several circles count as linked."""
-    twin = lessons.alias()
-    twins = select(lessons.c.doc, twin.c.doc).join(twin, twin.c.id == lessons.c.id)
     found: Links = defaultdict(set)
     edge = set(docs)
     while edge:
-        both = select(links).where(among(links.c.a, edge)).union_all(twins.where(among(lessons.c.doc, edge)))
-        for a, b in connection.execute(both):
+        for a, b in connection.exec_driver_sql(_NEXT_TO, {"docs": json.dumps(list(edge))}):
             found[a].add(b)
         edge = set().union(*(found[doc] for doc in edge)) - found.keys()
     return found

@@ -132,6 +132,8 @@ def cluster(entries: Iterable[Entry], vectors: Mapping[int, Vector], linked: Map
     for entry in sorted(entries, key=lambda entry: (entry.id, entry.circle_id)):
         copies[entry.id].append(entry)
     lessons = [first for first, *_ in copies.values()]
+    if len(lessons) == 1:
+        return [Pattern(tuple(copies[lessons[0].id]))]
     matrix = np.array([vectors.get(lesson.doc, _NO_VECTOR) for lesson in lessons], np.float64)
 
     def match(new: int, old: int, cosine: float) -> bool:

@@ -27,6 +27,10 @@ FOLLOW_SECONDS = 2  # a large first sync is finished in the background
 MAX_SHOWN_COMPARED = 500
 MIN_PREFIX = len("g_1234")
 _COPIED = [field.name for field in fields(Entry) if field.name in lessons.c]
+_USE = usage.alias("use")
+_WITH_USE = select(lessons, _USE.c["retrievals", "last_retrieved", "good", "bad"]).outerjoin(
+    _USE, _USE.c.id == lessons.c.id
+)
 
 
 class Kinship(NamedTuple):
@@ -204,9 +208,7 @@ class Reader:
         return self.patterns(docs)
 
     def _entries(self, connection: Connection, *where: ColumnElement[bool]) -> list[Entry]:
-        use = usage.alias("use")
-        columns = select(lessons, use.c.retrievals, use.c.last_retrieved, use.c.good, use.c.bad)
-        rows = connection.execute(columns.outerjoin(use, use.c.id == lessons.c.id).where(*where)).mappings().all()
+        rows = connection.execute(_WITH_USE.where(*where)).mappings().all()
         if not rows:
             return []
         days = calendar(connection, self._now, self._decay)

@@ -1,19 +1,22 @@
-"""What surrounds every call to the server: the rate limit, the status code, the log line and the count."""
+"""What surrounds every call to the server: the rate limit, its turn, the status code, the log line and the count."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable
 from typing import Any
 
 import grpc
+from google.protobuf.message import Message
 
 from hippo_peer.serving.service import QuotaError
-from hippo_peer.serving.strangers import OVER_LIMIT, Strangers
+from hippo_peer.serving.strangers import REFUSALS_A_MINUTE, Strangers
 from hippo_peer.serving.telemetry import Metrics, describe
 from hippo_proto.errors import HippoError, LimitError, StoreError, UnavailableError
 from hippo_proto.status import code_of
 
-BEFORE_LOGIN = ("Greet", "Login")
+WORKERS = 8
+_OVER_LIMIT = f"This address is over the peer's limit of {REFUSALS_A_MINUTE} refused calls a minute. Retry later."
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +25,7 @@ class Calls(grpc.ServerInterceptor):
     def __init__(self, strangers: Strangers, metrics: Metrics | None) -> None:
         self._strangers = strangers
         self._metrics = metrics
+        self._working = threading.Semaphore(WORKERS)
 
     def intercept_service(self, continuation: Callable[..., Any], handler_call_details: grpc.HandlerCallDetails) -> Any:
         handler = continuation(handler_call_details)
@@ -34,34 +38,30 @@ class Calls(grpc.ServerInterceptor):
             handler.response_serializer,
         )
 
-    def _answer(self, method: str, call: Callable[..., Any], request: object, context: grpc.ServicerContext) -> Any:
+    def _answer(self, method: str, call: Callable[..., Any], request: Message, context: grpc.ServicerContext) -> Any:
+        """An address over its limit is not shut out, since members can share one with a stranger. It only gets none
+        of what is costly: the signatures of a login's proof are not checked, and its failures are not logged."""
         started, code, caller = time.monotonic(), grpc.StatusCode.OK, context.peer()
+        is_limited = self._strangers.is_over_limit(caller)
+        if is_limited and method == "Login":
+            request.ClearField("proof")
         try:
-            if method in BEFORE_LOGIN and self._strangers.is_over_limit(caller):
-                raise LimitError(OVER_LIMIT)
-            reply = call(request, context)
-            if method == "Greet":
-                self._strangers.greeted(caller)
-            elif method == "Login":
-                self._strangers.logged_in(caller)
-            return reply
+            with self._working:
+                return call(request, context)
         except Exception as error:
             told = _for_the_caller(error)
+            if not isinstance(told, UnavailableError):  # an outage or a quota says nothing against the caller
+                self._strangers.count_refusal(caller)
+                told = LimitError(_OVER_LIMIT) if is_limited else told
             code = code_of(told)
-            self._note_failure(method, code, caller, error)
+            if not is_limited:
+                failure = {"method": method, "code": code.name, "caller": caller, "reason": describe(error)}
+                logger.warning("call failed", extra=failure)
             context.abort(code, str(told))
         finally:
             if self._metrics:
                 self._metrics.calls.labels(method, code.name).inc()
                 self._metrics.seconds.labels(method).observe(time.monotonic() - started)
-
-    def _note_failure(self, method: str, code: grpc.StatusCode, caller: str, error: Exception) -> None:
-        """An address that is over its limit is not logged, so it cannot fill the disk either."""
-        if not self._strangers.is_over_limit(caller):
-            failure = {"method": method, "code": code.name, "caller": caller, "reason": describe(error)}
-            logger.warning("call failed", extra=failure)
-        if code is not grpc.StatusCode.UNAVAILABLE:  # an outage or a quota says nothing against the caller
-            self._strangers.refused(caller)
 
 
 def _for_the_caller(error: Exception) -> HippoError:

@@ -24,7 +24,7 @@ from hippo_proto.errors import HippoError, StoreError, UnavailableError
 from hippo_proto.v1.peer_pb2_grpc import add_PeerServicer_to_server
 
 DEFAULT_ADDRESS = "127.0.0.1:7447"
-WORKERS = 8
+THREADS = 64  # far more than work at once, since gRPC holds one for as long as a request takes to arrive
 MAX_WAITING_CALLS = 512
 GRACE_SECONDS = 8
 ROUND_SECONDS = 1
@@ -44,7 +44,7 @@ def listening(
     service: PeerService, tls_identity: bytes, address: str, metrics: Metrics | None = None
 ) -> Iterator[health.HealthServicer]:
     server = grpc.server(
-        ThreadPoolExecutor(WORKERS),
+        ThreadPoolExecutor(THREADS),
         interceptors=[Calls(Strangers(), metrics)],
         options=[*MESSAGE_LIMITS, ("grpc.so_reuseport", False)],  # or a second server would silently share the port
         maximum_concurrent_rpcs=MAX_WAITING_CALLS,

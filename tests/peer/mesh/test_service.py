@@ -1,7 +1,7 @@
 """The peer service over real gRPC and TLS, with callers and servers that misbehave."""
 
+import threading
 import time
-from contextlib import suppress
 
 import pytest
 
@@ -10,7 +10,7 @@ from hippo_peer.circles.cards import own_card, update_card
 from hippo_peer.library.library import Library
 from hippo_peer.records.bodies import Grant, Profile, Role
 from hippo_peer.records.envelope import seal
-from hippo_peer.serving import server, strangers
+from hippo_peer.serving import calls, server, strangers
 from hippo_peer.serving.server import listening
 from hippo_peer.serving.service import PeerService
 from hippo_peer.store.log import Page
@@ -20,6 +20,7 @@ from hippo_peer.sync.states import peer_states
 from hippo_proto.clock import current_time
 from hippo_proto.errors import LimitError, RefusedError, UnavailableError
 from hippo_proto.v1 import peer_pb2
+from hippo_proto.v1.peer_pb2_grpc import PeerStub
 from tests.machines import files_holding, free_port
 from tests.peer.mesh.rig import TEAM, cleared
 
@@ -96,37 +97,45 @@ def test_a_stranger_gets_nothing_and_leaves_nothing(team, stub, peer):
     assert hub.store.version() == before
 
 
-@pytest.mark.parametrize(("attempt", "allowed"), [("greeting", 20), ("login", 2), ("token", 2)])
-def test_an_address_that_keeps_failing_is_refused_for_the_minute(peer, monkeypatch, caplog, attempt, allowed):
+def test_an_address_that_keeps_failing_is_limited_for_the_minute_but_for_known_members(peer, monkeypatch, caplog):
     now = [0]
-    monkeypatch.setattr(strangers, "ATTEMPTS_A_MINUTE", 20)
     monkeypatch.setattr(server, "Strangers", lambda: strangers.Strangers(lambda: now[0]))
-    hub = peer("hub").found().serve()
+    owner, newcomer, hub = peer("owner").found(), peer("newcomer"), peer("hub").serve()
+    owner.enrol(hub)
+    owner.enrol(newcomer)  # of whom the hub has not heard, so its proof would have to be checked
     with client.dial(hub.address, certificate(hub)) as stub:
-        attempts = {
-            "greeting": lambda: greet(stub, hub.address),
-            "login": lambda: log_in(stub, hub, hub, challenge=b"made up"),
-            "token": RemoteReplica(stub, b"made up").marks,
-        }
-        *_, member = (log_in(stub, hub, hub) for _ in range(25))  # members do not use the limit up
-        for _ in range(allowed):
-            with suppress(RefusedError):
-                attempts[attempt]()
+        for _ in range(strangers.REFUSALS_A_MINUTE):
+            with pytest.raises(RefusedError):
+                RemoteReplica(stub, b"made up").marks()
         caplog.clear()
         with pytest.raises(LimitError, match="refused calls a minute"):
-            greet(stub, hub.address)
+            log_in(stub, hub, newcomer)
         assert not caplog.records
-        assert member.offer([]).ids
+        assert log_in(stub, hub, owner).offer([]).ids
         now[0] += 60
-        assert log_in(stub, hub, hub).offer([]).ids
+        assert log_in(stub, hub, newcomer).offer([]).ids
 
 
 def test_the_rate_limit_is_for_an_address_and_for_a_whole_ipv6_network():
     limit = strangers.Strangers(lambda: 0)
     for caller in ("ipv4:192.0.2.1:5000", "ipv6:%5B2001:db8::1%5D:5000") * 60:
-        limit.refused(caller)
+        limit.count_refusal(caller)
     assert all(map(limit.is_over_limit, ["ipv4:192.0.2.1:5001", "ipv6:%5B2001:db8::2%5D:1"]))
     assert not any(map(limit.is_over_limit, ["ipv4:192.0.2.2:5000", "ipv6:%5Bfe80::1%25eth0%5D:5000"]))
+
+
+def test_calls_whose_requests_are_slow_to_arrive_hold_up_no_one(team):
+    _, member, hub = team
+    arrived = threading.Event()
+    with client.open_channel(hub.address, certificate(hub)) as channel:
+        accept = channel.stream_unary("/hippo.v1.Peer/Accept")
+        slow = [accept.future(iter(arrived.wait, True)) for _ in range(2 * calls.WORKERS)]
+        try:
+            assert greet(PeerStub(channel), hub.address)
+            assert member.sync().peers[0].ok
+            assert not any(call.done() for call in slow)
+        finally:
+            arrived.set()
 
 
 def test_a_challenge_serves_once_and_only_for_this_certificate(team, stub):
