@@ -28,7 +28,7 @@ MAX_SHOWN_COMPARED = 500
 MIN_PREFIX = len("g_1234")
 _COPIED = [field.name for field in fields(Entry) if field.name in lessons.c]
 _USE = usage.alias("use")
-_WITH_USE = select(lessons, _USE.c["retrievals", "last_retrieved", "good", "bad"]).outerjoin(
+_WITH_USE = select(lessons, _USE.c.retrievals, _USE.c.last_retrieved, _USE.c.good, _USE.c.bad).outerjoin(
     _USE, _USE.c.id == lessons.c.id
 )
 
