@@ -1,7 +1,6 @@
 """The wider picture: where a project stands in the mesh, and what its memory has been worth."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from sqlalchemy import func, select
@@ -16,7 +15,6 @@ from hippo_peer.views import Circle, PeerState
 from hippo_proto.places import path_key
 from hippo_proto.registry import known_projects
 from hippo_proto.text import excerpt
-from hippo_proto.v1 import overview_pb2
 
 LISTED = 10
 
@@ -97,7 +95,3 @@ def _words(call: Call, id: str) -> str:
         return excerpt(found[1].content, 240)
     pattern = call.reader().pattern(id)
     return excerpt(pattern.shown.content, 240) if pattern else ""
-
-
-SERVICE = overview_pb2.DESCRIPTOR.services_by_name["Overview"]
-ROUTES: dict[str, Callable[..., object]] = {"Map": mesh_map, "Value": value}

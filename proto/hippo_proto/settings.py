@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
@@ -25,8 +25,9 @@ class _Rule:
     home_only: bool = False
 
 
-def _setting(default: Any, *rule: Any) -> Any:
-    return field(default=default, metadata={"rule": _Rule(*rule)})
+def _setting(default: Any, *rule: Any, home_only: bool = False) -> Any:
+    """`rule` is what it is about, then unless it is a switch, what is expected and the test for that."""
+    return field(default=default, metadata={"rule": replace(_Rule(*rule), home_only=home_only)})
 
 
 def _service(about: str, expected: str = "text", form: str = ".*") -> Any:
@@ -35,7 +36,7 @@ def _service(about: str, expected: str = "text", form: str = ".*") -> Any:
     def allows(value: object) -> bool:
         return isinstance(value, str) and bool(not value or re.fullmatch(form, value))
 
-    return _setting("", about, expected, allows, True)
+    return _setting("", about, expected, allows, home_only=True)
 
 
 # Plain HTTP would show memories and keys to the network, so it is for this machine alone.
@@ -74,7 +75,7 @@ class Settings:
         "how many tokens one sleep may spend, in and out together",
         "a whole number from 0 up",
         lambda value: type(value) is int and value >= 0,
-        True,
+        home_only=True,
     )
     embedding: str = _service(
         "a second embedding model, for recall",

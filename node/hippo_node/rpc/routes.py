@@ -17,7 +17,7 @@ from hippo_node.memory import conflicts, correcting, forgetting, junk, keeping, 
 from hippo_node.recall import context, recall
 from hippo_node.sharing import review, sharing
 from hippo_node.sleep import learning, sleep
-from hippo_proto.v1 import node_pb2
+from hippo_proto.v1 import node_pb2, overview_pb2
 
 UseCase = Callable[..., object]
 
@@ -97,5 +97,7 @@ ROUTES = {
     **_routes(capture.SERVICE, capture.ROUTES),
     **_routes(failures.SERVICE, failures.ROUTES),
     **_routes(imports.SERVICE, imports.ROUTES),
-    **_routes(overview.SERVICE, overview.ROUTES),
+    **_routes(
+        overview_pb2.DESCRIPTOR.services_by_name["Overview"], {"Map": overview.mesh_map, "Value": overview.value}
+    ),
 }
