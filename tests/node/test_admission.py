@@ -1,5 +1,7 @@
 import pytest
 
+from hippo_node.memory.admission import admit
+from hippo_node.memory.model import new_memory
 from hippo_proto.errors import InvalidInputError, LimitError
 from hippo_proto.limits import MAX_TEXT_BYTES
 from tests.machines import files_holding
@@ -49,3 +51,14 @@ def test_no_write_path_lets_a_secret_or_a_private_span_reach_the_disk(project, t
     project.RebuildMirror()
     assert files_holding(tmp_path, "sslmode")
     assert not files_holding(tmp_path, PASSWORD) + files_holding(tmp_path, "quibble")
+
+
+def test_a_transaction_can_search_and_delete_what_it_has_just_written(project):
+    store = project.workspace.store
+    with store.write(project.now) as tx:
+        found, gone = (admit(tx, new_memory(f"The {name} bundler", tx.now)).memory for name in ("vite", "rollup"))
+        assert tx.index.containing(tx.sql, "vite") == [found.doc]
+        unseen = admit(tx, new_memory("The parcel bundler", tx.now)).memory
+        tx.delete([gone.doc, unseen.doc])
+    with store.read(project.now) as tx:
+        assert tx.index.containing(tx.sql, "bundler") == [found.doc]
