@@ -29,19 +29,21 @@ def faiss_files(store):
     return {path.name: path.read_bytes() for path in (store.folder / "store.db-faiss").iterdir()}
 
 
-def exact_neighbours(store, text, min_cosine, limit, docs):
+def exact_neighbours(store, text, min_cosine):
     with store.db.read() as connection:
-        stored = store.index.vectors(connection, docs)
+        stored = store.index.vectors(connection, range(200))
     vector = store.model.embed(text).astype(float)
     pairs = [(doc, round(float(vector @ other), 6)) for doc, other in stored.items()]
-    return sorted((pair for pair in pairs if pair[1] >= min_cosine), key=lambda pair: (-pair[1], pair[0]))[:limit]
+    return sorted((pair for pair in pairs if pair[1] >= min_cosine), key=lambda pair: (-pair[1], pair[0]))
 
 
 @pytest.mark.parametrize(("min_cosine", "limit"), [(0.8, 100), (0.79, 3), (-1, 40), (0.5, 1), (-1, 10**6)])
-def test_neighbours_equal_an_exact_search_over_files_and_tail(store, min_cosine, limit):
+def test_neighbours_are_as_near_as_those_of_an_exact_search_over_files_and_tail(store, min_cosine, limit):
     store.add([f"topic1 late {number}" for number in range(5)])
     for text in TEXTS[:10]:
-        assert store.neighbours(text, min_cosine, limit) == exact_neighbours(store, text, min_cosine, limit, range(200))
+        found, exact = store.neighbours(text, min_cosine, limit), exact_neighbours(store, text, min_cosine)
+        assert set(found) <= set(exact)
+        assert [cosine for _, cosine in found] == pytest.approx([cosine for _, cosine in exact[:limit]], abs=0.005)
 
 
 def test_filters_apply_before_the_limit(tmp_path):

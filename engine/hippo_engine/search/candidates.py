@@ -63,7 +63,7 @@ def find_candidates(query: Query, number: int, source: Source, limit: int) -> li
         docs.update(connection.scalars(select(index.documents.c.doc).where(then).limit(wanted)))
     vectors = {}
     if query.vector is not None:
-        nearest = index.embeddings.nearest(connection, query.vector, MIN_COSINE, wanted, source.where, slack=0)
+        nearest = index.embeddings.nearest(connection, query.vector, MIN_COSINE, wanted, source.where)
         vectors = {each.doc: each.vector for each in nearest}
         docs.update(vectors)
     found = _load(query, number, source, docs, vectors)

@@ -89,11 +89,10 @@ class SearchIndex:
         limit: int,
         where: ColumnElement[bool],
     ) -> dict[int, float | None]:
-        """The docs most like a text, by its words if it has no vector. Near ties are settled roughly, for speed."""
+        """The docs most like a text, by its words if it has no vector."""
         if vector is None:
             return dict.fromkeys(self.keyword_neighbours(connection, text, limit=limit, where=where))
-        nearest = self.embeddings.nearest(connection, vector, min_cosine, limit, where, slack=0)
-        return {each.doc: each.cosine for each in nearest}
+        return dict(self.neighbours(connection, vector, min_cosine=min_cosine, limit=limit, where=where))
 
     def containing(self, connection: Connection, phrase: str, where: ColumnElement[bool] | None = None) -> list[int]:
         """Every doc that has all the words of a name, such as `webpack` or `config/app.yml`, in any inflection."""

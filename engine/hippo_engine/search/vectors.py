@@ -1,4 +1,4 @@
-"""The vectors in SQL, which are the truth: how they get there, and exact neighbours with FAISS as a guide."""
+"""The vectors in SQL, which are the truth: how they get there, and their neighbours with FAISS as a guide."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -82,9 +82,11 @@ class Vectors:
         min_cosine: float,
         limit: int,
         where: ColumnElement[bool] | None,
-        slack: float = ROUGH_ERROR,
     ) -> list[Neighbour]:
-        """Widens the search until no unseen document, even `slack` nearer than FAISS says, could enter the result."""
+        """FAISS proposes half as many again as are wanted, and more while the filter turns them down.
+
+        Near ties beyond those are not settled, which would mean reading every member of a crowd of similar texts.
+        """
         if limit <= 0 or not self._current(connection):
             return []
         found: list[Neighbour] = []
@@ -92,16 +94,15 @@ class Vectors:
         count, allowed = limit + limit // 2 + 4, None
         while True:
             docs, rough = self.segments.search(connection, vector, count, allowed)
-            if unseen := set(docs[rough >= min_cosine - slack].tolist()) - seen:
+            if unseen := set(docs[rough >= min_cosine - ROUGH_ERROR].tolist()) - seen:
                 seen |= unseen
                 stored = self._read(connection, unseen, where)
                 found += [Neighbour(doc, _cosine(vector, other), other) for doc, other in stored.items()]
                 found.sort(key=lambda each: (-each.cosine, each.doc))
                 found = [each for each in found[:limit] if each.cosine >= min_cosine]
-            bar = found[-1].cosine if len(found) == limit else min_cosine
-            if len(docs) < count or rough[-1] + slack < bar or (len(found) == limit and not slack):
+            if len(found) == limit or len(docs) < count or rough[-1] < min_cosine - ROUGH_ERROR:
                 return found
-            if allowed is None and where is not None and len(found) < limit and count >= MAX_REJECTED:
+            if allowed is None and where is not None and count >= MAX_REJECTED:
                 allowed = np.array(connection.scalars(select(self._documents.c.doc).where(where)).all(), np.int64)
             else:
                 count *= 4

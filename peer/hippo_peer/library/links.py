@@ -33,8 +33,8 @@ _NEXT_TO = """
 def nearest(
     index: SearchIndex, connection: Connection, vector: Vector, where: ColumnElement[bool] | None, limit: int
 ) -> dict[int, float]:
-    """Docs with their cosines. With no slack, or the search would read a whole crowd to settle its near-ties."""
-    near = index.embeddings.nearest(connection, vector, MIN_COSINE - ROUGH_ERROR, limit, where, slack=0)
+    """Docs with their cosines."""
+    near = index.embeddings.nearest(connection, vector, MIN_COSINE - ROUGH_ERROR, limit, where)
     return {neighbour.doc: neighbour.cosine for neighbour in near}
 
 
