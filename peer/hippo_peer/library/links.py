@@ -13,7 +13,6 @@ from sqlalchemy import ColumnElement, Connection, select
 from hippo_engine.database import SqliteDatabase, among
 from hippo_engine.embedding import Vector
 from hippo_engine.search import SearchIndex
-from hippo_engine.search.vectors import ROUGH_ERROR
 from hippo_peer.library.patterns import MIN_COSINE, teach_the_same
 from hippo_peer.library.schema import lessons, links
 
@@ -30,19 +29,11 @@ _NEXT_TO = """
 """
 
 
-def nearest(
-    index: SearchIndex, connection: Connection, vector: Vector, where: ColumnElement[bool] | None, limit: int
-) -> dict[int, float]:
-    """Docs with their cosines."""
-    near = index.embeddings.nearest(connection, vector, MIN_COSINE - ROUGH_ERROR, limit, where)
-    return {neighbour.doc: neighbour.cosine for neighbour in near}
-
-
 def equivalents(
     index: SearchIndex, connection: Connection, text: str, vector: Vector, where: ColumnElement[bool], limit: int
 ) -> Iterator[int]:
     """The docs that teach what this text does, among the `limit` that are nearest to it."""
-    cosines = nearest(index, connection, vector, where, limit)
+    cosines = dict(index.neighbours(connection, vector, min_cosine=MIN_COSINE, limit=limit, where=where))
     rows = connection.execute(select(lessons.c.doc, lessons.c.content).where(among(lessons.c.doc, cosines))).all()
     return (doc for doc, other in rows if teach_the_same(text, other, cosines[doc]))
 

@@ -17,8 +17,8 @@ from hippo_engine.use_days import calendar
 from hippo_peer.circles import publishing, settings
 from hippo_peer.identity.projects import project_id
 from hippo_peer.library.library import Library
-from hippo_peer.library.links import NEAREST, equivalents, families, nearest, reach
-from hippo_peer.library.patterns import Entry, Pattern, cluster
+from hippo_peer.library.links import NEAREST, equivalents, families, reach
+from hippo_peer.library.patterns import MIN_COSINE, Entry, Pattern, cluster
 from hippo_peer.library.schema import lessons, links, shown, usage
 from hippo_peer.views import ProjectRef
 from hippo_proto.errors import InvalidInputError
@@ -109,8 +109,9 @@ class Reader:
 
     def kinship(self, lesson_id: str, content: str, vector: Vector | None) -> Kinship:
         """What the other lessons here say of a memory that might be shared."""
+        index = self._library.index
         with self._library.db.read() as connection:
-            if vector is not None and not nearest(self._library.index, connection, vector, None, 1):
+            if vector is not None and not index.neighbours(connection, vector, min_cosine=MIN_COSINE, limit=1):
                 return Kinship()  # most have nothing near, and one search shows it
             other = lessons.c.lesson_id != lesson_id
             if any(self._equivalents(connection, content, vector, other & self._shown_here, MAX_SHOWN_COMPARED)):
