@@ -1,13 +1,15 @@
 """Make real tools fail, and count how often the right lesson is offered from among 5,000 others."""
 
 import argparse
+import json
 from collections import Counter
 from pathlib import Path
 
-from bench.failures.distractors import distractors
-from bench.failures.fitting import Example, examples, fit
+from bench.failures.distractors import distractors, read_texts
+from bench.failures.fitting import Example, fit_advice, fit_likeness, rivals
 from bench.failures.provoking import Failure, Kind, load_kinds, provoke
-from bench.failures.trial import FORMS, Trial, trial_among
+from bench.failures.trial import FORMS, PROSE, Trial, trial_among
+from hippo_node.failures.matching import WEIGHTS_FILE
 from hippo_node.indexing import embed
 
 Failures = dict[str, tuple[Failure, Failure]]
@@ -49,15 +51,16 @@ def report(trial: Trial, kinds: list[Kind], failures: Failures) -> None:
             print(f"| {part} | {form} | {' | '.join(shares)} |")
 
 
-def print_weights(trial: Trial, kinds: list[Kind], failures: Failures) -> None:
-    labelled: list[Example] = []
-    for form in ("quoted", "described"):
+def write_weights(trial: Trial, kinds: list[Kind], failures: Failures, notes: list[str], messages: list[str]) -> None:
+    examples: list[Example] = []
+    for form in PROSE:
         ids = plant_all(trial, kinds, failures, form)
         for name, own in ids.items():
-            labelled += examples(trial.call(), failures[name][1], own, ids.values())
+            examples += rivals(trial.call(), failures[name][1], own, ids.values())
         trial.set_state(list(ids.values()), "archived")
-    for name, weights in fit(labelled).items():
-        print(name, "=", weights)
+    lessons = [(failures[kind.name][1], getattr(kind, form)) for kind in kinds for form in PROSE]
+    weights = {"likeness": fit_likeness(examples), "advice": fit_advice(lessons, notes, messages)}
+    WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n")
 
 
 def main() -> None:
@@ -65,13 +68,18 @@ def main() -> None:
     parser.add_argument("texts", type=Path, help='JSON Lines of {"content": ...}, from which the others are taken')
     parser.add_argument("--others", type=int, default=5000, help="how many other lessons the store holds")
     parser.add_argument("--tune", action="store_true", help="run only the part that is for tuning")
-    parser.add_argument("--fit", action="store_true", help="print weights for matching.py, fitted on that part")
+    parser.add_argument("--fit", type=Path, metavar="NOTES", help="fit the weights on that part and on these notes")
     options = parser.parse_args()
-    others = distractors(options.texts, options.others)
+    texts = distractors(options.texts, 2 * options.others if options.fit else options.others)
+    others, unstored = texts[: options.others], texts[options.others :]  # nothing is fitted on what the store holds
     kinds = [kind for kind in load_kinds() if kind.part == "tune" or not (options.tune or options.fit)]
     failures = provoke(kinds)
+    kinds = [kind for kind in kinds if kind.name in failures]
     with trial_among(others) as trial:
-        (print_weights if options.fit else report)(trial, [kind for kind in kinds if kind.name in failures], failures)
+        if options.fit:
+            write_weights(trial, kinds, failures, read_texts(options.fit), unstored)
+        else:
+            report(trial, kinds, failures)
 
 
 if __name__ == "__main__":

@@ -10,9 +10,13 @@ _QUOTES_AN_ERROR = re.compile(r"(?:error|fatal|exception)(?:\[\w+\])?: |no such 
 _MENTIONS_ONE = re.compile(r"error|exception|fail", re.IGNORECASE)
 
 
+def read_texts(source: Path) -> list[str]:
+    return [json.loads(row)["content"] for row in source.read_bytes().splitlines()]
+
+
 def distractors(source: Path, count: int) -> list[str]:
     """The hardest in the file: first those that quote an error, then those that speak of one."""
-    texts = list(dict.fromkeys(json.loads(row)["content"][:MAX_CHARACTERS] for row in source.read_bytes().splitlines()))
+    texts = list(dict.fromkeys(text[:MAX_CHARACTERS] for text in read_texts(source)))
     if len(texts) < count:
         sys.exit(f"{source} has {len(texts):,} distinct texts, and {count:,} are needed.")
     hardest = sorted(texts, key=lambda text: (not _QUOTES_AN_ERROR.search(text), not _MENTIONS_ONE.search(text)))

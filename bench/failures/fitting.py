@@ -1,74 +1,69 @@
-"""Fitting the weights with which a lesson in prose is judged."""
+"""Fitting the two models with which a lesson in prose is judged."""
 
+import re
+from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
-
-import numpy as np
 
 from bench.failures.provoking import Failure
+from hippo_node.failures.advice import advice_signs
 from hippo_node.failures.finding import CANDIDATES
-from hippo_node.failures.matching import Matcher, chance
+from hippo_node.failures.matching import Matcher
 from hippo_node.failures.shell import read_command_line
 from hippo_node.failures.symptom import read_symptom
 from hippo_node.recall.finder import Filters, finder
 from hippo_node.workspace import Call
 
-LIKENESS_RIDGE, ADVICE_RIDGE = 1 / 30, 1
-# No lesson here is a commit message, but some real ones are. One that reads like a log must keep some chance.
-MOST_AGAINST_ADVICE = 3.0
-# In log-odds. The candidates here are mostly commit messages, and those in a real store are mostly lessons.
-BENEFIT_OF_THE_DOUBT = 1.0
+LIKENESS_RIDGE, ADVICE_RIDGE = 1 / 30, 10
+SIGNS_OF_ADVICE = 400  # the most frequent
+NAMED_SIGN_SCALE = 3  # so that the ridge holds a named sign back less than it does a single word
+# In log-odds. The fit sees as much advice as other text, and a real store holds mostly advice.
+BENEFIT_OF_THE_DOUBT = 3.0
+# The messages were picked for speaking of errors and their fixes, so that must not count against a text.
+_IN_ANY_LESSON = re.compile("error|exception|fail|fix")
 
 Signs = dict[str, float]
+Example = tuple[Signs, bool]
 
 
-@dataclass(frozen=True)
-class Example:
-    likeness: Signs
-    advice: Signs
-    is_lesson: bool  # as opposed to a distractor
-    is_right: bool
-
-
-def examples(call: Call, failure: Failure, right: str, lessons: Collection[str]) -> list[Example]:
-    """The candidates that the search finds for a failure."""
+def rivals(call: Call, failure: Failure, right: str, lessons: Collection[str]) -> list[Example]:
+    """The lessons that the search finds for a failure. Not the distractors, which may be about the same error."""
     if not (symptom := read_symptom(failure.output)):
         return []
     matcher = Matcher(symptom, read_command_line(failure.command))
     with finder(call, Filters()) as looking:
         found = looking.search(matcher.query, CANDIDATES)
     return [
-        Example(matcher.likeness(memory.content, match), matcher.advice(memory.content), id in lessons, id == right)
-        for id, memory, match in ((each.memory.id, each.memory, each.match) for each in found)
-        if match and not matcher.rules_out(memory.content)
+        (matcher.likeness(each.memory.content, each.match), each.memory.id == right)
+        for each in found
+        if each.match and each.memory.id in lessons and not matcher.rules_out(each.memory.content)
     ]
 
 
-def fit(labelled: list[Example]) -> dict[str, Signs]:
-    """A distractor may well be about the same error, so only the lessons show what likeness is.
-
-    Advice matters only in a text that is alike, so each counts for as much as it is.
-    """
-    likeness = _regression([(each.likeness, each.is_right, 1) for each in labelled if each.is_lesson], LIKENESS_RIDGE)
-    alike = [(each.advice, each.is_lesson, chance(likeness, each.likeness)) for each in labelled]
-    advice = _regression(alike, ADVICE_RIDGE, lowest=-MOST_AGAINST_ADVICE)
-    return {"LIKENESS": likeness, "ADVICE": advice | {"bias": round(advice["bias"] + BENEFIT_OF_THE_DOUBT, 2)}}
+def fit_likeness(examples: list[Example]) -> Signs:
+    return _regression(examples, [1] * len(examples), dict.fromkeys(examples[0][0], 1), LIKENESS_RIDGE)
 
 
-def _regression(labelled: list[tuple[Signs, bool, float]], ridge: float, lowest: float | None = None) -> Signs:
-    """Logistic, on signs with their label and how much it counts. The other weights make up for one that is held."""
-    from scipy.optimize import minimize
-    from scipy.special import expit
+def fit_advice(lessons: list[tuple[Failure, str]], notes: list[str], messages: list[str]) -> Signs:
+    """Real notes count for as much as the lessons, or else the model would learn one writer's style."""
+    errors = [" ".join(each.lines) if (each := read_symptom(failure.output)) else "" for failure, _ in lessons]
+    groups = [
+        ([advice_signs(error, text) for error, (_, text) in zip(errors, lessons, strict=True)], True, 0.25),
+        ([advice_signs("", text) for text in notes], True, 0.25),
+        ([advice_signs("", text) for text in messages], False, 0.5),
+    ]
+    examples = [(signs, advises) for group, advises, _ in groups for signs in group]
+    counts = [share * len(messages) / len(group) for group, _, share in groups for _ in group]
+    fair = (name for signs, _ in examples for name in signs if not _IN_ANY_LESSON.search(name))
+    frequent = Counter(fair).most_common(SIGNS_OF_ADVICE)
+    scales = {name: 1 if name.startswith("'") else NAMED_SIGN_SCALE for name, _ in frequent}
+    weights = _regression(examples, counts, scales, ADVICE_RIDGE)
+    return weights | {"bias": round(weights["bias"] + BENEFIT_OF_THE_DOUBT, 2)}
 
-    names = list(labelled[0][0])
-    rows = np.array([[signs[name] for name in names] for signs, _, _ in labelled], float)
-    labels, counts = np.array([rest for _, *rest in labelled], float).T
-    ridges = np.array([0 if name == "bias" else ridge for name in names])
 
-    def loss_and_slope(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = rows @ weights
-        loss = counts @ (np.logaddexp(0, odds) - labels * odds) + ridges @ weights**2 / 2
-        return loss, rows.T @ (counts * (expit(odds) - labels)) + ridges * weights
+def _regression(examples: list[Example], counts: list[float], scales: dict[str, int], ridge: float) -> Signs:
+    from sklearn.linear_model import LogisticRegression
 
-    best = minimize(loss_and_slope, np.zeros(len(names)), jac=True, bounds=[(lowest, None)] * len(names)).x
-    return dict(zip(names, best.round(2).tolist(), strict=True))
+    rows = [[scale * signs.get(name, 0) for name, scale in scales.items()] for signs, _ in examples]
+    model = LogisticRegression(C=1 / ridge, max_iter=1000).fit(rows, [label for _, label in examples], counts)
+    weights = {name: scale * weight for (name, scale), weight in zip(scales.items(), model.coef_[0], strict=True)}
+    return {name: round(float(weight), 2) for name, weight in ({"bias": model.intercept_[0]} | weights).items()}

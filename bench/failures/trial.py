@@ -19,7 +19,8 @@ from hippo_node.workspace import Call, Workspace
 from hippo_proto.clock import current_time
 from hippo_proto.project import create_project
 
-FORMS = ("learned", "quoted", "described")
+PROSE = ("quoted", "described")
+FORMS = ("learned", *PROSE)
 
 
 class Trial:

@@ -223,6 +223,7 @@ def test_private_and_discredited_lessons_are_not_offered(project):
         (f"Pushing from CI\n\n{SHALLOW}\n\nThe clone is cut short, so run `git fetch --unshallow`.", True),
         (f'When git prints "{SHALLOW}", unshallow the clone and push again.', True),
         (f"{SHALLOW}: the runner has one commit of history.", True),
+        (f"{SHALLOW}\nFix: git fetch --unshallow", True),
         (SHALLOW, False),
         (f"$ git push origin topic\n{SHALLOW}", False),
         (f"push: reword an error\n\nUsers see '{SHALLOW}'. Shorten it.\n\nSigned-off-by: A <a@example.com>", False),

@@ -14,7 +14,7 @@ _OPENING_WORD = re.compile(r"(?:[.:;,>—]\s+|\b(?:so|just|or|always|never|you) 
 _REMEDY = re.compile(
     r"""(?x) \s--?[a-zA-Z] | \b[A-Z_]{4,}= | [.:;,>]\ `?(?:sudo|git|npm|pip|apt|brew|chmod)\b
     | (?i: \b(?: means | needs? | wants? | requires? | must | should | ha(?:s|ve)\ to | unless | until | without | only
-    | instead | fixed | solved | the\ fix | workaround | solution | caused\ by | because )\b )"""
+    | instead | fixed | solved | the\ fix | fix(?=:|\ by) | workaround | solution | caused\ by | because )\b )"""
 )
 _LOG_FORMS = [
     re.compile(pattern, re.IGNORECASE)
@@ -23,7 +23,7 @@ _LOG_FORMS = [
         r"\A.{,100}\n\n.{50,76}\n\w",  # a title over a hard-wrapped body
         r"\bthis (?:patch|commit|change|test)\b",
         r"-by: |\b(?:fixes|closes):? #\d",
-        r"(?:^|\s)\$ \S",  # a pasted terminal
+        r"(?:^|\s)\$ \S|\w\.\w+:\d+:\d+: ",  # a pasted terminal
     )
 ]
 # Talk about an error's wording or its past.
@@ -31,8 +31,18 @@ _REPORTING = re.compile(
     r"""(?ix) \b(?: messages? | printed | emit\w* | report\w* | (?:exit|die)s? | example | following | like\ so
     | currently | previously | used\ to )\b"""
 )
-# Advice may be told as a story too, so these count only where there is none.
-_NARRATION = re.compile(r"(?i)(?<![\w.-])(?:we|our|i|let's|this|these|would|could|been|now)\b")
+
+
+def advice_signs(error: str, text: str) -> dict[str, float]:
+    """Four named signs, and then each word in quotes: commit messages say "we", "this" and "would" far more often."""
+    remarks = _remarks_on(error, text)
+    return {
+        "orders": any(_is_verb(word.lower()) for word in _OPENING_WORD.findall(remarks)),
+        "remedy": bool(_REMEDY.search(remarks)),
+        "log form": sum(bool(form.search(text)) for form in _LOG_FORMS),
+        "reports": min(MOST_COUNTED, len(_REPORTING.findall(remarks))),
+        **{f"'{word}'": 1 for word in re.findall("[a-z]+", remarks.lower())},
+    }
 
 
 def _remarks_on(error: str, text: str) -> str:
@@ -41,20 +51,6 @@ def _remarks_on(error: str, text: str) -> str:
     echoes = (pair for pair in pairwise(_WORD.finditer(text)) if (pair[0][0].lower(), pair[1][0].lower()) in phrases)
     starts = {word.start() for pair in echoes for word in pair}
     return _WORD.sub(lambda word: "~" if word.start() in starts else word[0], text)
-
-
-def advice_signs(error: str, text: str) -> dict[str, float]:
-    remarks = _remarks_on(error, text)
-    orders = any(_is_verb(word.lower()) for word in _OPENING_WORD.findall(remarks))
-    remedy = bool(_REMEDY.search(remarks))
-    return {
-        "bias": 1,
-        "orders": orders,
-        "remedy": remedy,
-        "log form": sum(bool(form.search(text)) for form in _LOG_FORMS),
-        "reports": min(MOST_COUNTED, len(_REPORTING.findall(remarks))),
-        "only narrates": 0 if orders or remedy else min(MOST_COUNTED, len(_NARRATION.findall(remarks))),
-    }
 
 
 def _is_verb(word: str) -> bool:

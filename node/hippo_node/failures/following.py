@@ -72,7 +72,8 @@ def end_session(call: Call) -> None:
 def watch(call: Call, *, command: str, output: str, exit_code: int, seconds: float) -> Watched:
     """For a terminal, where nothing reports edits: they are read from the work tree, up to the command's start."""
     if episodes := read_session(call).episodes:
-        for path in edits.modified_between(call.checkout, episodes[-1].at, call.now.timestamp() - seconds):
+        modified = edits.modified_between(call.checkout, episodes[-1].at, call.now.timestamp() - seconds)
+        for path in modified[:MAX_STEPS]:  # an install may have written thousands
             after_edit(call, path=path)
     line = read_command_line(command)
     ending = _ending(call, line, output, exit_code)
@@ -108,7 +109,7 @@ def _failed(call: Call, line: CommandLine, symptom: Symptom, *, offer: bool, aga
     is_news = not known or known.offered != offered
     if found and is_news:
         record_retrieval(call, [found], reinforce=True)
-        _count(call, offered, "delivered")
+        _audit(call, offered, "delivered")
     # What passes by itself teaches nothing, and says nothing about the fix that was offered for it.
     if not symptom.transient:
         _open(call, line, symptom, offered, tried)
@@ -167,11 +168,11 @@ def _judge(call: Call, episode: Episode, *, good: bool) -> bool:
     if was_ignored(content, episode):
         return False
     outcome(call, good=good, ids=(episode.offered,))
-    _count(call, episode.offered, "helped" if good else "did not help")
+    _audit(call, episode.offered, "helped" if good else "did not help")
     return True
 
 
-def _count(call: Call, id: str, what: str) -> None:
+def _audit(call: Call, id: str, what: str) -> None:
     with suppress(StoreError), call.store.write(call.now) as tx:
         tx.audit("fix", [id], what)
 

@@ -5,11 +5,13 @@ about this error, and does it say what to do? No sign compares a lesson with its
 not offered for being the best.
 """
 
+import json
 import math
 import re
 from collections.abc import Mapping
 from functools import lru_cache
 from itertools import product
+from pathlib import Path
 
 from hippo_engine.search import Match
 from hippo_engine.search.analysis import STOP_WORDS, name_terms, query_terms
@@ -21,7 +23,7 @@ from hippo_node.failures.symptom import Symptom
 from hippo_node.profile import lesson_stack
 from hippo_node.profile.vocabulary import is_ordinary
 
-BAR = 0.66
+BAR = 0.81
 MOST_FOR_PROSE = 0.95  # so that a signature comes first
 PROSE_CHARACTERS = 4000
 PASSAGE_WORDS = 40
@@ -29,25 +31,8 @@ LEAST_OWN_WORDS = 2
 STEM_LETTERS = 6
 FILLER_WEIGHT, ORDINARY_WEIGHT, RARE_WEIGHT = 0.2, 1.0, 1.5
 
-# Log-odds. `python -m bench.failures TEXTS --fit` prints them.
-LIKENESS = {
-    "bias": -11.38,
-    "relevance": 8.73,
-    "meaning": 7.59,
-    "error mentioned": 12.97,
-    "clause seen": 6.88,
-    "quote unseen": -4.33,
-    "missing name": 4.84,
-    "error code": 3.96,
-}
-ADVICE = {
-    "bias": 0.89,
-    "orders": 1.89,
-    "remedy": 0.77,
-    "log form": -3.0,
-    "reports": -2.25,
-    "only narrates": -1.08,
-}
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+WEIGHTS: Mapping[str, Mapping[str, float]] = json.loads(WEIGHTS_FILE.read_bytes())  # written by bench/failures
 
 # The search also credits a memory with what was written beside it, but a neighbour's error is not this one's.
 BORROWED_FACTORS = ("words nearby", "meaning nearby", "answer")
@@ -98,10 +83,10 @@ class Matcher:
                 return certainty
             if signature.splitlines()[0] in content:  # its prose would only repeat the near miss
                 return 0.0
-        certainty = MOST_FOR_PROSE * chance(LIKENESS, self.likeness(text, match))
+        certainty = MOST_FOR_PROSE * _chance(WEIGHTS["likeness"], self.likeness(text, match))
         if certainty < BAR or self.rules_out(text):
             return 0.0
-        return certainty * chance(ADVICE, self.advice(text))
+        return certainty * _chance(WEIGHTS["advice"], advice_signs(self._error, text))
 
     def likeness(self, text: str, match: Match) -> dict[str, float]:
         """The signs that a text is about this error. They look both ways, from the error to the text and back."""
@@ -109,7 +94,6 @@ class Matcher:
         clauses = map(_terms, _CLAUSE_END.split(text))
         quotes = (_terms(normalise(quote)) for quote in _IN_QUOTES.findall(text) + _PASTED.findall(text))
         return {
-            "bias": 1,
             "relevance": match.relevance - sum(match.factors.get(name, 0) for name in BORROWED_FACTORS),
             "meaning": match.factors.get("meaning", 0),
             "error mentioned": max(_share(*pair, doubt=1) for pair in product(self._readings, passages)),
@@ -119,9 +103,6 @@ class Matcher:
             "error code": 0 if not codes else 1 if codes & self._codes else -1,
         }
 
-    def advice(self, text: str) -> dict[str, float]:
-        return advice_signs(self._error, text)
-
     def rules_out(self, text: str) -> bool:
         """Whether a text is about another missing name, or is the error alone."""
         lines = [normalise(line) for line in text.splitlines()]
@@ -129,7 +110,8 @@ class Matcher:
             return True
         terms = _terms(_FILLED_IN.sub(" ", " ".join(lines)))
         own = [stem for stem, weight in terms.items() if weight > FILLER_WEIGHT and stem not in self._said]
-        return len(own) < LEAST_OWN_WORDS and not any(map(self.advice(text).get, ("orders", "remedy")))
+        advice = advice_signs(self._error, text)
+        return len(own) < LEAST_OWN_WORDS and not (advice["orders"] or advice["remedy"])
 
     def _lacks_the_name(self, text: str) -> bool:
         mentions = (re.search(rf"(?i)(?:(?<!\w)|-l|lib){re.escape(name)}(?!\w)", text) for name in self._sought)
@@ -139,8 +121,9 @@ class Matcher:
         return not set(name_terms(self._programs)).isdisjoint(name_terms(text))
 
 
-def chance(weights: Mapping[str, float], signs: Mapping[str, float]) -> float:
-    return 1 / (1 + math.exp(-sum(weight * signs[name] for name, weight in weights.items())))
+def _chance(weights: Mapping[str, float], signs: Mapping[str, float]) -> float:
+    odds = weights["bias"] + sum(weights.get(name, 0) * value for name, value in signs.items())
+    return 1 / (1 + math.exp(-odds))
 
 
 def _readings(line: str) -> set[str]:

@@ -19,6 +19,7 @@ _CODE_OR_EXCEPTION = re.compile(rf"{_CODE.pattern}|ENOENT|[\w.]*[a-z](?:Error|Ex
 # What follows one of these is a name, even if it is as plain a word as `orders`.
 _BEFORE_A_NAME = re.compile(
     r"class|struct|function|method|variable|field|type|table|view|column|relation|index|role|branch|tag|refspec|target"
+    r"|workspace|name"
 )
 
 _NAME = r"'?(?:<path>/)?(?P<name>[\w@.][\w@./+-]*)"
@@ -36,7 +37,7 @@ _SOUGHT = [
     )
 ]
 # Here the missing name is the project's own, and the cause is the same whatever it is.
-_OWN_NAME = re.compile(r"partially initialized|(?:vtable|typeinfo) for")
+_OWN_NAME = re.compile(r"partially initialized|Named export|(?:vtable|typeinfo) for")
 
 
 def agreement(signature: str, lines: Sequence[str]) -> float:

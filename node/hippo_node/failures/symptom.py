@@ -27,14 +27,14 @@ _DECLARED = re.compile(
 _COMPLAINT = re.compile(
     r"""(?ix) (?<!\b0\ )(?<!\bno\ )\b(?: errors? | fail(?:s|ed|ure)? | can(?:\ ?not|'t) | unable | denied
     | (?:could|does|did|is|was|are)\ ?n[o']t | not\ (?:found|an?|in|allowed|permitted|supported|set|recognized)
-    | no\ (?:such|space|\w+\ (?:found|named))
+    | no\ (?:such|space|(?:\w+\ ){1,2}(?:found|named)) | there\ (?:is|are)\ no
     | refus(?:ed|ing) | rejected | invalid | illegal | bad | missing | unknown | unrecognized | unsupported | undefined
     | unexpected | unbound | already | too\ (?:many|long|open|large) | timed\ out | killed | must | requires )\b"""
 )
 _SIGNED = re.compile(r"[a-z./][\w./+-]*(?::\d+)*: ")  # as Unix tools sign their complaints
 _CONTEXT = re.compile(
     r"""(?ix) ^\s*(?: (?:hint|help|note|detail|info|debug|usage|line\ \d+):  | at\ \S+(?:\ \(.*|:\d+\)?)?(?:\ \{)?$
-    | at\ (?:async|new)\  | File\ ".*",\ line | \d*\s*\| | --> | =\ | [\^~\s]+$ | >\  | throw\  | raise\  | \#\s )
+    | at\ (?:async|new)\  | File\ ".*",\ line | \d*\s*\| | --> | =\ | [\^~\s]+$ | \^ | >\  | throw\  | raise\  | \#\s )
     | \b(?:warn(?:ing)?|notice)\b[:\] ] | :\ note:\  | :\ in\ function"""
 )
 # What a tool says after any failure.
@@ -116,8 +116,7 @@ def _without_source(lines: list[str]) -> list[str]:
     return [
         line
         for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False)
-        if not (before.startswith('  File "') and line.startswith("    "))
-        and not (after.strip().startswith("^") and not after.strip(" ^~"))
+        if not (before.startswith('  File "') and line.startswith("    ")) and not after.lstrip().startswith("^")
     ]
 
 
