@@ -55,3 +55,13 @@ def test_no_repository_is_a_notice_and_a_bad_window_an_error(project):
     assert "no git commits" in project.notices[0]
     with pytest.raises(InvalidInputError, match="more than 0"):
         project.Learn(days=-1)
+
+
+def test_a_lesson_from_a_commit_needs_more_to_travel_than_the_same_words_remembered(project, make_project):
+    project.commit(FIX)
+    (lesson,) = project.Learn().lessons
+    other = make_project("other", home="desktop")
+    other.remember(lesson.content, tags=["error"])
+    (learned,), (remembered,) = (each.json("share", "--auto", "--dry-run")["candidates"] for each in (project, other))
+    assert learned["score"] < remembered["score"]
+    assert any("a commit" in reason for reason in learned["reasons"])

@@ -14,6 +14,7 @@ STATES = ("active", "archived", "superseded")
 CONFIDENCES = ("verified", "observed", "inferred")
 # `held` is the gate's word, which outlives the private name that it found.
 CONSENTS = ("withheld", "held", "requested")
+GIT_TAG = "git-learned"
 
 
 def new_lesson_id() -> str:

@@ -9,7 +9,7 @@ from hippo_engine.database import among
 from hippo_engine.embedding import Vector
 from hippo_node.gate import Draft, clear, examine, stack_of
 from hippo_node.memory.conflicts import disputed
-from hippo_node.memory.model import Memory, new_lesson_id
+from hippo_node.memory.model import GIT_TAG, Memory, new_lesson_id
 from hippo_node.profile import Profile
 from hippo_node.sharing.decision import Case, Ruling, rule
 from hippo_node.store.schema import departures, is_active, memories, waiting
@@ -153,6 +153,7 @@ class Outbox:
         evidence = Evidence(
             declared=memory.declared or ("universal" if is_rule else None),  # pinned for every project
             error=memory.is_error,
+            from_commit=GIT_TAG in memory.tags,
             found_elsewhere=kinship.learners,
             helped=memory.outcome_positive,
             harmed=memory.outcome_negative,

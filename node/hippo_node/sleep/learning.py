@@ -13,7 +13,7 @@ from hippo_engine.secrets import redact
 from hippo_node.history import Commit, Migration, head, lesson_of, migrations_of, outdates, read_commits, still_in_use
 from hippo_node.memory.admission import admit
 from hippo_node.memory.correcting import open_to_doubt
-from hippo_node.memory.model import new_memory
+from hippo_node.memory.model import GIT_TAG, new_memory
 from hippo_node.store.schema import learned_commits
 from hippo_node.store.store import Store
 from hippo_node.store.transaction import Transaction
@@ -107,7 +107,7 @@ def _keep(tx: Transaction, commit: Commit, lesson: str) -> CommitLesson | None:
         lesson,
         tx.now,
         id="mem_" + hashlib.sha256(commit.hash.encode()).hexdigest()[:12],  # a dry run gives the same
-        tags=("error", "git-learned"),
+        tags=("error", GIT_TAG),
         recorded_confidence="observed",
         source="git-learn",
         owner=excerpt(commit.author),

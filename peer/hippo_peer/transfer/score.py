@@ -11,6 +11,7 @@ SHARE_THRESHOLD = 0.6
 
 # In log-odds, where the threshold is 0.41. These are set by judgement, not fitted: no public data has such evidence.
 ERROR = 0.3
+FROM_COMMIT = -1.0
 FOUND_ELSEWHERE = 2.0  # times log(1 + projects)
 DECLARED_AT_LEAST = 2.0
 HELP = 0.4
@@ -23,6 +24,7 @@ HARMFUL_STARTS_AT_MOST = 1.0
 class Evidence:
     declared: str | None = None  # the writer's own word: "universal" or "local"
     error: bool = False
+    from_commit: bool = False
     found_elsewhere: int = 0  # other projects that learned the same lesson independently
     helped: int = 0
     harmed: int = 0
@@ -45,6 +47,9 @@ def transfer_score(text: str, vector: Vector | None, surroundings: Surroundings,
     if evidence.error:
         log_odds += ERROR
         reasons.append("learned from an error")
+    if evidence.from_commit:
+        log_odds += FROM_COMMIT
+        reasons.append("lowered, since a commit mostly describes its own project")
     if others := evidence.found_elsewhere:
         log_odds += FOUND_ELSEWHERE * math.log1p(others)
         reasons.insert(0, f"learned independently in {others} other project{'s' * (others > 1)}")
