@@ -67,9 +67,10 @@ def test_what_differs_between_machines_is_taken_out(line, normalised):
         ("10%\r90%\rbash: line 1: jq: command not found\r\n", "jq: command not found"),
         ("There is no branch to track.\nYou can set one with:\n  git branch -u x\n", "There is no branch to track."),
         ("Error: ambiguous column: id\n  select id\n         ^--- error here\n", "Error: ambiguous column: id"),
+        ("Aborting commit due to empty commit message.\nAborting\n", "Aborting commit due to empty commit message."),
         ("ok\n" * 500_000 + "fatal: the very last line counts", "fatal: the very last line counts"),
     ],
-    ids=["python", "cargo", "npm", "shell", "unlabelled", "pointer", "long"],
+    ids=["python", "cargo", "npm", "shell", "unlabelled", "pointer", "aborted", "long"],
 )
 def test_the_signature_is_the_line_that_says_what_went_wrong(output, signature):
     assert read_symptom(output).signature == signature

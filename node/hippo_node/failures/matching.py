@@ -23,7 +23,7 @@ from hippo_node.failures.symptom import Symptom
 from hippo_node.profile import lesson_stack
 from hippo_node.profile.vocabulary import is_ordinary
 
-BAR = 0.81
+BAR = 0.81  # at which under 5% of the benchmark's failures with no lesson got one
 MOST_FOR_PROSE = 0.95  # so that a signature comes first
 PROSE_CHARACTERS = 4000
 PASSAGE_WORDS = 40

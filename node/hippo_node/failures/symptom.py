@@ -40,10 +40,11 @@ _CONTEXT = re.compile(
 # What a tool says after any failure.
 _CEREMONY = re.compile(
     r"""(?ix) ^\W*(?:(?:error|fatal):?\ )?(?: (?:process\ |command\ )?exit(?:ed\ with|ing\ with)?\ (?:code|status)
-    | traceback\ \( | during\ handling | the\ above\ exception | aborting | could\ not\ compile | command\ failed
+    | traceback\ \( | during\ handling | the\ above\ exception | aborting(?!\ commit) | could\ not\ compile
     | (?:build|compilation|test)\ (?:failed|terminated) | subprocess-exited | failed\ to\ push\ some | errno\ -?\d+$
     | (?:code\ \d+|syscall\ \w+|path\ \S+|command\ sh.*)$ | (?:failed|error)\ \S+(?:::|\.py) | found\ \d+\ errors?
-    | \d+\ (?:errors?|failed|passed) | node\.js\ v | test\ result | caused\ by:$ | require\ stack | interrupted: )
+    | \d+\ (?:errors?|failed|passed) | node\.js\ v | test\ result | caused\ by:$ | require\ stack
+    | command\ failed | interrupted: )
     | complete\ log\ of | log\ files\ were | for\ more\ information | for\ a\ full\ report | ld\ returned\ \d
     | \*\*\*\ \[.*\]\ error | configuring\ incomplete | exiting\ (?:now|with\ failure) | error\ is\ not\ recoverable
     | BEGIN\ failed | linking\ with\ .*\ failed | (?:linker\ command|final\ link)\ failed | ^[=_!-]{3,}
