@@ -228,6 +228,15 @@ def test_the_last_session_is_this_projects_own(project, tmp_path, monkeypatch):
     assert rules(project) == [PNPM]
 
 
+def test_the_last_session_is_found_under_a_long_paths_cut_name(make_project, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    project = make_project("deep" * 50)
+    cut = re.sub(r"[\W_]", "-", str(project.folder))[:200]
+    write(tmp_path / "claude/projects" / f"{cut}-1a2b3c" / "a.jsonl", turn(PNPM))
+    project.hippo("capture", "--last-session")
+    assert rules(project) == [PNPM]
+
+
 def test_the_client_captures(project, monkeypatch):
     monkeypatch.setenv("HIPPO_HOME", str(project.home.parent))
     monkeypatch.setenv("HIPPO_IN_PROCESS", "1")

@@ -1,12 +1,12 @@
 """Taking rules and notes from a conversation."""
 
 import os
-import re
 import sys
 from pathlib import Path
 
 import click
 
+from hippo_cli.hosts.claude_memory import claude_project_folder, claude_projects
 from hippo_cli.output import example, json_option, report
 from hippo_cli.session import connect, dry_run_option, global_option
 from hippo_proto.errors import InvalidInputError, NotFoundError
@@ -85,9 +85,8 @@ def _read(file: Path | None) -> str:
 
 def _last_transcript() -> Path:
     """Claude Code names a folder after where it was started. Another project's session must not give rules here."""
-    projects = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "projects"
     starts = {Path.cwd(), find_project(Path.cwd()).checkout}
-    found = [path for start in starts for path in (projects / re.sub(r"[^A-Za-z0-9]", "-", str(start))).glob("*.jsonl")]
+    found = [path for folder in map(claude_project_folder, starts) if folder for path in folder.glob("*.jsonl")]
     if not found:
-        raise NotFoundError(f"{projects} has no session of this project. Name a transcript with --transcript.")
+        raise NotFoundError(f"{claude_projects()} has no session of this project. Name a transcript with --transcript.")
     return max(found, key=lambda path: path.stat().st_mtime)

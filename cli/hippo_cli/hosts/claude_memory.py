@@ -9,9 +9,13 @@ from pathlib import Path
 MAX_SLUG = 200
 
 
+def claude_projects() -> Path:
+    return _home() / "projects"
+
+
 def claude_project_folder(root: Path) -> Path | None:
     """Where the transcripts and the memory of sessions started in `root` are. None if that cannot be told."""
-    projects, slug = _home() / "projects", re.sub("[^A-Za-z0-9]", "-", str(root))
+    projects, slug = claude_projects(), re.sub("[^A-Za-z0-9]", "-", str(root))
     if len(slug) <= MAX_SLUG:
         return projects / slug
     # A longer one is cut and ends in a hash of Claude Code's own.
