@@ -12,12 +12,12 @@ from hippo_engine.embedding import Model
 from hippo_engine.use_days import record_use
 from hippo_node.memory.model import Memory
 from hippo_node.profile import Profiler
-from hippo_node.store.store import Progress, Store
+from hippo_node.store.store import Store
 from hippo_node.store.transaction import no_such_memory
 from hippo_peer.identity.projects import project_ref
 from hippo_peer.library.library import Library
 from hippo_peer.library.reading import Reader
-from hippo_peer.views import ProjectRef
+from hippo_peer.views import Progress, ProjectRef
 from hippo_proto.errors import HippoError, RefusedError, StoreError
 from hippo_proto.places import path_key
 from hippo_proto.project import Project, has_user_project, user_project

@@ -169,7 +169,7 @@ def _pull(**options: Any) -> pb.ImportReport:
 def _list(user_wide: bool, as_json: bool) -> None:
     listed = _imports(user_wide).ListImports(imports_pb2.ListImportsRequest(user_wide=user_wide))
     lines = [
-        f"{past.id:>3}  {when(past.at)}  {count(past.memories, 'memory', 'memories')} from {past.source}"
+        f"{past.id:>3}  {when(past.at)}  {count(past.memories, 'memory')} from {past.source}"
         f" ({past.format}{'' if past.finished else ', cut off'})"
         for past in listed.imports
     ]
@@ -179,7 +179,7 @@ def _list(user_wide: bool, as_json: bool) -> None:
 def _undo(id: int | None, user_wide: bool, dry_run: bool, as_json: bool) -> None:
     request = imports_pb2.UndoImportRequest(id=id, user_wide=user_wide, dry_run=dry_run)
     done = finished(_imports(user_wide).UndoImport(request), imports_pb2.UndoImportReport)
-    text = f"{'Would remove' if dry_run else 'Removed'} {count(done.removed, 'memory', 'memories')} from {done.source}."
+    text = f"{'Would remove' if dry_run else 'Removed'} {count(done.removed, 'memory')} from {done.source}."
     text += f" {done.kept:,} that you remembered or pinned stay." if done.kept else ""
     text += f" Back from retirement: {count(done.restored, 'piece')}." if done.restored else ""
     report(as_json, done, text)

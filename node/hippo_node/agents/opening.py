@@ -9,6 +9,7 @@ from hippo_node.agents.sessions import erase_tasks
 from hippo_node.continuity.sessions import recent_work
 from hippo_node.memory.model import Memory
 from hippo_node.recall.context import work_sections
+from hippo_node.recall.finder import MAX_RULES
 from hippo_node.recall.wording import inert
 from hippo_node.store.schema import belongs_in, is_active, is_lasting, is_public, memories
 from hippo_node.store.store import Store
@@ -17,7 +18,6 @@ from hippo_node.workspace import Call
 from hippo_proto import hooks
 from hippo_proto.files import atomic_file
 
-MAX_RULES = 1000
 WORK_CHARACTERS = 1400
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, func, select
 from hippo_node.memory.conflicts import Conflict, open_conflicts
 from hippo_node.memory.lessons import as_memory, attribution
 from hippo_node.memory.model import LAYERS, STATES, Memory, check_choice
-from hippo_node.store.schema import audit, departures, is_lasting, memories
+from hippo_node.store.schema import audit, is_lasting, memories
 from hippo_node.store.store import Store
 from hippo_node.store.transaction import no_such_memory
 from hippo_node.workspace import Call
@@ -56,14 +56,13 @@ def inspect(call: Call, *, id: str) -> Trace:
         return _trace(call, as_memory(pattern), "global", author=author, confirmations=pattern.confirmations)
     store, memory = found
     with store.read(call.now) as tx:
-        standing = select(departures.c.circle).filter_by(id=memory.id, retracted=None)
         return _trace(
             call,
             memory,
             "global" if call.workspace.is_user_wide(store) else "project",
             children=[child.id for child in tx.children([memory.id])],
             open_conflicts=open_conflicts(tx, [memory.doc]),
-            shared_with=tx.sql.scalars(standing).all(),
+            shared_with=tx.shared_with(memory.id),
         )
 
 

@@ -12,7 +12,7 @@ from hippo_node.memory.lessons import attribution
 from hippo_node.memory.model import Memory
 from hippo_node.sharing.decision import in_a_sentence
 from hippo_node.sharing.outbox import Candidate, Outbox
-from hippo_node.store.schema import departures, is_active, memories, waiting
+from hippo_node.store.schema import is_active, memories, waiting
 from hippo_node.store.store import Store
 from hippo_node.store.transaction import no_such_memory
 from hippo_node.workspace import Call
@@ -154,7 +154,6 @@ def _reject(call: Call, store: Store, memory: Memory) -> list[str]:
         tx.save(replace(tx.get(memory.id), consent="withheld"))
         tx.sql.execute(waiting.delete().where(waiting.c.doc == memory.doc))
         tx.audit("withhold", [memory.id])
-        standing = select(departures.c.circle).filter_by(id=memory.id, retracted=None)
-        if circles := ", ".join(tx.sql.scalars(standing)):
+        if circles := ", ".join(tx.shared_with(memory.id)):
             call.notice(f"It has already gone to {circles}. To take it back, run `hippo unshare {memory.id}`.")
     return []

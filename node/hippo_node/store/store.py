@@ -3,7 +3,7 @@
 import math
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +17,7 @@ from hippo_engine.embedding import Model
 from hippo_engine.search import SearchIndex
 from hippo_node.store.schema import memories
 from hippo_node.store.transaction import Transaction
+from hippo_peer.views import Progress
 from hippo_proto.errors import RefusedError
 from hippo_proto.files import private_folder
 from hippo_proto.project import Project
@@ -25,8 +26,6 @@ from hippo_proto.settings import Settings, load_settings
 FILE_NAME = "memories.db"
 MIGRATIONS = Path(__file__).with_name("migrations")
 ADOPTION_CACHE_SECONDS = 30
-
-Progress = Callable[[str, int, int], None]  # stage, done, total
 
 
 class Store:

@@ -101,6 +101,10 @@ class Transaction:
         standing = select(departures.c.id).distinct().where(among(departures.c.id, ids)).filter_by(retracted=None)
         return list(self.sql.scalars(standing))
 
+    def shared_with(self, id: str) -> Sequence[str]:
+        """The names of the circles in which it stands."""
+        return self.sql.scalars(select(departures.c.circle).filter_by(id=id, retracted=None)).all()
+
     def count(self, table: Table, *where: ColumnElement[bool]) -> int:
         return self.sql.scalar(select(func.count()).select_from(table).where(*where)) or 0
 
