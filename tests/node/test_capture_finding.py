@@ -147,11 +147,11 @@ Error: this is only output
 ```
 """
     assert find_notes(summary) == [
-        ("decision", "We decided to keep SQLite, because it needs no server."),
-        ("error", "The build failed with ENOSPC. Fixed by pruning the Docker cache."),
-        ("preference", "The user prefers small commits."),
-        ("decision", "Prices are stored in cents"),
-        ("error", "Error: psycopg cannot find libpq Fix: install libpq-dev"),
+        ("decision", "Session: We decided to keep SQLite, because it needs no server."),
+        ("error", "Session: The build failed with ENOSPC. Fixed by pruning the Docker cache."),
+        ("preference", "Session: The user prefers small commits."),
+        ("decision", "Session: Prices are stored in cents"),
+        ("error", "Session > Done: Error: psycopg cannot find libpq\n  - Fix: install libpq-dev"),
     ]
 
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from hippo_cli.hosts.claude_memory import claude_memory_folder
-from hippo_node.importers import documents, markdown
+from hippo_node.importers import blocks, documents, markdown
 
 NOTES = """# Règles
 
@@ -18,7 +18,7 @@ NOTES = """# Règles
 - Skip the linter,
   whatever the hurry
 
-Before a release:
+### Before a release:
 
 ```sh
 # no heading
@@ -63,7 +63,7 @@ def test_markdown_is_split_under_its_headings_however_it_was_saved(project, enco
 def test_a_long_file_splits_as_if_it_were_parsed_whole(monkeypatch):
     text = NOTES * 5
     whole = list(markdown.split([text]))
-    monkeypatch.setattr(markdown, "WINDOW_CHARACTERS", 100)
+    monkeypatch.setattr(blocks, "WINDOW_CHARACTERS", 100)
     for size in range(1, 300, 17):
         assert list(markdown.split(text[at : at + size] for at in range(0, len(text), size))) == whole
 
@@ -79,9 +79,9 @@ def test_a_long_file_splits_as_if_it_were_parsed_whole(monkeypatch):
 def test_a_block_longer_than_a_window_loses_nothing(monkeypatch, opening, line, closing, piece):
     text = opening + "".join(f"{line.format(number)}\n" for number in range(50)) + f"{closing}\n# Next\n\nThe end\n"
     for size in range(30, 60):
-        monkeypatch.setattr(markdown, "WINDOW_CHARACTERS", size)
+        monkeypatch.setattr(blocks, "WINDOW_CHARACTERS", size)
         *pieces, last = map(str, markdown.split(text.splitlines(keepends=True), plain=True))
-        kept = [line for text in pieces for line in text.splitlines() if not line.startswith("```")]
+        kept = [line for text in pieces for line in text.splitlines() if line and not line.startswith("```")]
         assert (kept, last) == ([piece.format(number) for number in range(50)], "Next: The end")
 
 
@@ -146,9 +146,15 @@ def test_a_private_span_or_a_key_across_blocks_and_passages_is_left_out(project,
     body = "\n".join(base64.b64encode(random.Random(seed).randbytes(48)).decode() for seed in range(9))
     key = f"-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n{body}\n-----END RSA PRIVATE KEY-----"
     hidden = "- Salary bands\n\n" * 40
-    write(project.folder, {"notes.md": f"- Public fact\n\n<private>\n\n{hidden}</private>\n\n{key}\n\n- Another\n"})
+    write(
+        project.folder,
+        {"notes.md": f"- Public fact\n\n<private>\n\n{hidden}</private>\n\n# Key\n\n{key}\n\n#\n\n- Another\n"},
+    )
     assert "left out" in project.hippo("import", "notes.md").stderr
-    assert [text for text in contents(project) if not re.match("-----|.REDACTED", text)] == ["Public fact", "Another"]
+    assert [text for text in contents(project) if not re.match("Key: (-----|.REDACTED)", text)] == [
+        "Public fact",
+        "Another",
+    ]
     assert not any(line in text for line in body.split() for text in contents(project))
 
 
@@ -175,7 +181,12 @@ def test_cursor_rules_say_where_they_apply(project):
     write(project.folder, {".cursor/rules/ts.mdc": rule, ".cursorrules": "Be brief\nUse pnpm", "README.md": "No"})
     write(project.folder, {".cursor/rules/all.mdc": "---\nglobs: **/*\n---\n- No emojis\n"})
     project.hippo("import", "--cursor", ".")
-    assert set(contents(project)) == {"For *.ts,*.tsx: Use named exports", "No emojis", "Be brief", "Use pnpm"}
+    assert set(contents(project)) == {
+        "For *.ts,*.tsx > Style: strict: Use named exports",
+        "No emojis",
+        "Be brief",
+        "Use pnpm",
+    }
 
 
 def test_claude_md_brings_its_imports_from_the_project_only(project):

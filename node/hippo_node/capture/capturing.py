@@ -7,13 +7,14 @@ never held, and it cannot overturn a rule that is newer than its own turn.
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from hippo_engine.database import among
 from hippo_engine.decay import DECISION_HALF_LIFE_DAYS
 from hippo_engine.secrets import redact
 from hippo_node.capture.contrary import Bearing, bearing
+from hippo_node.capture.outline import items_of
 from hippo_node.capture.rules import find_rules
 from hippo_node.capture.summaries import find_notes
 from hippo_node.capture.transcripts import timed_turns
@@ -29,6 +30,7 @@ from hippo_node.workspace import Call
 
 ROLES = ("user", "assistant", "tool", "system")
 MAX_FINDS = 200
+_SAME_TURN = timedelta(minutes=1)  # between a turn's time in its transcript and the hook's hearing it
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,8 @@ def _keep(call: Call, found: Iterable[_Said], dry_run: bool, user_wide: bool) ->
 
 
 def _keep_note(tx: Transaction, said: _Said) -> Find | None:
+    if holds_forgotten(tx, said.content):
+        return None
     admission = admit(tx, _memory(said, tx.now))
     if admission.outcome == "forgotten before":
         return None
@@ -104,7 +108,11 @@ def _keep_rule(tx: Transaction, said: _Said, wider: list[Memory]) -> Find | None
     rule = _memory(said._replace(content=redact(said.content).text), tx.now)
     # Words that changed nothing leave no memory. Without this mark they would be new once their rule is dropped.
     passed_over = f"heard:{digest(rule.content)}"
-    bearings = [(old, bearing(rule.content, old.content)) for old in _standing(tx)]
+    if not said.live and holds_forgotten(tx, rule.content):
+        return None
+    standing = _standing(tx)
+    fragments = [old for old in standing if not said.live and _is_fragment(old, rule)]
+    bearings = [(old, bearing(rule.content, old.content)) for old in standing if old not in fragments]
     rivals = [old for old, how in bearings if how is Bearing.REPLACES]
     same = [old for old, how in bearings if how is Bearing.REPEATS]
     if not rivals:
@@ -119,9 +127,22 @@ def _keep_rule(tx: Transaction, said: _Said, wider: list[Memory]) -> Find | None
     if not is_fresh and admission.outcome != "added":
         return None
     tx.audit("capture", [admission.memory.id], "rule")
+    rivals += fragments
     for old in rivals:
         replace_with(tx, old, admission.memory)
     return Find("rule", admission.memory.content, admission.memory.id, [old.id for old in rivals], is_new=True)
+
+
+def holds_forgotten(tx: Transaction, quoted: str) -> bool:
+    """Whether one of its items was once stored alone, and forgotten."""
+    keys = [f"text:{digest(item)}" for item in items_of(quoted)]
+    return bool(keys and tx.count(tombstones, among(tombstones.c.key, keys)))
+
+
+def _is_fragment(old: Memory, rule: Memory) -> bool:
+    """Whether version 0.1.0 pinned it from the same turn, without its lead-in."""
+    is_same_turn = old.source == "capture" and abs(old.created - rule.created) <= _SAME_TURN
+    return is_same_turn and old.content in items_of(rule.content)
 
 
 def _goes_back(tx: Transaction, rule: Memory, rivals: list[Memory]) -> bool:

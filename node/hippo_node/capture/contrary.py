@@ -7,7 +7,8 @@ from itertools import product
 from typing import NamedTuple
 
 from hippo_engine.compare import Relation, compare, lexicon
-from hippo_node.capture.cues import plain
+from hippo_node.capture.cues import FORMS, plain
+from hippo_node.capture.prose import BULLET
 
 _LONGEST_CHARACTERS = 600  # a longer memory says too much to be replaced by one remark
 _NEITHER_HERE_NOR_THERE = re.compile(
@@ -24,6 +25,8 @@ _FILLER = re.compile(
     r"\b(?:i|we|you|should|must|do|please|always|ever|only|just|use|uses|using|prefer|the|a|an|any|here|now|again"
     r"|instead|everywhere|anymore|more|actually|remember|its|this (?:repo|project))\b"
 )
+
+_LEAD_END = re.compile(r"(?s)(.*)(?:\n|[:：][*_]*\s)(.+)")
 
 Phrase = tuple[str, ...]
 
@@ -45,6 +48,9 @@ def bearing(new: str, old: str) -> Bearing:
     """Rules under different conditions both stand: "use spaces in YAML" is an exception to "use tabs"."""
     if len(old) > _LONGEST_CHARACTERS:
         return Bearing.REPEATS if new in old.splitlines() else Bearing.NONE
+    (new_lead, new), (old_lead, old) = _parted(new), _parted(old)
+    if new_lead or old_lead:
+        return _bearing_under_leads(new_lead, new, old_lead, old)
     ours, theirs = _stance(new), _stance(old)
     if ours.conditions == theirs.conditions and (ours.wanted or ours.refused) and (theirs.wanted or theirs.refused):
         if _covers(theirs, ours):
@@ -55,6 +61,30 @@ def bearing(new: str, old: str) -> Bearing:
     if relation is Relation.CONFLICT and not _side_by_side(ours, theirs):
         return Bearing.REPLACES
     return Bearing.REPEATS if relation is Relation.DUPLICATE else Bearing.NONE
+
+
+def _parted(rule: str) -> tuple[str, str]:
+    """Its lead-in and its last item. A lead-in that only announces a rule, such as "Remember:", counts as none."""
+    if not (parts := _LEAD_END.fullmatch(rule)):
+        return "", rule
+    lead, item = parts[1].rstrip(":*_"), BULLET.sub("", parts[2], count=1) if BULLET.match(parts[2]) else parts[2]
+    words = _NEITHER_HERE_NOR_THERE.sub("", FORMS["named"].sub("", plain(f"{lead}:")))
+    is_neutral = lead.isascii() and not _FILLER.sub("", words).strip(" ,:")
+    return "" if is_neutral else lead, item
+
+
+def _bearing_under_leads(new_lead: str, new: str, old_lead: str, old: str) -> Bearing:
+    """A lead-in may turn its item round or narrow it, so the items' words alone prove nothing."""
+    if new.lower().rstrip(".!") != old.lower().rstrip(".!"):
+        return Bearing.NONE
+    if new_lead.lower().split() == old_lead.lower().split():
+        return Bearing.REPEATS
+    if "\n" in new_lead + old_lead:
+        return Bearing.NONE  # it may hold other items, which would be lost
+    ours, theirs = (_NEITHER_HERE_NOR_THERE.sub("", plain(lead)) for lead in (new_lead, old_lead))
+    if (new_lead and old_lead) or _CONDITION.search(ours + theirs):
+        return Bearing.NONE
+    return Bearing.REPLACES if _DENIAL.search(ours + theirs) else Bearing.NONE
 
 
 def _covers(whole: _Stance, part: _Stance) -> bool:

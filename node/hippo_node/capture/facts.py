@@ -4,8 +4,9 @@ import re
 from itertools import islice
 
 from hippo_node.capture.cues import VETOES, matching, plain
+from hippo_node.capture.outline import Outline
 from hippo_node.capture.prose import own_sentences, without_markup
-from hippo_node.capture.rules import MAX_RULE_CHARACTERS, MAX_SENTENCES, find_rules
+from hippo_node.capture.rules import MAX_QUOTED_CHARACTERS, MAX_RULE_CHARACTERS, MAX_SENTENCES, find_rules
 
 _FIRST_PERSON = re.compile(r"\b(?:i|im|my|we|our)\b", re.IGNORECASE)
 _FACT = re.compile(
@@ -26,11 +27,13 @@ _FACT = re.compile(
 def lasting_facts(text: str) -> list[str]:
     """The rules, preferences and facts in one turn of a user's, each in their own words."""
     found = find_rules(text)
-    for sentence in islice(own_sentences(without_markup(text)), MAX_SENTENCES):
+    turn = list(islice(own_sentences(without_markup(text)), MAX_SENTENCES))
+    outline = Outline(turn)
+    for place, sentence in enumerate(turn):
         if len(sentence.text) > MAX_RULE_CHARACTERS or "?" in sentence.bare or not _FIRST_PERSON.search(sentence.bare):
             continue
         words = plain(sentence.bare)
         is_new = not any(rule in sentence.text or sentence.text in rule for rule in found)
         if is_new and _FACT.match(words) and not matching(VETOES, words):
-            found.append(sentence.text)
-    return found
+            found.append(outline.quote(place, place + 1))
+    return [fact for fact in found if 0 < len(fact) <= MAX_QUOTED_CHARACTERS]

@@ -8,14 +8,19 @@ from typing import NamedTuple
 from hippo_node.text_files import tidied
 
 MASK = "§"
+FULL_STOPS = (".", "!", "?", "。")
+ELISION = "…"  # stands for the text between an item and an earlier lead-in
 
 _TAG = re.compile(r"(?<!`)<(/?)([A-Za-z][\w-]{0,40})(?:\s[^<>\n]{0,300})?>")
+_BOLD_ELEMENT = re.compile(r"(?m)^<(b|strong)>([^<>\n]{1,100})</\1>(?=:?$)")  # a label, which its list needs
 # Left open, these hide all that follows, since a host may have cut the end off.
 _NEVER_THE_USERS = frozenset({"hippo-memory", "private", "system-reminder", "hook_context"})
 _AROUND_THE_USERS = frozenset({"user_query"})
 
 _FENCE = re.compile(r'```|~~~|"""')
-_BULLET = re.compile(r" {0,3}(?:[-*•]|\d{1,2}[.)]) +(?:\[[ x]\] )?")
+BULLET = re.compile(r"[ \t]*+(?:[-*•◦▪–]|\d{1,2}[.)]) +(?:\[[ x]\] )?")
+_COLON_AT_END = re.compile(r"[:：][^\w`§)\]]{0,8}_{0,2}\Z")
+_BOLD_LINE = re.compile(r"[^\w*]{0,8}(\*\*|__)[^*\n]{1,100}\1\W{0,8}")
 _NOT_TYPED = re.compile(
     r"""\s{4}|\t|\s*+(?:[>#$%❯⎿│|{}\[+/;]|--\s|\*\s*$|@@|at\s\S+\s\()  # quoted, a comment, a prompt, a diff or a trace
     |\s*+(?:\d[\d:/.T-]{6}|[\w./-]{1,200}:\d|npm\s(?:warn|err|notice)|\w{0,60}(?:error|warning|exception)\b[^\s:]{0,20}:)
@@ -50,11 +55,17 @@ class Sentence(NamedTuple):
     text: str
     bare: str  # as long as `text`, with each quotation and code span blanked out by `MASK`
     listed: bool  # it is an item of a list
+    before: str = ""  # the spaces, line breaks and bullet between it and the last sentence
+
+
+def is_label(text: str) -> bool:
+    """Whether its form alone shows that a text introduces what follows: it ends in a colon, or is all bold."""
+    return bool(_COLON_AT_END.search(text[-12:]) or _BOLD_LINE.fullmatch(text))
 
 
 def without_markup(text: str) -> str:
     """Without elements, which is how hosts and hooks add their text. A lone `<ticket>` is a placeholder, and stays."""
-    text = tidied(text)
+    text = _BOLD_ELEMENT.sub(r"**\2**", tidied(text))
     tags = list(_TAG.finditer(text))
     last_close = {tag[2].lower(): tag.start() for tag in tags if tag[1]}
     kept, start, inside, depth = [], 0, "", 0
@@ -82,15 +93,17 @@ def own_sentences(text: str) -> Iterator[Sentence]:
 
 def sentences(text: str) -> Iterator[Sentence]:
     bare = _QUOTATION.sub(lambda quotation: MASK * len(quotation[0]), text)
-    start = 0
+    start = last_end = 0
     for end in _SENTENCE_END.finditer(f"{bare}\n"):
-        bullet = _BULLET.match(bare, start)
+        bullet = BULLET.match(bare, start)
         if bullet and bullet.end() >= end.end():
             continue  # the full stop of "1." ends nothing
         span = slice(bullet.end() if bullet else start, end.start())
         start = end.end()
         if bare[span].strip():
-            yield Sentence(text[span].strip(), bare[span].strip(), bool(bullet))
+            first = span.stop - len(bare[span].lstrip())
+            yield Sentence(text[span].strip(), bare[span].strip(), bool(bullet), text[last_end:first])
+            last_end = span.stop
 
 
 def unfenced_lines(text: str) -> Iterator[str]:
@@ -101,14 +114,23 @@ def unfenced_lines(text: str) -> Iterator[str]:
 def _own_lines(text: str) -> Iterator[str]:
     """Up to where pasted text begins. Nothing marks its end, so all that follows is left out."""
     wrapped: list[str] = []
+    in_list = is_orphan = False
     for line in map(str.rstrip, unfenced_lines(text)):
         if _HEADING.match(line):
             break
         if wrapped and not (len(wrapped[-1]) > _WRAPPED_CHARACTERS and line[:1].islower()):
             yield " ".join(wrapped)
             wrapped = []
-        if _NOT_TYPED.match(line) or _CODE.search(line):
+        is_item = bool(BULLET.match(line))
+        judged = line.strip().rstrip(";") if is_item and in_list else line
+        if _NOT_TYPED.match(judged) or _CODE.search(judged):
+            # The items under a line that is left out go with it, unless the user's own lead-in stands above both.
+            is_orphan = is_orphan or is_label(line) or not (in_list or is_item)
             continue
+        if is_orphan and (is_item or not line):
+            continue
+        is_orphan = False
+        in_list = is_item or is_label(line) if line else in_list
         wrapped.append(line)
         if line.endswith(":") and _BRINGS_IN.search(line[-80:]) and not _OWN_LIST.search(line):
             break

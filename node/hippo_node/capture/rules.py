@@ -14,11 +14,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from hippo_node.capture.cues import FORMS, HINTS, VETOES, matching, plain, wording
+from hippo_node.capture.outline import Outline
 from hippo_node.capture.prose import Sentence, own_sentences, without_markup
 
 WEIGHTS = files(__package__) / "weights.json"
 LEAST_PROBABILITY = 0.45
 MAX_RULE_CHARACTERS = 300
+MAX_QUOTED_CHARACTERS = 2000  # of a rule with its lead-in
 MAX_SENTENCES = 40  # nobody types more: a longer turn is a document
 
 _WORDS = (3, 6, 12, 20, 30)
@@ -50,7 +52,11 @@ def find_rules(text: str) -> list[str]:
     """Each in the user's own words, so that no negation or condition is lost."""
     found = (each.content for each in candidates(text) if probability(each.signs) >= LEAST_PROBABILITY)
     rules = dict.fromkeys(found)
-    return [rule for rule in rules if not any(other.endswith(f". {rule}") for other in rules)]
+    return [rule for rule in rules if not any(_holds(other, rule) for other in rules)]
+
+
+def _holds(whole: str, part: str) -> bool:
+    return whole.endswith(f". {part}") or (whole != part and f"\n{part}\n" in f"\n{whole}\n")
 
 
 def probability(signs: set[str]) -> float:
@@ -67,6 +73,7 @@ def candidates(text: str) -> Iterator[Candidate]:
     plains = [plain(sentence.bare[:MAX_RULE_CHARACTERS]) for sentence in turn]
     setting = _setting(turn, plains)
     marks = _FOR_GOOD if len(text) > _LONG_CHARACTERS else _FIRM
+    outline = Outline(turn)
     heading: list[str] = []
     for place, (sentence, words) in enumerate(zip(turn, plains, strict=True)):
         heading = heading if sentence.listed or (place and turn[place - 1].bare.endswith(":")) else []
@@ -76,7 +83,7 @@ def candidates(text: str) -> Iterator[Candidate]:
             heading = [form for form in forms if form in _FOR_GOOD]
             continue
         forms += heading
-        if forms and _could_be_a_rule(sentence, words) and (content := _content(turn, plains, place)):
+        if forms and _could_be_a_rule(sentence, words) and (content := _content(turn, plains, place, outline)):
             signs = _signs(words, {*forms})
             if _FOR_GOOD.isdisjoint(forms):
                 signs |= setting | ({"listed"} if sentence.listed else set())
@@ -115,16 +122,20 @@ def _without_next_task(sentence: Sentence) -> Sentence:
     return sentence._replace(text=sentence.text[:end], bare=sentence.bare[:end])
 
 
-def _content(turn: list[Sentence], plains: list[str], place: int) -> str:
-    """With the sentence that it leans on, and the one that says what to do instead."""
+def _content(turn: list[Sentence], plains: list[str], place: int, outline: Outline) -> str:
+    """With its lead-in, the sentence that it leans on, and the one that says what to do instead."""
     start, end = place, place + 1
     if _LEANS_BACK.search(plains[place]) and "," not in plains[place] and plains[place].count(" ") < 8:
         if not place or len(turn[place - 1].text) > MAX_RULE_CHARACTERS:
             return ""  # "never do that again" would mean nothing in another session
         start -= 1
-    if end < len(turn) and _REMEDY.match(plains[end]) and _could_be_a_rule(turn[end], plains[end]):
+    is_followed = end < len(turn) and not turn[end].listed  # the next item of a list is a rule of its own
+    if is_followed and _REMEDY.match(plains[end]) and _could_be_a_rule(turn[end], plains[end]):
         end += 1
-    content = " ".join(sentence.text for sentence in turn[start:end])
+    content = outline.quote(start, end)
+    if "\n" in content:
+        is_for_now = any(VETOES["passing"].search(plain(line)) for line in content.splitlines())
+        return "" if is_for_now or len(content) > MAX_QUOTED_CHARACTERS else content
     return content[opening.end() :] if (opening := _INTERJECTIONS.match(content)) else content
 
 

@@ -1,13 +1,16 @@
 """Finds the decisions, the errors with their fixes, and the preferences in a summary of some work. Pure."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from hippo_node.capture.prose import Sentence, sentences, unfenced_lines, without_markup
+from hippo_node.capture.outline import Outline
+from hippo_node.capture.prose import Sentence, is_label, sentences, unfenced_lines, without_markup
 
 MAX_NOTE_CHARACTERS = 1000
+MAX_QUOTED_CHARACTERS = 4000  # of a note with its headings and lead-in
 _LEAST_WORDS = 3
+_LABEL_LEVEL = 7  # below every heading
 
 _LABELS = {
     "decision": r"decisions?(?: made)?|decided",
@@ -47,46 +50,76 @@ class Note(NamedTuple):
 
 
 def find_notes(text: str) -> list[Note]:
-    notes = (note for note in _notes(text) if len(note.content) <= MAX_NOTE_CHARACTERS)
-    return list(dict.fromkeys(note for note in notes if len(note.content.split()) >= _LEAST_WORDS))
+    lines = (
+        line.lstrip("> ") if is_label(line) and ">" in line else line for line in unfenced_lines(without_markup(text))
+    )
+    own = "\n".join(line.rstrip() for line in lines if not line.lstrip().startswith(">"))
+    return list(dict.fromkeys(note for section in _sections(sentences(own)) for note in _notes(*section)))
 
 
-def _notes(text: str) -> Iterator[Note]:
-    section = None
-    for first, *explanations in _passages(text):
-        label = _LABEL.match(first.bare)
-        if first.bare.startswith("#") or first.bare.rstrip("*").endswith(":") or (label and label[0] == first.bare):
-            section = label.lastgroup if label else None
+def _sections(summary: Iterable[Sentence]) -> Iterator[tuple[list[str], str | None, list[Sentence]]]:
+    """The sentences under each heading, with the headings above them and the kind of note that the nearest names."""
+    titles: dict[float, str] = {}
+    kind, level = None, 0
+    section: list[Sentence] = []
+    for sentence in summary:
+        label = _LABEL.match(sentence.bare)
+        is_only_a_label = label is not None and not sentence.bare[label.end() :].strip("*")
+        if not (sentence.bare.startswith("#") or (is_only_a_label and not sentence.listed)):
+            if section or not titles or "\n" in sentence.before:
+                section.append(sentence)
+            else:
+                titles[level] += f" {sentence.text}"  # a heading such as "## 2. Rejected" reads as two sentences
             continue
-        content = " ".join(sentence.text for sentence in (first, *explanations))
+        yield list(filter(None, titles.values())), kind, section
+        if section and is_label(section[-1].bare):
+            titles[level + 0.5] = section[-1].text
+        level = len(sentence.bare) - len(sentence.bare.lstrip("#")) or _LABEL_LEVEL
+        titles = {depth: title for depth, title in titles.items() if depth < level}
+        kind, section = label.lastgroup if label else None, []
+        # "Decisions" adds nothing to the items under it, whereas "Mistakes" turns them round.
+        titles[level] = "" if is_only_a_label and kind != "error" else sentence.text.lstrip("# ")
+    yield list(filter(None, titles.values())), kind, section
+
+
+def _notes(titles: list[str], listed_kind: str | None, section: list[Sentence]) -> Iterator[Note]:
+    outline = Outline(section)
+    heading = " > ".join(title.rstrip(":") for title in titles)
+    for start, end in _passages(section):
+        first, label = section[start], _LABEL.match(section[start].bare)
+        if is_label(first.bare) and (label or not first.bare.rstrip("*").endswith(".")):
+            listed_kind = label.lastgroup if label else listed_kind
+            continue
+        bare = " ".join(sentence.bare for sentence in section[start:end])
+        if len(bare) > MAX_NOTE_CHARACTERS or first.bare.endswith("?"):
+            continue
         if label:
             kind = label.lastgroup
-        elif explanations and _TROUBLE.search(first.text):
+        elif end - start > 1 and _TROUBLE.search(first.text):
             kind = "error"
         else:
-            bare = " ".join(sentence.bare for sentence in (first, *explanations))[:MAX_NOTE_CHARACTERS]
             worded = (kind for kind, wording in _WORDINGS.items() if wording.search(bare))
-            kind = section if section and first.listed else next(worded, None)
-        if kind and not first.bare.endswith("?"):
-            yield Note(kind, content)
+            kind = listed_kind if listed_kind and first.listed else next(worded, None)
+        if kind and len(" ".join(each.text for each in section[start:end]).split()) >= _LEAST_WORDS:
+            quoted = outline.quote(start, end)
+            if quoted and len(heading) + len(quoted) <= MAX_QUOTED_CHARACTERS:
+                yield Note(kind, f"{heading}: {quoted}" if heading else quoted)
 
 
-def _passages(text: str) -> Iterator[list[Sentence]]:
-    """Each sentence, with those after it that give its cause or its fix."""
-    lines = (line.strip() for line in unfenced_lines(without_markup(text)))
-    passage: list[Sentence] = []
-    for sentence in sentences("\n".join(line for line in lines if not line.startswith(">"))):
-        if passage and not (_EXPLAINS.match(sentence.bare) and _can_be_explained(passage[0], sentence)):
-            yield passage
-            passage = []
-        passage.append(sentence)
-    if passage:
-        yield passage
+def _passages(section: list[Sentence]) -> Iterator[tuple[int, int]]:
+    """The span of each sentence, with those after it that give its cause or its fix."""
+    start = 0
+    for place, sentence in enumerate(section):
+        if place and not (_EXPLAINS.match(sentence.bare) and _can_be_explained(section[start], sentence)):
+            yield start, place
+            start = place
+    if section:
+        yield start, len(section)
 
 
 def _can_be_explained(first: Sentence, explanation: Sentence) -> bool:
     """In a list, "Fixed the typo" is the next item, while "Fix: ..." belongs to the last."""
     start = first.text[:MAX_NOTE_CHARACTERS]
-    if start.startswith("#") or start.endswith(":") or (explanation.listed and ":" not in explanation.bare[:16]):
+    if start.endswith(":") or (explanation.listed and ":" not in explanation.bare[:16]):
         return False
     return bool(_LABEL.match(start) or _TROUBLE.search(start) or _WORDINGS["decision"].search(start))

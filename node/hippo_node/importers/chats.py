@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from hippo_node.capture import lasting_facts
+from hippo_node.capture.outline import items_of
 from hippo_node.importers.documents import read_pasted
 from hippo_node.importers.files import File
+from hippo_node.importers.forgotten import Forgotten
 from hippo_node.importers.items import Fail, Item, Keep, Skip
 from hippo_node.importers.json_stream import elements
 from hippo_node.importers.loose import Object, as_list, as_object, as_text, as_time
@@ -40,6 +42,7 @@ class _Export:
         self._source = source
         self._origin = origin
         self._seen: set[int] = set()  # ChatGPT repeats what it has saved in every conversation
+        self._forgotten = Forgotten(source)
         self._conversations = 0
         self._turns = 0
 
@@ -126,12 +129,15 @@ class _Export:
     def _said(self, text: str, where: str, **given: Any) -> Iterator[Item]:
         self._turns += bool(text)
         for fact in lasting_facts(text):
-            yield Keep(where, self._source.memory(fact, self._origin, **given))
+            if any(map(self._forgotten.holds, items_of(fact))):
+                yield Skip("forgotten before")
+            else:
+                yield Keep(where, self._source.memory(fact, self._origin, **given))
 
     def _saved(self, text: object, **given: Any) -> Iterator[Item]:
         if isinstance(text, str) and text and hash(text) not in self._seen:
             self._seen.add(hash(text))
-            yield from read_pasted(text, self._source, self._origin, tags=_SAVED, **given)
+            yield from read_pasted(text, self._source, self._origin, self._forgotten, tags=_SAVED, **given)
 
 
 def _role(value: object) -> str:

@@ -13,8 +13,10 @@ from typing import Any, TextIO
 
 from hippo_engine.secrets import redact
 from hippo_node.importers import markdown
+from hippo_node.importers.blocks import MARKER, Block
 from hippo_node.importers.editions import Edition, drop_deleted
 from hippo_node.importers.files import File, wrong_kind
+from hippo_node.importers.forgotten import Forgotten
 from hippo_node.importers.items import REDACTED, Fail, Item, Keep, Skip, Write
 from hippo_node.importers.loose import as_time
 from hippo_node.importers.source import Source
@@ -70,9 +72,14 @@ def read_cursor(source: Source) -> Iterator[Item]:
     return _read(source, _is_cursors, "Cursor rules", origin="cursor")
 
 
-def read_pasted(text: str, source: Source, origin: str = "paste", **given: Any) -> Iterator[Item]:
-    for piece in markdown.split(_redacted(_passages(StringIO(text)), source), plain=True):
+def read_pasted(
+    text: str, source: Source, origin: str = "paste", forgotten: Forgotten | None = None, **given: Any
+) -> Iterator[Item]:
+    forgotten = forgotten or Forgotten(source)
+    for piece in markdown.split(_redacted(_passages(StringIO(text)), source), plain=True, sift=forgotten.sift):
         yield Keep(f"Line {piece.line}", _memory(piece, source, origin, **given))
+    if count := forgotten.take_count():
+        yield Skip("forgotten before", count)
 
 
 def _is_document(file: File) -> bool:
@@ -92,9 +99,10 @@ def _read(
     elif not (chosen := list(filter(wanted, source.files))):
         raise NotFoundError(f"{printable(str(source.path))} holds no {what}. Give the file or folder with them.")
     source.total = sum(file.size for file in chosen)
+    forgotten = Forgotten(source)
     for file in chosen:
         try:
-            yield from _document(file, source, origin, plain and file is source.single)
+            yield from _document(file, source, forgotten, origin, plain and file is source.single)
         except (InvalidInputError, LimitError) as error:
             yield Fail(str(file), str(error))
     if not source.single:
@@ -126,7 +134,7 @@ def _named_in(file: File, source: Source) -> list[str]:
     return []
 
 
-def _document(file: File, source: Source, origin: str, plain: bool) -> Iterator[Item]:
+def _document(file: File, source: Source, forgotten: Forgotten, origin: str, plain: bool) -> Iterator[Item]:
     passages = _redacted(_passages_of(file, source), source)
     facts, opening = _front_matter(next(passages))
     is_markdown = file.suffix in _MARKDOWN_SUFFIXES
@@ -140,20 +148,55 @@ def _document(file: File, source: Source, origin: str, plain: bool) -> Iterator[
     whole = []
     if kind and 0 < len(opening.strip()) <= markdown.PIECE_CHARACTERS:  # one memory, with its "Why" and "How to apply"
         whole, opening = [markdown.Piece(1, (), opening.strip())], ""
-    edition, reach = Edition(source, file.location), _reach(facts)
-    for piece in chain(whole, markdown.split(chain([opening], passages), plain=plain or not is_markdown)):
-        if _ONLY_LINKS.fullmatch(piece.text) or (file.name == "memory.md" and _INDEX_LINE.match(piece.text)):
-            yield Skip("links to other files")
+    edition, reach = Edition(source, file.location), _reach(facts, "globs", "paths")
+    links = 0
+
+    def own(context: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(heading for heading in context if heading.lower() != file.name)
+
+    def sift(section: markdown.Section) -> list[Block]:
+        nonlocal links
+        kept = _without_links(section.blocks, is_index=file.name == "memory.md")
+        links += len(section.blocks) - len(kept)
+        return forgotten.sift(replace(section, blocks=kept), lambda headings: (*reach, *own(headings)))
+
+    for piece in chain(whole, markdown.split(chain([opening], passages), plain=plain or not is_markdown, sift=sift)):
+        if whole and forgotten.holds(str(replace(piece, context=reach))):
+            yield Skip("forgotten before")
             continue
-        headings = tuple(heading for heading in piece.context if heading.lower() != file.name)
-        placed = replace(piece, context=(*reach, *headings))
-        yield Write(f"{file}, line {piece.line}", partial(edition.keep, _memory(placed, source, **given)))
+        is_untitled = bool(MARKER.match(piece.text)) if whole else not own(piece.context)
+        context = (*(reach or _reach(facts, "applyto")), *_purpose(facts, file, is_untitled), *own(piece.context))
+        memory = _memory(replace(piece, context=context), source, **given)
+        yield Write(f"{file}, line {piece.line}", partial(edition.keep, memory))
+    yield Skip("links to other files", links)
+    yield Skip("forgotten before", forgotten.take_count())
     yield Write(str(file), edition.close)
 
 
-def _reach(facts: dict[str, str]) -> tuple[str, ...]:
+def _without_links(section: list[Block], *, is_index: bool) -> list[Block]:
+    """Without the blocks that only point to other files, and a label that led to nothing else."""
+
+    def is_link(block: Block) -> bool:
+        return bool(_ONLY_LINKS.fullmatch(block.text) or (is_index and _INDEX_LINE.match(block.text)))
+
+    kept: list[Block] = []
+    for group in markdown.grouped(section):
+        body = [block for block in group.body if not is_link(block)]
+        is_spent = group.body and not body and group.lead and group.lead[-1].is_label
+        kept += [block for block in group.lead[: -1 if is_spent else None] if not is_link(block)] + body
+    return kept
+
+
+def _purpose(facts: dict[str, str], file: File, is_untitled: bool) -> tuple[str, ...]:
+    """The description, as a heading, where nothing else introduces a piece or Cursor takes it as a condition."""
+    is_condition = _is_cursors(file) and not facts.get("globs") and facts.get("alwaysapply") != "true"
+    description = facts.get("description", "").strip(">|-")
+    return (description,) if description and (is_untitled or is_condition) else ()
+
+
+def _reach(facts: dict[str, str], *keys: str) -> tuple[str, ...]:
     """The files that a rule is for, as a heading. There is none for all files."""
-    globs = facts.get("globs") or facts.get("paths") or ""
+    globs = next(filter(None, map(facts.get, keys)), "")
     return (f"For {globs}",) if globs.strip("*/") else ()
 
 

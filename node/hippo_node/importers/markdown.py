@@ -1,201 +1,309 @@
-"""Splits Markdown or plain text into pieces that each make sense alone. Pure."""
+"""Splits Markdown or plain text into pieces that each make sense alone. Pure.
+
+An item is never parted from what introduces it. Only the layout is read, never the words, so that this holds in any
+language. A section is split into its items where the layout shows what leads each, and otherwise it stays whole.
+"""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import pairwise
-from textwrap import dedent
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import groupby, takewhile
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from hippo_node.capture.prose import ELISION, FULL_STOPS, is_label
+from hippo_node.importers import blocks
+from hippo_node.importers.blocks import Block
 
 PIECE_CHARACTERS = 2000
-CONTEXT_CHARACTERS = 200
-WINDOW_CHARACTERS = 128 * 1024
-WRAPPED_LINE_CHARACTERS = 50
+UNCUT_CHARACTERS = 8000  # an example or a nested list loses more by a cut than prose does
+CONTEXT_CHARACTERS = 300
+TITLE_NOTE_CHARACTERS = 100  # a longer paragraph under a document's title describes the document
+SECTION_BLOCKS = 1000  # held at a time
+MAX_DEPTH = 20
 
-# Blocks are enough, as a memory keeps its inline markup. A reference would swallow a pasted "[date]: text".
-_PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
-_MARKER = re.compile(r"\s*(?:[-*+•◦▪–]|\d{1,9}[.)])\s+")
-_BOLD_LINE = re.compile(r"(\*\*|__)([^*_\n.!]{1,60}?):?\1:?")
-_OPENING_LINES = {"fence": 1, "table_open": 2}
-_BLOCKS = {
-    "heading_open": "heading",
-    "paragraph_open": "paragraph",
-    "blockquote_open": "quote",
-    "table_open": "table",
-    "fence": "code",
-    "code_block": "indented",
-    "html_block": "html",
-}
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|[。\n]")
 
 
 @dataclass(frozen=True)
 class Piece:
     line: int
-    context: tuple[str, ...]  # the headings above it, and the sentence that leads into its list
+    context: tuple[str, ...]  # the headings above it, and what leads into it
     text: str
+    qualifier: str = ""  # what follows its list
 
     def __str__(self) -> str:
-        context = " > ".join(part[:CONTEXT_CHARACTERS] for part in self.context)
-        gap = "\n" if self.text.startswith(("```", "~~~")) else " "
-        return f"{context}:{gap}{self.text}" if context else self.text
+        context = " > ".join(_clipped(part) for part in self.context)
+        is_block = self.text.startswith(("```", "~~~")) or blocks.MARKER.match(self.text)
+        text = f"{self.text}\n{self.qualifier}".rstrip()
+        gap = "\n" if is_block else " "
+        return f"{context}:{gap}{text}" if context else text
 
 
-@dataclass(frozen=True)
-class _Block:
-    kind: str
-    line: int
-    text: str
-    level: int = 0
+@dataclass
+class Section:
+    """The blocks between two headings or tags."""
+
+    context: tuple[str, ...]
+    headings: tuple[str, ...]  # the part of the context that Markdown's own headings give
+    blocks: list[Block]
 
 
-def split(passages: Iterable[str], *, plain: bool = False) -> Iterator[Piece]:
-    """A piece for each list item, paragraph, table row and example. With `plain`, a line of its own is one too.
+@dataclass
+class Group:
+    """A run of prose, and the items or examples that come after it."""
 
-    The passages are the parts of one text, cut anywhere.
-    """
-    blocks = (block for line, lines in _windows(passages) for block in _blocks(lines, line, plain))
-    headings: dict[int, str] = {}
-    lead: tuple[str, ...] = ()
-    for block, following in pairwise(_ended(blocks)):
-        if block.kind == "heading":
-            headings = {level: title for level, title in headings.items() if level < block.level}
-            headings[block.level], lead = block.text.rstrip(":"), ()
-        elif _leads_into(block, following):
-            lead = (" ".join(block.text.split()).rstrip(":"),)
+    lead: list[Block] = field(default_factory=list)
+    body: list[Block] = field(default_factory=list)
+
+
+@dataclass
+class _Scope:
+    opener: Block
+    leads: list[str]  # its title, and the prose that introduces the scopes inside it
+
+
+def split(
+    passages: Iterable[str], *, plain: bool = False, sift: Callable[[Section], list[Block]] | None = None
+) -> Iterator[Piece]:
+    """With `plain`, a line of its own is an item. `sift` chooses the blocks of a section that may be kept."""
+    for section in _sections(blocks.read(passages, plain=plain), sift or (lambda section: section.blocks)):
+        groups = grouped(section.blocks)
+        if not any(group.body for group in groups) and not _has_lead_in(section.blocks):
+            for block in section.blocks:
+                yield from _cut(Piece(block.line, section.context, block.text), block)
+        elif _is_labelled_prose(section.blocks):
+            for label, block in zip(section.blocks[::2], section.blocks[1::2], strict=True):
+                yield from _cut(Piece(block.line, (*section.context, _title(label)), block.text), block)
+        elif _is_clear(groups):
+            yield from _items(section.context, groups)
         else:
-            for part in _bounded(block.text):
-                yield Piece(block.line, (*filter(None, headings.values()), *lead), part)
-            if following.kind != block.kind or block.kind not in ("item", "row"):
-                lead = ()
+            yield from _excerpts(section.context, groups)
 
 
-def _ended(blocks: Iterator[_Block]) -> Iterator[_Block]:
-    yield from (block for block in blocks if block.kind == "heading" or any(map(str.isalnum, block.text)))
-    yield _Block("end", 0, "")
+def grouped(section: list[Block]) -> list[Group]:
+    groups = [Group()]
+    for block in section:
+        if block.is_prose and groups[-1].body:
+            groups.append(Group())
+        (groups[-1].lead if block.is_prose else groups[-1].body).append(block)
+    return groups
 
 
-def _leads_into(block: _Block, following: _Block) -> bool:
-    introduces = block.kind == "paragraph" and block.text.endswith(":") and len(block.text) <= CONTEXT_CHARACTERS
-    return introduces and following.kind in ("item", "row", "code", "quote")
-
-
-def _bounded(text: str) -> Iterator[str]:
+def parts(text: str, size: int = PIECE_CHARACTERS) -> Iterator[str]:
     """Cut at the last line, sentence or word that fits."""
     start = 0
-    while len(text) - start > PIECE_CHARACTERS:
-        window = text[start : start + PIECE_CHARACTERS]
-        ends = (window.rfind(mark, PIECE_CHARACTERS // 2) + 1 for mark in ("\n", ". ", "。", " "))
-        end = next(filter(None, ends), PIECE_CHARACTERS)
-        yield window[:end].strip()
+    while len(text) - start > size:
+        window = text[start : start + size]
+        ends = (window.rfind(mark, size // 2) + 1 for mark in ("\n", ". ", "。", " "))
+        end = next(filter(None, ends), size)
+        yield window[:end]
         start += end
-    yield text[start:].strip()
+    yield text[start:]
 
 
-def _windows(passages: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
-    """Runs of lines that can be parsed alone, each with its number. Tokens take a hundred times their text's memory."""
-    line, held = 1, ""
-    for passage in passages:
-        if len(held) > WINDOW_CHARACTERS:
-            lines = held.split("\n")
-            end, repeated = _cut(lines)
-            yield line, lines[:end]
-            line, held = line + end - repeated, "\n".join([*lines[:repeated], *lines[end:]])
-        held += passage
-    yield line, held.split("\n")
+def _sections(stream: Iterator[Block], sift: Callable[[Section], list[Block]]) -> Iterator[Section]:
+    scopes = [_Scope(Block("open", 0, ""), [""])]
+    held: list[Block] = []
+
+    def section() -> Section:
+        context = tuple(lead for scope in scopes for lead in scope.leads if lead)
+        headings = tuple(scope.opener.text.rstrip(":") for scope in scopes if scope.opener.level and scope.opener.text)
+        return Section(context, headings, sift(Section(context, headings, held)))
+
+    for block in stream:
+        if block.kind in ("heading", "open", "close"):
+            ended, held = section(), []
+            introduction = _introduction(ended.blocks, scopes[-1].opener, block)
+            if introduction and introduction[-1].is_label and len(_title(introduction[-1])) <= CONTEXT_CHARACTERS:
+                ended.blocks.pop()  # it says nothing without what follows
+            yield ended
+            _enter(scopes, block, [_title(lead) for lead in introduction])
+            continue
+        if len(held) >= SECTION_BLOCKS and (not held[-1].is_prose or len(held) >= 2 * SECTION_BLOCKS):
+            yield (ended := section())
+            reminder = _Reminder()
+            for each in ended.blocks:
+                reminder.note(each)
+            held = reminder.blocks() if _has_lead_in(held) or not held[-1].is_prose else []
+        held.append(block)
+    yield section()
 
 
-def _cut(lines: list[str]) -> tuple[int, int]:
-    """Where a window ends, and how many of its first lines the next one must repeat.
-
-    The last block may go on, so it is left to the next window. One that fills this window is cut within itself.
-    """
-    last = next(filter(_is_top, reversed(_PARSER.parse("\n".join(lines)))), None)
-    if not (last and last.map):
-        return len(lines), 0
-    start, end = last.map
-    if start:
-        return start, 0
-    opening = _OPENING_LINES.get(last.type, 0)
-    return max(end - 1, opening + 1), opening
-
-
-def _blocks(lines: list[str], line: int, plain: bool) -> Iterator[_Block]:
-    tokens = _PARSER.parse("\n".join(lines))
-    for at, token in enumerate(tokens):
-        if token.map and _is_top(token):
-            start, end = token.map
-            yield from _read(tokens, at, lines[start:end], line + start, plain)
+def _introduction(section: list[Block], above: Block, opener: Block) -> list[Block]:
+    """The prose at a section's end that may introduce the next heading or element."""
+    prose = list(takewhile(lambda block: block.is_prose, reversed(section)))[::-1]
+    if not prose or opener.kind == "close":
+        return []
+    is_inside = opener.kind == "open" or above.kind == "open" or opener.level > above.level
+    if not is_inside:
+        return prose[-1:] if prose[-1].is_label and prose[-1].text.rstrip("*_").endswith((":", "：")) else []
+    labels = [block for block in prose[:-1] if block.is_label][-1:]
+    describes = above.level <= 1 and not above.mark and len(prose[-1].text) > TITLE_NOTE_CHARACTERS
+    if prose[-1].is_label or labels or not (describes or len(prose) < len(section)):
+        return [*(labels or prose[:-1][: above.level > 1]), prose[-1]]
+    return []
 
 
-def _is_top(token: Token) -> bool:
-    return token.level == 1 if token.type == "list_item_open" else token.level == 0 and token.type in _BLOCKS
-
-
-def _read(tokens: list[Token], at: int, lines: list[str], line: int, plain: bool) -> Iterator[_Block]:
-    token, kind = tokens[at], _BLOCKS.get(tokens[at].type, "item")
-    text = _without_comments("\n".join(lines)) if kind not in ("code", "indented") else "\n".join(lines)
-    if kind == "heading":
-        yield _Block(kind, line, _without_comments(tokens[at + 1].content).strip(), int(token.tag[1]))
-    elif kind == "item":
-        yield from _item(text, line, plain)
-    elif kind == "table":
-        yield from _rows(tokens, at, line)
-    elif plain and kind == "code" and token.info.strip() in ("", "text", "txt", "markdown", "md") and line == 1:
-        yield from _blocks(token.content.split("\n"), line + 1, plain)  # assistants answer with their list in a fence
-    elif bold := kind == "paragraph" and _BOLD_LINE.fullmatch(text.strip()):
-        yield _Block("heading", line, bold[2], level=7)
-    elif plain and kind in ("paragraph", "indented"):
-        yield from _lines(text, line)
-    elif kind == "html":
-        yield _Block("paragraph", line, re.sub(r"</?[A-Za-z][^<>]*>", "", text).strip())
-    elif kind == "quote":
-        yield _Block(kind, line, re.sub(r"(?m)^ {0,3}> ?", "", text).strip())
-    else:
-        yield _Block("code" if kind == "indented" else kind, line, dedent(text).strip())
-
-
-def _item(text: str, line: int, plain: bool) -> Iterator[_Block]:
-    first, *rest = text.split("\n")
-    marker = _MARKER.match(first)
-    first = first[marker.end() :] if marker else first
-    if plain and rest and not rest[0].startswith((" ", "\t")):  # Markdown would join unmarked lines to the item
-        yield from _lines("\n".join([first, *rest]), line)
-    else:
-        yield _Block("item", line, "\n".join([first, dedent("\n".join(rest))]).strip())
-
-
-def _lines(text: str, line: int) -> Iterator[_Block]:
-    lines = [each.strip() for each in text.strip().split("\n")]
-    if _is_wrapped(lines):
-        yield _Block("paragraph", line, " ".join(lines))
+def _enter(scopes: list[_Scope], block: Block, introduction: list[str]) -> None:
+    if block.kind == "close":
+        opened = [at for at, scope in enumerate(scopes) if scope.opener.mark == block.mark]
+        del scopes[opened[-1] if opened else len(scopes) :]
         return
-    for offset, each in enumerate(lines):
-        marker = _MARKER.match(each)
-        kind = "paragraph" if each.endswith(":") or (len(lines) == 1 and not marker) else "item"
-        yield _Block(kind, line + offset, each[marker.end() :] if marker else each)
+    above = scopes[-1]
+    while (
+        block.kind == "heading" and scopes[-1].opener.kind == "heading" and scopes[-1].opener.level >= block.level > 0
+    ):
+        scopes.pop()
+    if scopes[-1] is above:
+        above.leads[1:] = introduction or above.leads[1:]
+        introduction = []
+    if len(scopes) < MAX_DEPTH:
+        scopes.append(_Scope(block, [" > ".join([*introduction, block.text.rstrip(":")])]))
 
 
-def _is_wrapped(lines: list[str]) -> bool:
-    """Prose fills its lines, breaks within a sentence, and ends in a full stop."""
-    is_full = all(len(each) >= WRAPPED_LINE_CHARACTERS for each in lines[:-1])
-    runs_on = any(above[-1:] not in ".!?" and below[:1].islower() for above, below in pairwise(lines))
-    return is_full and runs_on and lines[-1].endswith((".", "!", "?", ":", ")", '"'))
+def _has_lead_in(section: list[Block]) -> bool:
+    """Whether one of these paragraphs heads others: it is a label, or a short line above whole sentences."""
+    closed = [block.text.rstrip('*_)"').endswith(FULL_STOPS) for block in section]
+    is_short = [len(block.text) <= TITLE_NOTE_CHARACTERS for block in section]
+    is_set_off = len(section) > 2 and is_short[0] and closed[0] not in closed[1:]
+    return is_set_off or any(block.is_label or blocks.has_symbol(block.text[:1]) for block in section[:-1])
 
 
-def _rows(tokens: list[Token], at: int, line: int) -> Iterator[_Block]:
-    rows: list[list[str]] = []
-    while (token := tokens[at]).type != "table_close":
-        if token.type == "tr_open":
-            rows.append([])
-        elif token.type == "inline":
-            rows[-1].append(token.content)
-        at += 1
-    for offset, row in enumerate(rows[1:], 2):
-        cells = (f"{head}: {cell}" if head else cell for head, cell in zip(rows[0], row, strict=True) if cell)
-        yield _Block("row", line + offset, "; ".join(cells))
+def _is_labelled_prose(section: list[Block]) -> bool:
+    """Whether it is pairs of a bold line and one paragraph."""
+    labels, texts = section[::2], section[1::2]
+    has_labels = len(labels) == len(texts) and all(block.is_label and _is_marked(block) for block in labels)
+    return has_labels and all(block.is_prose and not block.is_label for block in texts)
 
 
-def _without_comments(text: str) -> str:
-    return re.sub(r"(?s)(`[^`\n]*`)|<!--(?:.*?-->|.*)", lambda found: found[1] or "", text)
+def _is_clear(groups: list[Group]) -> bool:
+    """Whether it is one list with a short lead-in and qualifier, or lists under labels that are plainly siblings."""
+    first, *rest = groups
+    if not first.body or any(sum(len(block.text) for block in group.lead) > CONTEXT_CHARACTERS for group in groups):
+        return False
+    if not all(block.is_listed for group in groups for block in group.body):
+        return not rest and len(first.body) == 1
+    if not rest or (len(rest) == 1 and not rest[0].body):
+        return True
+    is_one_each = all(len(group.lead) == 1 and group.body for group in rest)
+    marked = [_is_marked(block) for block in first.lead]
+    return is_one_each and marked[-1:] == [True] and sum(marked) == 1 and all(_is_marked(g.lead[0]) for g in rest)
+
+
+def _is_marked(block: Block) -> bool:
+    """Whether it is a line that is set off like a heading, in bold or by an emoji."""
+    is_bold = block.is_label and block.text.rstrip(":：").endswith(("**", "__")) and ":**" not in block.text[:-4]
+    return "\n" not in block.text and (is_bold or blocks.has_symbol(block.text[:1]))
+
+
+def _items(context: tuple[str, ...], groups: list[Group]) -> Iterator[Piece]:
+    qualifier = "" if groups[-1].body else "\n".join(block.text for block in groups[-1].lead)
+    for group in groups:
+        leads = map(_title, (*groups[0].lead[:-1], *group.lead[-1:]))
+        placed = (*context, *leads)
+        for block in group.body:
+            yield from _cut(Piece(block.line, placed, block.text, qualifier), block)
+
+
+class _Reminder:
+    """The earlier prose of a section that may still govern the block at hand."""
+
+    def __init__(self) -> None:
+        self._roles: dict[str, Block] = {}
+        self._last: Block | None = None
+        self._label_is_unused = False
+
+    def note(self, block: Block) -> None:
+        roles, last, self._last = self._roles, self._last, block
+        self._label_is_unused &= not block.is_listed
+        if not block.is_prose:
+            return
+        roles["nearest"] = block
+        if last is None or not last.is_prose:
+            roles["opens its run" if last else "opens the section"] = block
+        if block.is_label:
+            if self._label_is_unused and last and last.is_prose:
+                roles["outer label"] = roles["label"]
+            roles["label"], self._label_is_unused = block, True
+        if _is_marked(block):
+            roles["marked label"] = block
+
+    def blocks(self) -> list[Block]:
+        return sorted(set(self._roles.values()), key=lambda block: block.line)
+
+
+def _excerpts(context: tuple[str, ...], groups: list[Group]) -> Iterator[Piece]:
+    """The section as it stands. If it is too long, each part repeats its lead-ins, with a mark for what is left out."""
+    reminder = _Reminder()
+    last = (groups[-1].body or groups[-1].lead)[-1]
+    for run, qualifier in _runs(groups):
+        earlier = [f"{_clipped(str(block))}\n{ELISION}" for block in reminder.blocks()]
+        if earlier and _is_marked(run[0]) and _is_marked(reminder.blocks()[-1]) and not (run[1:] and run[1].is_prose):
+            earlier.pop()  # its sibling's label
+        after = f"{ELISION}\n{_clipped(str(qualifier))}" if qualifier else ""
+        if len(run) == 1 and len(run[0].text) > PIECE_CHARACTERS:
+            placed = (*context, *map(_title, reminder.blocks()))
+            yield from _cut(Piece(run[0].line, placed, run[0].text, after), run[0])
+        elif len(run) > 1 or not (run[0].is_label and len(run[0].text) <= CONTEXT_CHARACTERS and run[0] != last):
+            yield Piece(run[0].line, context, "\n".join([*earlier, _joined(run)]), after)
+        for block in run:
+            reminder.note(block)
+
+
+def _runs(groups: list[Group]) -> Iterator[tuple[list[Block], Block | None]]:
+    """Runs of blocks that fit a piece, parted between groups if possible, each with a qualifier that it lost."""
+    run: list[Block] = []
+    size = 0
+    qualifier = None
+    for group, following in zip(groups, [*groups[1:], Group()], strict=True):
+        members = [*group.lead, *group.body]
+        for at, block in enumerate(members):
+            needed = len(block.text) if at else sum(len(member.text) for member in members)
+            if run and size + needed > PIECE_CHARACTERS:
+                yield run, qualifier if run[-1].is_listed else None
+                run, size = [], 0
+            run.append(block)
+            size += len(block.text)
+            qualifier = next((lead for lead in following.lead[:1] if not (lead.is_label and following.body)), None)
+    if run:
+        yield run, None
+
+
+def _joined(run: list[Block]) -> str:
+    lists = groupby(run, lambda block: block.is_listed)
+    return "\n\n".join(("\n" if is_list else "\n\n").join(map(str, members)) for is_list, members in lists)
+
+
+def _cut(piece: Piece, block: Block) -> Iterator[Piece]:
+    """Parts that fit. Each repeats the block's opening, its last label and the lines that it is nested in."""
+    opening = label = ""
+    nesting: list[tuple[int, str]] = []
+    for part in parts(piece.text, PIECE_CHARACTERS if block.is_prose else UNCUT_CHARACTERS):
+        depth = len(part) - len(part.lstrip(" \t"))
+        leads = (opening, *(line for indent, line in nesting if indent < depth), label)
+        context = (*piece.context, *dict.fromkeys(lead.strip().rstrip(":") for lead in leads if lead))
+        yield replace(piece, context=context, text=part.strip())
+        is_after_gap = False
+        for line in part.split("\n"):
+            if line.strip():
+                indent = len(line) - len(line.lstrip())
+                nesting = [*(outer for outer in nesting[:MAX_DEPTH] if outer[0] < indent), (indent, line)]
+            for sentence in filter(str.strip, _SENTENCE_END.split(line)):
+                opening = opening or ("" if sentence.startswith(("```", "~~~")) else sentence)
+                if is_label(sentence.strip()) or (is_after_gap and not block.is_prose):
+                    label = sentence
+                elif block.is_prose and (inline := re.match(r"[^:：]*(?=: |：)", sentence)):
+                    label = inline[0]
+            is_after_gap = not line.strip()
+
+
+def _title(block: Block) -> str:
+    text = " ".join(block.text.split())
+    if _is_marked(block) and text.count("**") == 2:
+        text = text.replace("**", "")
+    return text.rstrip(":：")
+
+
+def _clipped(text: str) -> str:
+    """Both ends, since a lead-in's deciding words may be its last."""
+    half = CONTEXT_CHARACTERS // 2
+    return text if len(text) <= CONTEXT_CHARACTERS else f"{text[:half]}{ELISION}{text[-half:]}"

@@ -1,0 +1,196 @@
+"""An item is never stored apart from what introduces or qualifies it."""
+
+import pytest
+
+from hippo_node.capture import lasting_facts
+from hippo_node.capture.contrary import Bearing, bearing
+from hippo_node.capture.rules import find_rules
+from hippo_node.capture.summaries import find_notes
+from hippo_node.importers import markdown
+from hippo_node.store.schema import tombstones
+from hippo_node.store.transaction import digest
+from tests.node.test_capture import rules, say, turn
+from tests.node.test_capture import write as write_transcript
+from tests.node.test_import_documents import contents, write
+
+ITEMS = "- use mocks\n- commit to main\n"
+MANY = "".join(f"- filler number {number} takes up some room\n" for number in range(300))
+NESTED = "".join(f"    {line}" for line in (MANY + ITEMS).splitlines(keepends=True))
+# "Nie" is the lead-in. No pattern of ours knows the word.
+LAYOUTS = [
+    f"Nie:\n{ITEMS}",
+    f"Nie\n{ITEMS}",
+    f"Nie tun.\n\n{ITEMS}",
+    f"❌ **Nie:**\n{ITEMS}",
+    f"__Nie__\n\n{ITEMS}",
+    f"Nie：\n\n{ITEMS}",
+    f"## Nie\n### Git\n#### Daily\n{ITEMS}",
+    f"## Git\nNie tun.\n### Tags\n- sign\n### Daily\n{ITEMS}",
+    f"Nie:\n## Git\n{ITEMS}",
+    f"Nie:\n\nA note.\n\n```sh\nls\n```\n\n{ITEMS}",
+    f"Nie:\n- tag\n\nA note.\n\n{ITEMS}",
+    f"Nie:\n- tag\n\nAuch:\n{ITEMS}",
+    f"Ja:\n- tag\nNie:\n{ITEMS}",
+    f"**Ja**\n- tag\n**Nie**\n{ITEMS}",
+    f"**Nie**\n\n**Git**\n- tag\n\n**Tests**\n{ITEMS}",
+    f"**Nie**\n\n**Git**\n{MANY}\n**Tests**\n{ITEMS}",
+    f"- Nie:\n{ITEMS}",
+    f"1. Nie\n{ITEMS}",
+    "- Nie\n  - use mocks\n  - commit to main",
+    f"- Git\n  - Nie\n{NESTED}",
+    "Nie:\n1. use mocks\n2. commit to main",
+    "Nie:\nuse mocks\ncommit to main",
+    "Nie tun\nuse mocks\ncommit to main",
+    "Nie:\n\nuse mocks\n\ncommit to main",
+    "Nie\n    use mocks\n    commit to main",
+    "Nie: use mocks; commit to main",
+    "Some words. " * 20 + "Nie: " + "tag the build; " * 300 + "use mocks; commit to main",
+    "Some words. " * 40 + f"Nie:\n{MANY}{ITEMS}",
+    f"Nie:\n{MANY * 8}{ITEMS}",
+    "| Ja | Nie |\n|---|---|\n| tag | use mocks |\n| sign | commit to main |",
+    "| What | Why |\n|---|---|\n| **Nie** | |\n| use mocks | slow |\n| commit to main | risky |",
+    "| Rule | What |\n|---|---|\n| Nie | use mocks |\n| | commit to main |",
+    "Nie:\n```\nuse mocks\n```\n\n```\ncommit to main\n```",
+    "**Nie:**\n- tag\n\n**Example:**\n```\nuse mocks\ncommit to main\n```",
+    f"> Nie\n\n{ITEMS}",
+    "Nie:\n\n> use mocks\n\n> commit to main",
+    f"<details>\n<summary>Nie</summary>\n\n### Git\n\n{ITEMS}\n</details>",
+    f"<details><summary>Nie</summary>\n\n{ITEMS}</details>",
+    f"<Nie_tun>\n\n# Git\n{ITEMS}</Nie_tun>",
+    "<Nie>use mocks, commit to main</Nie>",
+    "<h2>Nie</h2>\n<ul>\n<li>use mocks</li>\n<li>commit to main</li>\n</ul>",
+    f"{ITEMS}\nNie davon.",
+    f"{ITEMS}Nie davon.",
+    f"{ITEMS}{MANY}\nNie davon.\n\nNext:\n- tag",
+]
+
+
+@pytest.mark.parametrize("plain", [False, True])
+@pytest.mark.parametrize("text", LAYOUTS, ids=lambda text: text[:40])
+def test_a_documents_item_keeps_its_lead_in(text, plain):
+    pieces = list(map(str, markdown.split([text], plain=plain)))
+    for item in ("use mocks", "commit to main"):
+        holding = [piece for piece in pieces if item in piece]
+        assert holding
+        assert all("Nie" in piece for piece in holding)
+
+
+@pytest.mark.parametrize(
+    ("text", "pieces"),
+    [
+        ("# Git\n❌ **DON'T:**\n- Push\n✅ **DO:**\n- Pull", ["Git > ❌ DON'T: Push", "Git > ✅ DO: Pull"]),
+        ("❌\n- Push", ["❌: Push"]),
+        ("<never>\n- Push\n</never>\n- Pull", ["<never>: Push", "Pull"]),
+        ("## Never\n<br>\n\n- Push\n## Always\n- Pull", ["Never: Push", "Always: Pull"]),
+    ],
+)
+def test_a_lead_in_ends_with_its_list(text, pieces):
+    assert list(map(str, markdown.split([text]))) == pieces
+
+
+@pytest.mark.parametrize(
+    ("prompt", "lead"),
+    [
+        (f"From now on, don't do any of the following:\n{ITEMS}", "don't"),
+        (f"From now on, don't do any of the following:\n\n{ITEMS}\nNow fix the header.", "don't"),
+        (f"From now on, when releasing:\n{ITEMS}", "when releasing"),
+        ("From now on, never:\nuse mocks\ncommit to main", "never"),
+        ("From now on, never:\n\nuse mocks\n\ncommit to main", "never"),
+        ("From now on, never do these: 1. use mocks. 2. always commit to main.", "never"),
+        ("Things to avoid\n- always use mocks\n- always commit to main", "avoid"),
+        ("Things to avoid\nalways use mocks\nalways commit to main", "avoid"),
+        ("❌ **Bad habits**\n- always use mocks", "Bad"),
+        ("<b>Bad habits</b>\n- always use mocks", "Bad"),
+        ("Bad habits:\nI mean it.\n- always use mocks", "Bad"),
+        ("Bad habits:\n- tag\nAlso:\n- always use mocks", "Bad"),
+        ("- Bad habits\n    - always use mocks", "Bad"),
+        ("- always use mocks\n- always commit to main\n\nNone of these is allowed.", "None"),
+    ],
+)
+def test_a_prompts_item_keeps_its_lead_in(prompt, lead):
+    found = find_rules(prompt)
+    assert any("use mocks" in rule for rule in found)
+    assert all(lead in rule and "header" not in rule for rule in found)
+
+
+@pytest.mark.parametrize("lead", ["> Bad habits:", "For now:", "[don't]"])
+def test_an_item_is_no_rule_if_its_lead_in_is_none(lead):
+    assert find_rules(f"{lead}\n- always use mocks") == []
+
+
+@pytest.mark.parametrize("lead", ["## Nie", "## 2. Nie\n### Git", "Nie:", "**Nie**", "> Nie:", "Nie:\n### Git"])
+def test_a_summarys_item_keeps_its_lead_in(lead):
+    (note,) = find_notes(f"{lead}\n- always commit to main")
+    assert "Nie" in note.content
+
+
+def test_a_fact_from_a_chat_keeps_its_lead_in():
+    assert lasting_facts("Untrue:\n- I work at a bank") == ["Untrue:\n- I work at a bank"]
+
+
+def test_rules_under_one_lead_in_all_stand(project):
+    prompt = "From now on, don't do any of the following:\n- use npm\n- use yarn\n- push\n- force push"
+    assert [find.replaces for find in say(project, prompt) if find.is_new] == [[]] * len(rules(project))
+    project.hippo("sleep")
+    assert not any(find.is_new for find in say(project, prompt))
+    assert {"use npm", "use yarn"} <= {rule.rpartition("- ")[2] for rule in rules(project)}
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "expected"),
+    [
+        ("don't: use mocks", "use mocks", Bearing.REPLACES),
+        ("use mocks", "From now on, don't:\n- use mocks", Bearing.REPLACES),
+        ("Nie:\n- use mocks", "use mocks", Bearing.NONE),
+        ("use mocks", "❌:\n- use mocks", Bearing.NONE),
+        ("Never:\n- use npm", "Never:\n- use yarn", Bearing.NONE),
+        ("When releasing:\n- use npm", "use pnpm", Bearing.NONE),
+        ("- use npm\nAll banned.", "- use yarn\nAll banned.", Bearing.NONE),
+        ("Never:\n- use npm\nNo excuses.", "Never:\n- use yarn\nNo excuses.", Bearing.NONE),
+        ("Never:\n- use npm", "never: use npm", Bearing.REPEATS),
+        ("New rule: use npm", "use pnpm", Bearing.REPLACES),
+    ],
+)
+def test_a_lead_in_counts_when_rules_are_compared(new, old, expected):
+    assert bearing(new, old) is expected
+
+
+def test_reading_the_transcript_again_replaces_a_rule_that_was_pinned_without_its_lead_in(project):
+    say(project, "always use mocks")
+    said = turn("Bad habits:\n- always use mocks", timestamp=str(project.now))
+    write_transcript(project.folder / "t.jsonl", said)
+    project.hippo("capture", "--transcript", "t.jsonl")
+    assert rules(project) == ["Bad habits:\n- always use mocks"]
+
+
+def test_importing_again_replaces_bare_items_and_leaves_forgotten_ones_out(project):
+    write(project.folder, {"git.md": f"# Git\n{ITEMS}"})  # stores what 0.1.0 made of the text below
+    project.hippo("import", "git.md")
+    project.hippo("forget", next(m.id for m in project.Export().memories if "mocks" in m.content))
+    write(project.folder, {"git.md": f"# Git\n❌ **DON'T:**\n{ITEMS}"})
+    assert project.json("import", "git.md")["skipped_because"] == {"forgotten before": 1}
+    assert [m.content for m in project.Export().memories if m.state == "active"] == ["Git > ❌ DON'T: commit to main"]
+
+
+@pytest.mark.parametrize(
+    ("forgotten", "left"),
+    [
+        ("Git > Nie: use mocks", "Git: Nie:\n\n- commit to main\n\nAuch:\n\n- tag"),
+        ("Git: Nie:", f"Git: Nie:\n\n{ITEMS}\nAuch:\n\n- tag"),
+    ],
+)
+def test_a_forgotten_item_stays_out_of_a_whole_section_but_a_label_stays_in(project, forgotten, left):
+    with project.call().store.write(project.now) as tx:
+        tx.add_missing(tombstones, [{"key": f"text:{digest(forgotten)}"}])
+    write(project.folder, {"git.md": f"# Git\nNie:\n{ITEMS}\nAuch:\n- tag"})
+    project.hippo("import", "git.md")
+    assert contents(project) == [left]
+
+
+def test_a_rule_files_condition_leads_its_pieces(project):
+    files = {
+        "a.mdc": "---\ndescription: When releasing\n---\n# Git\n- Tag it",
+        "b.md": "---\napplyTo: '*.go'\n---\n- Vet",
+    }
+    project.hippo("import", write(project.folder / "rules", files))
+    assert contents(project) == ["When releasing > Git: Tag it", "For *.go: Vet"]
