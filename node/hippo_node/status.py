@@ -9,6 +9,7 @@ from hippo_node.agents import activity, spool
 from hippo_node.indexing import indexes
 from hippo_node.services import summary
 from hippo_node.sleep.sleep import LAST_SLEEP
+from hippo_node.sleep.steps import failing_sleep
 from hippo_node.store import mirror
 from hippo_node.store.schema import conflicts, departures, is_active, memories, retractions, waiting
 from hippo_node.workspace import Call
@@ -64,7 +65,9 @@ def status(call: Call) -> StatusReport:
             select(memories.c.state, memories.c.layer, func.count()).group_by("state", "layer")
         ).all()
         layers = {layer: count for state, layer, count in counts if state == "active"}
+        failed_sleep = failing_sleep(tx, sleeps=1) or ""
         problems = {
+            failed_sleep: bool(failed_sleep),
             f"Background work is failing: {workspace.upkeep_error}": bool(workspace.upkeep_error),
             "An erasure waits for another process to stop reading.": workspace.erasure_pending,
             "Retractions wait to be signed. Run `hippo sleep`.": tx.count(retractions) > 0,

@@ -54,6 +54,7 @@ def _sleep(project: Project, dry_run: bool) -> dict[str, Any]:
     try:
         with visit(project) as node:
             report = finished(node.Sleep(pb.SleepRequest(dry_run=dry_run)), pb.SleepReport)
+        error = " ".join(f"Failed at {failure.step}. {failure.error}" for failure in report.failures) or None
     except (HippoError, OSError) as failure:
         error = str(failure)
     counts = {stage: len(getattr(report, stage)) for stage in ("learned", "archived", "merged", "shared")}
@@ -62,4 +63,4 @@ def _sleep(project: Project, dry_run: bool) -> dict[str, Any]:
 
 def _line(result: dict[str, Any]) -> str:
     done = ", ".join(f"{number:,} {stage}" for stage, number in result["counts"].items() if number)
-    return f"{result['root']}: {result['error'] or done or 'nothing to do'}"
+    return f"{result['root']}: {'. '.join(filter(None, (done, result['error']))) or 'nothing to do'}"

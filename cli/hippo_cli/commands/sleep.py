@@ -1,5 +1,6 @@
 """Sleep, and its stages on their own."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -7,9 +8,9 @@ from typing import Any, TypeVar
 
 import click
 
-from hippo_cli.output import count, example, json_option, say, say_dry_run, say_json, say_note, say_row
+from hippo_cli.output import count, example, json_option, say, say_dry_run, say_json, say_note, say_row, warn
 from hippo_cli.session import dry_run_option, finished, node, visit
-from hippo_proto.errors import NotFoundError
+from hippo_proto.errors import HippoError, NotFoundError
 from hippo_proto.mapping import plain
 from hippo_proto.project import find_project
 from hippo_proto.v1 import node_pb2 as pb
@@ -26,7 +27,10 @@ LISTED = 10
 @click.option("--log-file", type=click.Path(dir_okay=False, path_type=Path), help="Write the report there too.")
 @json_option
 def sleep(dry_run: bool, no_learn: bool, no_share: bool, log_file: Path | None, as_json: bool) -> None:
-    """Learn from git, archive, consolidate, share and sync."""
+    """Learn from git, archive, consolidate, share and sync.
+
+    A step that fails stops no other, and makes the exit code 1.
+    """
     request = pb.SleepRequest(dry_run=dry_run, learn=not no_learn, share=not no_share)
     report = finished(node().Sleep(request), pb.SleepReport)
     if as_json:
@@ -37,15 +41,19 @@ def sleep(dry_run: bool, no_learn: bool, no_share: bool, log_file: Path | None, 
         log_file.parent.mkdir(parents=True, exist_ok=True)
         with log_file.open("w", encoding="utf-8") as log, redirect_stdout(log):
             _say_sleep(report, dry_run)
+    if report.failures:
+        sys.exit(1)
 
 
 def _say_sleep(report: pb.SleepReport, dry_run: bool) -> None:
-    if not _describe(report) and not report.sync.peers:
+    if not _describe(report) and not report.sync.peers and not report.failures:
         say("Nothing to do.")
     if report.sync.peers:
         reached = sum(peer.ok for peer in report.sync.peers)
         peers, sent = count(len(report.sync.peers), "peer"), count(report.sync.sent, "record")
         say(f"Synced with {reached} of {peers}: {sent} sent, {report.sync.received:,} received.")
+    if report.failures:
+        say(f"Failed: {', '.join(failure.step for failure in report.failures)}. The other steps ran.")
     if dry_run:
         say_dry_run()
 
@@ -79,7 +87,13 @@ def learn(repos: str | None, as_json: bool, **options: Any) -> None:
     if as_json:
         migrations = [plain(found) | {"from": found.old, "to": found.new} for found in report.migrations]
         say_json(plain(report) | {"migrations": migrations})
-        return
+    else:
+        _say_learned(report, request.dry_run)
+    if report.error:  # the node's notice has said why
+        sys.exit(1)
+
+
+def _say_learned(report: pb.LearnReport, dry_run: bool) -> None:
     for lesson in report.lessons:
         say_row(lesson.commit[:10], lesson.content)
     for found in report.migrations:
@@ -87,7 +101,7 @@ def learn(repos: str | None, as_json: bool, **options: Any) -> None:
             change = f"{found.old} became {found.new}" if found.new else f"{found.old} was removed"
             say(f"{found.commit[:10]}  {change}, so these are stale: {', '.join(found.invalidated)}")
             say_note(f"Undo with: hippo invalidate --undo {found.commit[:10]}")
-    verb = "Would learn" if options["dry_run"] else "Learned"
+    verb = "Would learn" if dry_run else "Learned"
     say(f"{verb} {count(len(report.lessons), 'lesson')} from {count(report.commits, 'new commit')}.")
 
 
@@ -99,8 +113,12 @@ def _learn_in(folders: str, request: pb.LearnRequest) -> pb.LearnReport:
             raise NotFoundError(f"There is no folder {path}. Give --repos the projects' folders, with commas between.")
     together = pb.LearnReport()
     for project in [find_project(path) for path in paths]:
-        with visit(project) as stub:
-            learned = finished(stub.Learn(request), pb.LearnReport)
+        try:
+            with visit(project) as stub:
+                learned = finished(stub.Learn(request), pb.LearnReport)
+        except (HippoError, OSError) as error:
+            warn(f"{project.root}: {error}")
+            learned = pb.LearnReport(error=str(error))
         learned.commits += together.commits  # merging adds to lists, but replaces a number
         together.MergeFrom(learned)
     return together

@@ -15,7 +15,6 @@ from hippo_node.workspace import Call, Workspace
 from hippo_peer.sync.rounds import sync_all
 from hippo_proto import hooks
 from hippo_proto.clock import current_time
-from hippo_proto.errors import HippoError
 from hippo_proto.files import atomic_file
 
 SYNC_PAUSE_SECONDS = 30
@@ -49,10 +48,13 @@ class Background:
                 log_failure("Work after a hook", error)
 
     def _work(self, call: Call) -> None:
-        if "start" in spool.take_in(self._workspace):
-            self._wants_sync = True
-        if not self._is_warm:
-            self._warm_up(call)
+        try:
+            if "start" in spool.take_in(self._workspace):
+                self._wants_sync = True
+            if not self._is_warm:
+                self._warm_up(call)
+        except Exception as error:  # a sleep that is due still runs, and records what fails
+            log_failure("Work after a hook", error)
         wants_sync, self._wants_sync = self._wants_sync, False
         if not sleep_if_due(call) and wants_sync:
             self._sync(call)
@@ -76,17 +78,16 @@ def sleep_if_due(call: Call) -> bool:
         if not (due := tx.noted(SLEEP_DUE)):
             return False
     call = Call(call.workspace, max(call.now, datetime.fromisoformat(due)), call.checkout)
-    try:
-        summary = _summary(sleep(call, dry_run=False))
-    except HippoError as error:
-        summary = f"Hippo could not sleep after the last session: {error}"
+    with call.store.write(call.now) as tx:
+        tx.note(SLEEP_DUE, "")  # or a sleep whose first step fails would start again at every hook
+    summary = _summary(sleep(call, dry_run=False))
     with atomic_file(call.store.project.store / hooks.LAST_SLEEP_FILE, durable=False) as file:
         file.write(summary.encode(errors="replace"))
     return True
 
 
 def _summary(report: SleepReport) -> str:
-    """Counts alone, so that `forget` has nothing to erase from it."""
+    """Counts and names of steps alone, so that `forget` has nothing to erase from it."""
     done: dict[str, Sized] = {
         "learned from git": report.learned,
         "archived": report.archived,
@@ -96,4 +97,7 @@ def _summary(report: SleepReport) -> str:
         "shared": report.shared,
     }
     counts = ", ".join(f"{len(items)} {what}" for what, items in done.items() if items)
+    if report.failures:
+        failed = ", ".join(failure.step for failure in report.failures)
+        return f"Hippo's sleep after the last session failed at {failed}. `hippo status` says why."
     return f"Hippo slept after the last session: {counts or 'nothing to do'}."

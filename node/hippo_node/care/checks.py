@@ -12,6 +12,7 @@ from hippo_engine.adoption import NOT_ADOPTED, is_adopted
 from hippo_engine.database import damage
 from hippo_engine.embedding import Model
 from hippo_engine.volumes import shared_volume
+from hippo_node.sleep.steps import failing_sleep
 from hippo_node.store.schema import memories
 from hippo_node.store.store import FILE_NAME, Store
 from hippo_peer.circles.settings import all_circles
@@ -41,6 +42,7 @@ def checks(project: Project | None, home: Path) -> Iterator[tuple[str, Check]]:
     if project:
         yield "store", partial(_store, project, home)
         yield "origin", partial(_origin, project, home)
+        yield "sleep", partial(_sleep, project, home)
     if has_user_project(home) and (user := user_project(home)) != project:
         yield "your notes", partial(_store, user, home)
     yield "global store", partial(_global_store, home)
@@ -83,6 +85,14 @@ def _rebuild_index(project: Project, home: Path) -> None:
                 tx.reindex(memory)
             tx.flush()
             last = page[-1].doc
+
+
+def _sleep(project: Project, home: Path) -> Finding:
+    failure = None
+    if (project.store / FILE_NAME).exists():  # opening a missing store would make an empty one
+        with closing(Store(project, home, Model())) as store, store.read(current_time()) as tx:
+            failure = failing_sleep(tx)
+    return Finding("problem", failure) if failure else Finding("ok", "no step keeps failing")
 
 
 def _global_store(home: Path) -> Finding:

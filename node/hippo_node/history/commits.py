@@ -1,10 +1,10 @@
-"""Streaming a history out of git, with two processes however long it is."""
+"""Streaming a history out of git, with a few processes however long it is."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
 from subprocess import CalledProcessError
 from typing import IO
@@ -19,13 +19,16 @@ from hippo_proto.limits import KIB
 
 MAX_FIELD_BYTES = 16 * KIB
 LAST_TIMESTAMP = 253_402_300_799  # the end of the year 9999; git accepts dates that Python cannot hold
+OLD_COMMITS_AT_END = 100  # one wrong clock must not hide the commits behind it
 HASH = re.compile(r"[0-9a-f]{7,64}")
 
-LOG = ("log", "-z", "--reverse", "--date-order", "--ignore-missing", "--no-follow", "--no-color", "--encoding=UTF-8")
-FORMAT = "--format=%H%x00%ct%x00%aN%x00%B"
+LOG = ("log", "-z", "--no-walk=unsorted", "--stdin", "--no-follow", "--no-color", "--encoding=UTF-8")
+FORMAT = "--format=%H%x00%aN%x00%B"
 CHANGES = ("--raw", "--no-abbrev", "--relative", "--no-ext-diff", "--no-textconv")
 # A partial or damaged clone lacks the contents that near renames need, or even the trees. Its messages still teach.
 LEVELS_OF_DETAIL = ((*CHANGES, "-M", "-l400"), (*CHANGES, "-M100%"), ("--no-patch",))
+
+Skip = Callable[[str, Exception], None]  # takes a commit's hash, and what went wrong with it
 
 
 @dataclass(frozen=True)
@@ -43,49 +46,77 @@ def head(checkout: Path) -> str | None:
     return (git(checkout, "rev-parse", "--verify", "--quiet", "HEAD^{commit}") or "").strip() or None
 
 
-def read_commits(checkout: Path, *, since: datetime | None, exclude: Sequence[str] = ()) -> Iterator[Commit]:
+def read_commits(
+    checkout: Path, *, since: datetime | None, exclude: Sequence[str] = (), skip: Skip | None = None
+) -> Iterator[Commit]:
     """The commits that HEAD reaches and `exclude` does not, oldest first. In a subfolder, those that touch it.
 
-    Raises UnavailableError when git cannot walk the history, so that it is not taken as read.
+    A commit that cannot be examined goes to `skip`, or without that raises its error. A damaged history gives what
+    can be reached, excluded or not, and then raises UnavailableError, so that it is not taken as read.
     """
     tip = head(checkout)
     if tip is None:
         return
-    selection = [tip, *(f"^{known}" for known in exclude if HASH.fullmatch(known)), "--"]
-    if since:
-        selection.insert(0, f"--max-age={max(0, int(since.timestamp()))}")
-    prefix = (git(checkout, "rev-parse", "--show-prefix") or "").removesuffix("\n")
-    if prefix:
-        selection.append(".")
-
-    done = 0
+    unread, is_whole = _walk(checkout, [tip, *(f"^{known}" for known in exclude if HASH.fullmatch(known))], since)
+    if not is_whole and exclude:  # with exclusions, git prints nothing until it has walked everything
+        unread, _ = _walk(checkout, [tip], since)
     for detail in LEVELS_OF_DETAIL:
-        try:
-            for commit in islice(_log(checkout, prefix, tip, [*detail, *selection]), done, None):
-                done += 1
-                yield commit
-        except CalledProcessError:
-            continue
-        return
-    raise UnavailableError(f"Git cannot read the history of {checkout}. Run `git fsck` there to see why.")
+        with suppress(CalledProcessError):
+            if unread:
+                yield from _log(checkout, tip, unread, detail, skip)
+            break
+    else:
+        is_whole = False
+    if not is_whole:
+        raise UnavailableError(f"Git cannot read all the history of {checkout}. Run `git fsck` there to see why.")
 
 
-def _log(checkout: Path, prefix: str, tip: str, options: list[str]) -> Iterator[Commit]:
-    with running_git(checkout, *LOG, FORMAT, *options) as log, running_git(checkout, "cat-file", "--batch") as objects:
-        assert log.stdout
+def _walk(checkout: Path, revisions: list[str], since: datetime | None) -> tuple[dict[str, datetime], bool]:
+    """The time of each commit by its hash, newest first, and whether git got to the end."""
+    times: dict[str, datetime] = {}
+    old_in_a_row = 0
+    with running_git(checkout, "rev-list", "--timestamp", "--ignore-missing", *revisions, "--") as listing:
+        assert listing.stdout
+        for line in listing.stdout:
+            seconds, name = line.decode().split()
+            time = datetime.fromtimestamp(min(int(seconds), LAST_TIMESTAMP), UTC)
+            if since is None or time >= since.replace(microsecond=0):
+                times[name], old_in_a_row = time, 0
+            elif (old_in_a_row := old_in_a_row + 1) == OLD_COMMITS_AT_END:
+                return times, True
+        return times, listing.wait() == 0
+
+
+def _log(
+    checkout: Path, tip: str, unread: dict[str, datetime], detail: Sequence[str], skip: Skip | None
+) -> Iterator[Commit]:
+    """Takes each commit out of `unread`, so that another try can go on where git gave up."""
+    prefix = (git(checkout, "rev-parse", "--show-prefix") or "").removesuffix("\n")
+    options = (*LOG, FORMAT, *detail, *(("--", ".") if prefix else ()))
+    with running_git(checkout, *options) as log, running_git(checkout, "cat-file", "--batch") as objects:
+        assert log.stdin and log.stdout
+        with suppress(BrokenPipeError), log.stdin:
+            log.stdin.writelines(f"{name}\n".encode() for name in reversed(unread))
         trees = Trees(checkout, prefix, tip, objects)
         fields = _fields(log.stdout)
         field = next(fields, "")
         while field:
-            name, seconds, author, message = field, next(fields, ""), next(fields, ""), next(fields, "")
+            name, author, message = field, next(fields, ""), next(fields, "")
             changes = []
             while (field := next(fields, "").lstrip("\n")).startswith(":"):
                 changes.append(_change(field, fields))
             if not field and log.wait():
                 break  # git died, so this commit may be incomplete
-            time = datetime.fromtimestamp(min(int(seconds or 0), LAST_TIMESTAMP), UTC)
-            removed, moved = removed_dependencies(changes, trees), moved_paths(changes, name, trees)
-            yield Commit(name, time, author, redact(message).text.strip(), removed, moved)
+            time = unread.pop(name)
+            try:
+                removed, moved = removed_dependencies(changes, trees), moved_paths(changes, name, trees)
+                commit = Commit(name, time, author, redact(message).text.strip(), removed, moved)
+            except Exception as error:
+                if skip is None:
+                    raise
+                skip(name, error)
+            else:
+                yield commit
         if log.wait():
             raise CalledProcessError(log.returncode, "git log")
 

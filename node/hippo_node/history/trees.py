@@ -11,6 +11,8 @@ from hippo_node.profile.manifests import MAX_MANIFEST_BYTES, ManifestError, is_m
 
 # A runner or an image that leaves one of these files says little about what the project uses.
 DEPLOYMENT = ("github-actions", "docker", "helm", "terraform")
+MAX_NAME_CHARACTERS = 256
+UNDECODED = "\ufffd"
 GO_MAJOR_VERSION = re.compile(r"[/.]v\d+$")
 
 
@@ -26,7 +28,8 @@ class Trees:
     def is_gone(self, path: str, commit: str) -> bool:
         """Whether the path is absent after the commit, and has not come back since."""
         names = [f"{at}:{self._prefix}{path}" for at in (commit, self._tip)]
-        return all(name.isprintable() and self._read(name)[0] == "missing" for name in names)
+        can_ask = names[0].isprintable() and UNDECODED not in path  # git would not find a path that was garbled
+        return can_ask and all(self._read(name)[0] == "missing" for name in names)
 
     @cached_property
     def current_dependencies(self) -> frozenset[str]:
@@ -40,6 +43,8 @@ class Trees:
 
     def _declared(self, path: str, blob: str) -> frozenset[str] | None:
         """The dependencies in one version of a manifest, or None if that cannot be read."""
+        if not is_manifest(path):  # a rename made it one
+            return None
         kind, content = self._read(blob)
         if kind != "blob":
             return None
@@ -49,7 +54,8 @@ class Trees:
             return None
         if manifest.ecosystem in DEPLOYMENT:
             return None
-        return frozenset(_common_name(name, manifest.ecosystem) for name in manifest.dependencies)
+        names = (_common_name(name, manifest.ecosystem) for name in manifest.dependencies)
+        return frozenset(name for name in names if 0 < len(name) <= MAX_NAME_CHARACTERS and name.isprintable())
 
     def _read(self, name: str) -> tuple[str, bytes]:
         """An object's kind and its content, cut just past the largest manifest. The kind is "" if git gave up."""

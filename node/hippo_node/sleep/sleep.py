@@ -1,9 +1,10 @@
 """Sleep from end to end: learn, archive, fold and flag, consolidate, share, sync."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 from hippo_node.agents import spool
-from hippo_node.indexing import index_all, indexes
+from hippo_node.indexing import index_all
 from hippo_node.services.choice import chosen
 from hippo_node.services.writer import Writer
 from hippo_node.sharing.outbox import Summary
@@ -13,14 +14,17 @@ from hippo_node.sleep.archiving import archive
 from hippo_node.sleep.comparing import Pair, compare_new
 from hippo_node.sleep.consolidating import Merge, consolidate
 from hippo_node.sleep.extracting import extract
-from hippo_node.sleep.learning import learn_from_git
+from hippo_node.sleep.learning import LearnReport, learn_from_git
+from hippo_node.sleep.steps import LEARNING, StepFailure, Steps, describe
 from hippo_node.store.store import Store
 from hippo_node.workspace import Call
 from hippo_peer.sync.rounds import sync_all
 from hippo_peer.views import SyncReport
-from hippo_proto.errors import InvalidInputError, UnavailableError
+from hippo_proto.errors import InvalidInputError
 
 LAST_SLEEP = "last_sleep"
+_SHARING, _SYNCING = "sharing", "syncing"
+_USER_WIDE = " (user-wide notes)"
 
 
 @dataclass
@@ -36,6 +40,8 @@ class SleepReport:
     decisions: list[Summary] = field(default_factory=list)
     kept_home: int = 0
     sync: SyncReport | None = None
+    skipped_commits: list[str] = field(default_factory=list)
+    failures: list[StepFailure] = field(default_factory=list)
 
     @property
     def shared(self) -> list[str]:
@@ -43,26 +49,32 @@ class SleepReport:
 
 
 def sleep(call: Call, *, dry_run: bool, learn: bool = True, share: bool = True) -> SleepReport:
-    report, workspace = SleepReport(), call.workspace
+    """Run every step on the project's store and the user's. One that fails is reported, and stops no other."""
+    report, steps = SleepReport(), Steps(call)
+    stores, writer, can_share = [call.store], None, False
     if not dry_run:
-        spool.before_sleep(call)
-    share = share and call.reader_if_any() is not None
-    index_all(call, indexes(workspace))
-    writer = _writer(call, dry_run)
-    for real in workspace.stores():
-        if not dry_run:
-            sign_retractions(call, real)
-        with real.long_job(dry_run=dry_run) as store:
-            if learn and store.settings.learn and not workspace.is_user_wide(store):
-                _learn(call, store, report)
-            _consolidate(call, store, report, writer)
-            if share:
-                _share(call, store, report, dry_run)
-            with store.write(call.now) as tx:
-                tx.note(LAST_SLEEP, call.now.isoformat())
+        with steps.attempt("reading hook events"):
+            spool.before_sleep(call)
+    with steps.attempt("opening the user-wide notes"):
+        stores = call.workspace.stores()
+    with steps.attempt("opening the global store"):
+        can_share = share and call.reader_if_any() is not None
+        if library := call.workspace.open_library:
+            index_all(call, [library])
+    with steps.attempt("choosing the language model"):
+        writer = _writer(call, dry_run)
+    for store in stores:
+        _sleep_store(call, store, steps, report, writer, dry_run=dry_run, learn=learn, share=can_share)
     report.model_tokens = writer.spent if writer else 0
-    if share and not dry_run:
-        report.sync = _sync(call)
+    if not dry_run:
+        if can_share:
+            with steps.attempt(_SYNCING):
+                report.sync = _sync(call)
+        left_out = [] if can_share else [_SHARING, _SHARING + _USER_WIDE, _SYNCING]
+        with steps.attempt("recording the sleep"), call.store.write(call.now) as tx:
+            steps.save(tx, left_out if learn else [*left_out, LEARNING])
+    report.failures = steps.failures
+    call.notices[:0] = describe(report.failures)  # first, since only a few notices reach the caller
     return report
 
 
@@ -76,14 +88,59 @@ def dedup(call: Call, *, dry_run: bool, threshold: float = 0.0) -> SleepReport:
     return SleepReport(duplicates=compared.duplicates, conflicts=compared.conflicts)
 
 
+def _sleep_store(
+    call: Call,
+    real: Store,
+    steps: Steps,
+    report: SleepReport,
+    writer: Writer | None,
+    *,
+    dry_run: bool,
+    learn: bool,
+    share: bool,
+) -> None:
+    def step(name: str) -> AbstractContextManager[None]:
+        return steps.attempt(name if real is call.store else name + _USER_WIDE)
+
+    if not dry_run:
+        with step("retracting"):
+            sign_retractions(call, real)
+    with step("indexing"):
+        index_all(call, [real.index])
+    with step("using the store"), real.long_job(dry_run=dry_run) as store:
+        if learn and store.settings.learn and not call.workspace.is_user_wide(store):
+            with step(LEARNING):
+                _learn(call, store, report)
+        with step("archiving"):
+            report.archived += archive(call, store)
+        with step("indexing"):
+            index_all(call, [store.index])
+        with step("comparing"):
+            compared = compare_new(call, store)
+            report.duplicates += compared.duplicates
+            report.conflicts += compared.conflicts
+        with step("consolidating"):
+            report.merged += consolidate(call, store, writer)
+        if writer:
+            with step("extracting facts"):
+                report.extracted += extract(call, store, writer)
+        with step("indexing"):
+            index_all(call, [store.index])
+        if share:
+            with step(_SHARING):
+                _share(call, store, report, dry_run)
+        with store.write(call.now) as tx:
+            tx.note(LAST_SLEEP, call.now.isoformat())
+
+
 def _learn(call: Call, store: Store, report: SleepReport) -> None:
+    learned = LearnReport()
     try:
-        learned = learn_from_git(call, store)
-    except UnavailableError as error:
-        call.notice(str(error))
-        return
-    report.learned += [lesson.id for lesson in learned.lessons]
-    report.invalidated += learned.invalidated
+        learn_from_git(call, store, learned)
+    finally:  # what was stored before a failure stays
+        report.learned += [lesson.id for lesson in learned.lessons]
+        report.invalidated += learned.invalidated
+        report.skipped_commits += learned.skipped
 
 
 def _writer(call: Call, dry_run: bool) -> Writer | None:
@@ -91,18 +148,6 @@ def _writer(call: Call, dry_run: bool) -> Writer | None:
     if choice and dry_run:
         call.notice(f"A dry run sends nothing. A real sleep would ask {choice} for facts and wordings.")
     return Writer(call, choice) if choice and not dry_run else None
-
-
-def _consolidate(call: Call, store: Store, report: SleepReport, writer: Writer | None) -> None:
-    report.archived += archive(call, store)
-    index_all(call, [store.index])
-    compared = compare_new(call, store)
-    report.duplicates += compared.duplicates
-    report.conflicts += compared.conflicts
-    report.merged += consolidate(call, store, writer)
-    if writer:
-        report.extracted += extract(call, store, writer)
-    index_all(call, [store.index])
 
 
 def _share(call: Call, store: Store, report: SleepReport, dry_run: bool) -> None:

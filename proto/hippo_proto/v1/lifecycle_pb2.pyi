@@ -465,6 +465,29 @@ class SyncSummary(_message.Message):
 Global___SyncSummary: _TypeAlias = SyncSummary  # noqa: Y015
 
 @_typing.final
+class StepFailure(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STEP_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    step: _builtins.str
+    error: _builtins.str
+    """why, and what to do"""
+    def __init__(
+        self,
+        *,
+        step: _builtins.str = ...,
+        error: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "step", b"step"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StepFailure: _TypeAlias = StepFailure  # noqa: Y015
+
+@_typing.final
 class SleepReport(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -481,6 +504,8 @@ class SleepReport(_message.Message):
     SYNC_FIELD_NUMBER: _builtins.int
     EXTRACTED_FIELD_NUMBER: _builtins.int
     MODEL_TOKENS_FIELD_NUMBER: _builtins.int
+    SKIPPED_COMMITS_FIELD_NUMBER: _builtins.int
+    FAILURES_FIELD_NUMBER: _builtins.int
     kept_home: _builtins.int
     model_tokens: _builtins.int
     """spent on that"""
@@ -510,6 +535,12 @@ class SleepReport(_message.Message):
     def extracted(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """facts that a language model drew from long memories"""
 
+    @_builtins.property
+    def skipped_commits(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def failures(self) -> _containers.RepeatedCompositeFieldContainer[Global___StepFailure]:
+        """the other steps ran; each failure is a notice too"""
+
     def __init__(
         self,
         *,
@@ -526,10 +557,12 @@ class SleepReport(_message.Message):
         sync: Global___SyncSummary | None = ...,
         extracted: _abc.Iterable[_builtins.str] | None = ...,
         model_tokens: _builtins.int = ...,
+        skipped_commits: _abc.Iterable[_builtins.str] | None = ...,
+        failures: _abc.Iterable[Global___StepFailure] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress", "sync", b"sync"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["archived", b"archived", "conflicts", b"conflicts", "decisions", b"decisions", "duplicates", b"duplicates", "extracted", b"extracted", "invalidated", b"invalidated", "kept_home", b"kept_home", "learned", b"learned", "merged", b"merged", "model_tokens", b"model_tokens", "progress", b"progress", "shared", b"shared", "sync", b"sync"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archived", b"archived", "conflicts", b"conflicts", "decisions", b"decisions", "duplicates", b"duplicates", "extracted", b"extracted", "failures", b"failures", "invalidated", b"invalidated", "kept_home", b"kept_home", "learned", b"learned", "merged", b"merged", "model_tokens", b"model_tokens", "progress", b"progress", "shared", b"shared", "skipped_commits", b"skipped_commits", "sync", b"sync"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -623,7 +656,11 @@ class LearnReport(_message.Message):
     LESSONS_FIELD_NUMBER: _builtins.int
     MIGRATIONS_FIELD_NUMBER: _builtins.int
     INVALIDATED_FIELD_NUMBER: _builtins.int
+    SKIPPED_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
     commits: _builtins.int
+    error: _builtins.str
+    """why learning stopped early, which is a notice too"""
     @_builtins.property
     def progress(self) -> _common_pb2.Progress: ...
     @_builtins.property
@@ -632,6 +669,10 @@ class LearnReport(_message.Message):
     def migrations(self) -> _containers.RepeatedCompositeFieldContainer[Global___CommitMigration]: ...
     @_builtins.property
     def invalidated(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def skipped(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """commits that could not be examined"""
+
     def __init__(
         self,
         *,
@@ -640,11 +681,15 @@ class LearnReport(_message.Message):
         lessons: _abc.Iterable[Global___CommitLesson] | None = ...,
         migrations: _abc.Iterable[Global___CommitMigration] | None = ...,
         invalidated: _abc.Iterable[_builtins.str] | None = ...,
+        skipped: _abc.Iterable[_builtins.str] | None = ...,
+        error: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "error", b"error", "progress", b"progress"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["commits", b"commits", "invalidated", b"invalidated", "lessons", b"lessons", "migrations", b"migrations", "progress", b"progress"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "commits", b"commits", "error", b"error", "invalidated", b"invalidated", "lessons", b"lessons", "migrations", b"migrations", "progress", b"progress", "skipped", b"skipped"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__error: _TypeAlias = _typing.Literal["error"]  # noqa: Y015
+    _WhichOneofArgType__error: _TypeAlias = _typing.Literal["_error", b"_error"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__error) -> _WhichOneofReturnType__error | None: ...
 
 Global___LearnReport: _TypeAlias = LearnReport  # noqa: Y015

@@ -62,6 +62,7 @@ from hippo_proto.v1.lifecycle_pb2 import Resolution as Resolution
 from hippo_proto.v1.lifecycle_pb2 import ResolveRequest as ResolveRequest
 from hippo_proto.v1.lifecycle_pb2 import SleepReport as SleepReport
 from hippo_proto.v1.lifecycle_pb2 import SleepRequest as SleepRequest
+from hippo_proto.v1.lifecycle_pb2 import StepFailure as StepFailure
 from hippo_proto.v1.lifecycle_pb2 import SupersedeRequest as SupersedeRequest
 from hippo_proto.v1.lifecycle_pb2 import SyncSummary as SyncSummary
 from hippo_proto.v1.memories_pb2 import AuditEntry as AuditEntry

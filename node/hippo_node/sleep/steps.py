@@ -1,0 +1,106 @@
+"""Running the steps of a sleep so that one failure stops no other, and remembering which keep failing."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+
+from hippo_node.logs import log_failure
+from hippo_node.store.store import Store
+from hippo_node.store.transaction import Transaction
+from hippo_node.workspace import Call
+from hippo_proto.address import address_of
+from hippo_proto.errors import HippoError, StoreError, UnavailableError, VersionError
+from hippo_proto.text import printable
+
+LEARNING = "learning from git"
+KEEPS_FAILING = 2  # sleeps running; a single failure may be a busy store
+_FAILURES = "sleep_failures"
+
+
+@dataclass(frozen=True)
+class StepFailure:
+    step: str
+    error: str  # a sentence that says what to do, and holds none of the user's text
+    sleeps: int = 1  # how many running
+
+
+class Steps:
+    """The failures of one sleep."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._errors: dict[str, str] = {}
+
+    @property
+    def failures(self) -> list[StepFailure]:
+        return [StepFailure(step, error) for step, error in self._errors.items()]
+
+    @contextmanager
+    def attempt(self, step: str) -> Iterator[None]:
+        """Note a failure of the block, and go on after it."""
+        try:
+            yield
+        except Exception as error:
+            self._errors.setdefault(step, explain(self._call, step, error))
+
+    def save(self, tx: Transaction, left_out: Collection[str]) -> None:
+        """Replace the last sleep's failures with these. A step that was `left_out` keeps its record."""
+        before = {failure.step: failure for failure in _stored(tx)}
+        failures = {step: failure for step, failure in before.items() if step in left_out}
+        for failure in self.failures:
+            earlier = before.get(failure.step)
+            failures[failure.step] = replace(failure, sleeps=earlier.sleeps + 1 if earlier else 1)
+        _store(tx, failures.values())
+
+
+def explain(call: Call, step: str, error: Exception) -> str:
+    """Log a failure, and return a sentence for the user that is safe to store.
+
+    Raises if the caller has gone, which ends the work and is no failure of the step.
+    """
+    call.progress(f"Failed at {step}", 0, 0)
+    log_failure(step.capitalize(), error)
+    if isinstance(error, StoreError | UnavailableError | VersionError):
+        return printable(str(error))
+    if isinstance(error, OSError):
+        return printable(f"{error.filename or 'A file'}: {error.strerror}. Check its permissions and the disk.")
+    if isinstance(error, HippoError):  # its words may quote a memory
+        call.notice(str(error))
+        return "Run `hippo sleep` to see why."
+    return f"Hippo Mesh hit a bug ({type(error).__name__}). {ask_for_report(call)}"
+
+
+def ask_for_report(call: Call) -> str:
+    return printable(f"Please report it, with {address_of(call.store.project, call.workspace.home).log}.")
+
+
+def describe(failures: Iterable[StepFailure]) -> list[str]:
+    """One message for each cause, since a full disk or a damaged store fails many steps."""
+    by_cause = defaultdict(list)
+    for failure in failures:
+        by_cause[failure.error, failure.sleeps].append(failure.step)
+    return [
+        f"{f'The last {sleeps:,} sleeps' if sleeps > 1 else 'Sleep'} failed at {', '.join(steps)}. {error}"
+        for (error, sleeps), steps in by_cause.items()
+    ]
+
+
+def failing_sleep(tx: Transaction, sleeps: int = KEEPS_FAILING) -> str | None:
+    """Which steps have failed in that many sleeps running, why, and what to do. None if none has."""
+    lines = describe(failure for failure in _stored(tx) if failure.sleeps >= sleeps)
+    return " ".join([*lines, "Once that is mended, `hippo sleep` clears this."]) if lines else None
+
+
+def clear_failure(call: Call, store: Store, step: str) -> None:
+    """Forget the failures of a step that has worked outside a sleep."""
+    with store.write(call.now) as tx:
+        _store(tx, (failure for failure in _stored(tx) if failure.step != step))
+
+
+def _stored(tx: Transaction) -> list[StepFailure]:
+    return [StepFailure(**row) for row in tx.noted(_FAILURES) or []]
+
+
+def _store(tx: Transaction, failures: Iterable[StepFailure]) -> None:
+    tx.note(_FAILURES, [asdict(failure) for failure in failures])
