@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hippo_engine.secrets.assignments import named_secrets
 from hippo_engine.secrets.patterns import Secret, compiled
+from hippo_engine.secrets.records import recorded_secrets
 from hippo_engine.secrets.syntax import placed_secrets
 from hippo_engine.secrets.values import REDACTED
 from hippo_engine.secrets.vendors import vendor_tokens
@@ -25,7 +26,7 @@ class Redacted(NamedTuple):
 
 def find_secrets(text: str) -> list[Secret]:
     """The secret values in a text, in order. Findings that overlap become one, of the first and most exact kind."""
-    found = [*vendor_tokens(text), *placed_secrets(text), *named_secrets(text)]
+    found = [*vendor_tokens(text), *placed_secrets(text), *named_secrets(text), *recorded_secrets(text)]
     merged: list[Secret] = []
     for secret in sorted(found, key=lambda secret: secret.start):
         if merged and secret.start < merged[-1].end:

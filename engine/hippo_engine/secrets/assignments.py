@@ -69,7 +69,7 @@ def named_secrets(text: str) -> Iterator[Secret]:
             continue
         name = Name(match[0], position, role, before)
         value, is_data = _assigned(text, name)
-        secret = value if value and _is_secret(value, role, is_data) else _mentioned(text, name)
+        secret = value if value and is_secret(value, role, is_data) else _mentioned(text, name)
         while secret:
             yield Secret(role.value, secret.start, secret.end)
             position = max(position, secret.end)
@@ -115,7 +115,7 @@ def _is_in_command(text: str, value: Value) -> bool:
     return bool(compiled(r" [-\\]|[\r\n`]|$| \w{0,60}[./:@]\S").match(text, value.end))
 
 
-def _is_secret(value: Value, role: Role, is_data: bool) -> bool:
+def is_secret(value: Value, role: Role, is_data: bool) -> bool:
     text = value.text
     if not values.is_literal(text) or values.is_location(text) or (not value.quoted and values.is_code(text)):
         return False
@@ -179,7 +179,7 @@ def _stands_out(value: Value, role: Role, introduced: bool) -> bool:
         return False
     if role is Role.PASSWORD:
         if introduced and value.quoted:
-            return _is_secret(value, role, is_data=True)
+            return is_secret(value, role, is_data=True)
         is_pin_or_phrase = compiled(r"\d{4,}|(?:[a-z]{4,}-){2,}[a-z]{4,}").fullmatch(text[: values.SAMPLE])
         return values.is_password_like(text) or (introduced and bool(is_pin_or_phrase))
     if role is Role.SECRET:
@@ -187,4 +187,4 @@ def _stands_out(value: Value, role: Role, introduced: bool) -> bool:
     if role is Role.TOKEN:
         return values.is_generated(text, 16) and (introduced or not values.is_digest(text))
     is_hex_key = introduced and len(text) == 32 and values.is_digest(text)
-    return is_hex_key or _is_secret(value, role, is_data=False)
+    return is_hex_key or is_secret(value, role, is_data=False)

@@ -40,7 +40,7 @@ def _is_hook_path(path: str) -> bool:
     return any(map(_is_random, path.split("/")))
 
 
-def _is_header_value(value: str) -> bool:
+def is_header_value(value: str) -> bool:
     return _is_token(value) or (
         len(value) >= 12 and " " not in value and values.is_literal(value) and not values.is_code(value)
     )
@@ -120,7 +120,7 @@ HEADERS = (
         "authorization header",
         ("authorization",),
         rf"(?i){AUTHORIZATION}{SCHEME} (?!\w{{1,40}}=[^=\s\"'])",
-        _is_header_value,
+        is_header_value,
     ),
     Rule("token", ("bearer ",), r"(?i)\bbearer (?P<value>[\w.+/=~|-]{15,}[\w=])", _is_random),
     Rule("password", ("basic ",), r"\bBasic (?P<value>[A-Za-z0-9+/]{14,}+={0,2})", _is_random),
@@ -203,7 +203,8 @@ def placed_secrets(text: str) -> Iterator[Secret]:
     for rule in dict.fromkeys([rule for cue, rule in _CUES if cue in lowered]):
         yield from _apply(rule, text)
     if "cookie" in lowered or "curl" in lowered:
-        yield from _cookies(text)
+        for header in compiled(COOKIE_HEADER).finditer(text):
+            yield from cookies_in(header[1], header.start(1))
 
 
 def _apply(rule: Rule, text: str) -> Iterator[Secret]:
@@ -221,8 +222,8 @@ def _apply(rule: Rule, text: str) -> Iterator[Secret]:
             yield Secret(rule.kind, start, end)
 
 
-def _cookies(text: str) -> Iterator[Secret]:
-    for header in compiled(COOKIE_HEADER).finditer(text):
-        for cookie in compiled(COOKIE).finditer(header[1]):
-            if cookie[1].lower() not in ("path", "domain", "expires") and _is_token(cookie[2]):
-                yield Secret("cookie", header.start(1) + cookie.start(2), header.start(1) + cookie.end(2))
+def cookies_in(header: str, offset: int) -> Iterator[Secret]:
+    """The credentials in the value of a `Cookie` or `Set-Cookie` header that starts at this offset."""
+    for cookie in compiled(COOKIE).finditer(header):
+        if cookie[1].lower() not in ("path", "domain", "expires") and _is_token(cookie[2]):
+            yield Secret("cookie", offset + cookie.start(2), offset + cookie.end(2))
