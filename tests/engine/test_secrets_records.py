@@ -1,4 +1,5 @@
 """Model-written records with made-up secrets, marked as in `test_secrets_examples`. ⇥ is a tab."""
+# ruff: noqa: E501
 
 import json
 import re
@@ -15,6 +16,7 @@ use [⏎ {⏎  "domain": ".example.com",⏎  "hostOnly": false,⏎  "name": "aut
 [{"value":"⟦u%3D‹D19›⟧","secure":true,"httpOnly":false,"name":"twid"}]
 {"cookies":[{"name":"_x","value":"⟦‹S43›⟧","domain":"example.com","expires":-1}],"origins":[{"localStorage":[{"name":"theme","value":"dark"}]}]}
 [{"name":"a","partitionKey":{"topLevelSite":"https://example.com"},"sameSite":"lax","value":"⟦‹A24›⟧"}]
+[{"hostOnly":false,"sameSite":null,"value":"⟦‹H40›⟧"}]
 [{"domain":"example.com","name":"cut","path":"/","value":"⟦‹A30›⟧
 # Netscape HTTP Cookie File⏎.example.com⇥TRUE⇥/⇥TRUE⇥1893456000⇥kdt⇥⟦‹A40›⟧⏎#HttpOnly_.example.com⇥FALSE⇥/⇥FALSE⇥0⇥lang⇥en
 .example.com TRUE / FALSE 0 li_at ⟦‹S60›⟧

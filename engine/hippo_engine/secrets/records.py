@@ -173,7 +173,8 @@ def _secrets_of(record: Record) -> Iterator[Secret]:
     if not held:
         return
     names = [value.text[-80:] for label, value in record.fields.items() if label in NAME_LABELS]
-    is_cookie = bool(names) and ("cookie" in record.heading.lower() or not COOKIE_LABELS.isdisjoint(record.fields))
+    cookie_signs = len(COOKIE_LABELS.intersection(record.fields)) + ("cookie" in record.heading.lower())
+    is_cookie = cookie_signs >= (1 if names else 2)
     names = names or [record.heading]
     role = _role(record, names)
     headers = {name.lower().rpartition("-")[2] for name in names}
@@ -208,4 +209,5 @@ def _looks_like_credential(text: str) -> bool:
     if " " in text or values.is_stand_in(text) or values.is_location(text) or values.is_code(text):
         return False
     is_time = compiled(r"\d{4}-\d\d-\d\d\S*+|[\d.]{0,15}").fullmatch(text)
-    return not is_time and (values.is_generated(text, 10) or (len(text) >= 16 and not values.is_wordy(text)))
+    is_long = len(text) >= 16 and (not values.is_wordy(text) or (text.isalnum() and values.has_digit(text)))
+    return not is_time and (is_long or values.is_generated(text, 10))
