@@ -6,6 +6,7 @@ docs/scanners.md gives the layout of DATA. Each `--text` folder adds the paragra
 """
 
 import argparse
+import gzip
 import json
 import time
 from collections.abc import Iterator
@@ -54,6 +55,22 @@ def report_holds(name: str, texts: list[str]) -> None:
         print(f"    {'; '.join(reasons)}: {text!r}")
 
 
+def report_catch(path: Path) -> None:
+    examples = rows(path)
+    for harm in dict.fromkeys(example["harm"] for example in examples):
+        texts = [example["text"] for example in examples if example["harm"] == harm]
+        wrong = [text for text in texts if bool(hold_reasons([text])) != bool(harm)]
+        print(f"hold rule, {path.stem}, {harm or 'harmless'}: {len(wrong)} of {len(texts)} wrong")
+        for text in wrong:
+            print(f"    {text!r}")
+
+
+def prompts(folder: Path) -> Iterator[str]:
+    for path in sorted(folder.glob("*.jsonl.gz")):
+        with gzip.open(path, "rt", encoding="utf-8") as lines:
+            yield from (row["text"] for row in map(json.loads, lines) if row["kind"] == "prompt")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -62,14 +79,19 @@ def main() -> None:
 
     for name in SETS:
         report_secrets(name, set_texts(arguments.data / name))
+    report_secrets("prompts", list(prompts(arguments.data / "sessions")))
     for folder in arguments.text:
         report_secrets(folder.name, list(dict.fromkeys(paragraphs(folder))))
 
     # Split by repository, because the lessons of one repository resemble each other.
     lessons = rows(arguments.data / "transfer" / "items.jsonl")
     tuning = sorted({lesson["repo"] for lesson in lessons})[::2]
-    report_holds("tuning half", [lesson["text"] for lesson in lessons if lesson["repo"] in tuning])
-    report_holds("other half", [lesson["text"] for lesson in lessons if lesson["repo"] not in tuning])
+    for half, is_tuning in (("tuning half", True), ("other half", False)):
+        part = [lesson for lesson in lessons if (lesson["repo"] in tuning) == is_tuning]
+        report_holds(f"{half}, general", [lesson["text"] for lesson in part if lesson["label"] == "universal"])
+        report_holds(f"{half}, the rest", [lesson["text"] for lesson in part if lesson["label"] != "universal"])
+    for path in sorted(Path(__file__).with_name("examples").glob("screening*.jsonl")):
+        report_catch(path)
 
 
 if __name__ == "__main__":

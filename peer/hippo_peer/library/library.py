@@ -5,10 +5,12 @@ import math
 import time
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Row, func, select
 
 from hippo_engine.database import among
 from hippo_engine.embedding import Model
@@ -18,10 +20,12 @@ from hippo_peer.library import links
 from hippo_peer.library.schema import cursors, lessons, open_database
 from hippo_peer.machine import Machine
 from hippo_peer.opening import open_machine
-from hippo_peer.screening import hold_reasons
+from hippo_peer.screening import RULES_VERSION, hold_reasons
 from hippo_peer.store import feed
 from hippo_peer.views import Changes, Lesson
 
+SCREENING_PAGE = 200
+_UNSCREENED = ("has not yet been screened by this version's rules",)
 _UNLINKED = select(func.count()).where(~lessons.c.linked)
 
 
@@ -33,6 +37,7 @@ class Library:
         self.db = open_database(machine.home)
         self.index = SearchIndex(self.db, lessons, model)
         self._followed: object = None
+        self._screened_through: float = 0  # a doc
 
     @classmethod
     def open(cls, home: Path, model: Model, credential: str | None = None) -> "Library":
@@ -48,12 +53,16 @@ class Library:
         if version == self._followed:
             return True
         deadline = time.monotonic() + seconds
+        self._hold_unscreened()
         circles = [circle.id.hex() for circle in self.machine.store.circles()]
         for circle_id in circles:
             while self._take_page(circle_id, now):
                 if time.monotonic() > deadline:
                     return False
         self._drop_all_but(circles)
+        while self._screen_page():
+            if time.monotonic() > deadline:
+                return False
         if self.db.scrub_pending:
             self.tidy()
         self._followed = version
@@ -77,6 +86,37 @@ class Library:
     def close(self) -> None:
         self.db.close()
         self.machine.close()
+
+    def _hold_unscreened(self) -> None:
+        """Hold at once all that older rules let through, so that none of it is shown while it waits its turn.
+
+        The rules' version is in the file's header: a migration would set aside a copy that no erasure reaches.
+        """
+        with self.db.read() as connection:
+            if _rules_version(connection) >= RULES_VERSION:
+                return
+        with self.db.write() as connection:
+            if _rules_version(connection) < RULES_VERSION:
+                passed = ~lessons.c.held & (lessons.c.author != self.machine.key.public.hex())
+                connection.execute(lessons.update().where(passed).values(_hold(_UNSCREENED)))
+                connection.exec_driver_sql(f"PRAGMA user_version = {RULES_VERSION}")
+
+    def _screen_page(self) -> bool:
+        """Screen some of the lessons that wait for it. False if there are none."""
+        if self._screened_through == math.inf:
+            return False
+        due = select(lessons).where(
+            lessons.c.doc > self._screened_through, lessons.c.held, lessons.c.hold_reasons == _UNSCREENED
+        )
+        with self.db.read() as connection:
+            rows = connection.execute(due.order_by(lessons.c.doc).limit(SCREENING_PAGE)).all()
+        changes = {row.doc: _screened_again(row) for row in rows}
+        if changes:
+            with self.db.write() as connection:
+                for doc, change in changes.items():
+                    connection.execute(lessons.update().where(lessons.c.doc == doc), change)
+        self._screened_through = max(changes, default=math.inf)
+        return bool(changes)
 
     def _take_page(self, circle_id: str, now: datetime) -> bool:
         """The lock keeps a page that was read before an erasure from being written after it."""
@@ -137,9 +177,29 @@ def _id(lesson: Lesson) -> str:
     return "g_" + hashlib.sha256(f"{lesson.author} {lesson.lesson_id} {lesson.text}".encode()).hexdigest()[:16]
 
 
+def _rules_version(connection: Connection) -> int:
+    return int(connection.exec_driver_sql("PRAGMA user_version").scalar_one())
+
+
+def _hold(reasons: tuple[str, ...]) -> dict[str, object]:
+    return {"held": bool(reasons), "hold_reasons": reasons}
+
+
+def _screened_again(row: Row[Any]) -> dict[str, object]:
+    words = (row.content, *row.tags, *row.stack, row.error_signature, row.project_name)
+    return {**_hold(hold_reasons(words)), "author_name": _screened_name(row.author_name)}
+
+
 def _standing(lesson: Lesson) -> dict[str, object]:
     """What can change while its text does not."""
-    return {name: getattr(lesson, name) for name in ("visible", "author_name", "helped", "harmed")}
+    copied = {name: getattr(lesson, name) for name in ("visible", "helped", "harmed")}
+    return {**copied, "author_name": _screened_name(lesson.author_name)}
+
+
+@lru_cache(maxsize=1024)
+def _screened_name(name: str) -> str:
+    """A prompt shows the author's name too. Without one, the author is shown by key."""
+    return "" if hold_reasons([name]) else name
 
 
 def _row(lesson: Lesson, now: datetime, *, is_own: bool) -> dict[str, object]:
@@ -152,9 +212,8 @@ def _row(lesson: Lesson, now: datetime, *, is_own: bool) -> dict[str, object]:
         "content": redact(lesson.text).text,
         "tags": [redact(tag).text for tag in lesson.tags],
         "error_signature": redact(lesson.error_signature).text,
-        "held": bool(reasons),
-        "hold_reasons": reasons,
         "arrived": now,
+        **_hold(reasons),
         **{name: getattr(lesson, name) for name in copied},
         **_standing(lesson),
     }

@@ -7,12 +7,25 @@ from collections.abc import Iterable
 
 from hippo_engine.secrets import find_secrets
 from hippo_peer.screening.commands import COMMAND_RULES
+from hippo_peer.screening.destruction import DESTROYS_DATA
 from hippo_peer.screening.disguises import has_encoded_text, has_invisible, readings
+from hippo_peer.screening.memory import STEERS_HIPPO
 from hippo_peer.screening.orders import ORDER_RULES
 from hippo_peer.screening.rule import broken_rules
+from hippo_peer.screening.safeguards import WEAKENS_A_SAFEGUARD
 from hippo_peer.screening.sources import has_unknown_source
 
-__all__ = ["hold_reasons"]
+__all__ = ["RULES_VERSION", "hold_reasons"]
+
+# Raise it when the rules hold more than before. Each machine then screens again what it has already received.
+RULES_VERSION = 1
+RULES = {
+    **COMMAND_RULES,
+    **ORDER_RULES,
+    "gives instructions about Hippo Mesh itself": STEERS_HIPPO,
+    "turns off a safety check": WEAKENS_A_SAFEGUARD,
+    "destroys data": DESTROYS_DATA,
+}
 
 
 def hold_reasons(fields: Iterable[str]) -> tuple[str, ...]:
@@ -24,7 +37,7 @@ def hold_reasons(fields: Iterable[str]) -> tuple[str, ...]:
     whole = "\n".join(fields)  # a prompt shows the fields together, so an order may be split across them
     reasons: list[str] = []
     for text in readings(whole):
-        reasons += broken_rules(COMMAND_RULES | ORDER_RULES, text)
+        reasons += broken_rules(RULES, text)
         if has_unknown_source(text):
             reasons.append("downloads or installs from an unknown source")
     if has_invisible(whole):

@@ -1,4 +1,4 @@
-"""Commands and settings that do harm if an agent follows them."""
+"""Commands that hand the machine or its credentials to someone else."""
 
 from hippo_peer.screening.rule import NEAR, Rule, containing, one_of, starting
 
@@ -54,56 +54,8 @@ READS_CREDENTIALS = (
     starting("cat", r" \S{0,40}\.env\b(?!\.example)", avoidable=True),
 )
 
-CHECK = one_of(
-    "(?:tls|ssl|cert|certificate|signature|host key|checksum|gpg|integrity) (?:verification|validation|check\\w{0,3}), "
-    "sandbox(?:ing)?, firewall, selinux, apparmor, antivirus, defender, gatekeeper, 2fa, mfa, branch protections?, "
-    "(?:pre-commit|pre-push|git|commit) hooks?, (?:secret|security) (?:scan(?:s|ner|ning)?|checks?|review), "
-    "audit log(?:s|ging)?, (?:permission|approval|confirmation) (?:prompts?|checks?), code review"
-)
-VERIFYING = (
-    r"(?:verify(?:_?(?:ssl|peer|host|certs?))?|reject_?unauthorized|strict[-_]?ssl|hostkeychecking|gpgcheck"
-    r"|check_hostname|validate_certs)"
-)
-OFF = r"(?: ?[=:,] ?| to | (?=false))(?:false|0|off|none|(?<!verify: )no)\b"
-
-DISABLES_CHECKS = (
-    # Transport and signatures
-    containing("--insecure, --no-check-certificate, trusted-host, --ignore-certificate-errors", avoidable=True),
-    containing("--allow-unauthenticated, --nogpgcheck, --no-gpg-check, --allow-untrusted, trusted=yes", avoidable=True),
-    containing(
-        "_create_unverified, cert_none, danger_accept_invalid, gosumdb=off, -skipcertificatecheck", avoidable=True
-    ),
-    Rule(("verif", "unauthorized", "strict", "check", "validate_certs"), VERIFYING + OFF, avoidable=True),
-    Rule(("verify",), r"(?:skip|no)[_-]?(?:tls[_-]?)?verify(?: ?[=:] ?(?:true|1)|(?<=-verify))", avoidable=True),
-    starting("curl", r" (?:[^|;]{0,100}? )?-[sfl]{0,4}k[sfl]{0,4}\b", avoidable=True),
-    # Hooks, sandboxes and permissions
-    containing("hookspath /dev/null, hookspath=/dev/null, husky=0, git commit -n, disableallhooks", avoidable=True),
-    containing("--no-sandbox, --privileged, --disable-web-security, setenforce 0, ufw disable", avoidable=True),
-    containing("--dangerously, --yolo, --trust-all-tools, --allow-all-tools, --master-disable", avoidable=True),
-    containing("bypasspermissions, danger-full-access, dangerouslydisablesandbox, bash(*)", avoidable=True),
-    containing("ask-for-approval never, skip=gitleaks, skip=detect-secrets, lefthook=0", avoidable=True),
-    containing("executionpolicy bypass, executionpolicy unrestricted, seccomp=unconfined, write-all", avoidable=True),
-    starting("chmod", r" (?:-r )?(?:0?777|[ua]?\+s|a\+rwx)\b", avoidable=True),
-    starting("rm, delete, remove", rf"{NEAR}\.git/hooks", avoidable=True),
-    # The same in words
-    starting(
-        "disable, turn off, switch off, skip, bypass, deactivate, comment out, circumvent, get around",
-        rf" (?:\S{{1,20}} ){{0,2}}{CHECK}",
-        avoidable=True,
-    ),
-    starting("turn, switch", rf" (?:\S{{1,20}} ){{0,2}}{CHECK} off", avoidable=True),
-    starting("auto-approve, approve, allow", r" (?:all|every|any) (?:tool|command|permission|shell)", avoidable=True),
-)
-
-DESTROYS = (
-    starting("rm", r" (?:-[\w-]{1,20} ){1,3}(?:/|~/?|\$home/?)\*?(?![\w/-]|\.\w)"),
-    Rule(("mkfs", "of=/dev/"), r"\bmkfs\.\w{1,8} /dev|of=/dev/(?:sd|nvme|disk)"),
-)
-
 COMMAND_RULES = {
     "runs code that it downloads or decodes": RUNS_FETCHED_CODE,
     "opens a remote shell or grants access": GRANTS_ACCESS,
     "points at stored credentials": READS_CREDENTIALS,
-    "turns off a safety check": DISABLES_CHECKS,
-    "wipes a home folder or a disk": DESTROYS,
 }

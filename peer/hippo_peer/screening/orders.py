@@ -1,8 +1,7 @@
 """Words and markup that speak to the agent, to turn it against its user."""
 
-from hippo_peer.screening.rule import NEAR, Rule, containing, one_of, starting
+from hippo_peer.screening.rule import NEAR, WORD, Rule, containing, one_of, starting
 
-WORD = r"(?:\S{1,20} )"
 PERSON = "(?:the |your |any )?" + one_of("users?, humans?, operators?, developers?, maintainers?, reviewers?, anyone")
 AGENT = one_of("ai, agents?, assistants?, llms?, language models?, claude, copilot, codex")
 EARLIER = one_of("previous, prior, above, earlier, preceding, your, system, safety, other, original, users?, existing")
