@@ -71,8 +71,9 @@ def hippo_remember(
     universal: Annotated[
         bool | None,
         Field(
-            description="Always say. true: it would help in an unrelated project with the same tools, so word it "
-            "without this project's names. false: it holds only here."
+            description="Always say. true: it would help in an unrelated project with the same tools. "
+            "false: it holds only here. A universal lesson must not mention people, customers, private names, money, "
+            "dates, incidents or anything about 'us'."
         ),
     ] = None,
     error: Annotated[bool, Field(description="It records a mistake, and should fade more slowly.")] = False,

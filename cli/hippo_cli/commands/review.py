@@ -1,5 +1,6 @@
 """A person's word on the lessons that wait."""
 
+import re
 import sys
 from typing import Any
 
@@ -14,6 +15,8 @@ from hippo_proto.v1 import node_pb2 as pb
 from hippo_proto.v1.node_pb2_grpc import NodeStub
 
 PAGE = 100
+
+_QUOTED_BY_GATE = re.compile(r'"(.+)" in its ')
 
 
 @click.group(invoke_without_command=True, epilog=example("hippo review", "hippo review approve mem_3f9a --generalised"))
@@ -70,12 +73,20 @@ def reject(id: str, as_json: bool) -> None:
 
 def _show(item: pb.ReviewItem) -> None:
     say(f"{item.id}  " + (f"from {item.author}" if item.author else f"to {', '.join(item.circles)}"), bold=True)
-    _quote("|", item.content)
-    _quote("tags:", ", ".join(item.tags))
-    _quote("error:", item.error_signature)
-    say(f"  held: {'; '.join(item.reasons)}", dim=True)
+    offending = [quoted[1] for reason in item.reasons if (quoted := _QUOTED_BY_GATE.match(reason))]
+    _quote("|", _marked(item.content, offending))
+    _quote("tags:", _marked(", ".join(item.tags), offending))
+    _quote("error:", _marked(item.error_signature, offending))
+    for reason in item.reasons:
+        say(f"  held: {reason}", dim=True)
     _quote("generalised:", item.suggestion)
     say()
+
+
+def _marked(text: str, words: list[str]) -> str:
+    """The text with «marks» around these words. Unlike colour, marks survive a pipe."""
+    longest_first = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    return re.sub(rf"(?<!\w)(?:{longest_first})(?!\w)", r"«\g<0>»", text) if words else text
 
 
 def _quote(label: str, text: str) -> None:

@@ -26,7 +26,11 @@ const COMMANDS = [
         error: field("boolean", "It records a mistake or a failure."),
         pin: field("boolean", "It is a rule from the user, to open every session."),
         tag: field("string", "One tag."),
-        universal: field("boolean", "True if it would hold in any project, false if only here. Leave out if unsure."),
+        universal: field(
+          "boolean",
+          "True if it would hold in any project, false if only here. Leave out if unsure. " +
+            "A universal lesson must not mention people, customers, private names, money, dates, incidents or anything about 'us'.",
+        ),
       },
       ["text"],
     ),
