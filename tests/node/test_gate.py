@@ -151,7 +151,6 @@ def test_private_names_and_shapes_are_held(profiles, text):
         "Keep .env.local and settings.local.json out of git, and avoid threading.local().",
         "UTF-16, SHA-256, ISO-8601, PEP-668, CVE-2024-3094 and ORA-00942 on Windows 10.0.19045.1.",
         "See https://docs.python.org/3/library/os.html.",
-        "Всегда задавайте тайм-аут. 总是设置超时。",
     ],
 )
 def test_public_names_and_ordinary_words_pass(profiles, text):
@@ -172,9 +171,9 @@ def test_listing_an_own_name_as_a_dependency_does_not_make_it_public(tmp_path, f
 
 
 def test_the_names_of_every_given_project_count(profiles, tmp_path):
-    other = Profiler(make_repository(tmp_path / "wumpus"), tmp_path / "cache").current()
-    assert examine(draft("Feed wumpus first."), profiles).outcome == "clear"
-    assert examine(draft("Feed wumpus first."), [*profiles, other]).outcome == "held"
+    other = Profiler(make_repository(tmp_path / "walrus"), tmp_path / "cache").current()
+    assert examine(draft("Feed walrus first."), profiles).outcome == "clear"
+    assert examine(draft("Feed walrus first."), [*profiles, other]).outcome == "held"
 
 
 @pytest.mark.parametrize(

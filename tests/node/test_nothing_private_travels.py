@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import pytest
 
+from hippo_node.profile.vocabulary import english
 from hippo_peer.circles import joining, members
 from hippo_peer.circles.cards import card_text, own_card
 from hippo_proto.errors import RefusedError
@@ -33,6 +34,8 @@ class Plants:
         self.unused = [self.word() for _ in range(120)]
         self.files = PYTHON | {f"{word}.py": f"class {word.title()}Ledger: ...\n" for word in self.unused}
         self.secrets, self.names = {}, {}
+        self.harmless = sorted(word for word in english().plain if word.endswith("ness"))
+        self.random.shuffle(self.harmless)
 
     def word(self):
         return "".join(self.random.choice("bdfgkmpvz") + self.random.choice("aou") for _ in range(5))
@@ -50,8 +53,9 @@ class Plants:
         return form.format(word, word=word, Word=word.title(), WORD=word.upper())
 
     def lesson(self, about="the socket"):
-        """Its own made-up tool keeps it from being folded into another lesson."""
-        return f"Python's {self.word()} library has no default timeout, so always close {about} or the call hangs."
+        """A rare word of its own keeps it from being folded into another lesson."""
+        tool = self.harmless.pop()
+        return f"Python's {tool} library has no default timeout, so always close {about} or the call hangs."
 
 
 def remember(project, content, **fields):
@@ -176,7 +180,7 @@ def test_nothing_planted_reaches_a_paired_machine_and_no_secret_reaches_a_disk(m
         plants.names[name] = "the project's folder"
     for word in (name, owner.title()):
         remember(sender, plants.lesson(word))
-    controls = {write: plants.word() for write in MEMORY_PATHS}
+    controls = {write: plants.harmless.pop() for write in MEMORY_PATHS}
     for write, word in controls.items():
         write(sender, plants.lesson(f"the {word} socket"))
 

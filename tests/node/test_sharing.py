@@ -50,7 +50,7 @@ def test_each_memory_gets_its_decision_and_only_the_lesson_leaves(billing, crawl
 
 
 def test_force_lifts_the_score_and_never_the_gate(billing):
-    trivial, named = billing.remember("Our standup is at ten"), billing.remember(NAMED)
+    trivial, named = billing.remember("Standup at ten"), billing.remember(NAMED)
     assert billing.Share(id=trivial).decision == "local"
     assert billing.Share(id=trivial, force=True).circles == ["personal"]
     with pytest.raises(RefusedError, match="hippo review"):
@@ -108,7 +108,7 @@ def test_a_project_cannot_turn_on_the_sharing_that_its_home_turned_off(billing):
 @pytest.mark.parametrize("how", ["Unshare", "Supersede", "Forget"])
 def test_a_lesson_that_is_taken_back_stays_back(billing, crawler, how):
     id = billing.publish()
-    getattr(billing, how)(id=id, **({"content": "Our standup is at ten"} if how == "Supersede" else {}))
+    getattr(billing, how)(id=id, **({"content": "Standup at ten"} if how == "Supersede" else {}))
     billing.sleep()
     assert not lessons(crawler)
     assert billing.ListDepartures().departures[0].HasField("retracted")
@@ -211,12 +211,15 @@ def test_a_held_lesson_stays_held_when_its_name_is_no_longer_known(billing, craw
 
 
 def test_unsharing_an_episode_takes_back_the_pattern_that_holds_its_words(billing):
-    first, *_ = (billing.remember(text, declared="universal") for text in EPISODES[:3])
+    episodes = [
+        f"{tool} tests fail in CI if the database container is not ready" for tool in ("Django", "Flask", "FastAPI")
+    ]
+    first, *_ = (billing.remember(text, declared="universal") for text in episodes)
     (pattern,) = billing.sleep().merged
     billing.Share(id=pattern.id, force=True)
     billing.Unshare(id=first)
     billing.sleep()
-    assert not files_holding(billing.home, "The checkout")
+    assert not files_holding(billing.home, "Django tests")
     assert not billing.Inspect(id=pattern.id).shared_with
 
 
@@ -235,7 +238,7 @@ def test_a_pattern_stays_home_with_an_episode_that_is_kept_there_later(billing, 
 def test_asking_to_share_one_text_says_nothing_of_the_text_that_supersedes_it(billing):
     id = billing.remember(LESSON)
     billing.Share(id=id)
-    billing.Supersede(id=id, content="Our standup is at ten")
+    billing.Supersede(id=id, content="Standup at ten")
     assert not billing.sleep().shared
 
 

@@ -3,7 +3,8 @@
 Blocked, whoever approves: a secret in any field, a private scope, a lesson over the size limit, and any lesson while
 a project's names are not all known.
 
-Held until a person approves: a private name of any of the given projects, a private shape, or a redacted secret.
+Held until a person approves: a private name of any of the given projects, a private shape, a word that is not known to
+be general, a statement about the author's own affairs, or a redacted secret.
 """
 
 import re
@@ -13,7 +14,9 @@ from operator import itemgetter
 from hippo_engine.secrets import find_secrets, has_redaction
 from hippo_node.gate.mentions import private_mentions
 from hippo_node.gate.shapes import private_shapes
+from hippo_node.gate.statements import own_affairs
 from hippo_node.gate.verdict import Draft, Field, Finding, Hit, Verdict
+from hippo_node.gate.words import unknown_words
 from hippo_node.profile import Profile, lesson_stack
 from hippo_node.profile.spelling import fold
 from hippo_peer.clearance import ClearedLesson
@@ -33,7 +36,9 @@ def examine(draft: Draft, profiles: Sequence[Profile]) -> Verdict:
     if obstacle := next(_obstacles(draft, profiles), None):
         return Verdict("blocked", (obstacle,))
     findings = tuple(found for field, value in draft.fields() for found in _findings(field, value, profiles))
-    reasons = list(dict.fromkeys(map(_reason, findings)))[:MAX_REASONS]
+    reasons = list(dict.fromkeys(map(_reason, findings)))
+    if len(reasons) > MAX_REASONS:
+        reasons[MAX_REASONS:] = [f"It has {len(reasons) - MAX_REASONS} more such findings, so read all of it."]
     if any(has_redaction(value) for _, value in draft.fields()):
         reasons.append("A secret was taken out of it, and what stood around the secret may be private too.")
     return Verdict("held", tuple(reasons), findings) if reasons else Verdict("clear")
@@ -76,8 +81,9 @@ def _obstacles(draft: Draft, profiles: Sequence[Profile]) -> Iterator[str]:
 
 def _findings(field: Field, value: str, profiles: Sequence[Profile]) -> Iterator[Finding]:
     folded = fold(value)
-    hits = [*private_shapes(folded.text), *private_mentions(folded.text, profiles)]
-    for start, end, sort in _whole_words(folded.text, hits):
+    text = folded.text
+    names = [*private_shapes(text), *private_mentions(text, profiles), *unknown_words(text, profiles)]
+    for start, end, sort in _whole_words(text, [*own_affairs(text), *names]):
         yield Finding(field, value, *folded.span(start, end), sort)
 
 

@@ -45,7 +45,7 @@ class Sort(NamedTuple):
     """A sort of private thing."""
 
     description: str
-    stand_in: str
+    stand_in: str | None  # None where the sentence around it would still tell too much
 
 
 class Hit(NamedTuple):

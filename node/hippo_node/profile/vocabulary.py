@@ -1,7 +1,8 @@
 """What is no secret: the words, identifiers and file names that many unrelated public projects use.
 
 `vocabulary.json.gz` comes from counts (`fit/gate_vocabulary.py`); `conventions.txt` adds names that frameworks
-prescribe. Every argument here is a key, as `spelling.key` makes it.
+prescribe; `vocabulary_english.json.gz` has the rest of English (`fit/gate_english.py`).
+Every argument here is a key, as `spelling.key` makes it.
 """
 
 import gzip
@@ -13,10 +14,14 @@ from typing import NamedTuple
 
 from hippo_node.profile.spelling import key
 from hippo_node.profile.technologies import technologies
+from hippo_peer.transfer.reading import TOOLS
 
 _ENDINGS = ("s", "es", "d", "ed", "ing", "ly", "er", "able", "ness")
 _BEGINNINGS = ("un", "re", "non", "pre", "sub", "auto")
 _SHORTEST_STEM = 4
+_PLATFORMS = frozenset(
+    {"amazon", "claude", "darwin", "excel", "google", "intel", "mac", "microsoft", "mozilla", "unix"}
+)
 
 
 class Vocabulary(NamedTuple):
@@ -43,6 +48,30 @@ def vocabulary() -> Vocabulary:
         widespread=frozenset().union(lists["widespread"], lists["conventional"], conventions, tools),
         edition=zlib.crc32(counted + written),
     )
+
+
+class English(NamedTuple):
+    """Dictionary words that are not everyday words of programming, and proper names."""
+
+    plain: frozenset[str]
+    worldly: frozenset[str]  # nouns for people, groups and possessions
+    namesakes: frozenset[str]  # animals, plants, places and the like, after which products and hosts are named
+    names: frozenset[str]  # those proper names that are also words, or are in the public vocabulary
+
+
+@cache
+def english() -> English:
+    lists = json.loads(gzip.decompress(files(__package__).joinpath("vocabulary_english.json.gz").read_bytes()))
+    return English(**{name: frozenset(words) for name, words in lists.items()})
+
+
+@cache
+def _tools() -> frozenset[str]:
+    return TOOLS.union(_PLATFORMS, (key(word) for technology in technologies().values() for word in technology.words))
+
+
+def is_tool(name: str) -> bool:
+    return name in _tools()
 
 
 def is_ordinary(word: str) -> bool:
