@@ -48,6 +48,7 @@ def dependency_removed(name):
 ODDITIES = {
     "a file moves into a dot folder": moved(b"ci.yaml", b".github/workflows/ci.yaml", b"name: x\n"),
     "a file is renamed to a manifest": moved(b"deps.txt", b"requirements.txt", b"flask\n"),
+    "a file is renamed to a Dockerfile": moved(b"api/api.dockerfile", b"api/Dockerfile", b"FROM python:3\n"),
     "a manifest is renamed to a file": moved(b"requirements.txt", b"deps.txt", b"flask\n"),
     "a manifest changes its kind": moved(b"package.json", b"Cargo.toml", b"{}"),
     "a path is not UTF-8": moved(b"caf\xe9/\xff.py", b"th\xe9/\xfe.py"),
@@ -100,6 +101,18 @@ def test_an_odd_commit_is_read_and_so_are_those_after_it(project, oddity):
     project.Sleep()
     assert not project.notices
     assert "Two workers raced" in project.hippo("list", "--json").stdout
+
+
+def test_a_move_into_a_dot_folder_outdates_notes_on_the_old_path(make_project):
+    project = make_project(files={"ci/lint.yaml": "name: lint\n", "ci/run.sh": "make\n"})
+    project.day = -1
+    note = project.remember("The linter's version is pinned in ci/lint.yaml")
+    project.day = 0
+    (project.folder / ".github" / "workflows").mkdir(parents=True)
+    git(project.folder, "mv", "ci/lint.yaml", ".github/workflows/")
+    project.commit("Tidy")
+    report = project.Sleep()
+    assert (report.invalidated, list(report.failures), report.skipped_commits) == ([note], [], [])
 
 
 def test_a_wrong_clock_hides_no_earlier_commit_and_dates_no_lesson_in_the_future(project):

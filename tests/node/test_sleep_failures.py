@@ -160,6 +160,18 @@ def test_sleeps_after_sessions_are_counted_and_not_repeated(project):
     assert "failed at reading hook events" in (store.project.store / LAST_SLEEP_FILE).read_text()
 
 
+def test_a_sleep_after_a_session_tells_what_it_shared_and_skipped_despite_a_failure(project):
+    store = project.workspace.store
+    project.remember(LESSON, declared="universal")
+    project.commit(FIX.format(PRIVATE))
+    with store.write(project.now) as tx:
+        tx.note(SLEEP_DUE, project.now.isoformat())
+    with broken("archive"), choking(learning, "lesson_of"):
+        sleep_if_due(project.call())
+    summary = (store.project.store / LAST_SLEEP_FILE).read_text()
+    assert "failed at archiving" in summary and "1 skipped in git, 1 shared" in summary
+
+
 def test_commands_name_the_failed_step_and_only_init_succeeds(project):
     with patch.object(learning, "read_commits", side_effect=KeyError(PRIVATE)):
         assert "Learning from git failed" in project.hippo("init", "--no-hooks", "--no-schedule").stderr

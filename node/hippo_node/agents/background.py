@@ -90,6 +90,7 @@ def _summary(report: SleepReport) -> str:
     """Counts and names of steps alone, so that `forget` has nothing to erase from it."""
     done: dict[str, Sized] = {
         "learned from git": report.learned,
+        "skipped in git": report.skipped_commits,
         "archived": report.archived,
         "folded": report.duplicates,
         "in conflict": report.conflicts,
@@ -99,5 +100,6 @@ def _summary(report: SleepReport) -> str:
     counts = ", ".join(f"{len(items)} {what}" for what, items in done.items() if items)
     if report.failures:
         failed = ", ".join(failure.step for failure in report.failures)
-        return f"Hippo's sleep after the last session failed at {failed}. `hippo status` says why."
+        also = f" The other steps ran: {counts}." if counts else ""
+        return f"Hippo's sleep after the last session failed at {failed}. `hippo status` says why.{also}"
     return f"Hippo slept after the last session: {counts or 'nothing to do'}."

@@ -43,7 +43,7 @@ class Trees:
 
     def _declared(self, path: str, blob: str) -> frozenset[str] | None:
         """The dependencies in one version of a manifest, or None if that cannot be read."""
-        if not is_manifest(path):  # a rename made it one
+        if not is_manifest(path):  # the old name of a file that was renamed to a manifest
             return None
         kind, content = self._read(blob)
         if kind != "blob":
