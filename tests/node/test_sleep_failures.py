@@ -130,6 +130,14 @@ def test_learning_on_its_own_clears_its_failure_and_no_other(project):
     assert "archiving" in problem and "learning from git" not in problem
 
 
+def test_turning_a_step_off_clears_its_failure(project):
+    with broken("learn_from_git"):
+        project.Sleep()
+        project.hippo("config", "set", "learn", "false")
+        project.Sleep()
+    assert not project.Status().problems
+
+
 def test_an_error_that_may_quote_a_memory_is_told_and_not_stored(project):
     with broken("archive", InvalidInputError(PRIVATE)):
         project.Sleep()

@@ -49,7 +49,11 @@ class SleepReport:
 
 
 def sleep(call: Call, *, dry_run: bool, learn: bool = True, share: bool = True) -> SleepReport:
-    """Run every step on the project's store and the user's. One that fails is reported, and stops no other."""
+    """Run every step on the project's store and the user's. One that fails is reported, and stops no other.
+
+    Raises InvalidInputError if the settings cannot be read, since they say which steps may run.
+    """
+    can_learn = call.store.settings.learn and learn
     report, steps = SleepReport(), Steps(call)
     stores, writer, can_share = [call.store], None, False
     if not dry_run:
@@ -64,7 +68,7 @@ def sleep(call: Call, *, dry_run: bool, learn: bool = True, share: bool = True) 
     with steps.attempt("choosing the language model"):
         writer = _writer(call, dry_run)
     for store in stores:
-        _sleep_store(call, store, steps, report, writer, dry_run=dry_run, learn=learn, share=can_share)
+        _sleep_store(call, store, steps, report, writer, dry_run=dry_run, learn=can_learn, share=can_share)
     report.model_tokens = writer.spent if writer else 0
     if not dry_run:
         if can_share:
@@ -108,7 +112,7 @@ def _sleep_store(
     with step("indexing"):
         index_all(call, [real.index])
     with step("using the store"), real.long_job(dry_run=dry_run) as store:
-        if learn and store.settings.learn and not call.workspace.is_user_wide(store):
+        if learn and not call.workspace.is_user_wide(store):
             with step(LEARNING):
                 _learn(call, store, report)
         with step("archiving"):
