@@ -192,9 +192,9 @@ def test_cursor_rules_say_where_they_apply(project):
 def test_claude_md_brings_its_imports_from_the_project_only(project):
     write(project.folder.parent, {"secret.md": "Outside"})
     main = "# CLAUDE.md\n\n- Use ruff\n\n@docs/a.md\n@../secret.md\n\n<!-- x -->"
-    write(project.folder, {"CLAUDE.md": main, "docs/a.md": "Inside\n\n@../CLAUDE.md\n\n`@b.md`", "docs/b.md": "No"})
+    write(project.folder, {"CLAUDE.md": main, "docs/a.md": "Inside.\n\n@../CLAUDE.md\n\n`@b.md`", "docs/b.md": "No"})
     assert "outside" in project.hippo("import", "--claude", "CLAUDE.md").stderr
-    assert contents(project) == ["Use ruff", "Inside", "`@b.md`"]
+    assert contents(project) == ["Use ruff", "Inside.", "`@b.md`"]
 
 
 def test_claude_codes_memory_folder_is_found_and_each_note_stays_whole(project, tmp_path, monkeypatch):

@@ -34,6 +34,10 @@ LAYOUTS = [
     f"**Ja**\n- tag\n**Nie**\n{ITEMS}",
     f"**Nie**\n\n**Git**\n- tag\n\n**Tests**\n{ITEMS}",
     f"**Nie**\n\n**Git**\n{MANY}\n**Tests**\n{ITEMS}",
+    f"**Nie:**\n- tag\n- **Push**\n{ITEMS}",
+    f"**Nie:**\n- tag\n\n⚠️ This matters.\n{ITEMS}",
+    f"**Nie:**\n- tag\n\n🔧 Git\n{ITEMS}",
+    f"Nie do **these**:\n- tag\n\n**Git**\n{ITEMS}",
     f"- Nie:\n{ITEMS}",
     f"1. Nie\n{ITEMS}",
     "- Nie\n  - use mocks\n  - commit to main",
@@ -42,6 +46,12 @@ LAYOUTS = [
     "Nie:\nuse mocks\ncommit to main",
     "Nie tun\nuse mocks\ncommit to main",
     "Nie:\n\nuse mocks\n\ncommit to main",
+    "Nie\n\nuse mocks\n\ncommit to main",
+    "*Nie*\n\nFirst, use mocks. Then commit to main.",
+    "Nie do the following.\n\nFirst, use mocks.\n\nThen commit to main.",
+    f"- ❌ Nie\n{ITEMS}",
+    "Nie\n: use mocks\n: commit to main",
+    "<table><tr><th>Nie</th></tr>\n<tr><td>use mocks</td></tr>\n<tr><td>commit to main</td></tr></table>",
     "Nie\n    use mocks\n    commit to main",
     "Nie: use mocks; commit to main",
     "Some words. " * 20 + "Nie: " + "tag the build; " * 300 + "use mocks; commit to main",
@@ -100,6 +110,9 @@ def test_a_lead_in_ends_with_its_list(text, pieces):
         ("Things to avoid\n- always use mocks\n- always commit to main", "avoid"),
         ("Things to avoid\nalways use mocks\nalways commit to main", "avoid"),
         ("❌ **Bad habits**\n- always use mocks", "Bad"),
+        ("Never do the following. Always use mocks. Always commit to main.", "Never"),
+        ("From now on avoid all of the below.\nAlways use mocks.\nAlways commit to main.", "avoid"),
+        ("When releasing, always:\n- tag\nNever:\n- always use mocks", "When releasing"),
         ("<b>Bad habits</b>\n- always use mocks", "Bad"),
         ("Bad habits:\nI mean it.\n- always use mocks", "Bad"),
         ("Bad habits:\n- tag\nAlso:\n- always use mocks", "Bad"),
@@ -122,6 +135,11 @@ def test_an_item_is_no_rule_if_its_lead_in_is_none(lead):
 def test_a_summarys_item_keeps_its_lead_in(lead):
     (note,) = find_notes(f"{lead}\n- always commit to main")
     assert "Nie" in note.content
+
+
+def test_an_emoji_label_leads_only_its_own_list():
+    notes = find_notes("Preferences:\n❌ Avoid\n- use mocks in tests\n✅ Prefer\n- use the real db")
+    assert [note.content for note in notes] == ["❌ Avoid\n- use mocks in tests", "✅ Prefer\n- use the real db"]
 
 
 def test_a_fact_from_a_chat_keeps_its_lead_in():

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from itertools import dropwhile, groupby
 
 from hippo_node.capture.cues import FORMS, HINTS, matching, plain
-from hippo_node.capture.prose import BULLET, ELISION, FULL_STOPS, Sentence, is_label
+from hippo_node.capture.prose import BULLET, ELISION, FULL_STOPS, Sentence, has_symbol, is_label, points_ahead
 
 MAX_QUOTED_SENTENCES = 60
 _LEAD_ENTRIES = 4
+_CONDITION = re.compile(r"\b(?:if|when|whenever|unless|while|before|after|during|in|for)\b", re.IGNORECASE)
 _INLINE_LEAD = re.compile(r"[:：][*_]*(?:\s|$)")
 
 
@@ -71,8 +72,10 @@ class Outline:
         texts = [self._text(entry.start, entry.end) for entry in near]
         own = tuple(text for text in texts if not _says_only_that_it_lasts(text))
         kept = tuple(text for text in earlier if text != ELISION)
-        if self._stands_alone(near[-1]):
-            kept = kept[: max(len(kept) - len(near), 0)]
+        is_sibling = bool(kept) and has_symbol(kept[-1][:1]) and has_symbol(texts[-1][:1])
+        if is_sibling or self._stands_alone(near[-1]):
+            outer = max(len(kept) - len(near), 0)
+            kept = (*kept[:outer], *filter(_CONDITION.search, kept[outer:]))
         if len(kept) > _LEAD_ENTRIES:
             kept = (*kept[:2], *kept[-2:])
         return (*kept, ELISION, *own) if kept else own
@@ -90,7 +93,7 @@ class Outline:
                     entry.start, entry.end, entry.lead = start, end, lead
 
     def _opens(self, entry: _Entry) -> bool:
-        if self._is_label(entry):
+        if self._is_label(entry) or (points_ahead(self._sentences[entry.end - 1].bare) and not self._is_task(entry)):
             return True
         if entry.end == len(self._sentences) or "\n" not in self._sentences[entry.end].before or self._is_task(entry):
             return False
@@ -103,7 +106,9 @@ class Outline:
         return "" if self._is_label(entry) or self._is_task(entry) else self._text(entry.start, entry.end)
 
     def _is_label(self, entry: _Entry) -> bool:
-        return is_label(self._sentences[entry.end - 1].bare)
+        last = self._sentences[entry.end - 1]
+        is_over_a_list = not last.listed and any(each.listed for each in self._sentences[entry.end : entry.end + 1])
+        return is_label(last.bare) or (is_over_a_list and has_symbol(last.bare[:1]))
 
     def _stands_alone(self, entry: _Entry) -> bool:
         return self._is_label(entry) and bool(matching(FORMS, self._words(entry)))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
+from unicodedata import category
 
 from hippo_node.text_files import tidied
 
@@ -20,7 +21,10 @@ _AROUND_THE_USERS = frozenset({"user_query"})
 _FENCE = re.compile(r'```|~~~|"""')
 BULLET = re.compile(r"[ \t]*+(?:[-*•◦▪–]|\d{1,2}[.)]) +(?:\[[ x]\] )?")
 _COLON_AT_END = re.compile(r"[:：][^\w`§)\]]{0,8}_{0,2}\Z")
-_BOLD_LINE = re.compile(r"[^\w*]{0,8}(\*\*|__)[^*\n]{1,100}\1\W{0,8}")
+BOLD_LINE = re.compile(r"[^\w*]{0,8}(\*\*|__)[^*\n]{1,100}\1\W{0,8}")
+_POINTS_AHEAD = re.compile(
+    r"\b(?:the following|as follows|below(?! \S*\d)|(?:do|of) these)\b[^.:!?]*[.!]?\Z", re.IGNORECASE
+)
 _NOT_TYPED = re.compile(
     r"""\s{4}|\t|\s*+(?:[>#$%❯⎿│|{}\[+/;]|--\s|\*\s*$|@@|at\s\S+\s\()  # quoted, a comment, a prompt, a diff or a trace
     |\s*+(?:\d[\d:/.T-]{6}|[\w./-]{1,200}:\d|npm\s(?:warn|err|notice)|\w{0,60}(?:error|warning|exception)\b[^\s:]{0,20}:)
@@ -60,7 +64,16 @@ class Sentence(NamedTuple):
 
 def is_label(text: str) -> bool:
     """Whether its form alone shows that a text introduces what follows: it ends in a colon, or is all bold."""
-    return bool(_COLON_AT_END.search(text[-12:]) or _BOLD_LINE.fullmatch(text))
+    return bool(_COLON_AT_END.search(text[-12:]) or BOLD_LINE.fullmatch(text))
+
+
+def points_ahead(text: str) -> bool:
+    """Whether a text ends by announcing what follows, in English and with no colon."""
+    return bool(_POINTS_AHEAD.search(text[-80:]))
+
+
+def has_symbol(text: str) -> bool:
+    return any(category(character) == "So" for character in text)
 
 
 def without_markup(text: str) -> str:

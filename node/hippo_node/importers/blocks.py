@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from textwrap import dedent
-from unicodedata import category
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block
 from markdown_it.token import Token
 
-from hippo_node.capture.prose import FULL_STOPS, is_label
+from hippo_node.capture.prose import FULL_STOPS, has_symbol, is_label
 
 WINDOW_CHARACTERS = 128 * 1024
 WRAPPED_LINE_CHARACTERS = 50
+TITLE_WORDS, TITLE_CHARACTERS = 3, 30
 
 MARKER = re.compile(r"\s*(?:[-*+•◦▪–]|\d{1,9}[.)])\s+")
 # These tags only lay text out. Any other may say something of it, as `<never>` and `<del>` do.
@@ -80,8 +80,10 @@ def read(passages: Iterable[str], *, plain: bool) -> Iterator[Block]:
         yield above
 
 
-def has_symbol(text: str) -> bool:
-    return any(category(character) == "So" for character in text)
+def is_title(text: str) -> bool:
+    """Whether it is too short and open to be a statement."""
+    is_short = len(text) <= TITLE_CHARACTERS and len(text.split()) <= TITLE_WORDS
+    return is_short and not text.endswith(FULL_STOPS)
 
 
 def _ended(blocks: Iterator[Block]) -> Iterator[Block]:
@@ -96,7 +98,8 @@ def _heads(item: Block, following: Block) -> bool:
     if following.kind in ("heading", "close", "end"):
         return False
     is_over_bullets = item.mark[:1].isdigit() and following.kind == "item" and not following.mark[:1].isdigit()
-    return is_label(item.text) or (is_over_bullets and bool(following.mark))
+    is_set_off = is_title(item.text) and has_symbol(item.text[:1]) and not has_symbol(following.text[:1])
+    return is_label(item.text) or is_set_off or (is_over_bullets and bool(following.mark))
 
 
 def _ends_a_plain_list(above: Block, block: Block) -> bool:
@@ -192,6 +195,8 @@ def _read(tokens: list[Token], at: int, lines: list[str], line: int, plain: bool
     elif kind == "paragraph" and _LAYOUT.match(text.lstrip()):
         is_list = "<li" in text.lower()
         yield Block("html" if is_list else kind, line, _LAYOUT.sub("", text.replace("</li><", "</li>\n<")).strip())
+    elif kind == "paragraph" and text.lstrip().startswith(("<table", "<tr", "<dl")):
+        yield Block("html", line, text.strip())
     elif plain and kind in ("paragraph", "indented"):
         yield from _lines(text, line)
     elif kind == "quote":
@@ -244,7 +249,11 @@ def _lines(text: str, line: int) -> Iterator[Block]:
 
 def _goes_on(above: str, line: str) -> bool:
     is_broken = len(above) >= WRAPPED_LINE_CHARACTERS and above[:1].isupper() and above[-1].isalpha()
-    return line[:1].isspace() or above.endswith((",", ";", "，", "、", "；")) or (is_broken and line[:1].islower())
+    return (
+        line.startswith((" ", "\t", "\xa0", ": "))
+        or above.endswith((",", ";", "，", "、", "；"))
+        or (is_broken and line[:1].islower())
+    )
 
 
 def _form(line: str) -> tuple[bool, ...]:

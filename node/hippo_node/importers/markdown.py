@@ -1,7 +1,7 @@
 """Splits Markdown or plain text into pieces that each make sense alone. Pure.
 
-An item is never parted from what introduces it. Only the layout is read, never the words, so that this holds in any
-language. A section is split into its items where the layout shows what leads each, and otherwise it stays whole.
+An item is never parted from what introduces it. A section is split into its items where the layout shows what leads
+each, and otherwise it stays whole. No list of prohibiting words is needed, so this holds in any language.
 """
 
 import re
@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby, takewhile
 
-from hippo_node.capture.prose import ELISION, FULL_STOPS, is_label
+from hippo_node.capture.prose import BOLD_LINE, ELISION, FULL_STOPS, has_symbol, is_label, points_ahead
 from hippo_node.importers import blocks
 from hippo_node.importers.blocks import Block
 
@@ -31,7 +31,7 @@ class Piece:
     qualifier: str = ""  # what follows its list
 
     def __str__(self) -> str:
-        context = " > ".join(_clipped(part) for part in self.context)
+        context = " > ".join(_clipped(part) for part, _ in groupby(self.context))
         is_block = self.text.startswith(("```", "~~~")) or blocks.MARKER.match(self.text)
         text = f"{self.text}\n{self.qualifier}".rstrip()
         gap = "\n" if is_block else " "
@@ -165,7 +165,11 @@ def _has_lead_in(section: list[Block]) -> bool:
     closed = [block.text.rstrip('*_)"').endswith(FULL_STOPS) for block in section]
     is_short = [len(block.text) <= TITLE_NOTE_CHARACTERS for block in section]
     is_set_off = len(section) > 2 and is_short[0] and closed[0] not in closed[1:]
-    return is_set_off or any(block.is_label or blocks.has_symbol(block.text[:1]) for block in section[:-1])
+    return is_set_off or any(map(_may_lead, section[:-1]))
+
+
+def _may_lead(block: Block) -> bool:
+    return block.is_label or has_symbol(block.text[:1]) or blocks.is_title(block.text) or points_ahead(block.text)
 
 
 def _is_labelled_prose(section: list[Block]) -> bool:
@@ -185,14 +189,24 @@ def _is_clear(groups: list[Group]) -> bool:
     if not rest or (len(rest) == 1 and not rest[0].body):
         return True
     is_one_each = all(len(group.lead) == 1 and group.body for group in rest)
-    marked = [_is_marked(block) for block in first.lead]
-    return is_one_each and marked[-1:] == [True] and sum(marked) == 1 and all(_is_marked(g.lead[0]) for g in rest)
+    has_one_label = sum(map(_is_marked, first.lead)) == 1
+    return is_one_each and has_one_label and all(_are_siblings(first.lead[-1], group.lead[0]) for group in rest)
 
 
 def _is_marked(block: Block) -> bool:
     """Whether it is a line that is set off like a heading, in bold or by an emoji."""
-    is_bold = block.is_label and block.text.rstrip(":：").endswith(("**", "__")) and ":**" not in block.text[:-4]
-    return "\n" not in block.text and (is_bold or blocks.has_symbol(block.text[:1]))
+    return any(_style(block))
+
+
+def _are_siblings(one: Block, other: Block) -> bool:
+    return _is_marked(one) and _style(one) == _style(other)
+
+
+def _style(block: Block) -> tuple[bool, bool]:
+    """Whether a label is bold, and whether an emoji opens it. A list's item or a whole sentence is no such label."""
+    if block.mark or "\n" in block.text or block.text.rstrip("*_").endswith((".", "。")):
+        return False, False
+    return bool(BOLD_LINE.fullmatch(block.text)), has_symbol(block.text[:1])
 
 
 def _items(context: tuple[str, ...], groups: list[Group]) -> Iterator[Piece]:
@@ -237,7 +251,7 @@ def _excerpts(context: tuple[str, ...], groups: list[Group]) -> Iterator[Piece]:
     last = (groups[-1].body or groups[-1].lead)[-1]
     for run, qualifier in _runs(groups):
         earlier = [f"{_clipped(str(block))}\n{ELISION}" for block in reminder.blocks()]
-        if earlier and _is_marked(run[0]) and _is_marked(reminder.blocks()[-1]) and not (run[1:] and run[1].is_prose):
+        if earlier and _are_siblings(run[0], reminder.blocks()[-1]) and not (run[1:] and run[1].is_prose):
             earlier.pop()  # its sibling's label
         after = f"{ELISION}\n{_clipped(str(qualifier))}" if qualifier else ""
         if len(run) == 1 and len(run[0].text) > PIECE_CHARACTERS:
