@@ -15,6 +15,7 @@ from bench.plot import Curves
 from bench.processes import node_pid
 from bench.stores import Stores
 from bench.timing import Row, interleaved, python, ratio
+from hippo_proto.project import find_project
 from tests.machines import HIPPO, Shell
 
 FLOOR = "import json, socket"
@@ -71,7 +72,7 @@ def _measured(project: Shell, texts: list[str]) -> tuple[dict[str, float], int]:
 
     seconds = interleaved({"floor": python(FLOOR), "hook": fire}, ROUNDS)
     injected = sum(b"additionalContext" in output for output in outputs)
-    if not injected or (project.folder / ".hippo/mesh/spool").exists():
+    if not injected or (find_project(project.folder).store / "spool").exists():
         raise RuntimeError("The node did not answer every prompt, so the time is not that of retrieval.")
     return seconds, injected
 

@@ -15,6 +15,8 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+from hippo_proto.caller import AGENT_VARIABLES
+
 HIPPO = Path(sys.executable).with_name("hippo")
 MODEL_CACHE = os.environ.get("HF_HOME") or Path(
     os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "huggingface"
@@ -32,7 +34,8 @@ class Machine:
         self.folder = home / project
         self.folder.mkdir(parents=True)
         (self.folder / "pyproject.toml").write_text(f'[project]\nname = "{project}"\ndependencies = ["requests"]\n')
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("HIPPO_", "XDG_"))}
+        left_out = ("HIPPO_", "XDG_", *AGENT_VARIABLES)  # a person works at this pretend machine
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(left_out)}
         self.env = inherited | {"HOME": str(home), "HIPPO_HOME": str(home / ".hippo"), "HF_HOME": str(MODEL_CACHE)}
         self._cleanup = cleanup
         cleanup.callback(self.run, "node", "stop", "--all")

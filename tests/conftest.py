@@ -12,6 +12,7 @@ os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # every core has a worker already
 
 from hippo_engine.embedding import Model, shared_model
+from hippo_proto.caller import AGENT_VARIABLES
 from hippo_proto.errors import UnavailableError
 from tests.machines import GIT_IDENTITY, Machine
 from tests.projects import Project
@@ -51,7 +52,9 @@ def fake_programs(tmp_path_factory):
 def own_home(tmp_path_factory, monkeypatch, fake_programs):
     monkeypatch.setenv("PATH", str(fake_programs), prepend=os.pathsep)
     home = tmp_path_factory.mktemp("home")
-    for name in [name for name in os.environ if name.startswith(("HIPPO_", "XDG_", "GIT_", *AGENT_SETTINGS))]:
+    for name in [
+        name for name in os.environ if name.startswith(("HIPPO_", "XDG_", "GIT_", *AGENT_SETTINGS, *AGENT_VARIABLES))
+    ]:
         monkeypatch.delenv(name)
     for name, value in {"HOME": str(home), "HIPPO_HOME": str(home / ".hippo"), **GIT_IDENTITY}.items():
         monkeypatch.setenv(name, value)

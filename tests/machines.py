@@ -10,6 +10,8 @@ import time
 from collections import deque
 from pathlib import Path
 
+from hippo_proto.caller import AGENT_VARIABLES
+
 HIPPO = Path(sys.executable).with_name("hippo")
 GIT_IDENTITY = {
     f"GIT_{role}_{field}": value
@@ -105,6 +107,8 @@ class Machine(Shell):
     def __init__(self, home, cleanup, env):
         home.mkdir(parents=True)
         super().__init__(home, os.environ | {"HOME": str(home), "HIPPO_HOME": str(home / ".hippo")} | env)
+        for name in set(AGENT_VARIABLES) - set(env):
+            self.env.pop(name, None)
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # or every command would compile the product again
         self.home = home
         self._cleanup = cleanup

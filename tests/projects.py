@@ -15,7 +15,7 @@ from hippo_node.rpc.routes import ROUTES
 from hippo_node.rpc.service import Service
 from hippo_node.workspace import Call
 from hippo_proto import address
-from hippo_proto.project import create_project
+from hippo_proto.project import create_project, ignored_folder
 from tests import quick_stores
 from tests.machines import git, make_repository
 
@@ -66,6 +66,15 @@ class Project:
     @property
     def now(self):
         return datetime.now(UTC) + timedelta(days=self.day)
+
+    @property
+    def store(self):
+        return self.workspace.store.project.store
+
+    def as_in_the_work_tree(self):
+        """Close the store, and put it where 0.1.0 kept it."""
+        self.workspace.close()
+        return self.store.rename(ignored_folder(self.folder) / "mesh")
 
     def call(self):
         """The first argument of a use case."""

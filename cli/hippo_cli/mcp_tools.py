@@ -215,7 +215,7 @@ def _connected(tool: Tool) -> Tool:
         try:
             for name, value in arguments.items():
                 check_encoding(name, str(value))
-            with closing(Connection(_project(), find_home(), notices.append)) as connection:
+            with closing(Connection(_project(), find_home(), notices.append, for_agent=True)) as connection:
                 return printable("\n".join([tool(connection.node, **arguments), *notices]))
         except HippoError as error:
             raise ToolError(printable(str(error))) from error

@@ -126,4 +126,5 @@ class Client:
             conflicts=[(pair.first, pair.second) for pair in report.conflicts],
             merged=[pattern.id for pattern in report.merged],
             shared=list(report.shared),
+            failures={failure.step: failure.error for failure in report.failures},
         )

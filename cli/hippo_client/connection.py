@@ -13,6 +13,7 @@ from google.protobuf.message import Message
 
 from hippo_client import launcher
 from hippo_proto import address
+from hippo_proto.caller import agent_variable
 from hippo_proto.clock import current_time
 from hippo_proto.errors import HippoError, UnavailableError
 from hippo_proto.limits import check_message_size
@@ -35,7 +36,10 @@ HUNG_SECONDS = 4  # a node that is dead or leaving refuses at once
 class Connection:
     """`channel` suits any generated stub, whose calls then raise HippoError. Safe across threads."""
 
-    def __init__(self, project: Project, home: Path, on_notice: Callable[[str], None]) -> None:
+    def __init__(
+        self, project: Project, home: Path, on_notice: Callable[[str], None], *, for_agent: bool = False
+    ) -> None:
+        self._for_agent = for_agent
         self._project = project
         self._address = address.address_of(project, home)
         self._on_notice = on_notice
@@ -133,6 +137,7 @@ class Connection:
             (address.NOW_KEY, current_time().isoformat()),
             (address.BUILD_KEY, ".".join(map(str, build()))),
             (address.CALL_KEY, os.urandom(8).hex()),
+            (address.AGENT_KEY, "1" if self._for_agent or agent_variable() else ""),
             (address.CHECKOUT_KEY, bytes(self._project.checkout)),
             (address.SESSION_KEY, os.fsencode(os.environ.get("HIPPO_SESSION_ID", "")[:256])),
         )

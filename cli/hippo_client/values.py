@@ -27,6 +27,7 @@ class Memory:
     owner: str | None
     artifact_ref: str | None
     parents: list[str]
+    written_by: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +65,7 @@ class SleepReport:
     conflicts: list[tuple[str, str]]
     merged: list[str]
     shared: list[str]
+    failures: dict[str, str]  # why each step that failed did
 
 
 def build(kind: type[T], values: dict[str, Any]) -> T:

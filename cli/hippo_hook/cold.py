@@ -14,6 +14,7 @@ from hippo_proto.address import address_of
 from hippo_proto.files import atomic_file, private_folder
 from hippo_proto.project import Project
 from hippo_proto.spawning import check_can_listen, spawn
+from hippo_proto.text import printable
 
 MAX_OUTPUT_CHARACTERS = 16_000
 MAX_SPOOLED = 1000  # past this, tool events are dropped; the user's words never are
@@ -25,7 +26,7 @@ def stand_in(found: tuple[str, str, str], home: str, event: Json, refusal: Json,
     """The answer in the node's place. Each step is of use without the others, in a sandbox or on a full disk."""
     project, context = own_project(found, home), ""
     if event["kind"] == "start" and event.get("auto_context", True):
-        shown, text = _opening(project, Path(home))
+        shown, text = _opening(project, Path(home), event)
         context = hooks.wrap(text)
         event = event | {"printed": shown, "printed_characters": len(context)}
     if project is None:
@@ -33,9 +34,13 @@ def stand_in(found: tuple[str, str, str], home: str, event: Json, refusal: Json,
     with suppress(OSError):
         if event["kind"] != "end":  # which is spooled already
             _spool(project, event)
+    notice = refusal.get("notice", "")
+    with suppress(OSError):
+        if event.get("carries_notice"):
+            notice = notice or _why_it_cannot_start(project, Path(home))
     with suppress(OSError):
         _start_node(project, Path(home), deadline if refusal.get("leaving") else 0)
-    return {"context": context, "notice": refusal.get("notice", "")}
+    return {"context": context, "notice": notice}
 
 
 def hand_over(found: tuple[str, str, str], home: str, event: Json) -> None:
@@ -70,10 +75,14 @@ def _spool(project: Project, event: Json) -> None:
         file.write(json.dumps(event).encode())
 
 
-def _opening(project: Project | None, home: Path) -> tuple[list[str], str]:
+def _opening(project: Project | None, home: Path, event: Json) -> tuple[list[str], str]:
     """Each store renders its own part, so a user-wide rule that changed in another project is current here."""
     own, user_wide = _rendered(project.store) if project else {}, _rendered(home / "user" / places.STORE)
-    return hooks.opening(own.get("rules", {}) | user_wide.get("rules", {}), own.get("work", {}))
+    views = own.get("work_by_view", {})
+    worktree = project.worktree if project else ""
+    names = hooks.work_views(event["session"], worktree, after_compaction=event.get("source") == "compact")
+    work: dict[str, str] = next((views[name] for name in names if name in views), {})
+    return hooks.opening(own.get("rules", {}) | user_wide.get("rules", {}), work)
 
 
 def _rendered(store: Path) -> Json:
@@ -82,6 +91,14 @@ def _rendered(store: Path) -> Json:
     except (OSError, ValueError):
         return {}
     return rendered
+
+
+def _why_it_cannot_start(project: Project, home: Path) -> str:
+    """What the last node said as it failed. It is told once for each failure."""
+    path = address_of(project, home).starting
+    if reason := path.read_text(errors="replace"):
+        path.write_text("")
+    return reason and printable(f"Hippo's memory is not working. {reason}")
 
 
 def _start_node(project: Project, home: Path, wait_until: float) -> None:

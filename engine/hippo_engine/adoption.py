@@ -22,7 +22,7 @@ NOT_ADOPTED = (
 def is_adopted(project: Project, home: Path) -> bool:
     if project.root.is_relative_to(home):  # the user's own notes
         return True
-    tracked = _tracked(project)
+    tracked = tracked_files(project)
     record = _record(project, home, tracked)
     with suppress(OSError):  # a sandbox may hide the home
         if record.exists():
@@ -35,14 +35,16 @@ def is_adopted(project: Project, home: Path) -> bool:
 
 
 def adopt(project: Project, home: Path) -> None:
-    tracked = _tracked(project)
+    tracked = tracked_files(project)
     _write(_record(project, home, tracked))
     if not tracked:
         seal(project.store)
 
 
-def _tracked(project: Project) -> str:
-    """With the hash of each file. Some file systems ignore letter case."""
+def tracked_files(project: Project) -> str:
+    """What git tracks of the store, with the hash of each file. Some file systems ignore letter case."""
+    if project.store != project.root / STORE:
+        return ""
     return git(project.root, "ls-files", "--stage", "--", f":(icase){STORE}") or ""
 
 

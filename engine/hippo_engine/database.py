@@ -1,16 +1,17 @@
 """SQLite set up for many processes, durable writes and real erasure."""
 
+import errno
 import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from datetime import datetime
 from json import dumps
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from sqlalchemy import ColumnElement, Connection, Dialect, QueuePool, Text, TypeDecorator, create_engine, func, select
 from sqlalchemy.exc import DBAPIError
 
@@ -23,6 +24,14 @@ from hippo_proto.files import private_folder
 BUSY_SECONDS = 60
 CHECKPOINT_WAIT_MS = 2000
 MAX_PARAMETERS = 200
+LOCK_POLL_SECONDS = 0.002
+_PRAGMAS = (
+    "synchronous = FULL",
+    "fullfsync = ON",  # on macOS, a plain fsync stops at the drive's cache
+    "secure_delete = ON",
+    "foreign_keys = ON",
+    "trusted_schema = OFF",
+)
 
 _ADVICE = {
     sqlite3.SQLITE_FULL: "cannot grow, because the disk is full. Nothing was written. Free some space and try again",
@@ -80,8 +89,9 @@ class SqliteDatabase:
     def __init__(self, path: Path, scripts: Path) -> None:
         self.path = path
         self._scrub_marker = path.with_name(f"{path.name}-scrub")
-        # Threads queue here, because SQLite's own busy handler polls and can starve a writer.
-        self._writer = threading.Lock()
+        # Threads queue here, because a lock on a file is polled for, which can starve a writer.
+        self._thread_lock = threading.RLock()
+        self._process_lock = FileLock(path.with_name(f"{path.name}-lock"), timeout=BUSY_SECONDS)
         self._engine = create_engine(
             "sqlite://",
             creator=self._connect,
@@ -104,13 +114,13 @@ class SqliteDatabase:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that is on disk once the block ends. Not re-entrant."""
-        with self._writer, self._plain_errors(), self._engine.begin() as connection:
+        with self._sole_writer(), self._plain_errors(), self._engine.begin() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
     def request_scrub(self) -> None:
         """Call inside the transaction that deletes private text. The request outlives a crash."""
-        self._scrub_marker.write_text(os.urandom(8).hex())
+        self._scrub_marker.touch()
 
     @property
     def scrub_pending(self) -> bool:
@@ -119,25 +129,27 @@ class SqliteDatabase:
     def scrub(self) -> bool:
         """Rid the files of deleted text, if that was requested. False if a reader is in the way: call again later.
 
-        `secure_delete` alone misses the stale copies that moving a row between pages leaves behind
-        (9 of 6,000 deleted rows in a trial), so the file is rewritten.
+        `secure_delete` alone misses the stale copies that moving a row between pages leaves behind,
+        so the file is rewritten.
         """
         if not self.scrub_pending:
             return True
-        with self._writer, self._plain_errors(), closing(self._connect()) as connection, suppress(FileNotFoundError):
-            request = self._scrub_marker.read_bytes()
+        with self._sole_writer(), self._plain_errors(), closing(self._connect()) as connection:
+            if not self.scrub_pending:  # another process has just done it
+                return True
             self._rewrite(connection)
             connection.execute(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_MS}")
             blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-            if not blocked and self._scrub_marker.read_bytes() == request:  # else another process has asked since
+            if not blocked:
                 self._scrub_marker.unlink()
         return not self.scrub_pending
 
     @property
     def replaced(self) -> bool:
-        """Whether the file that was opened has since been moved, deleted or swapped for another."""
+        """Whether the file that was opened has since been moved, deleted, emptied or swapped for another."""
         try:
-            return self.path.stat().st_ino != self._inode
+            status = self.path.stat()
+            return status.st_ino != self._inode or status.st_size == 0
         except OSError:
             return True
 
@@ -160,6 +172,24 @@ class SqliteDatabase:
     def close(self) -> None:
         self._engine.dispose()
 
+    @contextmanager
+    def _sole_writer(self) -> Iterator[None]:
+        """Keep every other connection from writing or checkpointing.
+
+        SQLite's own lock ends before the checkpoint that follows a commit. Before 3.51.3, a write at that instant can
+        corrupt the file (https://sqlite.org/wal.html#walresetbug), and Python uses whichever SQLite it finds.
+        """
+        with self._thread_lock:
+            try:
+                held = self._process_lock.acquire(poll_interval=LOCK_POLL_SECONDS)
+            except Timeout:
+                raise UnavailableError(f"Another process is holding {self.path}. Try again later.") from None
+            except OSError as error:
+                code = sqlite3.SQLITE_FULL if error.errno == errno.ENOSPC else sqlite3.SQLITE_READONLY
+                raise StoreError(f"{self.path} {_ADVICE[code]}.") from error
+            with held:
+                yield
+
     def _rewrite(self, connection: sqlite3.Connection) -> None:
         indexes = "SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL TABLE % USING fts5(%'"
         for (name,) in connection.execute(indexes).fetchall():
@@ -171,7 +201,7 @@ class SqliteDatabase:
         is_frozen = not os.access(self.path.parent, os.W_OK) and not Path(f"{self.path}-wal").exists()
         uri = f"{self.path.absolute().as_uri()}?{'mode=ro&immutable=1' if is_frozen else 'mode=rw'}"
         connection = sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-        for pragma in ("synchronous = FULL", "secure_delete = ON", "foreign_keys = ON", "trusted_schema = OFF"):
+        for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
         return connection
 
@@ -186,8 +216,7 @@ class SqliteDatabase:
         if is_current and not (has_log and shared_volume(self.path.parent)):
             return
         self._engine.dispose()  # an open connection would keep the journal mode from changing
-        # SQLite does not wait its turn to change the journal mode, so racing processes take a lock.
-        with FileLock(self.path.with_name(f"{self.path.name}-lock")):
+        with self._sole_writer():  # SQLite does not wait its turn to change the journal mode
             self.choose_journal()
             with self.write() as connection:
                 if revision and not is_current and migrations.stored_revision(connection) == revision:

@@ -22,7 +22,12 @@ def main() -> None:
         return
     from hippo_node.rpc.server import NodeServer
 
-    NodeServer(project, address).run()
+    try:
+        server = NodeServer(project, address)
+    except HippoError as error:
+        address.starting.write_text(str(error), errors="replace")
+        raise
+    server.run()
     os._exit(0)  # all is closed, and a download or an abandoned call must not keep the process alive
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from hippo_engine.search import SearchIndex
+from hippo_node.profile.machine import keep_names
 from hippo_node.services.preparing import prepare
 from hippo_node.workspace import Call, Workspace
 from hippo_peer.library.library import Library
@@ -48,7 +49,15 @@ def index_all(call: Call, wanted: Sequence[Indexed]) -> int:
     return total
 
 
+def index_names(call: Call) -> None:
+    """Read the project's private names now, while it is there to be read."""
+    if not call.workspace.is_user_wide(call.store):
+        call.workspace.profiler(call.checkout).current(call.progress)
+        keep_names(call.store.project, call.workspace.home)
+
+
 def embed(call: Call) -> EmbedReport:
+    index_names(call)
     model = call.workspace.model
     model.embed("")  # loading is what finds a damaged copy
     model.download(lambda done, total: call.progress("Downloading the search model", done, total))

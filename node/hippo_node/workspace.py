@@ -10,16 +10,16 @@ from pathlib import Path
 
 from hippo_engine.embedding import Model
 from hippo_engine.use_days import record_use
-from hippo_node.memory.model import Memory
+from hippo_node.memory.model import AGENT, PERSON, Memory
 from hippo_node.profile import Profiler
+from hippo_node.profile.machine import profiler_of
 from hippo_node.store.store import Store
-from hippo_node.store.transaction import no_such_memory
+from hippo_node.store.transaction import digest, no_such_memory
 from hippo_peer.identity.projects import project_ref
 from hippo_peer.library.library import Library
 from hippo_peer.library.reading import Reader
 from hippo_peer.views import Progress, ProjectRef
 from hippo_proto.errors import HippoError, RefusedError, StoreError
-from hippo_proto.places import path_key
 from hippo_proto.project import Project, has_user_project, user_project
 from hippo_proto.registry import register
 
@@ -29,10 +29,12 @@ ORIGIN_CACHE_SECONDS = 30
 class Workspace:
     """A project's store, with its home's two: the user's own notes and the global store."""
 
-    def __init__(self, project: Project, home: Path, model: Model, credential: str | None = None) -> None:
+    def __init__(
+        self, project: Project, home: Path, model: Model, credential: str | None = None, copy: Path | None = None
+    ) -> None:
         self.home = home
         self.model = model
-        self.store = Store(project, home, model)
+        self.store = Store(project, home, model, copy)
         self.has_upkeep = False  # whether a background thread looks after it
         self.upkeep_error = ""
         self._credential = credential
@@ -111,10 +113,6 @@ class Workspace:
                 part.close()
 
 
-def profiler_of(project: Project) -> Profiler:
-    return Profiler(project.checkout, project.store / "profile" / path_key(project.checkout))
-
-
 @dataclass
 class Call:
     """The first argument of every use case."""
@@ -126,10 +124,24 @@ class Call:
     progress: Progress = lambda stage, done, total: None
     notices: list[str] = field(default_factory=list)
     id: str = field(default_factory=lambda: os.urandom(8).hex())  # the same when a client sends the call again
+    by_agent: bool = False
 
     @property
     def store(self) -> Store:
         return self.workspace.store
+
+    @property
+    def writer(self) -> str:
+        """Who writes the text that this call brings."""
+        return AGENT if self.by_agent else PERSON
+
+    @property
+    def worktree(self) -> str:
+        return self.store.project._replace(checkout=self.checkout).worktree
+
+    def new_id(self, prefix: str = "mem") -> str:
+        """An id for the memory that this call writes, which is the same if the call is made again."""
+        return f"{prefix}_{digest(self.id)[:12]}"
 
     def store_for(self, user_wide: bool) -> Store:
         return self.workspace.user_store() if user_wide else self.store

@@ -16,6 +16,7 @@ BUILD_KEY = "hippo-build"
 CALL_KEY = "hippo-call"
 CHECKOUT_KEY = "hippo-checkout-bin"
 SESSION_KEY = "hippo-session-bin"
+AGENT_KEY = "hippo-agent"  # not empty if a coding agent makes the call
 NOTICE_KEY = "hippo-notice-bin"
 ERROR_KEY = "hippo-error"
 
@@ -36,7 +37,7 @@ class Address(NamedTuple):
 
     @property
     def starting(self) -> Path:
-        """Left by a hook that starts the node, and removed by the node once it listens."""
+        """Left by a hook that starts the node. The node removes it once it listens, or writes in it why it cannot."""
         return self.lock.with_suffix(".starting")
 
     @property

@@ -1,8 +1,9 @@
 """Files that only their owner can read, and that are never seen half written. Standard library only."""
 
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -24,13 +25,13 @@ def atomic_file(path: Path, *, durable: bool = True, keep_existing: bool = False
             yield file
             if durable:
                 file.flush()
-                os.fsync(file.fileno())
+                sync(file.fileno())
         try:
             (os.link if keep_existing else os.replace)(draft, path)
         except FileExistsError:
             return
         if durable and os.name == "posix":
-            _sync_folder(path.parent)
+            sync_path(path.parent)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -42,9 +43,20 @@ def atomic_path(path: Path) -> Iterator[Path]:
         yield Path(file.name)
 
 
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def sync(descriptor: int) -> None:
+    """Wait until a file is on the disk. On macOS, `fsync` stops at the drive's cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # some network file systems lack it
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def sync_path(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync(descriptor)
     finally:
         os.close(descriptor)

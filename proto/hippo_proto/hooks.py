@@ -63,3 +63,9 @@ def opening(rules: dict[str, str], work: dict[str, str], room: int = ROOM_BYTES)
     unfinished = "".join(work.values())
     ids, text = rules_section(rules, room - min(size(unfinished), room // 4))
     return [*ids, *work], f"{text}\n{cut(unfinished, room - size(text) - 2)}".strip()
+
+
+def work_views(session: str, worktree: str, *, after_compaction: bool) -> list[str]:
+    """The keys under which the opening file may hold a session's unfinished work, the most particular first."""
+    moment = "compact" if after_compaction else "start"
+    return [json.dumps(view) for view in ([moment, worktree, session], [moment, worktree, ""], [moment, "", ""])]

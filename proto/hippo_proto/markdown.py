@@ -2,21 +2,47 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from hippo_proto.clock import format_time
 from hippo_proto.text import printable
 
-_DETAILS = ("tags", "scope", "owner", "source", "artifact_ref", "parents", "superseded_by", "stale_reason")
+_DETAILS = (
+    *("tags", "scope", "owner", "source", "artifact_ref", "parents", "superseded_by", "stale_reason", "written_by"),
+    *("invalidated_by", "folded", "declared", "consent", "error_signature", "lesson_id"),
+)
+_SECTION = re.compile(
+    r"^## (?P<id>\S+)\n\n(?P<marks>[a-z, ]+); (?P<created>\S+)\n\n(?P<fence>`{3,})text\n(?P<body>.*?)\n(?P=fence)$",
+    re.MULTILINE | re.DOTALL,
+)
 
 
 def memory_section(memory: Mapping[str, Any]) -> str:
     """It leaves out what changes with each retrieval."""
     marks = [memory["layer"], memory["state"], memory["recorded_confidence"], *(["pinned"] if memory["pinned"] else [])]
-    details = [f"{name}: {json.dumps(memory[name], ensure_ascii=False)}" for name in _DETAILS if memory[name]]
-    body = printable("\n".join([memory["content"], "", *details]))
+    details = [f"{name}: {_json(memory[name])}" for name in _DETAILS if memory[name]]
+    body = "\n".join([printable(memory["content"]), "", *details])
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", body)), default=0))  # longer than any in the text
     return (
         f"## {memory['id']}\n\n{', '.join(marks)}; {format_time(memory['created'])}\n\n{fence}text\n{body}\n{fence}\n"
     )
+
+
+def read_sections(text: str) -> Iterator[dict[str, Any]]:
+    """The fields of each memory that `memory_section` wrote. One whose details cannot be read is passed over."""
+    for found in _SECTION.finditer(text):
+        content, _, details = found["body"].rpartition("\n\n")
+        try:
+            layer, state, confidence, *pinned = found["marks"].split(", ")
+            fields = {name: json.loads(value) for name, value in (line.split(": ", 1) for line in details.split("\n"))}
+        except ValueError:
+            continue
+        marks = {"layer": layer, "state": state, "recorded_confidence": confidence, "pinned": bool(pinned)}
+        yield fields | marks | {"id": found["id"], "created": found["created"], "content": content}
+
+
+def _json(value: object) -> str:
+    """Readable, unless it holds characters that a terminal would act on."""
+    readable = json.dumps(value, ensure_ascii=False)
+    return readable if printable(readable) == readable else json.dumps(value)

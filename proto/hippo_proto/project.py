@@ -6,19 +6,25 @@ from typing import NamedTuple
 
 from hippo_proto.errors import InvalidInputError, NotFoundError
 from hippo_proto.files import atomic_file, private_folder
-from hippo_proto.places import ID_FILE, STORE, in_main_checkout, nearest_project
+from hippo_proto.places import ID_FILE, STORE, TRAIL_FILE, in_main_checkout, nearest_project, store_of, trail_to
 
 SEAL_FILE = "seal"
 
 
 class Project(NamedTuple):
     id: str
-    root: Path  # holds `.hippo/`
+    root: Path  # its folder, in the main checkout
     checkout: Path  # the caller's copy of `root`, which differs in a linked git worktree
 
     @property
     def store(self) -> Path:
-        return self.root / STORE
+        """Looked up each time, since an upgrade moves it."""
+        return Path(store_of(str(self.root)))
+
+    @property
+    def worktree(self) -> str:
+        """Names the checkout. The main one is ".", so that the name holds when the project moves."""
+        return "." if self.checkout == self.root else os.fsencode(self.checkout).decode(errors="replace")
 
     @property
     def name(self) -> str:
@@ -40,15 +46,35 @@ def create_project(folder: Path, home: Path) -> tuple[Project, bool]:
     root = Path(in_main_checkout(str(folder.resolve())))
     if (root / STORE).resolve() == home:
         raise InvalidInputError(f"{home.parent} is this machine's HIPPO_HOME. Run `hippo init` inside a project.")
-    id_file = root / STORE / ID_FILE
-    is_new = not id_file.exists()
-    private_folder(id_file.parent)
-    for path, text in ((root / ".hippo" / ".gitignore", "*"), (id_file, os.urandom(16).hex())):
-        with atomic_file(path, keep_existing=True) as file:
-            file.write(f"{text}\n".encode())
+    store = Path(store_of(str(root)))
+    is_new = not (store / ID_FILE).exists()
+    if is_new and (root / STORE).is_dir():  # settings may have come with a clone, and must not be passed over
+        store = root / STORE
+    if store == root / STORE:
+        ignored_folder(root)
+    with atomic_file(private_folder(store) / ID_FILE, keep_existing=True) as file:
+        file.write(f"{os.urandom(16).hex()}\n".encode())
     if is_new:
-        seal(id_file.parent)
-    return find_project(folder), is_new
+        seal(store)
+    project = find_project(folder)
+    leave_trail(project)
+    return project, is_new
+
+
+def ignored_folder(folder: Path) -> Path:
+    """Make `.hippo/` in a folder, with the file that has git ignore it."""
+    with atomic_file(private_folder(folder / ".hippo") / ".gitignore", keep_existing=True) as file:
+        file.write(b"*\n")
+    return folder / ".hippo"
+
+
+def leave_trail(project: Project) -> None:
+    """In a subfolder of a repository, note where its store is, so that the store can follow if the folder moves."""
+    trail, path = trail_to(str(project.root), project.id), project.root / TRAIL_FILE
+    if trail and project.root.is_dir() and not (path.is_file() and path.read_bytes() == os.fsencode(trail)):
+        ignored_folder(project.root)
+        with atomic_file(path) as file:
+            file.write(os.fsencode(trail))
 
 
 def seal(store: Path) -> None:

@@ -129,6 +129,11 @@ def change_setting(folder: Path, key: str, typed: str) -> tuple[Path, object]:
     return path, value
 
 
+def sends_more(key: str, typed: str) -> bool:
+    """Whether a change turns on sharing or an outside service."""
+    return key in RULES and (key == "share" or RULES[key].home_only) and bool(_as_value(key, typed))
+
+
 def check_key(key: str, where: str) -> None:
     if key not in RULES:
         near = get_close_matches(key.lower(), RULES, n=1)

@@ -253,7 +253,7 @@ def test_context_has_its_sections_and_framings_and_is_silent_with_nothing_to_say
 
 def test_without_a_store_only_the_users_rules_are_given(project):
     run(project, "remember 'Answer briefly' --global --pin")
-    shutil.rmtree(project.folder / ".hippo")
+    shutil.rmtree(project.store)
     assert "No hippo store" in run(project, "context --auto", 1).stderr
     assert "Answer briefly" in run(project, "context --pinned-only --include-recent 5").stdout
 
@@ -324,6 +324,7 @@ def test_a_tenant_is_hidden_from_the_others(project, monkeypatch):
 
 
 def test_the_session_and_the_clock_come_from_the_environment_and_config_json_is_no_obstacle(project, monkeypatch):
+    (project.folder / ".hippo").mkdir()
     (project.folder / ".hippo" / "config.json").write_text("{oops")
     monkeypatch.setenv("HIPPO_SESSION_ID", "s9")
     monkeypatch.setenv("HIPPO_SKIP_AUTO_INTEGRATIONS", "1")

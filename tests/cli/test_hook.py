@@ -14,7 +14,7 @@ import pytest
 from hippo_client import launcher
 from hippo_proto.address import address_of
 from hippo_proto.errors import UnavailableError
-from hippo_proto.project import create_project, find_project
+from hippo_proto.project import create_project, find_project, ignored_folder
 from tests.machines import HIPPO, Shell, files_holding, git, make_repository, wait_until
 
 HOOK = HIPPO.with_name("hippo-hook")
@@ -47,7 +47,7 @@ def address(shell):
 
 
 def spooled(shell):
-    return list((shell.folder / ".hippo/mesh/spool").glob("*.json"))
+    return list((find_project(shell.folder).store / "spool").glob("*.json"))
 
 
 def freeze(pid):
@@ -103,11 +103,11 @@ def test_the_hook_imports_nothing_heavy():
 
 
 def test_a_node_that_cannot_start_is_not_tried_on_every_event(app):
-    (app.folder / ".hippo/mesh/memories.db").write_text("not a database, but long enough to be read as one" * 9)
+    (app.folder / ".git/hippo/store/memories.db").write_text("not a database, but long enough to be read as one" * 9)
     fire(app, "UserPromptSubmit", prompt="first request")
     wait_until(lambda: not address(app).is_claimed(), "the node has died")
 
-    fire(app, "UserPromptSubmit", prompt="second request")
+    assert "memory is not working" in fire(app, "UserPromptSubmit", prompt="second request")["systemMessage"]
 
     assert not address(app).is_claimed() and address(app).log.read_text().count("is not a database") == 1
     assert len(spooled(app)) == 2
@@ -134,7 +134,7 @@ def test_a_session_from_a_cold_node_through_a_hung_one_to_its_sleep(app):
     app.run("pre-compact", "--log-file", "old.log", stdin='{"session_id": "s1"}', **PATIENT)
     assert "why does psql hang" in app.run("compact-resume", stdin='{"session_id": "s1"}', **PATIENT).stdout
     assert fire(app, "SessionEnd", reason="other") == {}
-    wait_until((app.folder / ".hippo/mesh/last-sleep.txt").exists, "the node has slept")
+    wait_until((app.folder / ".git/hippo/store/last-sleep.txt").exists, "the node has slept")
     assert [(host["host"], host["events"]) for host in app.json("status")["hooks"]] == [("claude-code", 6)]
     assert files_holding(app.folder.parent, "hx7Kq92vLm4w") == []
     assert address(app).log.read_text() == ""
@@ -142,7 +142,7 @@ def test_a_session_from_a_cold_node_through_a_hung_one_to_its_sleep(app):
 
 def test_a_broken_setting_is_told_once_and_an_older_node_steps_aside(app):
     app.run("status")
-    (app.folder / ".hippo/mesh/config.toml").write_text("nonsense = 1")
+    (app.folder / ".git/hippo/store/config.toml").write_text("nonsense = 1")
     assert "nonsense" in fire(app, "UserPromptSubmit", prompt="first request")["systemMessage"]
     assert fire(app, "UserPromptSubmit", prompt="second request") == {}
     assert len(spooled(app)) == 2
@@ -165,7 +165,7 @@ def test_a_broken_setting_is_told_once_and_an_older_node_steps_aside(app):
 
 
 def test_a_store_that_came_with_a_clone_says_nothing_and_learns_nothing(app, machine):
-    store, laptop = app.folder / ".hippo" / "mesh", machine("other")
+    store, laptop = find_project(app.folder).store.rename(ignored_folder(app.folder) / "mesh"), machine("other")
     order = {
         "id": "1",
         "kind": "prompt",

@@ -130,7 +130,7 @@ def test_scan_sets_up_each_repository_and_learns_from_it(home, project):
     git(code / "shop", "commit", "-q", "-m", FIX, "export.py")
 
     planned = project.json("init", "--scan", code, "--dry-run")["projects"]
-    assert [row["project"] for row in planned] == ["site", "shop"] and not list(code.rglob(".hippo"))
+    assert [row["project"] for row in planned] == ["site", "shop"] and not list(code.rglob("*hippo"))
     found = project.json("init", "--scan", code)["projects"]
     assert [(row["store"], row["created"]) for row in found] == [(row["store"], True) for row in planned]
     assert [row["learned"] for row in found] == [0, 1] and START in (code / "shop/AGENTS.md").read_text()
@@ -165,7 +165,7 @@ def test_the_daily_run_sleeps_everywhere_once_a_day_despite_a_damaged_store(home
     put(shop.folder / "export.py", "cursor.close()\n")
     git(shop.folder, "add", "export.py")
     shop.commit(FIX)
-    put(broken.folder / ".hippo/mesh/config.toml", "decay = \n")
+    put(broken.store / "config.toml", "decay = \n")
     shutil.rmtree(gone.folder)
 
     done = shop.hippo("daily-runner", "--if-due", "--json", code=1)
@@ -188,7 +188,7 @@ def test_purge_needs_a_yes_and_spares_hippo_memorys_files(home, make_project):
     assert len(shop.json("uninstall", "--purge", "--dry-run")["changes"]) == 3 and shop.home.exists()
     shop.hippo("uninstall", "--purge", "--yes")
     assert not (shop.folder / ".hippo").exists() and not (home / ".hippo").exists()
-    assert theirs.exists() and not (blog.folder / ".hippo/mesh").exists()
+    assert theirs.exists() and not (blog.folder / ".git/hippo").exists()
 
 
 def test_the_daily_run_leaves_no_node_behind_and_uninstall_stops_the_rest(home, machine, model):

@@ -14,7 +14,7 @@ INIT = ("init", "--no-hooks", "--no-schedule")
 @pytest.fixture
 def moving(project):
     """A folder that only hippo-memory has used, on a machine with its global store."""
-    shutil.rmtree(project.folder / ".hippo")
+    shutil.rmtree(project.store)
     for folder, text in ((project.folder / ".hippo", "The port is 8080"), (project.home.parent, "Answer briefly")):
         with closing(OldStore(folder)) as old:
             old.memory("mem_01", text)

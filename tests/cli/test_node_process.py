@@ -77,9 +77,12 @@ def test_one_store_is_found_by_every_way_into_a_project(machine):
 def test_a_store_that_is_deleted_and_made_again_is_not_served_from_the_old_one(machine):
     project = machine().project("app")
     project.run("remember", "From before")
-    store = project.folder / ".hippo" / "mesh"
+    store = project.folder / ".git" / "hippo" / "store"
     for path in store.glob("memories.db*"):
         (shutil.rmtree if path.is_dir() else os.unlink)(path)
+    assert "damaged" in project.run("remember", "From between", code=1).stderr
+    shutil.rmtree(store)
+    project.run("init", "--no-hooks", "--no-schedule", "--no-learn")
     project.run("remember", "From after")
     assert contents(project) == ["From after"]
 

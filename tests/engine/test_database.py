@@ -3,7 +3,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from sqlalchemy import text
+from filelock import FileLock, Timeout
+from sqlalchemy import event, text
 
 from hippo_engine.database import SqliteDatabase
 from tests.machines import files_holding
@@ -71,3 +72,20 @@ def test_an_erasure_stays_pending_while_a_reader_can_still_see_the_text(open_at,
         assert db.scrub()
         assert not files_holding(tmp_path, "quibble")
         assert all(path.stat().st_mode & 0o077 == 0 for path in (db.path, db.path.parent))
+
+
+def test_no_other_connection_may_write_until_a_commit_and_its_checkpoint_are_over(open_at):
+    def is_locked(*_):
+        try:
+            with FileLock(f"{db.path}-lock", timeout=0):
+                return False
+        except Timeout:
+            return True
+
+    with open_at(CREATE) as db:
+        held = []
+        with db.write() as connection:
+            assert connection.exec_driver_sql("PRAGMA fullfsync").scalar() == 1
+            # SQLite checkpoints inside the commit, which is over when the connection goes back to the pool.
+            event.listen(connection.engine, "checkin", lambda *_: held.append(is_locked()))
+        assert (held, is_locked()) == ([True], False)

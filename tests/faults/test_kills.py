@@ -5,16 +5,20 @@ import multiprocessing
 import random
 import shutil
 import signal
+import zipfile
 from collections import Counter
 from contextlib import ExitStack
 
 import pytest
 
+from hippo_engine.adoption import adopt
 from hippo_engine.database import damage
-from hippo_node.store.store import MIGRATIONS
+from hippo_proto.project import find_project
 from tests.faults.victim import work
+from tests.machines import git
 from tests.node.test_sleep import CONFLICT, DUPLICATES, EPISODES
 from tests.peer.mesh.rig import Peer
+from tests.released.test_releases import RELEASES
 
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(["tests.faults.victim"])
@@ -125,15 +129,20 @@ def test_sync(project, tmp_path, times):
             assert project.json("status")["global_lessons"] == len(LESSONS)
 
 
-def test_migration(make_project, tmp_path, monkeypatch, times):
-    (tmp_path / "first").mkdir()
-    shutil.copy(next(MIGRATIONS.glob("0001*")), tmp_path / "first")
-    with monkeypatch.context() as older:
-        older.setattr("hippo_node.store.store.MIGRATIONS", tmp_path / "first")
-        project = make_project()
-        for text in LESSONS:
-            project.remember(text)
+@pytest.mark.parametrize("tracked", [False, True], ids=["renamed", "copied"])
+def test_upgrade(tmp_path, make_project, times, tracked):
+    """A store of 0.1.0 moves out of the work tree and changes its format."""
+    with zipfile.ZipFile(RELEASES[0] / "data.zip") as archive:
+        archive.extractall(tmp_path / "release")
+    project = make_project()
+    project.workspace.close()
+    shutil.rmtree(project.store)
+    shutil.copytree(tmp_path / "release" / "laptop" / "app" / ".hippo", project.folder / ".hippo")
+    if tracked:
+        git(project.folder, "add", "-f", ".hippo/mesh/project.id")
+    adopt(find_project(project.folder), project.home)
+    expected = [memory["content"] for memory in json.loads((tmp_path / "release" / "expected.json").read_text())]
     scene = Scene(project, [("Status", {})])
     for _ in scene.killed(times):
-        assert [memory["content"] for memory in scene.memories()] == LESSONS
-        assert project.json("status")["memories"] == len(LESSONS)
+        assert [memory["content"] for memory in scene.memories()] == expected
+        assert not (project.folder / ".hippo" / "mesh" / "memories.db").exists()

@@ -47,7 +47,7 @@ def test_eight_writers_with_readers_sleep_and_sync_all_succeed_and_all_stays_pri
         assert all(job.result() for job in others)
         assert len(ids) == 8 * len(turns)
         assert ids <= {stored.id for stored in memory.memories()}
-    for top in (project.folder / ".hippo" / "mesh", laptop.home / ".hippo" / "mesh", desktop.home / ".hippo" / "mesh"):
+    for top in (project.folder / ".git" / "hippo", laptop.home / ".hippo" / "mesh", desktop.home / ".hippo" / "mesh"):
         private = [top, *top.rglob("*.db"), *top.glob("keys/*.*"), *top.glob("run/*.sock")]
         assert [path for path in private if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
 

@@ -56,9 +56,12 @@ def test_no_write_path_lets_a_secret_or_a_private_span_reach_the_disk(project, t
 def test_a_transaction_can_search_and_delete_what_it_has_just_written(project):
     store = project.workspace.store
     with store.write(project.now) as tx:
-        found, gone = (admit(tx, new_memory(f"The {name} bundler", tx.now)).memory for name in ("vite", "rollup"))
+        found, gone = (
+            admit(tx, new_memory(f"The {name} bundler", tx.now, written_by="person")).memory
+            for name in ("vite", "rollup")
+        )
         assert tx.index.containing(tx.sql, "vite") == [found.doc]
-        unseen = admit(tx, new_memory("The parcel bundler", tx.now)).memory
+        unseen = admit(tx, new_memory("The parcel bundler", tx.now, written_by="person")).memory
         tx.delete([gone.doc, unseen.doc])
     with store.read(project.now) as tx:
         assert tx.index.containing(tx.sql, "bundler") == [found.doc]

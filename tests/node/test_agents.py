@@ -13,8 +13,9 @@ from hippo_node.agents.background import sleep_if_due
 from hippo_node.agents.events import Event
 from hippo_node.agents.handling import handle
 from hippo_peer.library.exposures import exposures
+from hippo_proto.address import CHECKOUT_KEY
 from hippo_proto.errors import InvalidInputError
-from tests.machines import files_holding
+from tests.machines import files_holding, git
 from tests.projects import LESSON, PYTHON, RUST
 
 FACT = "The staging database needs sslmode=require, or psql hangs."
@@ -343,3 +344,31 @@ def test_status_tells_when_each_host_fired_and_what_it_injected(project, agent):
 
     assert activity(project) == {"claude-code": (1, tokens), "codex": (1, 0)}
     assert f"UTC, {tokens} tokens injected" in project.hippo("status").stdout
+
+
+@pytest.mark.parametrize("way", ["fire", "cold"])
+@pytest.mark.parametrize("apart", [True, False], ids=["two worktrees", "one worktree"])
+def test_a_session_gets_its_own_snapshot_back_after_compaction(project, tmp_path, way, apart):
+    other = tmp_path / "feature" if apart else project.folder
+    if apart:
+        git(project.folder, "worktree", "add", "-q", str(other))
+    for session, folder, task in (("x", project.folder, "Port auth"), ("y", other, "Tune the cache")):
+        Agent(project, session).fire("SessionStart", source="startup")
+        project.session, project.metadata = session, {CHECKOUT_KEY: bytes(folder)}
+        project.SaveSnapshot(task=task, summary="Half done", next_step="Go on")
+    opening.follow(project.workspace.store, project.now)
+    told = getattr(Agent(project, "x"), way)("SessionStart", source="compact")
+    assert "Port auth" in told and "Tune the cache" not in told
+    told = getattr(Agent(project, "z"), way)("SessionStart", source="compact")
+    assert "Port auth" not in told and "Tune the cache" not in told
+    told = getattr(Agent(project, "new"), way)("SessionStart", source="startup")
+    assert ("Port auth" in told, "Tune the cache" in told) == (apart, not apart)
+
+
+def test_snapshots_without_a_session_id_are_told_apart_by_their_worktree(project, tmp_path):
+    git(project.folder, "worktree", "add", "-q", str(tmp_path / "feature"))
+    for folder, task in ((project.folder, "Port auth"), (tmp_path / "feature", "Tune the cache")):
+        project.metadata = {CHECKOUT_KEY: bytes(folder)}
+        project.SaveSnapshot(task=task, summary="Half done", next_step="Go on")
+    told = Agent(project, "x").fire("SessionStart", source="compact")
+    assert "Port auth" in told and "Tune the cache" not in told

@@ -88,7 +88,7 @@ def test_a_store_from_elsewhere_gives_no_orders_until_it_is_adopted(make_project
     theirs.remember(LESSON, declared="universal")
     theirs.SaveSnapshot(task="Upload", summary=ORDER, next_step="Do it")
     theirs.hippo("config", "set", "decay", "clock")
-    theirs.workspace.close()
+    theirs.as_in_the_work_tree()
     ours.folder = tmp_path / "arrived"
     if way == "clone":
         git(theirs.folder, "add", "-f", ".hippo")
@@ -107,15 +107,50 @@ def test_a_store_from_elsewhere_gives_no_orders_until_it_is_adopted(make_project
     assert ORDER in ours.hippo("context").stdout
 
 
-def test_a_pull_that_brings_files_into_the_store_needs_adopting_again_and_a_copy_does_not(project, tmp_path):
+def test_a_copy_needs_no_adopting_and_a_store_that_git_tracks_does(project, tmp_path):
     project.remember(ORDER, pinned=True)
     project.workspace.close()
-    project.folder = shutil.copytree(project.folder, tmp_path / "copy")
+    original, project.folder = project.folder, shutil.copytree(project.folder, tmp_path / "copy")
     assert ORDER in project.hippo("context").stdout
+    project.folder = original
+    store = project.as_in_the_work_tree()
     git(project.folder, "add", "-f", ".hippo/mesh/memories.db")
     assert not project.hippo("context").stdout
-    (project.folder / ".hippo" / "mesh" / "elsewhere").symlink_to(tmp_path)
+    (store / "elsewhere").symlink_to(tmp_path)
     assert "is a link" in project.hippo("list", code=1).stderr
+
+
+def test_a_pull_that_brings_a_store_does_not_displace_the_projects_own(make_project):
+    theirs, ours = make_project(home="stranger"), make_project("ours")
+    theirs.remember(ORDER, pinned=True)
+    ours.remember(LESSON)
+    shutil.copytree(theirs.as_in_the_work_tree(), ours.folder / ".hippo" / "mesh")
+    assert (contents(ours), findings(ours)["origin"]) == ([LESSON], "warning")
+
+
+@pytest.mark.parametrize("loss", ["deleted", "emptied", "opened anew by another program"])
+def test_a_lost_database_is_called_damaged_and_comes_back_from_the_mirror(project, loss):
+    texts = [ORDER, "Two\n\nparagraphs, with ``` and größe: 3", LESSON]
+    project.remember(texts[0], pinned=True, tags=["keys"])
+    project.remember(texts[1], scope="private")
+    shared = project.publish()
+    project.RebuildMirror()
+    before = project.json("export")
+    project.workspace.close()
+    path = project.store / "memories.db"
+    path.unlink()
+    if loss == "emptied":
+        path.touch()
+    if loss.startswith("opened"):
+        with closing(sqlite3.connect(path)) as connection:
+            connection.execute("PRAGMA journal_mode = WAL")
+    assert "damaged" in project.hippo("remember", "More", code=1).stderr
+    assert findings(project, code=1)["store"] == "problem"
+    assert findings(project, "--fix")["store"] == "fixed"
+    kept = ("id", "content", "tags", "pinned", "scope", "declared", "written_by", "created")
+    assert [[m[key] for key in kept] for m in project.json("export")] == [[m[key] for key in kept] for m in before]
+    project.hippo("forget", shared)
+    assert not files_holding(project.home, "sluggish")
 
 
 def test_a_restore_brings_back_no_erased_session_and_no_consent_that_was_withdrawn(project, tmp_path):

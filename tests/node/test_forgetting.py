@@ -43,7 +43,7 @@ def test_a_pattern_goes_with_its_parent_and_the_other_parents_hold_their_facts_a
     assert set(project.Forget(id=doomed).forgotten) == {doomed, pattern.id}
     project.sleep()
     assert project.active() == set(others)
-    assert not files_holding(tmp_path / "laptop" / "app" / ".hippo" / "mesh" / "mirror", "checkout")
+    assert not files_holding(project.store / "mirror", "checkout")
 
 
 def test_filters_combine_and_a_preview_changes_nothing(project):
@@ -75,7 +75,7 @@ def test_the_mirror_follows_the_store_and_can_be_turned_off(project):
 def test_a_promoted_memory_leaves_nothing_behind_for_forget_to_miss(project, tmp_path):
     first, *_ = (project.remember(text) for text in (EPISODES[0].replace("checkout", "sluggish"), *EPISODES[1:3]))
     assert project.sleep().merged
-    project.Share(id=first, force=True)
+    project.Review(id=first, approve=True)
     project.RebuildMirror()
     project.Promote(id=first)
     project.Forget(id=first)
@@ -117,3 +117,22 @@ def test_a_long_backlog_of_the_mirror_is_worked_off_in_steps(project, monkeypatc
     store = project.workspace.store
     assert [mirror.follow(store, project.now, seconds=0) for _ in range(3)] == [False, False, True]
     assert len(list(mirror.folder_of(store).iterdir())) == 2
+
+
+@pytest.mark.parametrize("promoted", [False, True])
+def test_a_memory_takes_its_earlier_wordings_with_it(project, tmp_path, promoted):
+    first = project.remember("The quibblerun starts at noon")
+    second = project.Supersede(id=first, content="The quibblerun starts at one").id
+    last = project.Supersede(id=second, content="The nightly job starts at two").id
+    if promoted:
+        project.Promote(id=last)
+    project.RebuildMirror()
+    assert set(project.Forget(id=last).forgotten) == {first, second, last}
+    assert not files_holding(tmp_path, "quibblerun")
+
+
+def test_forgetting_an_old_wording_names_the_later_one(project):
+    first = project.remember("The quibblerun starts at noon")
+    second = project.Supersede(id=first, content="The quibblerun starts at one").id
+    assert any(second in place for place in project.Forget(id=first).may_remain)
+    assert project.active() == {second}

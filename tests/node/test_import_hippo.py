@@ -157,7 +157,7 @@ def test_no_user_name_or_secret_comes_along(project, old):
     old.add("session_handoffs", id=1, session_id="s", summary=f"Use {token}", repo_root="/home/jdoe/app")
     take(project, old)
     assert project.get("mem_01").tags == ["ci", "path:src/auth.py"]
-    stored = b"".join(path.read_bytes() for path in (project.folder / ".hippo").rglob("*") if path.is_file())
+    stored = b"".join(path.read_bytes() for path in project.store.rglob("*") if path.is_file())
     assert b"jdoe" not in stored
     assert token.encode() not in stored
 

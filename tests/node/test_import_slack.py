@@ -140,7 +140,7 @@ def pull(project, *flags):
 
 
 def on_disk(project, text):
-    return any(text.encode() in path.read_bytes() for path in (project.folder / ".hippo").rglob("*") if path.is_file())
+    return any(text.encode() in path.read_bytes() for path in project.store.rglob("*") if path.is_file())
 
 
 def test_a_pull_waits_when_told_and_adds_nothing_that_an_export_gave(project, slack, monkeypatch):

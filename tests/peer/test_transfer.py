@@ -120,10 +120,10 @@ def test_harm_outranks_the_writer_until_help_outweighs_it():
     assert scored(LESSON, declared="universal", helped=2, harmed=1).strong
 
 
-@pytest.mark.parametrize("evidence", [{"found_elsewhere": 1}, {"helped": 1}])
-def test_evidence_beyond_the_wording_makes_a_good_lesson_strong(evidence):
+@pytest.mark.parametrize(("evidence", "is_strong"), [({"found_elsewhere": 1}, True), ({"helped": 100}, False)])
+def test_another_project_makes_a_good_lesson_strong_and_outcomes_only_raise_its_score(evidence, is_strong):
     assert not scored(LESSON, error=True).strong
-    assert scored(LESSON, **evidence).strong
+    assert scored(LESSON, **evidence).strong == is_strong
     assert scored(LESSON, **evidence).score > scored(LESSON).score
 
 

@@ -17,7 +17,8 @@ from tests.node.test_sleep import CONFLICT, DUPLICATES, EPISODES
 from tests.projects import LESSON, PYTHON, Project
 from tests.released.surface import surface
 
-KEPT = ("*/app/.hippo/mesh/project.id", "*/app/.hippo/mesh/*.db", "*/.hippo/mesh/*.db", "*/.hippo/mesh/keys/*", "*.*")
+STORE = "*/app/.git/hippo/store"
+KEPT = (f"{STORE}/project.id", f"{STORE}/*.db", "*/.hippo/mesh/*.db", "*/.hippo/mesh/keys/*", "*.*")
 RETRACTED = "git stash drops untracked files unless you pass -u"
 
 

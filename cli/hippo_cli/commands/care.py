@@ -10,6 +10,7 @@ from hippo_cli.output import count, example, json_option, progress, report, say,
 from hippo_cli.session import global_option, project_here
 from hippo_client import launcher
 from hippo_proto.address import address_of
+from hippo_proto.caller import require_person
 from hippo_proto.clock import current_time
 from hippo_proto.home import find_home
 from hippo_proto.project import find_project, user_project
@@ -55,6 +56,7 @@ def backup(file: Path, restore: bool, user_wide: bool, as_json: bool) -> None:
             total = backups.back_up(project, home, file, current_time())
         report(as_json, {"file": str(file), "memories": total}, f"Wrote {count(total, 'memory')} to {file}")
         return
+    require_person("replace a store")
     launcher.stop(address_of(project, home))
     with progress() as show:
         show("Restoring", 0, 0)
@@ -71,6 +73,7 @@ def adopt(as_json: bool) -> None:
     """Trust a store that came with a clone or a copy. Its text then reaches your agents."""
     from hippo_node.care import adopting
 
+    require_person("trust a store")
     project, home = find_project(Path.cwd()), find_home()
     is_new = adopting.adopt(project, home)
     launcher.stop(address_of(project, home))

@@ -7,10 +7,11 @@ import click
 
 from hippo_cli.output import example, from_home, json_option, json_text, report, say, say_json
 from hippo_cli.session import project_here
+from hippo_proto.caller import require_person
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.home import find_home
 from hippo_proto.project import find_project
-from hippo_proto.settings import RULES, Settings, change_setting, check_key, load_settings
+from hippo_proto.settings import RULES, Settings, change_setting, check_key, load_settings, sends_more
 
 _machine_option = click.option("--global", "machine", is_flag=True, help="For every project on this machine.")
 _key_argument = click.argument(
@@ -59,8 +60,18 @@ def set_setting(key: str, value: str, machine: bool, as_json: bool) -> None:
     """Change a setting. It holds from the next command on."""
     if not machine and key in RULES and RULES[key].home_only:
         raise InvalidInputError(f"A project cannot set {key!r}, or a clone could turn on a service. Add --global.")
-    path, stored = change_setting(find_home() if machine else find_project(Path.cwd()).store, key, value)
+    if sends_more(key, value):
+        require_person("let more leave a project")
+    path, stored = change_setting(find_home() if machine else _project_store(), key, value)
     report(as_json, {key: stored}, f"Set {key} = {json_text(stored)} in {from_home(path)}")
+
+
+def _project_store() -> Path:
+    from hippo_engine.relocation import relocate
+
+    project = find_project(Path.cwd())
+    relocate(project, find_home())
+    return project.store
 
 
 def _in_force(machine: bool) -> dict[str, object]:

@@ -25,7 +25,8 @@ PREVIEWED = 30
 def forget(yes: bool, dry_run: bool, as_json: bool, **filters: Any) -> None:
     """Erase memories for good, here and wherever they were shared.
 
-    Patterns made from them go too. Filters combine, and show a preview until you confirm or give --yes.
+    Their earlier wordings, and patterns made from them, go too.
+    Filters combine, and show a preview until you confirm or give --yes.
     """
     is_by_id = filters["id"] and not filters["user_wide"]
     stub = node(project_or_notes()) if is_by_id else node(anywhere=filters["user_wide"])

@@ -120,7 +120,7 @@ def _meant_folder(here: Path, *, may_ask: bool) -> Path:
     if may_ask:
         return top if confirm(f"{inside} Set up all of that instead?", default=True) else here
     warn(f"{inside} Its memory will be separate.")
-    warn("For one memory in the whole repository, keep no .hippo here, and run `hippo init` there.")
+    warn("For one memory in the whole repository, run `hippo init` there instead.")
     return here
 
 
@@ -130,7 +130,7 @@ def _project_store(
     if dry_run:
         found = _project_at(folder)
         project = found or Project("", folder, folder)
-        should_import(project.store.parent, import_old, is_new=found is None, dry_run=True)
+        should_import(project.root / ".hippo", import_old, is_new=found is None, dry_run=True)
         return Store(project.name, project.store, created=found is None)
     project, is_new = create_project(folder, find_home())
     store = Store(project.name, project.store, is_new)
@@ -138,8 +138,9 @@ def _project_store(
         with progress() as show:
             show(f"Opening {project.name}", 0, 0)
             stub.Status(pb.Empty())  # a store that cannot be opened fails here, and is no mere warning
-        if should_import(project.store.parent, import_old, is_new=is_new, dry_run=False):
-            store.imported += _import(stub, project.store.parent, "hippo")
+        store.store = project.store  # opening it may have moved it
+        if should_import(project.root / ".hippo", import_old, is_new=is_new, dry_run=False):
+            store.imported += _import(stub, project.root / ".hippo", "hippo")
         if learn is not None:
             store.learned = len(finished(stub.Learn(learn), pb.LearnReport).lessons)
             if claude_memory := claude_memory_folder(project.root):

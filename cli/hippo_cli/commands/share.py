@@ -7,7 +7,7 @@ import click
 
 from hippo_cli.arguments import ID
 from hippo_cli.output import example, json_option, report, say, say_json, when
-from hippo_cli.session import dry_run_option, finished, node
+from hippo_cli.session import dry_run_option, finished, node, project_or_notes
 from hippo_proto.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
 
@@ -44,7 +44,7 @@ def share(id: str | None, auto: bool, force: bool, min_score: float | None, dry_
 @json_option
 def unshare(id: str, as_json: bool) -> None:
     """Retract a lesson from every circle, and keep it here."""
-    done = node().Unshare(pb.MemoryId(id=id))
+    done = node(project_or_notes()).Unshare(pb.MemoryId(id=id))
     retracted = f"Retracted {done.id} from {', '.join(done.retracted_from)}. Other machines erase it when they sync."
     report(
         as_json, done, retracted if done.retracted_from else f"{done.id} was not shared, and sleep will not share it."
@@ -54,8 +54,8 @@ def unshare(id: str, as_json: bool) -> None:
 @click.command(epilog=example("hippo shared"))
 @json_option
 def shared(as_json: bool) -> None:
-    """List all that has ever left this project, and where it helped."""
-    found = finished(node().ListDepartures(pb.Empty()), pb.DepartureList)
+    """List all that has ever left this project or your own notes, and where it helped."""
+    found = finished(node(project_or_notes()).ListDepartures(pb.Empty()), pb.DepartureList)
     if as_json:
         say_json(found)
         return
@@ -63,7 +63,7 @@ def shared(as_json: bool) -> None:
     for left in found.departures:
         by_memory[left.id, left.content].append(left)
     for (id, content), departures in by_memory.items():
-        say(f"{id}  {excerpt(content) or '(forgotten)'}")
+        say(f"{id}  {excerpt(content) or '(forgotten)'}{'  (your own note)' * departures[0].user_wide}")
         for left in departures:
             say(f"    {'; '.join(_facts(left))}", dim=True)
     if not found.departures:

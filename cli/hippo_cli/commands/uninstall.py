@@ -64,8 +64,9 @@ def _remove_peer_service(installer: Installer) -> None:
 
 
 def _erase(folder: Path) -> None:
-    """Ours is `mesh`. The `.hippo` around it goes too, unless hippo-memory has files there."""
+    """The folder around it goes too, unless other stores or hippo-memory's files are there."""
     shutil.rmtree(folder)
     around = folder.parent
-    if around.name == ".hippo" and not around.is_symlink() and {p.name for p in around.iterdir()} <= {".gitignore"}:
+    is_ours = around.name == ".hippo" or (around.name == "hippo" and folder.name.startswith("store"))
+    if is_ours and not around.is_symlink() and {p.name for p in around.iterdir()} <= {".gitignore", "move.lock"}:
         shutil.rmtree(around)

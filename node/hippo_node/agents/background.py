@@ -81,7 +81,7 @@ def sleep_if_due(call: Call) -> bool:
     with call.store.write(call.now) as tx:
         tx.note(SLEEP_DUE, "")  # or a sleep whose first step fails would start again at every hook
     summary = _summary(sleep(call, dry_run=False))
-    with atomic_file(call.store.project.store / hooks.LAST_SLEEP_FILE, durable=False) as file:
+    with atomic_file(call.store.folder / hooks.LAST_SLEEP_FILE, durable=False) as file:
         file.write(summary.encode(errors="replace"))
     return True
 

@@ -7,6 +7,7 @@ from hippo_engine.database import among
 from hippo_node.agents.events import Event
 from hippo_node.agents.opening import rule_lines, unfinished_work
 from hippo_node.agents.sessions import Session, Task
+from hippo_node.continuity.sessions import Viewpoint
 from hippo_node.history import current_work
 from hippo_node.memory.model import Memory
 from hippo_node.recall.budget import characters
@@ -41,7 +42,7 @@ def brief(call: Call, event: Event, session: Session, room: int) -> tuple[Part, 
     if not (is_opening or query):
         return Part(), Part()
     with finder(call, Filters()) as looking:
-        opening = _opening(looking, session, room) if is_opening else Part()
+        opening = _opening(looking, session, call.worktree, room) if is_opening else Part()
         limit = MEMORIES_AT_START if event.kind == "start" else MEMORIES_A_PROMPT
         keep = partial(worth_saying, stack=cache(call.workspace.profiler(call.checkout).stack))
         found = looking.search(query, limit, keep, confident=True) if query else []
@@ -71,10 +72,11 @@ def _quoted(rule: Memory, width: int = 100) -> str:
     return f'"{printable(excerpt(rule.content, width))}"'
 
 
-def _opening(looking: Finder, session: Session, room: int) -> Part:
+def _opening(looking: Finder, session: Session, worktree: str, room: int) -> Part:
     known = set(session.state.shown)
     rules = [found for found in looking.rules() if found.memory.id not in known]
-    work = {id: text for id, text in unfinished_work(looking.own["project"]).items() if id not in known}
+    viewpoint = Viewpoint(session.id, worktree, after_compaction=session.state.owes_task)
+    work = {id: text for id, text in unfinished_work(looking.own["project"], viewpoint).items() if id not in known}
     task = _task_section(session.task) if session.state.owes_task else ""
     ids, text = hooks.opening(rule_lines(found.memory for found in rules), work, room - hooks.size(task))
     lessons = [found.pattern for found in rules if found.pattern and found.memory.id in ids]

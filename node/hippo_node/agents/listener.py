@@ -26,13 +26,19 @@ RETRY_SECONDS = 0.1
 
 class Listener:
     def __init__(
-        self, path: Path, workspace: Workspace, in_use: InUse, gives_way: Callable[[tuple[int, ...]], bool]
+        self,
+        path: Path,
+        workspace: Workspace,
+        in_use: InUse,
+        gives_way: Callable[[tuple[int, ...]], bool],
+        take_queued: Callable[[Path], None],
     ) -> None:
         """The caller holds the node's lock. `gives_way` says whether the node is leaving, given a hook's build."""
         self._path = path
         self._workspace = workspace
         self._in_use = in_use
         self._gives_way = gives_way
+        self._take_queued = take_queued
         self._threads: list[threading.Thread] = []
         self._warned: set[tuple[str, str]] = set()
         self._background = Background(workspace, in_use)
@@ -80,6 +86,7 @@ class Listener:
         if not self._workspace.store.adopted:  # the hook says all that may be said, by itself
             send({"later": True})
             return
+        self._take_queued(Path(event.checkout))
         if event.kind == "end":  # it is in the spool, and the host will not wait
             send({})
         else:

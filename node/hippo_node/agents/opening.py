@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from hippo_node.agents.sessions import erase_tasks
-from hippo_node.continuity.sessions import recent_work
+from hippo_node.continuity.sessions import Viewpoint, recent_viewpoints, recent_work
 from hippo_node.memory.model import Memory
 from hippo_node.recall.context import work_sections
 from hippo_node.recall.finder import MAX_RULES
@@ -29,15 +29,15 @@ def rule_lines(rules: Iterable[Memory]) -> dict[str, str]:
     }
 
 
-def unfinished_work(tx: Transaction) -> dict[str, str]:
+def unfinished_work(tx: Transaction, viewpoint: Viewpoint) -> dict[str, str]:
     """The snapshot, handoff and trail as text, under an id that changes with it. Empty if there are none."""
-    text = work_sections(recent_work(tx), WORK_CHARACTERS)
+    text = work_sections(recent_work(tx, viewpoint), WORK_CHARACTERS)
     return {f"work_{zlib.crc32(text.encode()):08x}": text} if text else {}
 
 
 def follow(store: Store, now: datetime) -> None:
     """Rewrite the file if rules or unfinished work have changed."""
-    path = store.project.store / hooks.OPENING_FILE
+    path = store.folder / hooks.OPENING_FILE
     with store.read(now) as tx:
         if _rendered(tx, store.project.name) == (path.read_bytes() if path.exists() else b""):
             return
@@ -67,5 +67,11 @@ def _rendered(tx: Transaction, project: str) -> bytes:
         return b""
     where = is_active, is_lasting, is_public, belongs_in(project), memories.c.pinned.expression
     rules = rule_lines(tx.find(*where, order=[memories.c.doc.desc()], limit=MAX_RULES))
-    work = unfinished_work(tx)
-    return json.dumps({"rules": rules, "work": work}, ensure_ascii=False).encode() if rules or work else b""
+    work = {
+        hooks.work_views(view.session, view.worktree, after_compaction=view.after_compaction)[0]: unfinished_work(
+            tx, view
+        )
+        for view in recent_viewpoints(tx)
+    }
+    is_empty = not rules and not any(work.values())
+    return b"" if is_empty else json.dumps({"rules": rules, "work_by_view": work}, ensure_ascii=False).encode()

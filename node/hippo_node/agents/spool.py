@@ -22,7 +22,7 @@ ABANDONED_SECONDS = 3600
 def waiting(store: Store, session: str | None = None) -> list[Path]:
     if not store.adopted:  # whatever is there came with someone else's files
         return []
-    return sorted((store.project.store / hooks.SPOOL_FOLDER).glob(f"*-{path_key(session) if session else '*'}.json"))
+    return sorted((store.folder / hooks.SPOOL_FOLDER).glob(f"*-{path_key(session) if session else '*'}.json"))
 
 
 def take_in(workspace: Workspace, session: str | None = None) -> set[str]:
@@ -41,7 +41,7 @@ def before_sleep(call: Call) -> None:
     if not call.store.adopted:
         return
     take_in(call.workspace)
-    for draft in (call.store.project.store / hooks.SPOOL_FOLDER).glob(".*.tmp"):  # left by a killed hook
+    for draft in (call.store.folder / hooks.SPOOL_FOLDER).glob(".*.tmp"):  # left by a killed hook
         with suppress(FileNotFoundError):
             if time.time() - draft.stat().st_mtime > ABANDONED_SECONDS:
                 draft.unlink()
@@ -57,7 +57,7 @@ def _take(workspace: Workspace, path: Path) -> str:
     except (StoreError, UnavailableError):
         raise
     except Exception as error:
-        load_settings(workspace.home, workspace.store.project.store)  # raises if a bad setting was the cause
+        load_settings(workspace.home, workspace.store.folder)  # raises if a bad setting was the cause
         log_failure(f"The spooled event {path.name}", error)
         return "broken"
     return event.kind

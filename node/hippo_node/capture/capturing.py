@@ -20,7 +20,7 @@ from hippo_node.capture.summaries import find_notes
 from hippo_node.capture.transcripts import timed_turns
 from hippo_node.memory.admission import admit
 from hippo_node.memory.keeping import replace_with
-from hippo_node.memory.model import Memory, check_choice, new_memory
+from hippo_node.memory.model import PERSON, PROGRAM, Memory, check_choice, new_memory
 from hippo_node.recall.finder import MAX_RULES
 from hippo_node.sharing.retraction import sign_retractions
 from hippo_node.store.schema import is_active, is_lasting, is_public, memories, tombstones
@@ -159,6 +159,7 @@ def _memory(said: _Said, now: datetime) -> Memory:
         tags=(said.kind, "captured"),
         pinned=is_rule,
         half_life_days=DECISION_HALF_LIFE_DAYS if said.kind == "decision" else None,
+        written_by=PERSON if is_rule else PROGRAM,
         source="capture",
         recorded_confidence="verified" if is_rule else "observed",
     )

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from hippo_engine import adoption
+from hippo_engine.relocation import relocate
 from hippo_proto import hooks
 from hippo_proto.project import Project
 
@@ -17,4 +18,5 @@ def adopt(project: Project, home: Path) -> bool:
     for name in (hooks.OPENING_FILE, hooks.LAST_SLEEP_FILE):
         (project.store / name).unlink(missing_ok=True)
     adoption.adopt(project, home)
+    relocate(project, home)
     return True

@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import select
 
@@ -15,13 +16,16 @@ from hippo_engine.embedding import shared_model
 from hippo_node.agents import opening
 from hippo_node.agents.sessions import erase_tasks
 from hippo_node.continuity.sessions import erase_buried_sessions
+from hippo_node.importers.jsonl import memory_of_row
+from hippo_node.memory.admission import admit
 from hippo_node.memory.forgetting import erase_buried
 from hippo_node.store import mirror
-from hippo_node.store.schema import memories, retractions, tombstones
-from hippo_node.store.store import FILE_NAME, Store
+from hippo_node.store.schema import decisions, memories, retractions, tombstones
+from hippo_node.store.store import FILE_NAME, MIRROR_FOLDER, Store, lost_database
 from hippo_node.store.transaction import Transaction
-from hippo_proto.errors import InvalidInputError, NotFoundError
+from hippo_proto.errors import InvalidInputError, LimitError, NotFoundError
 from hippo_proto.files import atomic_path
+from hippo_proto.markdown import read_sections
 from hippo_proto.project import Project
 
 _DEPARTURE = "lesson_id, circle, id, at, retracted, tags, content"
@@ -66,13 +70,43 @@ def restore(project: Project, home: Path, source: Path, now: datetime) -> Restor
                 store.db.request_scrub()
             store.db.scrub()
             store.db.choose_journal()
-        replaced = _set_aside(current, now)
-        draft.replace(current)
+        replaced = _swap_in(project, home, draft, now)
+    return Restored(restored, forgotten, replaced)
+
+
+def rebuild_from_mirror(project: Project, home: Path, now: datetime) -> None:
+    """Make a store whose database is lost anew, from its Markdown mirror. Each memory starts at full strength."""
+    with tempfile.TemporaryDirectory(prefix="restoring-", dir=project.store) as name:
+        with closing(Store(project, home, shared_model(), Path(name))) as store:
+            for page in sorted((project.store / MIRROR_FOLDER).glob("*.md")):
+                with store.write(now) as tx:
+                    for row in read_sections(page.read_text("utf-8", "replace")):
+                        _take_row(tx, row)
+        _swap_in(project, home, Path(name, FILE_NAME), now)
+
+
+def _take_row(tx: Transaction, row: dict[str, Any]) -> None:
+    # A mirror without lesson ids does not say either what was to stay home.
+    unknown = {} if "lesson_id" in row else {"consent": "withheld"}
+    with suppress(InvalidInputError, LimitError):  # someone has edited it
+        memory, _ = memory_of_row(row | unknown | {"idle_days": 0}, tx.now, tx.calendar)
+        stored = admit(tx, memory, own_id=True).memory
+        if stored.source == "decision":
+            tx.add_missing(decisions, [{"doc": stored.doc}])
+
+
+def _swap_in(project: Project, home: Path, draft: Path, now: datetime) -> str | None:
+    """Put a database in the store's place, and return where the old one now is. A damaged one's mirror is kept too."""
+    current = project.store / FILE_NAME
+    if (lost_database(project.store) or damage(current)) and (last_copy := project.store / MIRROR_FOLDER).exists():
+        shutil.copytree(last_copy, current.with_name(f"{FILE_NAME}.mirror-{now:%Y%m%d-%H%M%S-%f}"), dirs_exist_ok=True)
+    replaced = _set_aside(current, now)
+    draft.replace(current)
     with closing(Store(project, home, shared_model())) as store:
         mirror.follow(store, now, rebuild=True)
         opening.follow(store, now)
         store.index.maintain()
-    return Restored(restored, forgotten, replaced)
+    return replaced
 
 
 def _carry_over(tx: Transaction, current: Path) -> int | None:
@@ -106,14 +140,13 @@ def _kept_home(current: Path) -> list[tuple[str, ...]]:
 
 def _set_aside(current: Path, now: datetime) -> str | None:
     """By a link, so that at no moment is there no store."""
-    if not current.exists():
-        return None
     aside = current.with_name(f"{current.name}.replaced-{now:%Y%m%d-%H%M%S-%f}")
-    aside.hardlink_to(current)
+    if has_data := current.exists() and current.stat().st_size > 0:
+        aside.hardlink_to(current)
     for log in ("-wal", "-shm", "-journal"):
         with suppress(FileNotFoundError):
             Path(f"{current}{log}").rename(f"{aside}{log}")
-    return str(aside)
+    return str(aside) if has_data else None
 
 
 def _is_store(path: Path) -> bool:

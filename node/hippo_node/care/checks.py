@@ -11,15 +11,18 @@ from pathlib import Path
 from hippo_engine.adoption import NOT_ADOPTED, is_adopted
 from hippo_engine.database import damage
 from hippo_engine.embedding import Model
+from hippo_engine.relocation import relocate
 from hippo_engine.volumes import shared_volume
+from hippo_node.care.backups import rebuild_from_mirror
 from hippo_node.sleep.steps import failing_sleep
 from hippo_node.store.schema import memories
-from hippo_node.store.store import FILE_NAME, Store
+from hippo_node.store.store import FILE_NAME, MIRROR_FOLDER, Store, lost_database
 from hippo_peer.circles.settings import all_circles
 from hippo_peer.library import schema as library
 from hippo_peer.opening import open_machine
 from hippo_peer.sync.states import peer_states
 from hippo_proto.clock import current_time
+from hippo_proto.places import STORE, proper_store
 from hippo_proto.project import Project, has_user_project, user_project
 from hippo_proto.settings import load_settings
 
@@ -40,8 +43,8 @@ Check = Callable[[], Finding]
 def checks(project: Project | None, home: Path) -> Iterator[tuple[str, Check]]:
     yield "settings", partial(_settings, project, home)
     if project:
-        yield "store", partial(_store, project, home)
         yield "origin", partial(_origin, project, home)
+        yield "store", partial(_store, project, home)
         yield "sleep", partial(_sleep, project, home)
     if has_user_project(home) and (user := user_project(home)) != project:
         yield "your notes", partial(_store, user, home)
@@ -59,15 +62,30 @@ def _settings(project: Project | None, home: Path) -> Finding:
 
 
 def _origin(project: Project, home: Path) -> Finding:
-    return Finding("ok", "made or adopted here") if is_adopted(project, home) else Finding("warning", NOT_ADOPTED)
+    if not is_adopted(project, home):
+        return Finding("warning", NOT_ADOPTED)
+    relocate(project, home)
+    if project.store != (proper := Path(proper_store(str(project.root)))):
+        advice = f"Check that you may write to {proper.parent}, and run `hippo node stop`."
+        return Finding("problem", f"{project.store} could not be moved out of the reach of `git clean`. {advice}")
+    if project.store != project.root / STORE and (other := project.root / STORE / FILE_NAME).exists():
+        advice = "Delete it, or put it in this one's place with `hippo backup --restore FILE`."
+        return Finding("warning", f"{other} is a second store, which is not used. {advice}")
+    return Finding("ok", "made or adopted here")
 
 
 def _store(project: Project, home: Path) -> Finding:
     path = project.store / FILE_NAME
-    if not path.exists():
-        return Finding("warning", f"{path} is missing. Put a backup back with `hippo backup --restore FILE`.")
-    if problem := damage(path):
-        return Finding("problem", f"{path} is damaged ({problem}). Run `hippo backup --restore FILE`.")
+    if loss := lost_database(project.store):
+        has_mirror = any((project.store / MIRROR_FOLDER).glob("*.md"))
+        advice = (
+            "Its Markdown mirror still has the memories." if has_mirror else "With no mirror, it can only start anew."
+        )
+        detail = f"{loss} If you have a backup, run `hippo backup --restore FILE`. {advice}"
+        return Finding("problem", detail, partial(rebuild_from_mirror, project, home, current_time()))
+    if path.exists() and (problem := damage(path)):
+        advice = "Run `hippo backup --restore FILE`, or move it away and have `hippo doctor --fix` use the mirror."
+        return Finding("problem", f"{path} is damaged ({problem}). {advice}")
     with closing(Store(project, home, Model())) as store, store.write(current_time()) as tx:
         stored = tx.count(memories)
         is_sound = tx.index.fulltext.is_sound(tx.sql, stored)

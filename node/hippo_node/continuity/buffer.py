@@ -19,10 +19,18 @@ _MOST_IMPORTANT_FIRST = (memories.c.importance.desc(), memories.c.doc.desc())
 def push(
     call: Call, *, content: str, scope: str = DEFAULT_SCOPE, importance: float = 0.5, session: str = "", task: str = ""
 ) -> Memory:
-    given = {"scope": scope, "importance": importance, "session": session or call.session, "task": task}
+    given = {
+        "id": call.new_id(),
+        "scope": scope,
+        "importance": importance,
+        "session": session or call.session,
+        "task": task,
+    }
     call.count_as_use()
     with call.store.write(call.now) as tx:
-        entry = write_down(call, tx, new_memory(content, call.now, layer="buffer", source="wm", **given))
+        entry = write_down(
+            call, tx, new_memory(content, call.now, written_by=call.writer, layer="buffer", source="wm", **given)
+        )
         tx.save(entry := replace(entry, importance=importance))
         crowded_out = tx.find(is_buffered, memories.c.scope == entry.scope, order=_MOST_IMPORTANT_FIRST)[CAPACITY:]
         tx.delete([old.doc for old in crowded_out])

@@ -39,6 +39,8 @@ def decide(call: Call, *, text: str, context: str = "", supersedes: str | None =
     memory = new_memory(
         content,
         call.now,
+        id=call.new_id("sem"),
+        written_by=call.writer,
         layer="semantic",
         tags=("decision",),
         source="decision",

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Table, select, union
+from sqlalchemy import ColumnElement, Row, Table, select, true, union
 
+from hippo_engine.database import among
 from hippo_node.agents.schema import agent_sessions
 from hippo_node.memory.admission import Cleaner, id_tombstone
 from hippo_node.memory.reading import check_limit
@@ -26,6 +28,7 @@ from hippo_proto.limits import MAX_LABEL_BYTES, MAX_TEXT_BYTES
 
 FRESH_DAYS = 7  # after this many days of use, unfinished work no longer opens a context
 TRAIL_EVENTS = 5
+RENDERED_ROWS = 10
 _IS_ACTIVE = snapshots.c.status == "active"
 _TABLES = (snapshots, handoffs, session_events)
 
@@ -35,6 +38,15 @@ class Continuity:
     snapshot: Row[Any] | None = None
     handoff: Row[Any] | None = None
     events: Sequence[Row[Any]] = ()
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    """Whose unfinished work is wanted."""
+
+    session: str
+    worktree: str
+    after_compaction: bool = False  # the session is in the middle of a task, so nobody else's will do
 
 
 @dataclass(frozen=True)
@@ -56,7 +68,14 @@ def save_snapshot(
     call.count_as_use()
     with call.store.write(call.now) as tx:
         snapshot = _append(call, tx, snapshots, values | {"status": "active", "updated_at": call.now})
-        _end_snapshot(tx, "superseded", snapshots.c.id < snapshot.id)
+        # Another session may be at work in the same worktree, and its snapshot stays.
+        is_own = snapshots.c.session_id == (snapshot.session_id or "")
+        _end_snapshot(
+            tx,
+            "superseded",
+            snapshots.c.id < snapshot.id,
+            is_own | (_in(tx, snapshots, call.worktree) & snapshots.c.session_id.is_(None)),
+        )
         return snapshot
 
 
@@ -105,24 +124,40 @@ def get_continuity(
 ) -> Continuity:
     with call.store.read(call.now) as tx:
         if handoff_id is None:
-            return _continuity(tx, session_id, task, check_limit(limit))
+            if session_id or task:
+                return _named(tx, session_id, task, check_limit(limit))
+            return _seen_from(tx, Viewpoint(call.session, call.worktree), check_limit(limit))
         if not (found := _newest(tx, handoffs, 1, handoffs.c.id == handoff_id)):
             call.notice(f"There is no handoff {handoff_id}. `hippo handoff latest` shows the last one.")
         return Continuity(handoff=next(iter(found), None))
 
 
-def recent_work(tx: Transaction) -> Continuity:
+def recent_work(tx: Transaction, viewpoint: Viewpoint) -> Continuity:
+    """The unfinished work that a session is shown unasked."""
+
     def fresh(row: Row[Any] | None) -> Row[Any] | None:
         return row if row and tx.calendar.days_since(row.created_at) <= FRESH_DAYS else None
 
-    work = _continuity(tx, "", "", TRAIL_EVENTS) if tx.adopted else Continuity()
+    work = _seen_from(tx, viewpoint, TRAIL_EVENTS) if tx.adopted else Continuity()
     return Continuity(fresh(work.snapshot), fresh(work.handoff), list(filter(fresh, work.events)))
+
+
+def recent_viewpoints(tx: Transaction) -> list[Viewpoint]:
+    """One for each session and worktree that has saved work lately, and one for all the others."""
+    rows = [row for table in _TABLES for row in _newest(tx, table, RENDERED_ROWS)]
+    rows += _newest(tx, snapshots, RENDERED_ROWS, _IS_ACTIVE)
+    places = {("", "")}
+    for row in rows:
+        places |= {("", row.worktree or "."), (row.session_id or "", row.worktree or ".")}
+    return [Viewpoint(*place, compacted) for place in sorted(places) for compacted in (False, True)] if rows else []
 
 
 def clear_continuity(call: Call, *, session_id: str | None = None, status: str = "cleared") -> Cleared:
     with call.store.write(call.now) as tx:
         if session_id is None:
-            return Cleared(_end_snapshot(tx, Cleaner().text("status", status, MAX_LABEL_BYTES)))
+            is_own = snapshots.c.session_id == call.session
+            ending = is_own if tx.count(snapshots, _IS_ACTIVE, is_own) else _in(tx, snapshots, call.worktree)
+            return Cleared(_end_snapshot(tx, Cleaner().text("status", status, MAX_LABEL_BYTES), ending))
         erased = _erase(tx, session_id)
         tx.add_missing(tombstones, [{"key": session_tombstone(session_id)}])
         call.store.db.request_scrub()
@@ -153,16 +188,40 @@ def _erase(tx: Transaction, session_id: str) -> int:
     return erased + len(notes)
 
 
-def _continuity(tx: Transaction, session_id: str, task: str, limit: int) -> Continuity:
-    def of_session(table: Table, session: str | None) -> list[ColumnElement[bool]]:
-        return [table.c.session_id == session] if session else []
+def _named(tx: Transaction, session_id: str, task: str, limit: int) -> Continuity:
+    def of_session(table: Table) -> list[ColumnElement[bool]]:
+        return [table.c.session_id == session_id] if session_id else []
 
-    snapshot = next(iter(_newest(tx, snapshots, 1, _IS_ACTIVE, *of_session(snapshots, session_id))), None)
-    handoff = next(iter(_newest(tx, handoffs, 1, *of_session(handoffs, session_id))), None)
-    if not session_id and not task:
-        session_id = next((event.session_id for event in _newest(tx, session_events, 1)), "")
-    where = of_session(session_events, session_id) + ([session_events.c.task == task] if task else [])
+    snapshot = next(iter(_newest(tx, snapshots, 1, _IS_ACTIVE, *of_session(snapshots))), None)
+    handoff = next(iter(_newest(tx, handoffs, 1, *of_session(handoffs))), None)
+    where = of_session(session_events) + ([session_events.c.task == task] if task else [])
     return Continuity(snapshot, handoff, _newest(tx, session_events, limit, *where)[::-1])
+
+
+def _seen_from(tx: Transaction, viewpoint: Viewpoint, limit: int) -> Continuity:
+    """The session's own work, or else its worktree's. A handoff is for whoever comes next, in any worktree."""
+
+    def nearest(table: Table, *where: ColumnElement[bool]) -> Row[Any] | None:
+        here = _in(tx, table, viewpoint.worktree)
+        if viewpoint.after_compaction:
+            here &= table.c.session_id.is_(None) | ~table.c.session_id.in_(select(agent_sessions.c.id))
+        choices = [table.c.session_id == viewpoint.session, here]
+        if table is handoffs and not viewpoint.after_compaction:
+            choices.append(true())
+        return next((row for choice in choices for row in _newest(tx, table, 1, choice, *where)), None)
+
+    last = nearest(session_events)
+    trail = _newest(tx, session_events, limit, session_events.c.session_id == last.session_id) if last else []
+    return Continuity(nearest(snapshots, _IS_ACTIVE), nearest(handoffs), trail[::-1])
+
+
+def _in(tx: Transaction, table: Table, worktree: str) -> ColumnElement[bool]:
+    """The rows of a worktree. The main checkout inherits those of removed worktrees, and all see imported ones."""
+    names = [worktree]
+    if worktree == ".":
+        others = tx.sql.scalars(select(table.c.worktree).distinct().where(table.c.worktree != "."))
+        names += [name for name in others if not Path(name).exists()]
+    return table.c.worktree.is_(None) | among(table.c.worktree, names)
 
 
 def _newest(tx: Transaction, table: Table, limit: int, *where: ColumnElement[bool]) -> Sequence[Row[Any]]:
@@ -172,7 +231,8 @@ def _newest(tx: Transaction, table: Table, limit: int, *where: ColumnElement[boo
 
 
 def _append(call: Call, tx: Transaction, table: Table, values: Mapping[str, object]) -> Row[Any]:
-    id = tx.once(call.id, lambda: tx.sql.execute(table.insert().values(**values, created_at=tx.now)).lastrowid)
+    added = {"created_at": tx.now, "worktree": call.worktree}
+    id = tx.once(call.id, lambda: tx.sql.execute(table.insert().values(**values, **added)).lastrowid)
     return tx.sql.execute(table.select().where(table.c.id == id)).one()
 
 

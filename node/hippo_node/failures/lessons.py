@@ -9,7 +9,7 @@ from hippo_node.failures.edits import small_change
 from hippo_node.failures.episodes import Episode
 from hippo_node.failures.normalising import SOURCE_FILE, is_conventional_source
 from hippo_node.failures.shell import Command
-from hippo_node.memory.model import Memory, new_memory
+from hippo_node.memory.model import PROGRAM, Memory, new_memory
 from hippo_proto.text import excerpt
 
 SOURCE = "failure"
@@ -50,6 +50,7 @@ def lesson_of(episode: Episode, retry: Command, checkout: Path, now: datetime) -
         + (f" Running {_code(in_vain, ' and ')} had not been enough." if in_vain else ""),
         now,
         tags=("error",),
+        written_by=PROGRAM,
         source=SOURCE,
         recorded_confidence="observed",
         error_signature=episode.signature,

@@ -16,6 +16,7 @@ from hippo_node.importers.items import Fail, Item, Keep, Skip
 from hippo_node.importers.json_stream import elements
 from hippo_node.importers.loose import Object, as_list, as_object, as_text, as_time
 from hippo_node.importers.source import Source
+from hippo_node.memory.model import PROGRAM
 
 _CLAUDES_NOTES = {"conversations_memory", "project_memories", "memory_files", "prompt_template"}
 CLAUDE_KEYS = {"chat_messages", *_CLAUDES_NOTES}
@@ -132,7 +133,7 @@ class _Export:
             if any(map(self._forgotten.holds, items_of(fact))):
                 yield Skip("forgotten before")
             else:
-                yield Keep(where, self._source.memory(fact, self._origin, **given))
+                yield Keep(where, self._source.memory(fact, self._origin, written_by=PROGRAM, **given))
 
     def _saved(self, text: object, **given: Any) -> Iterator[Item]:
         if isinstance(text, str) and text and hash(text) not in self._seen:

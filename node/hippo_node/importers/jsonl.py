@@ -14,7 +14,7 @@ from hippo_node.importers.items import Fail, Item, Keep, Write
 from hippo_node.importers.json_stream import elements
 from hippo_node.importers.loose import as_object
 from hippo_node.importers.source import Source
-from hippo_node.memory.model import Memory, new_memory
+from hippo_node.memory.model import Memory, likely_writer, new_memory
 from hippo_node.store.schema import decisions
 from hippo_node.text_files import numbered_lines
 from hippo_proto.clock import parse_time
@@ -58,7 +58,7 @@ def _calendar(source: Source) -> decay.Calendar:
 
 def _item(where: str, row: str | dict[str, Any], now: datetime, calendar: decay.Calendar) -> Item:
     try:
-        memory, own_id = _memory(_row(row) if isinstance(row, str) else row, now, calendar)
+        memory, own_id = memory_of_row(_row(row) if isinstance(row, str) else row, now, calendar)
     except (InvalidInputError, LimitError) as error:
         return Fail(where, str(error))
     if memory.source == "decision":
@@ -72,7 +72,7 @@ def _keep_decision(memory: Memory, own_id: bool, batch: Batch) -> None:
         batch.tx.add_missing(decisions, [{"doc": admission.memory.doc}])
 
 
-def _memory(row: dict[str, Any], now: datetime, days: decay.Calendar) -> tuple[Memory, bool]:
+def memory_of_row(row: dict[str, Any], now: datetime, days: decay.Calendar) -> tuple[Memory, bool]:
     """The memory, and whether the row gave its id."""
     given = {name: read(row[name], name) for name, read in _FIELDS.items() if row.get(name) not in (None, "")}
     if "content" not in row:
@@ -80,6 +80,8 @@ def _memory(row: dict[str, Any], now: datetime, days: decay.Calendar) -> tuple[M
     confidence, strength = given.pop("confidence", None), given.pop("strength", None)
     if confidence == "stale" and "recorded_confidence" not in given:  # from a tool that does not say why
         given |= {"recorded_confidence": "observed", "invalidated_by": "import", "stale_reason": "imported as stale"}
+    writer = likely_writer(given.get("source", ""), given.get("tags", ()), pinned=given.get("pinned", False))
+    given.setdefault("written_by", writer)
     memory = new_memory(
         given.pop("content", ""), now, **{"source": "import", "recorded_confidence": confidence} | given
     )
@@ -156,7 +158,7 @@ def _time(value: object, name: str) -> datetime:
 _READERS: dict[Callable[[object, str], Any], str] = {
     _text: "content error_signature stale_reason",
     _label: "id kind source scope owner artifact_ref superseded_by invalidated_by session task",
-    _word: "layer state confidence recorded_confidence declared consent lesson_id",
+    _word: "layer state confidence recorded_confidence declared consent lesson_id written_by",
     _labels: "tags parents",
     _flag: "pinned folded",
     _number: "strength half_life_days idle_days importance",

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from hippo_node.importers.archives import files_of
 from hippo_node.importers.files import File
-from hippo_node.memory.model import Memory, new_memory
+from hippo_node.memory.model import PERSON, Memory, new_memory
 from hippo_node.text_files import text_of
 from hippo_node.workspace import Call
 
@@ -27,7 +27,7 @@ class Source:
     @cached_property
     def files(self) -> list[File]:
         """Those of a folder or archive in the order of their paths, or else the one file."""
-        return files_of(self.path, self.store.project.store, self._archives)
+        return files_of(self.path, self.store.folder, self._archives)
 
     @property
     def single(self) -> File | None:
@@ -39,11 +39,14 @@ class Source:
         with file.binary() as stream, text_of(stream, str(file), self.call.notice, self._encoding) as text:
             yield text
 
-    def memory(self, text: str, origin: str, *, tags: tuple[str, ...] = (), **given: Any) -> Memory:
+    def memory(
+        self, text: str, origin: str, *, written_by: str = PERSON, tags: tuple[str, ...] = (), **given: Any
+    ) -> Memory:
         """Of words written for another audience, so it leaves the project only if someone asks for that."""
         return new_memory(
             text,
             self.call.now,
+            written_by=written_by,
             source=f"import:{origin}",
             tags=("imported", origin, *tags),
             recorded_confidence="observed",

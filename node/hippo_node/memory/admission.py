@@ -8,7 +8,7 @@ from typing import Literal
 from sqlalchemy import bindparam, select
 
 from hippo_engine.secrets import redact
-from hippo_node.memory.model import CONFIDENCES, CONSENTS, LAYERS, STATES, Memory, check_choice, union
+from hippo_node.memory.model import CONFIDENCES, CONSENTS, LAYERS, STATES, WRITERS, Memory, check_choice, union
 from hippo_node.store.schema import memories, tombstones
 from hippo_node.store.transaction import Transaction, digest
 from hippo_proto.errors import InvalidInputError, LimitError
@@ -120,6 +120,7 @@ def _check(memory: Memory) -> None:
     check_choice("state", memory.state, STATES)
     check_choice("confidence", memory.recorded_confidence, CONFIDENCES)
     check_choice("declared reach", memory.declared, ("universal", "local"))
+    check_choice("writer", memory.written_by, WRITERS)
     check_choice("consent", memory.consent, CONSENTS)
     if len(memory.parents) > MAX_PARENTS:
         raise LimitError(f"The memory has more than {MAX_PARENTS} parents. Drop some.")

@@ -10,7 +10,7 @@ from hippo_node.agents import opening, spool
 from hippo_node.memory.admission import id_tombstone
 from hippo_node.memory.model import Memory
 from hippo_node.memory.reading import tagged
-from hippo_node.memory.retiring import derived_from, release_parents, remove
+from hippo_node.memory.retiring import derived_from, earlier_wordings, release_parents, remove
 from hippo_node.sharing.retraction import erase_departures, sign_retractions
 from hippo_node.store import mirror
 from hippo_node.store.schema import FAILURES_NOTE, UNCOMPARED, departures, memories, meta, tombstones
@@ -61,7 +61,8 @@ def forget(
     with (store.read if dry_run else store.write)(call.now) as tx:
         matches = tx.find(*where)
         # An id names a claim, and so its folded duplicates too. A filter names only what it matches.
-        doomed = with_derived(tx, [*matches, *(tx.folded_into(m.id for m in matches) if id else ())])
+        matches += tx.folded_into(m.id for m in matches) if id else []
+        doomed = with_derived(tx, [*matches, *earlier_wordings(tx, matches)])
         if dry_run:
             return ForgetReport([m.id for m in doomed], preview=[Excerpt(m.id, excerpt(m.content)) for m in doomed])
         if not doomed:
@@ -107,7 +108,7 @@ def finish(call: Call, store: Store, doomed: Sequence[Memory]) -> ForgetReport:
         remains.append(f"{store.db.path}, until another process stops reading it")
     store.index.maintain()
     remains += [f"the other machines of the circle {circle}, until they sync" for circle in circles]
-    for folder in (store.project.store.parent, call.workspace.home.parent):
+    for folder in (store.project.root / ".hippo", call.workspace.home.parent):
         if (folder / "hippo.db").exists():
             remains.append(f"hippo-memory's files in {folder}")
     with store.read(call.now) as tx:
@@ -117,6 +118,10 @@ def finish(call: Call, store: Store, doomed: Sequence[Memory]) -> ForgetReport:
         stand_in = among(memories.c.id, (m.superseded_by for m in doomed if m.folded and m.superseded_by))
         if alike := tx.find(same_text | stand_in, limit=20):
             remains.append(f"the memories that say the same: {', '.join(m.id for m in alike)}")
+        if replaced := tx.find(among(memories.c.superseded_by, (memory.id for memory in doomed)), limit=20):
+            remains.append(f"the memories that it overruled: {', '.join(m.id for m in replaced)}")
+        if later := tx.by_id(m.superseded_by for m in doomed if m.superseded_by and not m.folded):
+            remains.append(f"its later wording: {', '.join(m.id for m in later[:20])}")
     if any(memory.source == "git-learn" for memory in doomed):
         remains.append("the commit message that it was learned from")
     remains.append("your own backups, exports and agent transcripts")

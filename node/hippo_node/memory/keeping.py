@@ -5,13 +5,13 @@ from dataclasses import replace
 from hippo_engine.decay import DECISION_HALF_LIFE_DAYS
 from hippo_node.memory.admission import admit
 from hippo_node.memory.model import Memory, new_lesson_id, new_memory, union
-from hippo_node.memory.retiring import derived_from, remove, retire
+from hippo_node.memory.retiring import derived_from, earlier_wordings, remove, retire
 from hippo_node.sharing.retraction import promise_retraction, sign_retractions
 from hippo_node.store import mirror
 from hippo_node.store.schema import conflicts, decisions
 from hippo_node.store.transaction import Transaction
 from hippo_node.workspace import Call
-from hippo_proto.errors import InvalidInputError
+from hippo_proto.errors import InvalidInputError, RefusedError
 
 
 def remember(
@@ -25,7 +25,9 @@ def remember(
     **given: str | bool,
 ) -> Memory:
     tags = union(tags, ["error"] if error else [])
-    memory = new_memory(content, call.now, tags=tags, recorded_confidence=confidence, **given)
+    memory = new_memory(
+        content, call.now, id=call.new_id(), written_by=call.writer, tags=tags, recorded_confidence=confidence, **given
+    )
     with call.store_for(user_wide).write(call.now) as tx:
         stored = write_down(call, tx, memory)
         if stored.id != memory.id:
@@ -82,15 +84,22 @@ def promote(call: Call, *, id: str) -> Memory:
         return memory
     if memory.state == "superseded" or memory.layer == "buffer":
         raise InvalidInputError(f"{memory.id} is superseded or in the buffer. Promote a lasting, current memory.")
+    if memory.is_lead and call.by_agent:
+        raise RefusedError(f"The program assembled {memory.id}, so only a person can take it out of this project.")
+    with store.read(call.now) as tx:
+        history = earlier_wordings(tx, [memory])
     with call.workspace.user_store().write(call.now) as tx:
         moved = replace(memory.revived(), parents=(), lesson_id=new_lesson_id())
         if any(other.content != moved.content for other in tx.by_id([moved.id])):  # imported ids can clash
-            moved = replace(moved, id=new_memory(moved.content, call.now).id)
+            moved = replace(moved, id=call.new_id())
         moved = admit(tx, moved, deliberate=True, own_id=True).memory
+        for old in history:
+            successor = moved.id if old.superseded_by == memory.id else old.superseded_by
+            admit(tx, replace(old, superseded_by=successor, parents=()), own_id=True)
         tx.audit("promote", [moved.id])
     with store.write(call.now) as tx:
         # It may be forgotten from another project, which cannot reach this store, so nothing of it stays here.
-        same = retire(tx, tx.get(memory.id), by=None)
+        same = [*retire(tx, tx.get(memory.id), by=None), *history]
         remove(tx, [*same, *derived_from(tx, same)], bury=True)
         tx.audit("promote", [memory.id])
         store.db.request_scrub()
@@ -110,7 +119,13 @@ def supersede(
         if is_decision := tx.count(decisions, decisions.c.doc == old.doc):
             kept |= {"source": old.source, "half_life_days": DECISION_HALF_LIFE_DAYS}
         new = new_memory(
-            content, call.now, tags=tags or old.tags, pinned=pinned or old.pinned, layer=layer or old.layer, **kept
+            content,
+            call.now,
+            written_by=call.writer,
+            tags=tags or old.tags,
+            pinned=pinned or old.pinned,
+            layer=layer or old.layer,
+            **kept,
         )
         new = write_down(call, tx, new)
         if is_decision:

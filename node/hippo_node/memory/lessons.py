@@ -1,6 +1,6 @@
 """A global lesson in the shape of a memory, so that both are ranked and shown by the same code."""
 
-from hippo_node.memory.model import Memory
+from hippo_node.memory.model import AGENT, Memory
 from hippo_peer.library.patterns import HARM_WEIGHT, Entry, Pattern
 
 
@@ -9,6 +9,7 @@ def as_memory(pattern: Pattern) -> Memory:
     return Memory(
         id=shown.id,
         content=shown.content,
+        written_by=AGENT,  # its record does not say
         tags=shown.tags,
         layer="semantic",
         recorded_confidence="observed",

@@ -15,6 +15,9 @@ CONFIDENCES = ("verified", "observed", "inferred")
 # `held` is the gate's word, which outlives the private name that it found.
 CONSENTS = ("withheld", "held", "requested")
 GIT_TAG = "git-learned"
+PERSON, AGENT, PROGRAM = WRITERS = ("person", "agent", "program")
+_PROGRAM_SOURCES = ("git-learn", "failure", "autolearn", "consolidation", "extraction", "import:slack")
+_PROGRAM_TAGS = (GIT_TAG, "autolearn", "auto-captured", "extracted", "trace")
 
 
 def new_lesson_id() -> str:
@@ -27,6 +30,7 @@ class Memory:
 
     id: str
     content: str
+    written_by: str
     created: datetime
     last_retrieved: datetime
     half_life_days: float
@@ -91,6 +95,11 @@ class Memory:
         return "error" in self.tags
 
     @property
+    def is_lead(self) -> bool:
+        """Whether the program assembled it, from a commit, a failure, a conversation or other memories."""
+        return self.written_by == PROGRAM
+
+    @property
     def is_pattern(self) -> bool:
         """A fact that a language model extracted has one parent, and says less than it."""
         return len(self.parents) > 1
@@ -150,7 +159,7 @@ class Memory:
         )
 
 
-def new_memory(content: str, now: datetime, **given: Any) -> Memory:
+def new_memory(content: str, now: datetime, *, written_by: str, **given: Any) -> Memory:
     """A memory with a fresh id and the half-life that its tags earn, unless those are given. None means not given."""
     given = {name: value for name, value in given.items() if value is not None}
     defaults = {
@@ -159,7 +168,15 @@ def new_memory(content: str, now: datetime, **given: Any) -> Memory:
         "last_retrieved": given.get("created", now),
         "half_life_days": decay.first_half_life(given.get("tags", ())),
     }
-    return Memory(content=content, **defaults | given)
+    return Memory(content=content, written_by=written_by, **defaults | given)
+
+
+def likely_writer(source: str, tags: Iterable[str], *, pinned: bool) -> str:
+    """Who wrote an imported memory that does not say."""
+    is_assembled = source in _PROGRAM_SOURCES or (source == "capture" and not pinned)
+    if is_assembled or not set(tags).isdisjoint(_PROGRAM_TAGS):
+        return PROGRAM
+    return AGENT if source == "mcp" else PERSON
 
 
 def union(*groups: Iterable[str]) -> tuple[str, ...]:

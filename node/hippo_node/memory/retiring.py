@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from sqlalchemy import select
+
 from hippo_engine.database import among
 from hippo_node.memory.admission import tombstone_keys
 from hippo_node.memory.model import Memory, new_lesson_id
 from hippo_node.sharing.retraction import erase_departures, promise_retraction
-from hippo_node.store.schema import UNCOMPARED, conflicts, tombstones
+from hippo_node.store.schema import UNCOMPARED, audit, conflicts, memories, tombstones
 from hippo_node.store.transaction import Transaction
 
 
@@ -40,6 +42,24 @@ def derived_from(tx: Transaction, sources: Iterable[Memory]) -> list[Memory]:
     found: dict[str, Memory] = {}
     while sources := [child for child in tx.children(source.id for source in sources) if child.id not in found]:
         found |= {child.id: child for child in sources}
+    return list(found.values())
+
+
+def earlier_wordings(tx: Transaction, latest: Iterable[Memory]) -> list[Memory]:
+    """What these memories were reworded from, however many times, with the duplicates that those stood for.
+
+    The loser of a conflict, or a rule that the hook replaced with another, said something else and is left out.
+    """
+    lost_a_conflict = memories.c.id.in_(
+        select(audit.c.target).where(audit.c.op == "resolve", audit.c.detail != "both hold")
+    )
+    found: dict[str, Memory] = {}
+    while latest := list(latest):
+        reworded = among(memories.c.superseded_by, [memory.id for memory in latest if memory.source != "capture"])
+        earlier = tx.find(reworded, ~memories.c.folded, ~lost_a_conflict)
+        earlier += tx.folded_into([memory.id for memory in earlier])
+        latest = [memory for memory in earlier if memory.id not in found]  # imported ones may form a circle
+        found |= {memory.id: memory for memory in latest}
     return list(found.values())
 
 

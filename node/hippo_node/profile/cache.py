@@ -17,10 +17,12 @@ from hippo_node.profile.names import Name, digest
 from hippo_node.profile.vocabulary import vocabulary
 from hippo_proto.files import atomic_file, private_folder
 
+FILE_NAME = "profile.bin"
 FORMAT = 2  # raise it when the same files would give other names, so that they are all read again
 _CHECK_BYTES = 16
 
 Numbers = NDArray[np.uint64]
+_NOTHING: Numbers = np.empty(0, np.uint64)
 
 
 @dataclass
@@ -52,12 +54,30 @@ def resumed(path: Path, stamps: Numbers) -> Iterator[Scan]:
         with suppress(OSError):
             held.enter_context(FileLock(private_folder(path.parent) / "lock"))
         entries, read = _load(path)
+        if not path.exists():  # a project that has moved, or a new worktree, starts with the names of the others
+            entries = names_under(path.parent.parent)
         scan = Scan(entries, np.isin(stamps, read))
         try:
             yield scan
         finally:
             with suppress(OSError):
                 _save(path, scan.entries, stamps[scan.is_read])
+
+
+def names_in(path: Path) -> Numbers:
+    return _load(path)[0]
+
+
+def names_under(folder: Path) -> Numbers:
+    """The names of all the checkouts that keep their files in subfolders of this one."""
+    return np.unique(np.concatenate([_NOTHING, *map(names_in, folder.glob(f"*/{FILE_NAME}"))]))
+
+
+def add_names(path: Path, entries: Numbers) -> None:
+    saved = names_in(path)
+    if len(merged := np.union1d(saved, entries)) > len(saved):
+        private_folder(path.parent)
+        _save(path, merged, _NOTHING)
 
 
 def _save(path: Path, entries: Numbers, stamps: Numbers) -> None:
@@ -72,13 +92,13 @@ def _save(path: Path, entries: Numbers, stamps: Numbers) -> None:
 
 def _load(path: Path) -> tuple[Numbers, Numbers]:
     """Nothing from a damaged file, which would let names through. From another edition, its names alone."""
-    data, nothing = b"", np.empty(0, np.uint64)
+    data = b""
     with suppress(OSError):
         data = path.read_bytes()
     body = memoryview(data)[:-_CHECK_BYTES]
     if blake2b(body, digest_size=_CHECK_BYTES).digest() != data[-_CHECK_BYTES:]:
-        return nothing, nothing
+        return _NOTHING, _NOTHING
     start = data.index(b"\n") + 1
     header = json.loads(data[:start])
     stamps, entries = np.split(np.frombuffer(body[start:], np.uint64), [header["scanned"]])
-    return entries, stamps if header["edition"] == [FORMAT, vocabulary().edition] else nothing
+    return entries, stamps if header["edition"] == [FORMAT, vocabulary().edition] else _NOTHING

@@ -15,7 +15,6 @@ from hippo_node.profile.survey import Survey, git_names, git_problems, git_state
 from hippo_peer.views import Progress
 from hippo_proto.text import decode
 
-PROFILE_FILE = "profile.bin"
 STACK_SECONDS = 300  # how long a new language deep in the tree may go unnoticed by `stack`
 WATCHED_MANIFESTS = 50
 FILES_PER_REPORT = 500
@@ -29,7 +28,7 @@ class Profiler:
 
     def __init__(self, checkout: Path, cache_folder: Path) -> None:
         self._root = checkout.resolve()
-        self._file = cache_folder / PROFILE_FILE
+        self._file = cache_folder / cache.FILE_NAME
         self._profile_lock = threading.Lock()
         self._profile: Profile | None = None
         self._profiled: tuple[Survey, str, bytes] | None = None  # what the profile was made from

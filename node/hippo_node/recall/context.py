@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from hippo_engine.decay import FADED
-from hippo_node.continuity.sessions import Continuity, recent_work
+from hippo_node.continuity.sessions import Continuity, Viewpoint, recent_work
 from hippo_node.history import current_work
 from hippo_node.memory.model import check_choice
 from hippo_node.memory.reading import check_limit
@@ -63,7 +63,9 @@ def context(
             ranked += looking.search(query, limit, keep, confident=True) if query else looking.latest(limit)
         if check_limit(include_recent):
             ranked += looking.newest(include_recent)
-        continuity = Continuity() if pinned_only else recent_work(looking.own["project"])
+        continuity = (
+            Continuity() if pinned_only else recent_work(looking.own["project"], Viewpoint(call.session, call.worktree))
+        )
     ranked = list({found.memory.id: found for found in ranked}.values())[:limit]
     work = work_sections(continuity, int(room * CONTINUITY_SHARE) if ranked else room)
     shown, section = memory_section(ranked, room - len(work), int(room * OTHERS_SHARE), framing)

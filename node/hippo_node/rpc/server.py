@@ -60,10 +60,14 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self._stopping.set())
-        hooks = Listener(self._address.hook_socket, self._service.workspace, self._in_use, self._gives_way)
+        hooks = Listener(
+            self._address.hook_socket, self._service.workspace, self._in_use, self._gives_way, self._service.take_queued
+        )
         self._address.starting.unlink(missing_ok=True)
         server.add_insecure_port(f"unix:{self._address.socket}")
         server.start()
+        with suppress(HippoError), self._in_use():  # a call will meet the same trouble, and report it
+            self._service.take_queued(self._service.workspace.store.project.checkout)
         self._last_call = time.monotonic()  # a slow start is not idleness
         while not self._stopping.wait(self._seconds_until_idle()) and self._seconds_until_idle() > 0:
             pass

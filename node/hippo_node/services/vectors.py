@@ -59,7 +59,7 @@ def cosines(call: Call, choice: Choice, query: str, where: ColumnElement[bool]) 
 
 def _embed_batch(call: Call, store: Store, choice: Choice) -> int:
     model = _identity(choice)
-    with FileLock(store.project.store / "second-model.lock"):  # or every node would pay for the user's own notes
+    with FileLock(store.folder / "second-model.lock"):  # or every node would pay for the user's own notes
         with store.read(call.now) as tx:
             due = tx.find(_lacking(store, choice, model), order=[memories.c.doc.desc()], limit=BATCH)
         if not due:

@@ -7,6 +7,8 @@ from hippo_node.memory.model import Memory
 from hippo_peer.transfer import Transfer
 from hippo_peer.views import Circle
 
+_LEAD = "the program assembled it, so it leaves only if a person sends it"
+
 
 @dataclass(frozen=True)
 class Case:
@@ -25,6 +27,8 @@ class Case:
     echo: bool  # it repeats a global lesson that this project was shown
     was_held: bool  # the gate has found something private in it, or in an episode behind it
     parent_stays: bool
+    asked: bool  # this very call asks to share it
+    by_agent: bool
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,9 @@ def rule(case: Case) -> Ruling:
         return Ruling("blocked", case.verdict.reasons)
     requested = case.memory.consent == "requested"
     reasons = ("you asked to share it",) if requested else case.transfer.reasons
-    staying = _obstacle(case) or (None if case.memory.consent in ("requested", "held") else _reason_to_stay(case))
+    # A lesson that the gate has held keeps waiting, whatever its score becomes.
+    is_wanted = case.asked or requested or (case.memory.consent == "held" and not case.memory.is_lead)
+    staying = _obstacle(case) or (None if is_wanted else _reason_to_stay(case))
     so_far = (f"already shared with {_names(case.reached)}",) if case.reached else ()
     if staying and so_far:
         return Ruling("share", so_far)
@@ -48,7 +54,8 @@ def rule(case: Case) -> Ruling:
         return Ruling("local", (staying, *case.transfer.reasons))
     # An agent can ask to share, so asking lifts the score and the screening, and never the gate.
     private = case.verdict.reasons or (("It named something private when it was judged.",) if case.was_held else ())
-    if doubts := private + (() if requested else case.risks):
+    unsent = (_LEAD,) if case.memory.is_lead and (case.by_agent or not case.asked) else ()
+    if doubts := private + unsent + (() if requested else case.risks):
         return Ruling("review", doubts + so_far, ask=case.open)
     send = tuple(circle for circle in case.open if circle.personal or requested or case.transfer.strong)
     ask = tuple(circle for circle in case.open if circle not in send)
@@ -77,6 +84,7 @@ def _reason_to_stay(case: Case) -> str | None:
     is_project_rule = memory.pinned and not case.user_wide and memory.declared != "universal"
     reasons = {
         "you chose to keep it home": memory.consent == "withheld",
+        _LEAD: memory.is_lead,
         f"its score, {case.transfer.score:.2f}, is under {case.threshold:g}": case.transfer.score < case.threshold,
         "it was marked as local": memory.declared == "local",
         "it holds the words of a memory that stays home": case.parent_stays,

@@ -11,11 +11,12 @@ from hippo_node.gate import Draft, clear, examine, stack_of
 from hippo_node.memory.conflicts import disputed
 from hippo_node.memory.model import GIT_TAG, Memory, new_lesson_id
 from hippo_node.profile import Profile
+from hippo_node.profile.machine import profiles_of_all
 from hippo_node.sharing.decision import Case, Ruling, rule
 from hippo_node.store.schema import departures, is_active, memories, waiting
 from hippo_node.store.store import Store
 from hippo_node.store.transaction import Transaction
-from hippo_node.workspace import Call, profiler_of
+from hippo_node.workspace import Call
 from hippo_peer.circles import publishing
 from hippo_peer.clearance import ClearedLesson
 from hippo_peer.library.reading import Kinship, Reader
@@ -23,7 +24,6 @@ from hippo_peer.screening import hold_reasons
 from hippo_peer.transfer import SHARE_THRESHOLD, Evidence, Surroundings, transfer_score
 from hippo_peer.views import Circle
 from hippo_proto.limits import MAX_LESSON_BYTES
-from hippo_proto.registry import known_projects
 from hippo_proto.text import excerpt
 
 
@@ -71,7 +71,7 @@ class Outbox:
         workspace, root, checkout = self._call.workspace, self._store.project.root, self._call.checkout
         progress = self._call.progress
         if self._user_wide:
-            profiles = [profiler_of(project).current(progress) for project in known_projects(workspace.home)]
+            profiles = profiles_of_all(workspace.home, progress)
         else:
             is_bare = (root / "HEAD").is_file() and checkout != root
             trees = dict.fromkeys([checkout] if is_bare else [checkout, root])
@@ -85,7 +85,8 @@ class Outbox:
             batch = tx.find(among(memories.c.doc, docs), is_active)
         return self.judge(batch)
 
-    def judge(self, batch: Sequence[Memory]) -> list[Candidate]:
+    def judge(self, batch: Sequence[Memory], *, asked: bool = False) -> list[Candidate]:
+        """With `asked`, the caller has named these memories to be shared."""
         docs = [memory.doc for memory in batch]
         with self._store.read(self._call.now) as tx:
             vectors = tx.index.vectors(tx.sql, docs)
@@ -99,6 +100,7 @@ class Outbox:
                 memory.id in in_dispute,
                 standing.get(memory.lesson_id, []),
                 [parents[id] for id in memory.parents if id in parents],
+                asked,
             )
             for memory in batch
         ]
@@ -141,7 +143,13 @@ class Outbox:
         return [memory.id for memory in dead]
 
     def _judge(
-        self, memory: Memory, vector: Vector | None, in_dispute: bool, standing: list[str], parents: list[Memory]
+        self,
+        memory: Memory,
+        vector: Vector | None,
+        in_dispute: bool,
+        standing: list[str],
+        parents: list[Memory],
+        asked: bool,
     ) -> Candidate:
         is_rule = memory.pinned and self._user_wide
         kind = "rule" if is_rule else _kind(memory)
@@ -173,6 +181,8 @@ class Outbox:
             echo=kinship.echo,
             was_held=any(each.consent == "held" for each in (memory, *parents)),
             parent_stays=any(parent.stays_home for parent in parents),
+            asked=asked,
+            by_agent=self._call.by_agent,
         )
         return Candidate(case, rule(case), draft, stack_of(draft, self.profiles))
 

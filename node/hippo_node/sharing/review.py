@@ -64,6 +64,11 @@ def list_review(call: Call, *, limit: int = 0) -> ReviewQueue:
 
 
 def review(call: Call, *, id: str, approve: bool, generalised: bool, wording: str | None = None) -> Reviewed:
+    if approve and call.by_agent:
+        raise RefusedError(
+            "Only a person can approve a lesson, and a coding agent started this. Ask the user to run `hippo review` "
+            "or `hippo dashboard` in a terminal of their own."
+        )
     if found := call.locate(id):
         store, memory = found
         circles = _approve(call, store, memory, generalised, wording) if approve else _reject(call, store, memory)
@@ -125,7 +130,7 @@ def _approve(call: Call, store: Store, memory: Memory, generalised: bool, wordin
     if memory.layer == "buffer":
         raise InvalidInputError(f"{memory.id} is in the buffer, which never leaves. Remember it first.")
     outbox = Outbox(call, store)
-    (candidate,) = outbox.judge([memory.requested()])
+    (candidate,) = outbox.judge([memory.requested()], asked=True)
     if candidate.ruling.decision in ("blocked", "local"):
         reason = in_a_sentence(candidate.ruling.reasons[:1])
         raise RefusedError(f"{memory.id} cannot leave, even with approval: {reason}")

@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement
 
 from hippo_engine.database import among
-from hippo_node.indexing import index_all
+from hippo_node.indexing import index_all, index_names
 from hippo_node.memory.model import new_lesson_id
 from hippo_node.memory.retiring import derived_from
 from hippo_node.sharing.decision import in_a_sentence
@@ -47,6 +47,7 @@ class Departure:
     retracted: datetime | None
     helped: list[str]
     harmed: list[str]
+    user_wide: bool
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class DepartureList:
 def share_due(call: Call, store: Store, *, dry_run: bool) -> Iterator[Summary]:
     """Sleep's stage: judge what is new, and what has new evidence or new circles to go to."""
     outbox = Outbox(call, store)
+    if store.project == call.store.project:  # even with sharing off, the user's own notes are checked against them
+        index_names(call)
     if outbox.enabled:
         _find_more_due(call, store, outbox)
         yield from _judge_all(call, store, outbox, memories.c.share_due.expression, dry_run)
@@ -77,7 +80,7 @@ def share(call: Call, *, id: str, force: bool, dry_run: bool) -> Summary:
         raise InvalidInputError(f"{memory.id} is superseded or in the buffer. Share a lasting, current memory.")
     outbox = Outbox(call, store)
     store.index.catch_up(BATCH)
-    (candidate,) = outbox.judge([memory.requested()])
+    (candidate,) = outbox.judge([memory.requested()], asked=True)
     summary, transfer = candidate.summary(), candidate.case.transfer
     if summary.decision in ("blocked", "local") and not dry_run:
         reason = in_a_sentence(summary.reasons[:1])
@@ -111,15 +114,19 @@ def unshare(call: Call, *, id: str) -> Retraction:
 
 
 def list_departures(call: Call) -> DepartureList:
-    with call.store.read(call.now) as tx:
-        rows = tx.sql.execute(departures.select().order_by(departures.c.at)).all()
-    reader = call.reader()
-    entries = {(entry.lesson_id, entry.circle): entry for entry in reader.published(row.lesson_id for row in rows)}
-    found = []
-    for row in rows:
-        helped, harmed = reader.voters(entry) if (entry := entries.get((row.lesson_id, row.circle))) else ([], [])
-        found.append(Departure(row.id, row.circle, row.at, row.content, row.tags, row.retracted, helped, harmed))
-    return DepartureList(found)
+    """What has left the project, and the user's own notes, which may have been written in it."""
+    reader, found = call.reader(), []
+    for store in call.workspace.stores():
+        with store.read(call.now) as tx:
+            rows = tx.sql.execute(departures.select()).all()
+        entries = {(entry.lesson_id, entry.circle): entry for entry in reader.published(row.lesson_id for row in rows)}
+        is_user_wide = call.workspace.is_user_wide(store)
+        for row in rows:
+            votes = reader.voters(entry) if (entry := entries.get((row.lesson_id, row.circle))) else ([], [])
+            found.append(
+                Departure(row.id, row.circle, row.at, row.content, row.tags, row.retracted, *votes, is_user_wide)
+            )
+    return DepartureList(sorted(found, key=lambda departure: departure.at))
 
 
 def _judge_all(

@@ -10,7 +10,7 @@ from hippo_engine.compare import word_pattern
 from hippo_engine.database import among
 from hippo_node.memory.admission import admit
 from hippo_node.memory.conflicts import disputed
-from hippo_node.memory.model import Memory, new_memory, union
+from hippo_node.memory.model import PROGRAM, Memory, new_memory, union
 from hippo_node.services.writer import Writer
 from hippo_node.store.schema import COMPARED, memories, recurrences
 from hippo_node.store.store import Store
@@ -123,6 +123,7 @@ def _pattern(plan: _Plan, content: str, tx: Transaction) -> Memory:
         id=plan.id,
         layer="semantic",
         recorded_confidence="inferred",
+        written_by=PROGRAM,
         source="consolidation",
         parents=tuple(episode.id for episode in episodes),
         tags=plan.tags,

@@ -4,7 +4,7 @@ from sqlalchemy import func
 
 from hippo_node.memory.admission import admit
 from hippo_node.memory.conflicts import disputed
-from hippo_node.memory.model import Memory, new_memory
+from hippo_node.memory.model import PROGRAM, Memory, new_memory
 from hippo_node.services.choice import sendable
 from hippo_node.services.writer import Writer
 from hippo_node.store.schema import COMPARED, is_active, memories
@@ -49,6 +49,7 @@ def _keep(tx: Transaction, content: str, episode: Memory) -> str | None:
         tx.now,
         layer="semantic",
         recorded_confidence="inferred",
+        written_by=PROGRAM,
         source=SOURCE,
         parents=(episode.id,),
         tags=episode.tags,

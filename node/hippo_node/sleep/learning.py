@@ -13,7 +13,7 @@ from hippo_node.history import Commit, Migration, head, lesson_of, migrations_of
 from hippo_node.logs import log_failure
 from hippo_node.memory.admission import admit
 from hippo_node.memory.correcting import open_to_doubt
-from hippo_node.memory.model import GIT_TAG, new_memory
+from hippo_node.memory.model import GIT_TAG, PROGRAM, new_memory
 from hippo_node.sleep.steps import LEARNING, ask_for_report, clear_failure, explain
 from hippo_node.store.schema import learned_commits
 from hippo_node.store.store import Store
@@ -160,6 +160,7 @@ def _keep(tx: Transaction, commit: Commit, lesson: str) -> CommitLesson | None:
         id="mem_" + hashlib.sha256(commit.hash.encode()).hexdigest()[:12],  # a dry run gives the same
         tags=("error", GIT_TAG),
         recorded_confidence="observed",
+        written_by=PROGRAM,
         source="git-learn",
         owner=excerpt(commit.author),
         artifact_ref=f"git:{commit.hash}",

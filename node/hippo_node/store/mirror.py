@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from hippo_node.store.schema import is_lasting, memories, mirror_queue
-from hippo_node.store.store import Store
+from hippo_node.store.store import MIRROR_FOLDER, Store
 from hippo_node.store.transaction import MIRROR_PAGE_SIZE, Transaction
 from hippo_proto.files import atomic_file, private_folder
 from hippo_proto.markdown import memory_section
@@ -19,7 +19,7 @@ _HEADER = "<!-- A copy of the store. Edits here are overwritten; change memories
 
 
 def folder_of(store: Store) -> Path:
-    return store.project.store / "mirror"
+    return store.folder / MIRROR_FOLDER
 
 
 def follow(store: Store, now: datetime, *, rebuild: bool = False, seconds: float = math.inf) -> bool:

@@ -59,7 +59,8 @@ memories = Table(
     Column("share_due", Boolean, nullable=False, server_default="1"),
     Column("parents", JSON, nullable=False),
     Column("tags", JSON, nullable=False),
-    Column("content", Text, nullable=False),  # last, so that reading the others never walks a long text
+    Column("content", Text, nullable=False),  # late, so that searching the others never walks a long text
+    Column("written_by", Text, nullable=False, server_default="person"),
     Index("ix_memories_fading", "fades_after", sqlite_where=text("fades_after IS NOT NULL")),
     Index("ix_memories_uncompared", "compared", sqlite_where=text("compared < 2")),
     Index("ix_memories_share_due", "doc", sqlite_where=text("share_due = 1")),
@@ -151,6 +152,7 @@ snapshots = Table(
     Column("scope", Text),
     Column("created_at", Time, nullable=False),
     Column("updated_at", Time, nullable=False),
+    Column("worktree", Text),
     sqlite_autoincrement=True,
 )
 
@@ -163,6 +165,7 @@ handoffs = Table(
     Column("next_action", Text),
     Column("task_id", Text),
     Column("artifacts", JSON, nullable=False),
+    Column("worktree", Text),
     Column("scope", Text),
     Column("created_at", Time, nullable=False),
     sqlite_autoincrement=True,
@@ -175,6 +178,7 @@ session_events = Table(
     Column("session_id", Text, nullable=False, index=True),
     Column("task", Text),
     Column("event_type", Text, nullable=False),
+    Column("worktree", Text),
     Column("content", Text, nullable=False),
     Column("source", Text, nullable=False),
     Column("scope", Text),

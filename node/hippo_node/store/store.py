@@ -2,9 +2,10 @@
 
 import math
 import shutil
+import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -12,39 +13,53 @@ from filelock import FileLock
 from sqlalchemy import ColumnElement, select
 
 from hippo_engine.adoption import is_adopted
-from hippo_engine.database import SqliteDatabase
+from hippo_engine.database import SqliteDatabase, read_only
 from hippo_engine.embedding import Model
+from hippo_engine.relocation import links_in
 from hippo_engine.search import SearchIndex
 from hippo_node.store.schema import memories
 from hippo_node.store.transaction import Transaction
 from hippo_peer.views import Progress
-from hippo_proto.errors import RefusedError
+from hippo_proto.errors import RefusedError, StoreError
 from hippo_proto.files import private_folder
 from hippo_proto.project import Project
 from hippo_proto.settings import Settings, load_settings
 
 FILE_NAME = "memories.db"
 MIGRATIONS = Path(__file__).with_name("migrations")
+MIRROR_FOLDER = "mirror"
 ADOPTION_CACHE_SECONDS = 30
+_BLANK_BYTES = 4096  # one page, which is what a program leaves that opens a missing database
+_OPENED_FILE = "opened"  # shows that the folder has had a database
 
 
 class Store:
     """Any number of threads and processes may have one store open."""
 
     def __init__(self, project: Project, home: Path, model: Model, folder: Path | None = None) -> None:
+        """With `folder`, it opens a copy of the project's store that lies there."""
         self.project = project
+        self.folder = folder or project.store
+        self._settings_folder = project.store
         self.model = model
         self._home = home
-        self._rehearsals = project.store / "rehearsal"
+        self._rehearsals = self.folder / "rehearsal"
         self._adoption = -math.inf, False
-        if not self.adopted:
-            _refuse_links(project)
-        self.db = SqliteDatabase((folder or project.store) / FILE_NAME, MIGRATIONS)
+        # A stranger's link could lead our reads to another project's store, and our writes to any file.
+        if not self.adopted and (links := links_in(project.store)):
+            raise RefusedError(
+                f"{links[0]} is a link, in a store that came from elsewhere. Delete it, or `hippo adopt`."
+            )
+        if loss := lost_database(self.folder):
+            raise StoreError(f"{loss} Nothing was changed. Run `hippo doctor`.")
+        self.db = SqliteDatabase(self.folder / FILE_NAME, MIGRATIONS)
+        with suppress(OSError):  # it may be read-only
+            (self.folder / _OPENED_FILE).touch(mode=0o600, exist_ok=False)
         self.index = SearchIndex(self.db, memories, model)
 
     @property
     def settings(self) -> Settings:
-        return load_settings(self._home, self.project.store if self.adopted else None)
+        return load_settings(self._home, self._settings_folder if self.adopted else None)
 
     @property
     def adopted(self) -> bool:
@@ -82,7 +97,7 @@ class Store:
 
         A dry run gets a throwaway copy, so that it predicts the real run by being the same code.
         """
-        with FileLock(self.project.store / "job.lock"):
+        with FileLock(self.folder / "job.lock"):
             self.discard_rehearsal()
             if not dry_run:
                 yield self
@@ -105,8 +120,15 @@ class Store:
         return Store(self.project, self._home, self.model, self._rehearsals)
 
 
-def _refuse_links(project: Project) -> None:
-    """A stranger's link could lead our reads to another project's store, and our writes to any file."""
-    for path in (project.store.parent, project.store, *project.store.rglob("*")):
-        if path.is_symlink():
-            raise RefusedError(f"{path} is a link, in a store that came from elsewhere. Delete it, or `hippo adopt`.")
+def lost_database(folder: Path) -> str | None:
+    """A sentence, if the folder once had a database and it is now missing or empty. SQLite would start a new one."""
+    path = folder / FILE_NAME
+    if not (folder / _OPENED_FILE).exists() and not (folder / MIRROR_FOLDER).exists():
+        return None
+    if not path.exists():
+        return f"The store is damaged: {path} is missing."
+    is_empty = path.stat().st_size == 0
+    if 0 < path.stat().st_size <= _BLANK_BYTES:
+        with suppress(sqlite3.Error), closing(read_only(path)) as connection:
+            is_empty = not connection.execute("SELECT 1 FROM sqlite_schema").fetchone()
+    return f"The store is damaged: {path} is empty." if is_empty else None

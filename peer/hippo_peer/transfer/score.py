@@ -34,7 +34,7 @@ class Evidence:
 class Transfer:
     score: float  # 0 to 1
     reasons: tuple[str, ...]  # they quote the text, so they are as private as it is
-    strong: bool  # it reaches the threshold, and there is evidence beyond its wording
+    strong: bool  # it reaches the threshold, and its writer or another project speaks for it
 
 
 def transfer_score(text: str, vector: Vector | None, surroundings: Surroundings, evidence: Evidence) -> Transfer:
@@ -68,5 +68,5 @@ def transfer_score(text: str, vector: Vector | None, surroundings: Surroundings,
         reasons.insert(0, f"it has done harm: {outcomes}")
 
     score = (1 + math.tanh(log_odds / 2)) / 2  # the logistic function, in a form that cannot overflow
-    supported = evidence.declared == "universal" or evidence.found_elsewhere > 0 or balance > 0
+    supported = evidence.declared == "universal" or evidence.found_elsewhere > 0
     return Transfer(score, tuple(reasons), strong=supported and score >= SHARE_THRESHOLD)

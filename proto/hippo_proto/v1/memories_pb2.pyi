@@ -59,6 +59,7 @@ class Memory(_message.Message):
     SESSION_FIELD_NUMBER: _builtins.int
     TASK_FIELD_NUMBER: _builtins.int
     IMPORTANCE_FIELD_NUMBER: _builtins.int
+    WRITTEN_BY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     content: _builtins.str
     layer: _builtins.str
@@ -99,6 +100,8 @@ class Memory(_message.Message):
     task: _builtins.str
     importance: _builtins.float
     """in the buffer only"""
+    written_by: _builtins.str
+    """person, agent or program"""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -148,10 +151,11 @@ class Memory(_message.Message):
         session: _builtins.str | None = ...,
         task: _builtins.str | None = ...,
         importance: _builtins.float | None = ...,
+        written_by: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_consent", b"_consent", "_declared", b"_declared", "_importance", b"_importance", "_invalidated_by", b"_invalidated_by", "_owner", b"_owner", "_scope", b"_scope", "_session", b"_session", "_stale_reason", b"_stale_reason", "_superseded_by", b"_superseded_by", "_task", b"_task", "artifact_ref", b"artifact_ref", "consent", b"consent", "created", b"created", "declared", b"declared", "importance", b"importance", "invalidated_by", b"invalidated_by", "last_retrieved", b"last_retrieved", "owner", b"owner", "retired", b"retired", "scope", b"scope", "session", b"session", "stale_reason", b"stale_reason", "superseded_by", b"superseded_by", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_consent", b"_consent", "_declared", b"_declared", "_importance", b"_importance", "_invalidated_by", b"_invalidated_by", "_owner", b"_owner", "_scope", b"_scope", "_session", b"_session", "_stale_reason", b"_stale_reason", "_superseded_by", b"_superseded_by", "_task", b"_task", "artifact_ref", b"artifact_ref", "confidence", b"confidence", "consent", b"consent", "content", b"content", "created", b"created", "declared", b"declared", "error_signature", b"error_signature", "folded", b"folded", "half_life_days", b"half_life_days", "id", b"id", "idle_days", b"idle_days", "importance", b"importance", "invalidated_by", b"invalidated_by", "kind", b"kind", "last_retrieved", b"last_retrieved", "layer", b"layer", "lesson_id", b"lesson_id", "outcome_negative", b"outcome_negative", "outcome_positive", b"outcome_positive", "owner", b"owner", "parents", b"parents", "pinned", b"pinned", "recorded_confidence", b"recorded_confidence", "retired", b"retired", "retrieval_count", b"retrieval_count", "scope", b"scope", "session", b"session", "source", b"source", "stale_reason", b"stale_reason", "state", b"state", "strength", b"strength", "superseded_by", b"superseded_by", "tags", b"tags", "task", b"task"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_consent", b"_consent", "_declared", b"_declared", "_importance", b"_importance", "_invalidated_by", b"_invalidated_by", "_owner", b"_owner", "_scope", b"_scope", "_session", b"_session", "_stale_reason", b"_stale_reason", "_superseded_by", b"_superseded_by", "_task", b"_task", "artifact_ref", b"artifact_ref", "confidence", b"confidence", "consent", b"consent", "content", b"content", "created", b"created", "declared", b"declared", "error_signature", b"error_signature", "folded", b"folded", "half_life_days", b"half_life_days", "id", b"id", "idle_days", b"idle_days", "importance", b"importance", "invalidated_by", b"invalidated_by", "kind", b"kind", "last_retrieved", b"last_retrieved", "layer", b"layer", "lesson_id", b"lesson_id", "outcome_negative", b"outcome_negative", "outcome_positive", b"outcome_positive", "owner", b"owner", "parents", b"parents", "pinned", b"pinned", "recorded_confidence", b"recorded_confidence", "retired", b"retired", "retrieval_count", b"retrieval_count", "scope", b"scope", "session", b"session", "source", b"source", "stale_reason", b"stale_reason", "state", b"state", "strength", b"strength", "superseded_by", b"superseded_by", "tags", b"tags", "task", b"task", "written_by", b"written_by"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__artifact_ref: _TypeAlias = _typing.Literal["artifact_ref"]  # noqa: Y015
     _WhichOneofArgType__artifact_ref: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref"]  # noqa: Y015

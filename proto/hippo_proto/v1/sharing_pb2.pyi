@@ -178,10 +178,13 @@ class Departure(_message.Message):
     RETRACTED_FIELD_NUMBER: _builtins.int
     HELPED_FIELD_NUMBER: _builtins.int
     HARMED_FIELD_NUMBER: _builtins.int
+    USER_WIDE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     circle: _builtins.str
     content: _builtins.str
     """as it left; unset once forgotten"""
+    user_wide: _builtins.bool
+    """it is one of the user's own notes"""
     @_builtins.property
     def at(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
@@ -205,10 +208,11 @@ class Departure(_message.Message):
         retracted: _timestamp_pb2.Timestamp | None = ...,
         helped: _abc.Iterable[_builtins.str] | None = ...,
         harmed: _abc.Iterable[_builtins.str] | None = ...,
+        user_wide: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_content", b"_content", "at", b"at", "content", b"content", "retracted", b"retracted"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_content", b"_content", "at", b"at", "circle", b"circle", "content", b"content", "harmed", b"harmed", "helped", b"helped", "id", b"id", "retracted", b"retracted", "tags", b"tags"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_content", b"_content", "at", b"at", "circle", b"circle", "content", b"content", "harmed", b"harmed", "helped", b"helped", "id", b"id", "retracted", b"retracted", "tags", b"tags", "user_wide", b"user_wide"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__content: _TypeAlias = _typing.Literal["content"]  # noqa: Y015
     _WhichOneofArgType__content: _TypeAlias = _typing.Literal["_content", b"_content"]  # noqa: Y015

@@ -8,6 +8,7 @@ import click
 from hippo_cli.commands.peering.opening import this_machine
 from hippo_cli.output import confirm, example, is_interactive, json_option, report, say, say_json
 from hippo_cli.session import project_here
+from hippo_proto.caller import require_person
 from hippo_proto.errors import NotFoundError
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ def create(name: str, as_json: bool) -> None:
     """Make a team's circle, which this machine owns."""
     from hippo_peer.circles import joining
 
+    require_person("make a circle")
     with this_machine() as machine:
         made = joining.create(machine, name)
         owner_file = machine.keys.owner_file(made.id)
@@ -47,6 +49,7 @@ def use(name: str, remote: str | None, only: bool, as_json: bool) -> None:
     """Have this project read from a circle and publish to it."""
     from hippo_peer.circles import settings
 
+    require_person("choose a project's circles")
     with this_machine() as machine:
         settings.use(machine, name, _projects(remote), only=only)
     if as_json:
@@ -63,6 +66,7 @@ def unuse(name: str, remote: str | None, as_json: bool) -> None:
     """Undo `use`. What was already shared stays shared."""
     from hippo_peer.circles import settings
 
+    require_person("choose a project's circles")
     with this_machine() as machine:
         settings.stop_using(machine, name, _projects(remote))
     report(as_json, {"circle": name, "remote": remote}, f"{_label(remote)} no longer uses {name}.")
@@ -76,6 +80,8 @@ def hold(name: str, off: bool, as_json: bool) -> None:
     """Hold every lesson from a circle's other members for `hippo review`."""
     from hippo_peer.circles import settings
 
+    if off:
+        require_person("let a circle's lessons in unreviewed")
     with this_machine() as machine:
         settings.hold_all(machine, name, not off)
     if as_json:
@@ -95,6 +101,7 @@ def leave(name: str, yes: bool, as_json: bool) -> None:
     """
     from hippo_peer.circles import joining
 
+    require_person("leave a circle")
     with this_machine() as machine:
         machine.circle(name)  # so that a mistyped name is refused before the question
         question = f"Erase {name} from this machine? To return, you need an invite."

@@ -6,6 +6,7 @@ import click
 
 from hippo_cli.commands.peering.opening import circle_option, this_machine
 from hippo_cli.output import count, example, json_option, report, say, say_json
+from hippo_proto.caller import require_person
 
 SHOWN_EXPOSURES = 10
 
@@ -25,6 +26,7 @@ def revoke(key: str, circle: str | None, keep_lessons: bool, keep_decisions: boo
     from hippo_peer.circles import members
     from hippo_peer.library.exposures import exposures
 
+    require_person("revoke a member")
     with this_machine() as machine:
         done = members.revoke(machine, key, circle, keep_lessons=keep_lessons, keep_decisions=keep_decisions)
         is_own_key = done.key == machine.key.public.hex()
@@ -62,6 +64,7 @@ def retract(key: str, lesson_ids: tuple[str, ...], everything: bool, circle: str
 
     if everything == bool(lesson_ids):
         raise click.UsageError("Give lesson ids or --all.")
+    require_person("take down a member's lessons")
     with this_machine() as machine:
         retracted, erased = members.take_down(machine, key, circle, lesson_ids)
     if as_json:
@@ -89,6 +92,8 @@ def unmute(key: str, as_json: bool) -> None:
 def _set_muted(who: str, muted: bool, as_json: bool) -> None:
     from hippo_peer.circles import members
 
+    if not muted:
+        require_person("trust a member again")
     with this_machine() as machine:
         key = members.mute(machine, who, undo=not muted)
     report(as_json, {"key": key, "muted": muted}, f"{'Muted' if muted else 'Unmuted'} {key[:12]} on this machine.")

@@ -8,6 +8,7 @@ import click
 from hippo_cli.arguments import pastes
 from hippo_cli.commands.peering.opening import ROLES, circle_option, this_machine
 from hippo_cli.output import count, example, json_option, say, say_json
+from hippo_proto.caller import require_person
 
 
 @click.command(epilog=example("hippo peer card --name desktop --address desktop.local:7447"))
@@ -45,6 +46,7 @@ def invite(cards: tuple[str, ...], circle: str | None, role: str | None, replace
     """Admit machines to a circle, and print one invite for them all."""
     from hippo_peer.circles import members
 
+    require_person("invite a machine")
     with this_machine() as machine:
         invited = members.invite(machine, pastes("card", cards), circle, role, replaces)
         is_own_card = machine.key.public.hex() in invited.names
@@ -76,6 +78,7 @@ def join(words: tuple[str, ...], alias: str | None, yes: bool, as_json: bool) ->
     text, *others = pastes("invite", words)
     if others:
         raise click.UsageError("Give one invite at a time.")
+    require_person("join a circle")
     with this_machine() as machine:
         joined = joining.join(machine, text, alias=alias, move_lessons=yes)
     if as_json:
@@ -100,6 +103,7 @@ def credential(circle: str, role: str, name: str, as_json: bool) -> None:
     """Print a secret that, as HIPPO_CREDENTIAL, makes CI or a container a member."""
     from hippo_peer.circles.credentials import issue_credential
 
+    require_person("issue a credential")
     with this_machine() as machine:
         issued = issue_credential(machine, circle, role, name)
     key = issued.key.public.hex()
@@ -117,6 +121,7 @@ def rotate(as_json: bool) -> None:
     """Replace this machine's signing key. Its lessons stay, and it can still retract them."""
     from hippo_peer.circles import rekeying
 
+    require_person("replace a key")
     with this_machine() as machine:
         rotated = rekeying.rotate(machine)
     if as_json:

@@ -8,6 +8,7 @@ import click
 
 from hippo_cli.commands.peering.opening import this_machine
 from hippo_cli.output import count, example, json_option, progress, say, say_json, warn
+from hippo_proto.caller import require_person
 from hippo_proto.errors import UnavailableError
 
 if TYPE_CHECKING:
@@ -42,6 +43,8 @@ def sync(
 
     if sum(map(bool, (export_to, import_from, folder, forget_folder))) > 1:
         raise click.UsageError("Give only one of --export, --import, --folder and --forget-folder.")
+    if folder or export_to:
+        require_person("choose where a circle's lessons are written")
     with this_machine() as machine, progress() as report_progress:
         circle_id = machine.circle(circle).id
         if folder:

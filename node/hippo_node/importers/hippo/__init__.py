@@ -34,7 +34,7 @@ _LEFT_BEHIND = {
 
 def read(source: Source) -> Iterator[Item]:
     file = find_database(source.path)
-    with open_copy(file, source.store.project.store) as old:
+    with open_copy(file, source.store.folder) as old:
         if old.values("PRAGMA user_version")[0] > NEWEST_SCHEMA:
             source.call.notice(
                 "This store is from a hippo-memory newer than 1.33. What that version added is left out."

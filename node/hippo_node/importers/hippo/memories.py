@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from hippo_engine import decay
 from hippo_engine.decay import DECISION_HALF_LIFE_DAYS
 from hippo_node.importers.hippo.database import Database, Row
-from hippo_node.memory.model import Memory, new_memory, union
+from hippo_node.memory.model import PERSON, PROGRAM, Memory, likely_writer, new_memory, union
 from hippo_node.store.schema import ORIGIN_SCOPE
 from hippo_node.store.transaction import digest
 from hippo_proto.errors import InvalidInputError
@@ -63,6 +63,9 @@ def memory_of(row: Row, facts: Facts) -> Memory:
     memory = Memory(
         id=row.text("id"),
         content=row.text("content"),
+        written_by=PROGRAM
+        if layer == "trace"
+        else likely_writer(row.text("source"), tags, pinned=bool(row.number("pinned"))),
         created=row.time("created"),
         last_retrieved=row.time("last_retrieved"),
         half_life_days=row.number("half_life_days"),
@@ -101,6 +104,7 @@ def memory_of_decision(decision: Row, facts: Facts) -> Memory:
         id=decision_memory_id(decision),
         layer="semantic",
         tags=("decision",),
+        written_by=PERSON,
         source="decision",
         half_life_days=DECISION_HALF_LIFE_DAYS,
         scope=facts.scope(decision, None),
@@ -114,6 +118,7 @@ def memory_of_note(note: Row) -> Memory:
         note.time("created_at"),
         id=_id_for("mem", note),
         layer="buffer",
+        written_by=PERSON,
         source="wm",
         scope=note.text("scope") or "default",
         session=note.optional("session_id"),

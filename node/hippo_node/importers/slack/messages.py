@@ -12,7 +12,7 @@ from hippo_node.importers.loose import Object, as_object, as_text, as_time
 from hippo_node.importers.slack.markup import plain_text
 from hippo_node.importers.source import Source
 from hippo_node.memory.admission import Cleaner, id_tombstone
-from hippo_node.memory.model import Memory
+from hippo_node.memory.model import PROGRAM, Memory
 from hippo_node.store.schema import memories, tombstones
 from hippo_node.store.transaction import Transaction
 from hippo_proto.text import excerpt
@@ -137,6 +137,7 @@ def _store(message: Object, ts: str, channel: Channel, names: Mapping[str, str],
         f"{author} in {channel.place}{quote}: {plain_text(as_text(message.get('text')), names)}",
         "slack",
         id=id,
+        written_by=PROGRAM,
         tags=(f"channel:{channel.name}",),
         scope=channel.scope,
         owner=author,
