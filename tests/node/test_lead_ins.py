@@ -126,6 +126,12 @@ def test_a_prompts_item_keeps_its_lead_in(prompt, lead):
     assert all(lead in rule and "header" not in rule for rule in found)
 
 
+@pytest.mark.parametrize("prompt", ["Split the work (e.g: by module). {}", "{}\n\nAlso the lint looks broken"])
+def test_a_rule_does_not_take_in_the_task_beside_it(prompt):
+    rule = "From now on, always use pnpm."
+    assert find_rules(prompt.format(rule)) == [rule]
+
+
 @pytest.mark.parametrize("lead", ["> Bad habits:", "For now:", "[don't]"])
 def test_an_item_is_no_rule_if_its_lead_in_is_none(lead):
     assert find_rules(f"{lead}\n- always use mocks") == []

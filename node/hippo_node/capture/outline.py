@@ -11,7 +11,7 @@ from hippo_node.capture.prose import BULLET, ELISION, FULL_STOPS, Sentence, has_
 MAX_QUOTED_SENTENCES = 60
 _LEAD_ENTRIES = 4
 _CONDITION = re.compile(r"\b(?:if|when|whenever|unless|while|before|after|during|in|for)\b", re.IGNORECASE)
-_INLINE_LEAD = re.compile(r"[:：][*_]*(?:\s|$)")
+_INLINE_LEAD = re.compile(r"[:：][*_]*(?:\s|$)(?![^()]{0,300}\))")  # a colon in brackets leads nothing outside them
 
 
 @dataclass
@@ -100,7 +100,8 @@ class Outline:
         last, following = self._sentences[entry.end - 1], self._sentences[entry.end]
         # A line with no full stop may be a title. One with a full stop may head lines that have none.
         is_close = following.before.count("\n") == 1
-        return (is_close and not _is_closed(last)) or not (_is_closed(following) or following.listed)
+        is_lone_remark = _is_closed(last) and not is_close and entry.end + 1 == len(self._sentences)
+        return (is_close and not _is_closed(last)) or not (_is_closed(following) or following.listed or is_lone_remark)
 
     def _tail(self, entry: _Entry) -> str:
         return "" if self._is_label(entry) or self._is_task(entry) else self._text(entry.start, entry.end)
