@@ -16,6 +16,12 @@ use [⏎ {⏎  "domain": ".example.com",⏎  "hostOnly": false,⏎  "name": "aut
 [{"value":"⟦u%3D‹D19›⟧","secure":true,"httpOnly":false,"name":"twid"}]
 {"cookies":[{"name":"_x","value":"⟦‹S43›⟧","domain":"example.com","expires":-1}],"origins":[{"localStorage":[{"name":"theme","value":"dark"}]}]}
 [{"name":"a","partitionKey":{"topLevelSite":"https://example.com"},"sameSite":"lax","value":"⟦‹A24›⟧"}]
+[["name","domain","value"],["auth_token",".example.com","⟦‹A32›⟧"],["lang",".example.com","en"]]
+<table><tr><th>Name</th><th>Scope</th><th>Value</th></tr>⏎<tr>⏎ <td>API_KEY</td>⏎ <td>prod</td>⏎ <td class="v">⟦‹A32›⟧</td></tr></table>
+Name: li_at⏎Domain: .example.com⏎Path: /⏎Content: ⟦‹A40›⟧
+<meta name="csrf-token" id="t" content="⟦‹A40›⟧"><meta name="viewport" content="width=device-width">
+aws ssm put-parameter --name /app/db_password --type SecureString --value "⟦Winter2024!⟧" && x --name region --value eu-west-1
+INSERT INTO settings (name, at, value) VALUES ('theme', now(), 'dark'), ('smtp_password', now(), '⟦Winter2024!⟧');
 [{"hostOnly":false,"sameSite":null,"value":"⟦‹H40›⟧"}]
 [{"domain":"example.com","name":"cut","path":"/","value":"⟦‹A30›⟧
 # Netscape HTTP Cookie File⏎.example.com⇥TRUE⇥/⇥TRUE⇥1893456000⇥kdt⇥⟦‹A40›⟧⏎#HttpOnly_.example.com⇥FALSE⇥/⇥FALSE⇥0⇥lang⇥en
@@ -60,6 +66,8 @@ cookies.set({name: "sid", httpOnly: true, value: sessionToken})
 Field(name="password", required=True, default=fallback)
 variable "db_password" {⏎  sensitive = true⏎}⏎variable "region" {⏎  default = "eu-west-1"⏎}
 | Variable | Meaning | Default |⏎|---|---|---|⏎| `API_TOKEN` | For the worker | none |⏎| `MAX_TOKENS` | A limit | 16384000 |
+aws ssm put-parameter --name db_password --type SecureString --value "$DB_PASSWORD"
+INSERT INTO settings (name, value) VALUES ('api_token', :token), ('password', ?)
 name,value⏎commit,‹H40›
 """
 

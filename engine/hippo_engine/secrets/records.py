@@ -20,7 +20,7 @@ NAME_LABELS = word_set(
 )
 VALUE_LABELS = word_set(
     "value values val default defaultvalue currentvalue initialvalue parametervalue secretvalue stringvalue "
-    "cookievalue contentraw"
+    "cookievalue content contentraw"
 )
 COOKIE_LABELS = word_set("domain httponly hostonly samesite expirationdate expires expiry hostkey hostraw")
 SECRET_FLAGS = word_set("sensitive masked secret issecret secured noecho")
@@ -44,6 +44,16 @@ FIELD_VALUE = either(
 )
 
 SEPARATORS = (r"\t", r"[|│]", ",", ";", " {2,}")
+# What stands between the cells and rows of a table in HTML, and between the rows of one in nested lists.
+TABLE_MARKUP = either(
+    r"(?P<cell></t[dh]>\s{0,40}+<t[dh]\b[^<>]{0,200}+>)",
+    r"(?:\s{0,40}+</?t(?:[dhr]|able|head|body)\b[^<>]{0,200}+>)++",
+    r"\],\s{0,40}+\[|\[\s{0,40}+\[|\]\s{0,40}+\]",
+)
+FLAG = r"""(?<!\S)--(?P<label>[\w-]{1,40}+)[ =](?!-)(?P<value>"[^"\n]*+"|'[^'\n]*+'|[^\s;]++)|(?<!\\)\n|&&|;"""
+INSERT = r"(?i)\((?P<columns>[^()]{1,1000}+)\)\s{0,40}+values\b"
+INSERTED_ROW = r"[\s,]{0,40}+\((?P<cells>(?:'[^']{0,5000}+'|\(\)|[^'()]){1,1000}+)\)"
+INSERTED_CELL = r"\s*+(?:(?P<literal>(?:'[^']*+')++)[^,]*+|[^,]++)"
 NETSCAPE_COOKIE = r"(?<=\s)(?:TRUE|FALSE)\s++/\S*+\s++(?:TRUE|FALSE)\s++\d++[ \t]++(\S++)[ \t]++(\S++)"
 DEVTOOLS_COOKIE = r"(?<!\S)([^\s]++) ?(?:\t| {2})\s*+(\S++) ?(?:\t| {2})\s*+(?:localhost|[\w-]*+\.[\w.-]++)\s++/"
 
@@ -56,13 +66,19 @@ class Record(NamedTuple):
 
 def recorded_secrets(text: str) -> Iterator[Secret]:
     for view in _views(text):
-        for record in (*_labelled_records(view), *_cookie_lines(view), *_table_rows(view)):
-            yield from _secrets_of(record)
+        for read in (_labelled_records, _cookie_lines, _table_rows, _command_flags, _inserted_rows):
+            for record in read(view):
+                yield from _secrets_of(record)
 
 
 def _views(text: str) -> set[str]:
-    """The text, and the text with its escaped line breaks and tabs made real. Every offset stays as it is."""
-    return {text, text.replace("\\r\\n", "   \n").replace("\\n", " \n").replace("\\t", " \t")}
+    """The text, also with its escapes made real and its tables in plain rows. Every offset stays as it is."""
+    plain = text.replace("\\r\\n", "   \n").replace("\\n", " \n").replace("\\t", " \t")
+    return {text, plain, compiled(TABLE_MARKUP).sub(_as_separator, plain) if "</t" in text or "]," in text else text}
+
+
+def _as_separator(markup: re.Match[str]) -> str:
+    return ("\t" if markup["cell"] else "\n").ljust(len(markup[0]))
 
 
 def _label(text: str) -> str:
@@ -71,7 +87,7 @@ def _label(text: str) -> str:
 
 def _labelled_records(text: str) -> Iterator[Record]:
     """JSON, YAML, HCL, XML and the reprs of programs."""
-    if not compiled(r"(?i)val|default|content raw").search(text):
+    if not compiled(r"(?i)val|default|content").search(text):
         return
     stack = [Record("", {})]
     position = line_start = 0
@@ -120,7 +136,7 @@ def _field(text: str, part: re.Match[str]) -> tuple[str, Value, int]:
 
 def _trimmed(text: str, start: int, end: int) -> Value:
     whole = text[start:end]
-    inner = whole.strip().strip("\"'`")
+    inner = whole.strip().strip("\\\"'`")
     start += whole.find(inner)
     return Value(inner, start, start + len(inner), quoted=True)
 
@@ -131,6 +147,29 @@ def _cookie_lines(text: str) -> Iterator[Record]:
         if cue in text and ("\t" in text or "  " in text or cue != "/"):
             for row in compiled(pattern).finditer(text):
                 yield Record("cookie", {"name": _trimmed(text, *row.span(1)), "value": _trimmed(text, *row.span(2))})
+
+
+def _command_flags(text: str) -> Iterator[Record]:
+    """A command such as `put-parameter --name X --type SecureString --value Y`."""
+    fields: dict[str, Value] = {}
+    for flag in compiled(FLAG).finditer(text) if "--val" in text else ():
+        if flag["label"]:
+            fields[_label(flag["label"])] = _trimmed(text, *flag.span("value"))
+        else:
+            yield Record("", fields)
+            fields = {}
+    yield Record("", fields)
+
+
+def _inserted_rows(text: str) -> Iterator[Record]:
+    """The rows of an SQL INSERT that names its columns."""
+    for insert in compiled(INSERT).finditer(text) if "VALUES" in text or "values" in text else ():
+        titles, position = insert["columns"].split(","), insert.end()
+        while row := compiled(INSERTED_ROW).match(text, position):
+            cells = compiled(INSERTED_CELL).finditer(text, *row.span("cells"))
+            literals = {title: cell for title, cell in zip(titles, cells, strict=False) if cell["literal"]}
+            yield Record("", {_label(title): _trimmed(text, *cell.span("literal")) for title, cell in literals.items()})
+            position = row.end()
 
 
 def _table_rows(text: str) -> Iterator[Record]:
