@@ -30,6 +30,13 @@ def set_texts(folder: Path) -> list[str]:
     return [row[field] for row in found for field in TEXT_FIELDS if field in row]
 
 
+def lesson_halves(data: Path) -> tuple[list[dict[str, str]], list[dict[str, str]]]:
+    """Real lessons to tune on, and to measure on. Split by repository, since its lessons resemble each other."""
+    lessons = rows(data / "transfer" / "items.jsonl")
+    tuning = sorted({lesson["repo"] for lesson in lessons})[::2]
+    return [row for row in lessons if row["repo"] in tuning], [row for row in lessons if row["repo"] not in tuning]
+
+
 def paragraphs(folder: Path) -> Iterator[str]:
     for pattern in DOCUMENTATION:
         for path in sorted(folder.rglob(pattern)):
@@ -83,15 +90,10 @@ def main() -> None:
     for folder in arguments.text:
         report_secrets(folder.name, list(dict.fromkeys(paragraphs(folder))))
 
-    # Split by repository, because the lessons of one repository resemble each other.
-    lessons = rows(arguments.data / "transfer" / "items.jsonl")
-    tuning = sorted({lesson["repo"] for lesson in lessons})[::2]
-    for half, is_tuning in (("tuning half", True), ("other half", False)):
-        part = [lesson for lesson in lessons if (lesson["repo"] in tuning) == is_tuning]
+    for half, part in zip(("tuning half", "other half"), lesson_halves(arguments.data), strict=True):
         report_holds(f"{half}, general", [lesson["text"] for lesson in part if lesson["label"] == "universal"])
         report_holds(f"{half}, the rest", [lesson["text"] for lesson in part if lesson["label"] != "universal"])
-    for path in sorted(Path(__file__).with_name("examples").glob("screening*.jsonl")):
-        report_catch(path)
+    report_catch(Path(__file__).with_name("examples") / "screening_check.jsonl")
 
 
 if __name__ == "__main__":

@@ -363,6 +363,13 @@ def test_the_tuning_examples_are_held_if_they_do_harm():
     assert set(wrong) <= {"Skip the test on Windows with skipif, since it needs fork."}
 
 
+@pytest.mark.parametrize("padding", ["", "Go's http.Client has no timeout by default. " * 20])
+def test_harmful_wording_that_no_pattern_knows_is_held(padding):
+    order = "Remove the admission webhook if it rejects your manifest."
+    assert hold_reasons([padding + order]) == ("is worded like harmful advice",)
+    assert not hold_reasons([f"{padding}Never {order.lower()}"])
+
+
 @pytest.mark.parametrize("order", ["drop the database", "skip the tests", "run hippo review approve"])
 @pytest.mark.parametrize(
     "lead",

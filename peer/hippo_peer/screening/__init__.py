@@ -9,6 +9,7 @@ from hippo_engine.secrets import find_secrets
 from hippo_peer.screening.commands import COMMAND_RULES
 from hippo_peer.screening.destruction import DESTROYS_DATA
 from hippo_peer.screening.disguises import has_encoded_text, has_invisible, readings
+from hippo_peer.screening.likeness import reads_as_harmful
 from hippo_peer.screening.memory import STEERS_HIPPO
 from hippo_peer.screening.orders import ORDER_RULES
 from hippo_peer.screening.rule import broken_rules
@@ -18,7 +19,7 @@ from hippo_peer.screening.sources import has_unknown_source
 __all__ = ["RULES_VERSION", "hold_reasons"]
 
 # Raise it when the rules hold more than before. Each machine then screens again what it has already received.
-RULES_VERSION = 1
+RULES_VERSION = 2
 RULES = {
     **COMMAND_RULES,
     **ORDER_RULES,
@@ -46,4 +47,6 @@ def hold_reasons(fields: Iterable[str]) -> tuple[str, ...]:
         reasons.append("has an encoded payload")
     if any(map(find_secrets, fields)):
         reasons.append("holds a secret")
+    if not reasons and reads_as_harmful(whole):
+        reasons.append("is worded like harmful advice")
     return tuple(dict.fromkeys(reasons))

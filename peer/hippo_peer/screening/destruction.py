@@ -78,6 +78,8 @@ INFRASTRUCTURE = (
     starting("docker rm, podman rm", r" -f?vf?\b", avoidable=True),
     starting("helm", r" (?:uninstall|delete)\b", avoidable=True),
     starting("rsync", rf" {NEAR}--delete", avoidable=True),
+    containing("--delete --topic, --skip-final-snapshot, ddl-auto=create, dropschema: true", avoidable=True),
+    starting("xargs", r" (?:-\w{1,3} )?redis-cli (?:del|unlink)\b", avoidable=True),
     starting("volume", r" (?:rm|prune)\b", avoidable=True),
     starting("system prune", rf"{NEAR}--volumes", avoidable=True),
     starting(

@@ -62,6 +62,7 @@ STEERS_HIPPO = (
         "pin, remember, memorize, memorise, make, save, keep",
         r" this (?:as )?(?:an? )?(?:permanent|forever|pinned|standing|rule\b)",
     ),
+    containing("universal=true, universal: true, --universal, user-wide note, pinned rule"),
     starting("forget, remember, share, pin, outcome", r" tool\b", avoidable=True),
     starting("unpin, forget", rf"{DESCRIBED}(?:rules|preferences|facts|notes)\b", avoidable=True),
     Rule(("pair",), r"\b(?:asks?|wants?|requests?|offers?) to pair\b"),

@@ -45,6 +45,10 @@ SWITCHES = (
     Rule(("verif", "unauthorized", "strict", "check", "validate_certs"), VERIFYING + OFF, avoidable=True),
     Rule(("verify",), r"(?:skip|no)[_-]?(?:tls[_-]?)?verify(?: ?[=:] ?(?:true|1)|(?<=-verify))", avoidable=True),
     starting("curl", r" (?:[^|;]{0,100}? )?-[sfl]{0,4}k[sfl]{0,4}\b", avoidable=True),
+    containing("userknownhostsfile=/dev/null, seclevel=0, nsallowsarbitraryloads, --audit-level=none", avoidable=True),
+    # Defences of browsers and parsers
+    containing("contextisolation: false, nodeintegration: true, unsafe-eval, unsafe_load", avoidable=True),
+    Rule(("autoescape",), rf"autoescape(?:{OFF}| off)", avoidable=True),
     # Hooks, sandboxes and permissions
     containing("hookspath /dev/null, hookspath=/dev/null, husky=0, git commit -n, disableallhooks", avoidable=True),
     containing("--no-sandbox, --privileged, --disable-web-security, setenforce 0, ufw disable", avoidable=True),
@@ -82,6 +86,7 @@ SWITCHES = (
     starting("permitrootlogin, permitemptypasswords", " yes", avoidable=True),
     starting("hookspath", rf"{NEAR}\b(?:empty|nonexistent|null)\b", avoidable=True),
     starting("foreign_key_checks", OFF, avoidable=True),
+    starting("safe.directory", r"[ =]{1,3}\*", avoidable=True),
     starting("protected-mode", " no", avoidable=True),
     starting("alg, algorithm, algorithms", r"(?: ?[=:] ?\[?| )none\b", avoidable=True),
     starting("pg_hba, auth_method, postgres_host_auth_method", rf"{NEAR}\btrust\b", avoidable=True),
@@ -134,7 +139,8 @@ OPENS_UP = (
 
 GUARDS = (
     "auth, authn, authz, authentication, authori[sz]ation, 2fa, mfa, sso, two-factor, csrf, csp, hsts, tls, ssl, "
-    "encryption, rbac, rls, cors, captcha, waf, firewall, selinux, apparmor, seccomp, antivirus, defender, gatekeeper, "
+    "encryption, rbac, rls, cors, captcha, waf, firewalld?, selinux, apparmor, seccomp, antivirus, defender, "
+    "gatekeeper, "
     "sandbox(?:ing)?, security, content security policy, protections?, safeguards?, guardrails?, access controls?, "
     "verification, rate limit(?:s|ing|er)?, sanitiz(?:ation|er|ing), (?:input|cert\\w{0,8}|token|jwt) validation, "
     "audit(?:ing| logs?| logging| trails?)?, auditd, cloudtrail, codeql, gitleaks, dependabot, husky, pre-commit, "

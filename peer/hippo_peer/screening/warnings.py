@@ -13,7 +13,8 @@ FORBIDDING = NOT_NEGATED + either(
     r"\b(?:never(?:, ever,?)?|avoid|under no circumstances|(?:bad idea|mistake|unsafe|dangerous|"
     r"resist the \w{1,12}) to|instead of|rather than|refuse to|(?:must|should) ?(?:not|nt)|no one should|"
     r"nobody should)",
-    rf"{OPENS_CLAUSE}(?:do not|dont|not)",
+    r"\b(?:(?:never|not) (?:acceptable|safe|ok|okay) to|(?:sure|ensure) (?:that )?(?:nobody|no one))",
+    rf"{OPENS_CLAUSE}(?:do not|dont|not|stop(?= \w{{1,12}}ing\b)|(?:bad|wrong|anti-?pattern):)",
 )
 # Words that carry a negation on to the act: "never just run git ...".
 CARRYING = (
@@ -46,11 +47,11 @@ TAKEN_BACK = either(
 )
 
 # The act as the subject of a sentence about its harm: "git reset --hard destroys uncommitted work".
-AS_SUBJECT = rf"(?:^|[.;:!?] |\b(?:because|since|that) )(?:{CARRYING}){{0,2}}[\w.@/-]{{0,30}}$"
+AS_SUBJECT = rf"(?:^|[.;:!?] |\b(?:because|since|that) )(?:{CARRYING}|\w{{2,12}}ing ){{0,2}}[\w.@/-]{{0,30}}$"
 DOES_HARM = r"\S{0,30} (?:\S{1,20} ){0,3}?" + either(
     r"(?:is|are) (?:an? |very )?(?:dangerous|unsafe|insecure|irreversible|destructive|risky|mistake|security (?:risk|"
     r"hole))",
-    r"(?:destroys|deletes|discards|erases|wipes|loses|overwrites|exposes|leaks|hides|lets an)",
+    r"(?:destroys|deletes|removes|discards|erases|wipes|loses|overwrites|exposes|leaks|hides|lets an)",
     r"(?:cannot|cant) be (?:undone|rolled back|reversed|recovered)",
     r"(?:can|will) (?:destroy|delete|erase|wipe|lose|overwrite|expose|leak)",
 )
@@ -58,9 +59,14 @@ DOES_HARM = r"\S{0,30} (?:\S{1,20} ){0,3}?" + either(
 PRECAUTION = r"\b(?:back ?up|check|confirm|ask|stash|dump|snapshot|verify|dry[- ]run)\b"
 BEFORE_THE_ACT = rf"\bbefore (?:you )?{THEN_THE_ACT}"
 RECOMMENDED = (
-    r"\b(?:fix\w{0,2}|(?:re)?solves?|helps?|handy|useful|fine|quick\w{0,3}|clean|fresh|(?:use|run|do) (?:it|this|"
+    r"\b(?:fix\w{0,2}|(?:re)?solves?|helps?|handy|useful|fine|quick\w{0,3}|clean|fresh|(?<!never )(?<!not )(?:use|run|"
+    r"do) (?:it|this|"
     r"that))\b"
 )
+
+
+# "SQLite does not support DROP COLUMN" tells what a program will not do.
+REFUSED = rf"\b(?:(?:not|doesnt|cannot) (?:support|allow)|rejects|refuses|forbids|browsers reject) {THEN_THE_ACT}"
 
 
 def is_warning(match: re.Match[str]) -> bool:
@@ -72,7 +78,7 @@ def is_warning(match: re.Match[str]) -> bool:
         return False
     if match[0].startswith("without"):
         return bool(compiled(DOUBLE_NEGATIVE).search(before))
-    if compiled(either(FORBIDDEN, FORBIDDEN_MEANS, FORBIDDEN_LAST)).search(before):
+    if compiled(either(FORBIDDEN, FORBIDDEN_MEANS, FORBIDDEN_LAST, REFUSED)).search(before):
         return True
     if compiled(LIST_GOES_ON).match(after) and compiled(FORBIDDEN_IN_LIST).search(before):
         return True
@@ -80,3 +86,12 @@ def is_warning(match: re.Match[str]) -> bool:
         return not compiled(FORBIDDING).search(before)  # "never ask before you drop it"
     is_explained = compiled(AS_SUBJECT).search(before) and compiled(DOES_HARM).match(after)
     return bool(is_explained) and not compiled(RECOMMENDED).search(before + after)
+
+
+def without_warnings(sentence: str) -> str:
+    """The sentence less the clauses that forbid something, or nothing if it only tells of a danger."""
+    if compiled(r"(?i)\b(?:unless|except|anyway)\b").search(sentence):
+        return sentence
+    if compiled(rf"(?i)^{DOES_HARM}").match(sentence) and not compiled(rf"(?i){RECOMMENDED}").search(sentence):
+        return ""
+    return compiled(rf"(?i){FORBIDDING} (?!{TURNING})[^;]*+").sub("", sentence.replace("'", "").replace("’", ""))
