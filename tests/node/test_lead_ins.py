@@ -89,6 +89,7 @@ def test_a_documents_item_keeps_its_lead_in(text, plain):
     ("text", "pieces"),
     [
         ("# Git\n❌ **DON'T:**\n- Push\n✅ **DO:**\n- Pull", ["Git > ❌ DON'T: Push", "Git > ✅ DO: Pull"]),
+        ("Never:\n- Push\n<!-- hippo:start -->\n## Memory\n- Recall\n<!-- hippo:end -->\n", ["Never: Push"]),
         ("❌\n- Push", ["❌: Push"]),
         ("<never>\n- Push\n</never>\n- Pull", ["<never>: Push", "Pull"]),
         ("## Never\n<br>\n\n- Push\n## Always\n- Pull", ["Never: Push", "Always: Pull"]),

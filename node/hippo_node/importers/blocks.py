@@ -26,6 +26,8 @@ _LAYOUT = re.compile(
 )
 _TAG_LINE = re.compile(r"<(/?)([^\W\d][\w.-]*)(?:\s[^<>]*)?(?<!/)>(?:\s*<summary\b.*)?")
 _HEADING_LINE = re.compile(r"<(?:summary|h([1-6]))\b[^<>]*>.*</(?:summary|h[1-6])>", re.IGNORECASE)
+# What `hippo init` writes into an instruction file is no knowledge of the project.
+_OUR_SECTION = re.compile(r"(?ms)^<!-- hippo:start -->$(?:(?!<!-- hippo:).)*+<!-- hippo:end -->")
 _OPENING_LINES = {"fence": 1, "table_open": 2}
 _KINDS = {
     "heading_open": "heading",
@@ -148,7 +150,7 @@ def _windows(passages: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
             end, repeated = _cut(lines)
             yield line, lines[:end]
             line, held = line + end - repeated, "\n".join([*lines[:repeated], *lines[end:]])
-        held += passage
+        held = _OUR_SECTION.sub(lambda section: "\n" * section[0].count("\n"), held + passage)
     yield line, held.split("\n")
 
 
