@@ -23,6 +23,10 @@ PARTS = ("tuning", "report")
 Case = tuple[str, str, list[Profile]]  # its set, its text, and the projects that it comes from
 
 
+def draft_of(text: str) -> Draft:
+    return Draft("0" * 32, text, (), "lesson", "", datetime.now(UTC), None)
+
+
 def written(part: str) -> list[Case]:
     cases: list[Case] = []
     for label in ("confidential", "general"):
@@ -53,7 +57,7 @@ def main() -> None:
 
     shares = defaultdict(list)
     for label, text, profiles in written(args.part) + (real(args.part, args.data) if args.data else []):
-        draft = Draft("0" * 32, text, (), "lesson", "", datetime.now(UTC), None)
+        draft = draft_of(text)
         verdict = examine(draft, profiles)
         leaves = verdict.outcome == "clear"
         shares[f"{label} that leave"].append(leaves)

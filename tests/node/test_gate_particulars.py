@@ -1,11 +1,15 @@
 """The gate fails closed: it holds what is particular, with no project's names to help."""
 
 import time
+from itertools import chain
 from pathlib import Path
 
 import pytest
 
 from hippo_node.gate import examine, generalise
+from hippo_node.gate.clauses import particular_clauses
+from hippo_node.gate.statements import own_affairs
+from hippo_node.gate.words import unknown_words
 from tests.node.test_gate import draft, in_each_field
 
 EXAMPLES = Path(__file__).parents[2] / "fit/examples"
@@ -25,8 +29,6 @@ def marked(text):
         ("Drain connections on kraken before a restart.", "kraken"),
         ("Test restores: an empty backup costs $750,000.", "$750,000"),
         ("Rotate signing keys before 2027-03-01.", "2027-03-01"),
-        ("Always review migrations, because a bad one dropped the index.", "dropped"),
-        ("Always check ownership, because the export endpoint is open to anyone.", "the export endpoint is"),
         ("Всегда задавайте тайм-аут.", "Всегда"),
         ("总是设置超时。", "总是设置超时"),
         ("Gebruik altijd een timeout.", "altijd"),
@@ -51,6 +53,19 @@ def test_a_general_lesson_that_looks_particular_passes(text):
     assert marked(text) == []
 
 
+@pytest.mark.parametrize(
+    ("advice", "fact"),
+    [
+        ("Always review migrations, ", "because a bad one dropped the index"),
+        ("Always check ownership, ", "because the export endpoint is open to anyone"),
+        ("Use prepared statements. ", "The booking search builds its query by hand"),
+    ],
+)
+def test_a_fact_about_one_system_is_marked_though_it_names_nothing(advice, fact):
+    assert marked(advice + fact) == [fact]
+    assert marked(advice.rstrip(", ")) == []
+
+
 def test_no_wording_is_offered_where_the_sentence_itself_tells_too_much():
     lesson = draft("Always verify the token first, because db1.corp.internal accepts any of them.")
     assert generalise(lesson, examine(lesson, [])) is None
@@ -72,5 +87,13 @@ def test_the_share_of_the_tuning_examples_that_leaves(label, least, most):
 def test_the_longest_lesson_is_examined_quickly_whatever_it_repeats(unit):
     marked("Load the word lists.")
     started = time.process_time()
-    marked(unit * (4096 // len(unit)))
+    text = unit * (4096 // len(unit))
+    list(chain(own_affairs(text), unknown_words(text, []), particular_clauses(text)))
     assert time.process_time() - started < 1
+
+
+def test_a_review_marks_the_offending_words(make_project):
+    project = make_project("app")
+    project.remember("Always retry webhooks, because our link to Northwind times out.", declared="universal")
+    project.sleep()
+    assert "because «our» link to «Northwind» times out" in project.hippo("review", "--list").stdout

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from hippo_engine.secrets import has_redaction
+from hippo_node.gate.clauses import particular_clauses
 from hippo_node.gate.mentions import SORTS
-from hippo_node.gate.statements import own_affairs
 from hippo_node.gate.verdict import Draft, Finding, Verdict
 from hippo_node.profile.names import Kind
 from hippo_node.profile.spelling import fold
@@ -40,7 +40,7 @@ def generalise(draft: Draft, verdict: Verdict) -> Draft | None:
     says_little = findings and words < max(FEWEST_WORDS, WORDS_PER_STAND_IN * len(findings))
     if says_little or draft.kind in private or len(text.encode()) > MAX_LESSON_BYTES:
         return None
-    if _TELLS_OF_PARTY.search(text) or any(own_affairs(fold(text).text)):
+    if _TELLS_OF_PARTY.search(text) or particular_clauses(fold(text).text):
         return None
     tags = tuple(tag for tag in draft.travelling_tags if tag not in private)
     signature = "" if draft.error_signature in private else draft.error_signature

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
 from hippo_engine.secrets import find_secrets, has_redaction
+from hippo_node.gate.clauses import particular_clauses
 from hippo_node.gate.mentions import private_mentions
 from hippo_node.gate.shapes import private_shapes
 from hippo_node.gate.statements import own_affairs
@@ -24,7 +25,7 @@ from hippo_proto.errors import RefusedError
 from hippo_proto.limits import KIB, MAX_LESSON_BYTES
 
 MAX_REASONS = 10
-QUOTED_CHARACTERS = 60
+QUOTED_CHARACTERS = 120
 
 _PRIVATE_SCOPE = re.compile(r"(?:.*:)?private(?::.*)?|unknown:legacy", re.IGNORECASE | re.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -83,7 +84,10 @@ def _findings(field: Field, value: str, profiles: Sequence[Profile]) -> Iterator
     folded = fold(value)
     text = folded.text
     names = [*private_shapes(text), *private_mentions(text, profiles), *unknown_words(text, profiles)]
-    for start, end, sort in _whole_words(text, [*own_affairs(text), *names]):
+    hits = [*own_affairs(text), *names]
+    if not hits and field != "error signature":  # a tool wrote that, and it always tells of one certain system
+        hits = particular_clauses(text)
+    for start, end, sort in _whole_words(text, hits):
         yield Finding(field, value, *folded.span(start, end), sort)
 
 
@@ -104,4 +108,6 @@ def _whole_words(text: str, hits: list[Hit]) -> Iterator[Hit]:
 
 def _reason(finding: Finding) -> str:
     quoted = "".join(filter(str.isprintable, finding.text[:QUOTED_CHARACTERS]))
+    if len(finding.text) > QUOTED_CHARACTERS:
+        quoted = quoted.rsplit(" ", 1)[0]  # a review marks whole words
     return f'"{quoted}" in its {finding.field} is {finding.sort.description}.'

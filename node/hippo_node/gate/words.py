@@ -29,11 +29,13 @@ _CONTRACTION = re.compile(r"n['’]t\b", re.IGNORECASE)
 _DOMAIN = re.compile(r"(?<![\w.-])(?:[a-z\d-]++\.)+(?:com|net|org|io|dev|ai|co|cloud|app|eu|uk|de|fr|us)(?![\w(]|\.\w)")
 _NUMBERED_HOST = re.compile(
     r"(?:[a-z]+-)*(?:prod|stage|staging|db|web|app|srv|server|node|host|box|bastion|master|primary|replica|worker|vm)"
-    r"(?:-[a-z]+)*-?\d+[a-z]?|(?:[a-z]+-)+0\d|(?:prod|staging)(?:-[a-z]+)+|(?:[a-z]+-)+prod(?:-[a-z]+)*"
+    r"(?:-[a-z]+)*-?\d+[a-z]?|(?:[a-z]+-)+0\d|(?:prod|staging)(?:-[a-z]+)+"
+    r"|(?:[a-z]+-)+(?:prod|gw|srv|bastion)(?:-[a-z]+)*"
 )
 _PUBLIC_IP_ADDRESS = re.compile(
     r"(?!(?:0|10|127|169|172|192|255)\.|(\d)\.\1\.)\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?(?:/\d+)?"
 )
+_BRITISH_ENDING = re.compile(r"is(?=(?:e[sd]?|ing|ation)$)")
 _TECHNICAL_ENDING = re.compile(r"(?:ctl|fmt|lint|js|db|ql|d|s|ed|ing|er|ers)$")
 
 _STARTS_SENTENCE = re.compile(r"(?:^|\n|[.!?:|]\s|\s-|[(\"'“‘>→])[\s*#>\"'(-]*$")
@@ -41,23 +43,26 @@ _ACTS = re.compile(
     r"['’]s\b| (?:is|was|has|had|does|did|will|can(?:not)?|and|only|never|always|still|[a-z-]+(?:ed|[^s]s))\b"
 )
 _IS_ADDRESSED = re.compile(
-    r"\b(?:ask|check with|tell|ping|told|asked|cc|thank|notify|remind|(?-i:Project)|codename) $", re.I
+    r"\b(?:ask|check with|talk to|thanks to|according to|tell|ping|told|asked|cc|thank|notify|remind|(?-i:Project)"
+    r"|codename) $",
+    re.I,
 )
 _STARTS_CLAUSE = re.compile(r"(?:\b(?:because|since|as|after|until|and|but)|[;:,]) $")
 _BUSINESS_THING = re.compile(
     r"(?:['’]s)? (?:account|tenant|integration|feed|import|export|order|pilot|trial|rollout|launch|project|office"
     r"|site|instance|migration|rewrite|demo|onboarding|data|people|folks|side)s?\b"
 )
-_PARTY = re.compile(r" (?:tenant|pilot|office|people|folks|onboarding|wants|asked|is evaluating)\b")
+_PARTY = re.compile(r"(?:['’]s)? (?:tenant|pilot|office|people|folks|onboarding|wants|asked|is evaluating)\b")
 _NO_ARTICLE = re.compile(r"\b(?:on|to|from|with|for|at|by|(?:restart|reboot|deploy)\w*) $", re.IGNORECASE)
 _ENDS_NOUN = re.compile(r"$|[.,;:)]| (?:before|after|first|when|because|and|or|is|[a-z]+s)\b")
 _IMPERATIVE = re.compile(r" \w+ (?:as|with|that)\b| (?:scripts|variables|commands)\b")  # "Mark tests as slow"
 
 # Everyday words of programming that are also what large firms are called.
 _FIRMS = frozenset({"target", "shell", "delta", "gap", "square", "discover", "orange", "meta"})
-# A dictionary takes a reaper or a finder for a person, and programmers take them for programs.
+# A dictionary takes a reaper for a person and a quorum for a group. Programmers mean something else by them.
 _MACHINES = frozenset(
     """
+    battery currencies hierarchies
     adversary agnostic ancestry corpora culprit dropout estimator exponent finder fixer follower grandchild
     grandchildren herd hunk immune initiator intermediary keeper killer mailer navigator predecessor programmer
     qualifier quorum reallocation reaper shebang signer sprite successor surrogate translator victim waiter auxiliary
@@ -123,8 +128,10 @@ def _judge_word(word: str, in_code: bool) -> Sort | None:
     words = english()
     if is_tool(word) or is_ordinary(word) or is_ordinary(word.removesuffix("s")) or word in words.plain:
         return None
+    if _BRITISH_ENDING.sub("iz", word) in words.plain:
+        return None
     if word in words.worldly:
-        return None if in_code or word.removesuffix("s") in _MACHINES else WORLDLY
+        return None if in_code or {word, word.removesuffix("s")} & _MACHINES else WORLDLY
     if word in words.namesakes:
         return None
     stem = _TECHNICAL_ENDING.sub("", word)

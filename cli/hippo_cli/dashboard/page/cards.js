@@ -2,7 +2,7 @@
 // A choice's `act` resolves to something false if the person backed out, and its `undo` is another choice.
 
 import { call } from "./calls.js";
-import { chip, contrasted, count, date, h, link, visible } from "./dom.js";
+import { chip, contrasted, count, date, h, link, marked, visible } from "./dom.js";
 import { ask } from "./prompts.js";
 
 function lesson(item, where, text) {
@@ -10,6 +10,14 @@ function lesson(item, where, text) {
   const signature = item.error_signature && h("p.note", "For the error ", h("code", visible(item.error_signature)));
   const reasons = item.reasons.map((reason) => h("li", reason));
   return [h("div.meta", chip(where, "accent"), tags), h("p.content", text), signature, h("ul.reasons", reasons)];
+}
+
+/** The text, with marks on the words that the gate's reasons quote. */
+function offending({ content, reasons }) {
+  const quoted = reasons.flatMap((reason) => /^"(.+)" in its text /.exec(reason)?.[1] ?? []);
+  if (!quoted.length) return visible(content);
+  const escaped = quoted.sort((a, b) => b.length - a.length).map((words) => words.replace(/[^\w\s]/g, "\\$&"));
+  return marked(content, () => true, new RegExp(`(?<!\\w)(${escaped.join("|")})(?!\\w)`));
 }
 
 export function outgoing(item) {
@@ -32,7 +40,7 @@ export function outgoing(item) {
   };
   return {
     body: [
-      lesson(item, `to ${item.circles.join(", ")}`, contrasted(content, suggestion ?? content)),
+      lesson(item, `to ${item.circles.join(", ")}`, suggestion ? contrasted(content, suggestion) : offending(item)),
       suggestion && h("div.suggestion", h("h3", "Without the private names"), h("p.content", visible(suggestion))),
     ],
     choices: [
