@@ -135,6 +135,13 @@ def test_your_own_notes_are_browsed_by_key_and_a_dead_link_spoils_nothing(projec
     expect(page.locator(".row .text")).to_have_text(["Answer briefly"])
 
 
+def test_review_marks_the_offending_words_of_a_lesson_that_has_no_generalised_wording(project, dashboard, page):
+    project.remember("Always retry webhooks, because our link to Northwind costs $1,200.", declared="universal")
+    project.sleep()
+    page.goto(f"{dashboard.url}#review")
+    expect(page.locator("article mark")).to_have_text(["our", "Northwind", "$1,200"])
+
+
 def test_review_is_worked_through_by_keyboard_and_the_mesh_and_value_show_what_happened(
     project, make_project, dashboard, page
 ):

@@ -26,6 +26,8 @@ def marked(text):
         ("Always retry webhooks with backoff, because Northwind times out.", "Northwind"),
         ("Always rebase first, because Mark pushes without pulling.", "Mark"),
         ("Set a statement timeout, or a slow query locks up pgmaster-fra1.", "pgmaster-fra1"),
+        ("Mei-Ling prefers squash merges, so keep commits tidy.", "Mei-Ling"),
+        ("Raise the keepalive timeout on edge-lb-2.fra first.", "edge-lb-2.fra"),
         ("Drain connections on kraken before a restart.", "kraken"),
         ("Test restores: an empty backup costs $750,000.", "$750,000"),
         ("Rotate signing keys before 2027-03-01.", "2027-03-01"),
@@ -46,6 +48,7 @@ def test_a_particular_is_held_in_any_field_and_marked(text, word):
         "S3 buckets in us-east-1 reject a LocationConstraint.",
         "Quote $1 in a shell script, or a path with spaces is split.",
         "Index customer_id, because PostgreSQL does not index foreign keys by itself.",
+        "Set Content-Type and Cache-Control on each response.",
         "Mark slow tests with a marker, so that they can be skipped.",
     ],
 )

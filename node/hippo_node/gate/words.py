@@ -28,8 +28,8 @@ _CODE = re.compile(r"[_./@:\d]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}")
 _CONTRACTION = re.compile(r"n['’]t\b", re.IGNORECASE)
 _DOMAIN = re.compile(r"(?<![\w.-])(?:[a-z\d-]++\.)+(?:com|net|org|io|dev|ai|co|cloud|app|eu|uk|de|fr|us)(?![\w(]|\.\w)")
 _NUMBERED_HOST = re.compile(
-    r"(?:[a-z]+-)*(?:prod|stage|staging|db|web|app|srv|server|node|host|box|bastion|master|primary|replica|worker|vm)"
-    r"(?:-[a-z]+)*-?\d+[a-z]?|(?:[a-z]+-)+0\d|(?:prod|staging)(?:-[a-z]+)+"
+    r"(?:[a-z]+-)*(?:prod|stage|staging|db|web|app|srv|server|node|host|box|bastion|master|primary|replica|worker|vm|lb)"
+    r"(?:-[a-z]+)*-?\d+[a-z]?(?:\.[a-z]{3}\d*)?|(?:[a-z]+-)+0\d|(?:prod|staging)(?:-[a-z]+)+"
     r"|(?:[a-z]+-)+(?:prod|gw|srv|bastion)(?:-[a-z]+)*"
 )
 _PUBLIC_IP_ADDRESS = re.compile(
@@ -38,6 +38,7 @@ _PUBLIC_IP_ADDRESS = re.compile(
 _BRITISH_ENDING = re.compile(r"is(?=(?:e[sd]?|ing|ation)$)")
 _TECHNICAL_ENDING = re.compile(r"(?:ctl|fmt|lint|js|db|ql|d|s|ed|ing|er|ers)$")
 
+_DOUBLE_NAME = re.compile(r"[A-Z][a-z]+-[A-Z][a-z]+")
 _STARTS_SENTENCE = re.compile(r"(?:^|\n|[.!?:|]\s|\s-|[(\"'“‘>→])[\s*#>\"'(-]*$")
 _ACTS = re.compile(
     r"['’]s\b| (?:is|was|has|had|does|did|will|can(?:not)?|and|only|never|always|still|[a-z-]+(?:ed|[^s]s))\b"
@@ -120,8 +121,14 @@ def _judge(token: re.Match[str], in_code: bool, borrowed: frozenset[str]) -> Sor
             is_short = len(piece) <= (LONGEST_ABBREVIATION if in_code or piece.isupper() else 2)
             if not is_short and piece.lower() not in borrowed and (sort := _judge_word(piece.lower(), in_code)):
                 return sort
+    if _DOUBLE_NAME.fullmatch(written) and not all(map(_is_common, written.lower().split("-"))):
+        return NAME
     is_plain_word = written.isalpha() and not written.removesuffix("s").isupper() and not in_code
     return NAME if is_plain_word and _reads_as_name(written, before, after) else None
+
+
+def _is_common(word: str) -> bool:
+    return is_ordinary(word) or is_widespread(word) or word in english().plain
 
 
 def _judge_word(word: str, in_code: bool) -> Sort | None:
@@ -147,7 +154,7 @@ def _reads_as_name(written: str, before: str, after: str) -> bool:
     acts = bool(_ACTS.match(after))
     is_subject = acts and bool(_STARTS_CLAUSE.search(before))
     is_party = bool(_IS_ADDRESSED.search(before) or _BUSINESS_THING.match(after))
-    is_jargon = is_public(word) and not (is_ordinary(word) or is_widespread(word) or word in words.plain)
+    is_jargon = is_public(word) and not _is_common(word)
     may_be_name = word in _FIRMS or word in words.namesakes or (word in words.names and len(word) > 2) or is_jargon
     if written.islower():
         if is_ordinary(word):
