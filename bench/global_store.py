@@ -14,10 +14,10 @@ from bench.processes import megabytes, node_pid
 from bench.stores import Stores
 from bench.timing import Row
 from hippo_engine.embedding import DIMENSIONS, Vector, shared_model
+from hippo_engine.local.clock import current_time
 from hippo_engine.search.segments import STORED_TYPE
 from hippo_peer.library.library import Library
 from hippo_peer.library.schema import lessons
-from hippo_proto.clock import current_time
 
 BATCH, QUERIES, NEAREST = 20_000, 20, 10
 SUBJECTS = 200

@@ -15,7 +15,7 @@ from bench.plot import Curves
 from bench.processes import node_pid
 from bench.stores import Stores
 from bench.timing import Row, interleaved, python, ratio
-from hippo_proto.project import find_project
+from hippo_engine.local.project import find_project
 from tests.machines import HIPPO, Shell
 
 FLOOR = "import json, socket"

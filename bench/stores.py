@@ -17,14 +17,14 @@ import numpy as np
 from bench.texts import load_texts
 from hippo_engine.adoption import adopt
 from hippo_engine.embedding import Model, Vector
-from hippo_node.importers.importing import import_file
-from hippo_node.indexing import embed
-from hippo_node.sleep.sleep import sleep
-from hippo_node.store import mirror
-from hippo_node.store.schema import COMPARED, memories
-from hippo_node.workspace import Call, Workspace
-from hippo_proto.clock import current_time
-from hippo_proto.project import create_project, find_project
+from hippo_engine.local.project import create_project, find_project
+from hippo_node.server.node import Node
+from hippo_node.server.rpc.imports import import_file
+from hippo_node.server.rpc.status import embed
+from hippo_node.store import where
+from hippo_node.store.mirror import refresh_mirror
+from hippo_node.store.tables import COMPARED
+from hippo_proto.v1 import node_pb2 as pb
 from tests.machines import GIT_IDENTITY, Machine, Shell, make_repository
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
@@ -78,15 +78,15 @@ class Stores:
         project, _ = create_project(make_repository(home / "app"), mesh)
         rows.write_text("".join(json.dumps({"content": text}) + "\n" for text in texts))
         model = RememberingModel(self._folder / "vectors.db")
-        with closing(Workspace(project, mesh, model)) as workspace, closing(model):
-            call = Call(workspace, current_time(), project.root)
-            sleep(call, dry_run=False, learn=False)
-            import_file(call, path=bytes(rows), format="jsonl", tags=(), user_wide=False, dry_run=False)
-            embed(call)
+        with closing(Node(project, mesh, model)) as node, closing(model):
+            caller = node.own_caller()
+            node.sleep.run(caller, learn=False)
+            import_file(node, caller, pb.ImportRequest(path=bytes(rows), format="jsonl"))
+            embed(node, caller, pb.Empty())
             # As if every memory had been through a sleep, which is the state of a store that grew day by day.
-            with call.store.write(call.now) as tx:
-                tx.sql.execute(memories.update().values(compared=COMPARED, share_due=False))
-            mirror.follow(call.store, call.now)
+            with node.store.write(caller.now) as tx:
+                tx.memories.update_where(where.LASTING, compared=COMPARED, share_due=False)
+            refresh_mirror(node.store, caller.now)
 
 
 class RememberingModel(Model):

@@ -3,13 +3,10 @@
 python fit/commits.py gather CLONES   print the labelled commits as rows for DATA
 python fit/commits.py fit DATA        write the lesson weights, and print cross-validated figures
 python fit/commits.py measure DATA    score the product as it stands
-python fit/commits.py words CLONE...  write the list of ordinary words
 """
 
 import argparse
 import json
-import re
-import textwrap
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -17,28 +14,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from huggingface_hub import hf_hub_download
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
-from hippo_engine import embedding
 from hippo_engine.git import git
-from hippo_node.history import Commit, lesson_of, migrations_of, read_commits
-from hippo_node.history.lessons import WEIGHTS, is_candidate, signs
-from hippo_node.history.message import parse_message
-from hippo_node.history.names import stems, word_list
+from hippo_node.learning.git.commits import Commit
+from hippo_node.learning.git.leads import WEIGHTS, is_candidate, lesson_of, signs
+from hippo_node.learning.git.migrations import migrations_of
+from hippo_node.project.commit_message import parse_message
 
 Row = dict[str, Any]
 
 EXAMPLES = Path(__file__).with_name("examples")
-DATA = Path(str(WEIGHTS)).parent
 REGULARISATION = 0.15
 LEAST_PROBABILITY = 0.4
-VOCABULARY_ENTRIES = 22_000  # the vocabulary is ordered by frequency, and its tail is mostly proper names
-WORDS_HEADER = """\
-# Ordinary words, without their regular forms. Written by `fit/commits.py words`: the commoner whole words in the
-# vocabulary of all-MiniLM-L6-v2 (Apache-2.0), and words that the commit messages of many projects share.
-"""
 
 
 def read_rows(folder: Path, label: str) -> list[Row]:
@@ -85,9 +74,9 @@ def fit(folder: Path) -> None:
 
     model.fit(features, labels[scored])
     weights = dict(zip(signs(messages[0]), model.coef_[0], strict=True))
-    weights["threshold"] = np.log(LEAST_PROBABILITY / (1 - LEAST_PROBABILITY)) - model.intercept_[0]
+    weights["bias"] = model.intercept_[0] - np.log(LEAST_PROBABILITY / (1 - LEAST_PROBABILITY))
     rounded = {name: round(float(weight), 2) for name, weight in weights.items()}
-    (DATA / WEIGHTS.name).write_text(json.dumps(rounded, indent=2) + "\n", encoding="utf-8")
+    WEIGHTS.write_text(json.dumps(rounded, indent=2) + "\n", encoding="utf-8")
 
 
 def measure(folder: Path) -> None:
@@ -106,33 +95,12 @@ def measure(folder: Path) -> None:
     report("migrations", outcomes)
 
 
-def write_words(clones: list[Path]) -> None:
-    tokenizer = hf_hub_download(embedding.REPOSITORY, "tokenizer.json", revision=embedding.REVISION)
-    vocabulary = json.loads(Path(tokenizer).read_bytes())["model"]["vocab"]
-    words = {word for word, rank in vocabulary.items() if rank < VOCABULARY_ENTRIES and re.fullmatch("[a-z]{2,}", word)}
-
-    projects: Counter[str] = Counter()
-    for clone in clones:
-        messages = (parse_message(commit.message) for commit in read_commits(clone, since=None))
-        prose = " ".join(sentence for message in messages for sentence in (message.subject, *message.body))
-        projects.update(set(re.findall(r"(?<![\w./`@-])[a-z]{2,}(?![\w/`-])", prose)))
-    words |= {word for word, count in projects.items() if count >= len(clones) / 2}
-
-    words -= word_list("tools")
-    roots = {word for word in words if stems(word) & words == {word}}
-    kept = sorted(roots | {word for word in words if stems(word).isdisjoint(roots)})
-    (DATA / "ordinary.txt").write_text(WORDS_HEADER + textwrap.fill(" ".join(kept), 120) + "\n", encoding="utf-8")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("job", choices=("gather", "fit", "measure", "words"))
-    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("job", choices=("gather", "fit", "measure"))
+    parser.add_argument("folder", type=Path)
     arguments = parser.parse_args()
-    if arguments.job == "words":
-        write_words(arguments.folders)
-    else:
-        {"gather": gather, "fit": fit, "measure": measure}[arguments.job](arguments.folders[0])
+    {"gather": gather, "fit": fit, "measure": measure}[arguments.job](arguments.folder)
 
 
 if __name__ == "__main__":

@@ -16,9 +16,12 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-from hippo_node.gate import Draft, examine, generalise
-from hippo_node.profile import Profile, Profiler, lesson_stack, stack_applies
-from hippo_node.profile.technologies import bases, technologies
+from hippo_engine.words.technologies import bases, technologies
+from hippo_node.model import new_memory
+from hippo_node.project.profile import Profile, Profiler
+from hippo_node.project.stack import lesson_stack, stack_applies
+from hippo_node.sharing.gate.examine import examine
+from hippo_node.sharing.gate.generalise import generalise
 
 Row = dict[str, Any]
 
@@ -55,7 +58,7 @@ def measure_gate(items: list[Row], profiles: dict[str, Profile], show: str | Non
     shares, seconds = defaultdict(list), []
     for item in items:
         draft, profile = (
-            Draft("0" * 32, item["text"], (), "lesson", "", datetime.now(UTC), None),
+            new_memory(item["text"], datetime.now(UTC), written_by="person"),
             profiles[item["repo"]],
         )
         started = time.process_time()
@@ -76,7 +79,7 @@ def measure_stacks(items: list[Row], profiles: dict[str, Profile], show: str | N
     """Offer each universal text to each project. It belongs where all the labels that our table knows are in use."""
     shares = defaultdict(list)
     for item in (item for item in items if item["label"] == "universal"):
-        stack = lesson_stack(item["text"], (), profiles[item["repo"]])
+        stack = lesson_stack(item["text"], (), profiles[item["repo"]].ecosystems)
         labels = set(item["stack"]) & technologies().keys()
         shares["stack labels found"] += [label in stack for label in labels]
         if not item["stack"]:

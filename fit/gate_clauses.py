@@ -20,12 +20,10 @@ from huggingface_hub import hf_hub_download
 from scipy import optimize, sparse, special
 
 from hippo_engine.embedding import DIMENSIONS, FILES, REPOSITORY, REVISION, Model
-from hippo_node.gate import examine
-from hippo_node.gate.clauses import PARTICULAR, WEIGHTS_FILE, clauses
-from hippo_node.profile.spelling import fold
-from hippo_node.profile.vocabulary import english, is_ordinary, vocabulary
-
-OUTPUT = Path(__file__).parent.parent / "node/hippo_node/gate" / WEIGHTS_FILE
+from hippo_engine.words.spelling import fold
+from hippo_engine.words.vocabulary import english, is_ordinary, vocabulary
+from hippo_node.sharing.gate.clauses import PARTICULAR, WEIGHTS_FILE, clauses
+from hippo_node.sharing.gate.examine import examine
 
 FOLDS = 10
 PENALTY = 1.0
@@ -127,8 +125,8 @@ def main() -> None:
     problem = Problem(cases, word_vectors(args.vectors))
     if args.write:
         weights = dict(zip(problem.names, problem.fit(importance).round(2).tolist(), strict=True))
-        weights["(bias)"] -= THRESHOLD
-        OUTPUT.write_bytes(gzip.compress(json.dumps(weights).encode(), mtime=0))
+        weights["bias"] -= THRESHOLD
+        WEIGHTS_FILE.write_bytes(gzip.compress(json.dumps(weights).encode(), mtime=0))
     cross_validate(problem, cases, importance)
 
 

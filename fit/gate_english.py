@@ -12,9 +12,9 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from hippo_node.profile.vocabulary import is_ordinary, is_public
+from hippo_engine.words.vocabulary import is_ordinary, is_public
 
-OUTPUT = Path(__file__).parent.parent / "node/hippo_node/profile/vocabulary_english.json.gz"
+OUTPUT = Path(__file__).parent.parent / "engine/hippo_engine/words/vocabulary_english.json.gz"
 
 # Numbers of WordNet's lexicographer files
 WORLDLY = {14, 18, 21}  # groups, persons, possessions

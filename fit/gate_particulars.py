@@ -14,8 +14,10 @@ from pathlib import Path
 
 from gate import profiles_of, read_rows, report
 
-from hippo_node.gate import Draft, examine, generalise
-from hippo_node.profile import Profile
+from hippo_node.model import Memory, new_memory
+from hippo_node.project.profile import Profile
+from hippo_node.sharing.gate.examine import examine
+from hippo_node.sharing.gate.generalise import generalise
 
 EXAMPLES = Path(__file__).with_name("examples")
 PARTS = ("tuning", "report")
@@ -23,8 +25,8 @@ PARTS = ("tuning", "report")
 Case = tuple[str, str, list[Profile]]  # its set, its text, and the projects that it comes from
 
 
-def draft_of(text: str) -> Draft:
-    return Draft("0" * 32, text, (), "lesson", "", datetime.now(UTC), None)
+def draft_of(text: str) -> Memory:
+    return new_memory(text, datetime.now(UTC), written_by="person")
 
 
 def written(part: str) -> list[Case]:

@@ -18,8 +18,9 @@ from pathlib import Path
 
 from gate import report
 
-from hippo_node.gate import Draft, examine
-from hippo_node.profile import Profiler
+from hippo_node.model import Memory, new_memory
+from hippo_node.project.profile import Profiler
+from hippo_node.sharing.gate.examine import examine
 
 NAMES_PER_SORT = 60
 LESSON = "Always flush {} before the process exits, or the last batch is lost."
@@ -49,14 +50,16 @@ def real_names(checkout: Path) -> dict[str, set[str]]:
     }
 
 
-def planted(name: str, chance: random.Random) -> tuple[str, Draft]:
+def planted(name: str, chance: random.Random) -> tuple[str, Memory]:
     spellings = [name, name.lower(), name.upper()]
     if name.isidentifier() and (words := WORD.findall(name)):
         spellings += ["_".join(words).lower(), "-".join(words).lower(), "".join(map(str.title, words))]
     spelled, field = chance.choice(spellings), chance.choice(["text", "tag", "signature"])
     text = LESSON.format(spelled if field == "text" else "the buffer")
     tags, signature = (spelled,) * (field == "tag"), f"KeyError: {spelled}" * (field == "signature")
-    return f"{spelled} in the {field}", Draft("0" * 32, text, tags, "lesson", signature, datetime.now(UTC), None)
+    return f"{spelled} in the {field}", new_memory(
+        text, datetime.now(UTC), written_by="person", tags=tags, error_signature=signature
+    )
 
 
 def main() -> None:

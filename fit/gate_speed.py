@@ -12,8 +12,9 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from hippo_node.gate import Draft, examine
-from hippo_node.profile import Profiler
+from hippo_node.model import new_memory
+from hippo_node.project.profile import Profiler
+from hippo_node.sharing.gate.examine import examine
 
 BODY = "        total = sum(row.amount for row in rows if row.is_open)\n" * 10
 LESSON = "Python's requests library has no default timeout, so a slow server blocks the call forever."
@@ -49,7 +50,7 @@ def measure(root: Path, cache: Path) -> None:
     (root / "area_0/part_0/ledger_0.py").write_text("class Journal0: ...\n")
     seconds["one file changed"] = cpu_seconds(profiler.current)
     seconds["the stack alone"] = cpu_seconds(profiler.stack)
-    draft, profiles = Draft("0" * 32, LESSON, (), "lesson", "", datetime.now(UTC), None), [profiler.current()]
+    draft, profiles = new_memory(LESSON, datetime.now(UTC), written_by="person"), [profiler.current()]
     seconds["one lesson"] = cpu_seconds(lambda: [examine(draft, profiles) for _ in range(100)]) / 100
     for name, taken in {"reading every file": floor, **seconds}.items():
         print(f"{name}: {taken * 1000:,.1f} ms, {taken / floor:.2f}×")

@@ -18,11 +18,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from hippo_node.profile import sources
-from hippo_node.profile.names import KEY_LENGTH
-from hippo_node.profile.spelling import PIECE, key
+from hippo_engine.words.spelling import PIECE, key
+from hippo_node.project import symbols
+from hippo_node.project.names import KEY_LENGTH
 
-OUTPUT = Path(__file__).parent.parent / "node/hippo_node/profile/vocabulary.json.gz"
+OUTPUT = Path(__file__).parent.parent / "engine/hippo_engine/words/vocabulary.json.gz"
 CREDITS = Path(__file__).with_name("gate_sources.txt")
 FILES_PER_PROJECT, BYTES_PER_PROJECT = 150, 1_500_000
 
@@ -55,7 +55,7 @@ def read_project(clone: Path) -> tuple[list[str], str]:
     """Every path, and the text of a fixed sample of the files, so that a large project weighs no more than a small."""
     entries = (entry.partition("\t") for entry in git(clone, "ls-tree", "-rz", "HEAD").split("\0") if entry)
     blobs = {path: about.split()[2] for about, _, path in entries if about.startswith("100")}
-    readable = [blob for path, blob in blobs.items() if sources.is_source(path) or path.endswith("ignore")]
+    readable = [blob for path, blob in blobs.items() if symbols.is_source(path) or path.endswith("ignore")]
     sample = random.Random(0).sample(readable, min(len(readable), FILES_PER_PROJECT))
     return list(blobs), git(clone, "cat-file", "--batch=", stdin="\n".join(sample))[:BYTES_PER_PROJECT]
 

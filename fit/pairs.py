@@ -20,7 +20,7 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from hippo_engine.compare import CANDIDATE_COSINE, Relation, compare, same_lesson
 from hippo_engine.compare.difference import difference
-from hippo_engine.compare.odds import WEIGHTS, Odds, features
+from hippo_engine.compare.judge import WEIGHTS, Odds, features
 from hippo_engine.compare.statement import read
 from hippo_engine.embedding import Model, Vector
 
@@ -63,7 +63,7 @@ def fit() -> None:
         label: dict(zip(["bias", *table[0]], (fitted[label] - fitted["other"]).round(2).tolist(), strict=True))
         for label in Odds._fields
     }
-    Path(str(WEIGHTS)).write_text(json.dumps(weights, indent=2) + "\n", encoding="utf-8")
+    WEIGHTS.write_text(json.dumps(weights, indent=2) + "\n", encoding="utf-8")
 
 
 def judged(row: Row, with_model: bool) -> str:

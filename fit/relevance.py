@@ -7,6 +7,7 @@ python fit/relevance.py fit DATA
 import argparse
 import json
 import re
+import runpy
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -27,12 +28,13 @@ from sqlalchemy import Column, Integer, MetaData, Table, Text, insert, true
 
 from hippo_engine.database import SqliteDatabase, Time
 from hippo_engine.embedding import Model, Vector
-from hippo_engine.search import SearchIndex, Source, create_search_tables, search
+from hippo_engine.search import SearchIndex, Source, search
 from hippo_engine.search.analysis import STOP_WORDS
 from hippo_engine.search.candidates import Candidate
 from hippo_engine.search.features import describe
 from hippo_engine.search.fusion import WEIGHTS, WEIGHTS_FILE, gather, rank
 from hippo_engine.search.query import Numbers, Query, read_query
+from hippo_node.store.store import MIGRATIONS
 
 # How much each set counts in a fit, whatever its size. The product is for code.
 SETS = {"coding": 2, "locomo": 0.25}
@@ -108,7 +110,8 @@ def build_store(texts: list[str], model: Model, cleanup: ExitStack) -> Source:
     index = SearchIndex(db, documents, model)
     with db.write() as connection:
         documents.create(connection)
-        create_search_tables(connection)
+        for statement in runpy.run_path(str(MIGRATIONS / "0001_memories.py"))["_SEARCH_TABLES"]:
+            connection.exec_driver_sql(statement)
         connection.execute(insert(documents), [{"content": text, "created": datetime.now(UTC)} for text in texts])
         index.add(connection, list(enumerate(texts, 1)))
     index.catch_up(len(texts))

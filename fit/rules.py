@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import GroupKFold
 
-from hippo_node.capture.rules import LEAST_PROBABILITY, WEIGHTS, candidates, find_rules
+from hippo_node.learning.prompts.rules import LEAST_PROBABILITY, WEIGHTS, candidates, find_rules
 
 EXAMPLES = Path(__file__).with_name("examples") / "rules.jsonl"
 REGULARISATION = 2.0
@@ -104,7 +104,7 @@ def main() -> None:
     turns += read_turns(EXAMPLES, "examples")
     report(turns, list(cross_validated(turns) >= LEAST_PROBABILITY))
     weights = {sign: round(weight, 3) for sign, weight in sorted(fit(turns).items()) if abs(weight) >= 0.01}
-    Path(str(WEIGHTS)).write_text(json.dumps(weights, indent=0, ensure_ascii=False) + "\n", "utf-8")
+    WEIGHTS.write_text(json.dumps(weights, indent=0, ensure_ascii=False) + "\n", "utf-8")
 
 
 if __name__ == "__main__":

@@ -18,9 +18,9 @@ from sklearn.model_selection import GroupKFold
 from transfer_data import Example
 
 from hippo_engine.embedding import Model
-from hippo_peer import transfer
-from hippo_peer.transfer.reading import Vocabulary, read
-from hippo_peer.transfer.weights import WEIGHTS_FILE, Weights, term_values
+from hippo_node.sharing import transfer
+from hippo_node.sharing.transfer.features import Vocabulary, read
+from hippo_node.sharing.transfer.wording import WEIGHTS_FILE, Weights, term_values
 
 FOLDS = 5
 FEWEST_OWNERS_OF_A_TERM = 3

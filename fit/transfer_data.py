@@ -11,9 +11,7 @@ from typing import Any
 
 import transfer_passages as clones
 
-from hippo_peer.transfer import Surroundings
-from hippo_peer.transfer.reading import Vocabulary
-from hippo_peer.transfer.tokens import IDENTIFIERS, TOKEN, shape_of
+from hippo_node.sharing.transfer.features import IDENTIFIERS, TOKEN, Surroundings, Vocabulary, shape_of
 
 EXAMPLES = Path(__file__).parent / "examples"
 SAMPLED_PATHS = 300

@@ -15,7 +15,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from hippo_proto.caller import AGENT_VARIABLES
+from hippo_engine.local.agent_shell import AGENT_VARIABLES
 
 HIPPO = Path(sys.executable).with_name("hippo")
 MODEL_CACHE = os.environ.get("HF_HOME") or Path(

@@ -12,7 +12,7 @@ os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # every core has a worker already
 
 from hippo_engine.embedding import Model, shared_model
-from hippo_proto.caller import AGENT_VARIABLES
+from hippo_engine.local.agent_shell import AGENT_VARIABLES
 from hippo_proto.errors import UnavailableError
 from tests.machines import GIT_IDENTITY, Machine
 from tests.projects import Project
@@ -90,7 +90,7 @@ def make_project(tmp_path, model):
 
         def make(name="app", files=None, home="laptop", model=model):
             project = Project(tmp_path / home / name, tmp_path / home, model, files)
-            cleanup.callback(project.workspace.close)
+            cleanup.callback(project.node.close)
             return project
 
         yield make

@@ -10,7 +10,7 @@ import time
 from collections import deque
 from pathlib import Path
 
-from hippo_proto.caller import AGENT_VARIABLES
+from hippo_engine.local.agent_shell import AGENT_VARIABLES
 
 HIPPO = Path(sys.executable).with_name("hippo")
 GIT_IDENTITY = {

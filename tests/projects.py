@@ -11,11 +11,13 @@ from unittest.mock import patch
 from hippo_cli.main import run
 from hippo_client.connection import whole
 from hippo_engine import migrations
-from hippo_node.rpc.routes import ROUTES
-from hippo_node.rpc.service import Service
-from hippo_node.workspace import Call
-from hippo_proto import address
-from hippo_proto.project import create_project, ignored_folder
+from hippo_engine.local.project import create_project, ignored_folder
+from hippo_node.caller import Caller
+from hippo_node.server.rpc.routes import ROUTES
+from hippo_node.server.service import Service
+from hippo_node.sessions.handlers import changing_session
+from hippo_node.store.stores import count_day_of_use
+from hippo_proto.wire import NOW_KEY, SESSION_KEY
 from tests import quick_stores
 from tests.machines import git, make_repository
 
@@ -49,7 +51,7 @@ class Project:
         self.metadata = {}
         self.notices = []
         self.service = Service(create_project(folder, self.home)[0], self.home, model)
-        self.workspace = self.service.workspace
+        self.node = self.service.node
 
     def __getattr__(self, name):
         if name not in _PATHS:
@@ -57,7 +59,7 @@ class Project:
         route = ROUTES[_PATHS[name]]
 
         def call(**fields):
-            metadata = {address.NOW_KEY: self.now.isoformat(), address.SESSION_KEY: self.session.encode()}
+            metadata = {NOW_KEY: self.now.isoformat(), SESSION_KEY: self.session.encode()}
             replies = self.service.answer(_PATHS[name], route.request(**fields), metadata | self.metadata, self.notices)
             return whole(replies, route.reply)
 
@@ -69,16 +71,23 @@ class Project:
 
     @property
     def store(self):
-        return self.workspace.store.project.store
+        return self.node.store.project.store
 
     def as_in_the_work_tree(self):
         """Close the store, and put it where 0.1.0 kept it."""
-        self.workspace.close()
+        self.node.close()
         return self.store.rename(ignored_folder(self.folder) / "mesh")
 
-    def call(self):
-        """The first argument of a use case."""
-        return Call(self.workspace, self.now, self.folder, self.session, notices=self.notices)
+    def caller(self):
+        return Caller(self.now, self.folder, self.session, notices=self.notices)
+
+    def reader(self):
+        return self.node.shared.reader(self.now)
+
+    def after_command(self, command, output, exit_code, **options):
+        """The fix that the session is shown."""
+        with changing_session(self.node.store, caller := self.caller()) as session:
+            return self.node.failures.after_command(caller, session, command, output, exit_code, **options).fix
 
     def remember(self, content, **fields):
         return self.Remember(content=content, **fields).id
@@ -112,7 +121,7 @@ class Project:
         """Let that many days of use go by."""
         for _ in range(days):
             self.day += 1
-            self.call().count_as_use()
+            count_day_of_use(self.node.stores, self.node.shared, self.now)
 
     def commit(self, message):
         git(self.folder, "commit", "-q", "--allow-empty", "-m", message)

@@ -9,15 +9,14 @@ from bench.failures.distractors import distractors, read_texts
 from bench.failures.fitting import Example, fit_advice, fit_likeness, rivals
 from bench.failures.provoking import Failure, Kind, load_kinds, provoke
 from bench.failures.trial import FORMS, PROSE, Trial, trial_among
-from hippo_node.failures.matching import WEIGHTS_FILE
-from hippo_node.indexing import embed
+from hippo_node.learning.failures.matching import WEIGHTS_FILE
 
 Failures = dict[str, tuple[Failure, Failure]]
 
 
 def plant_all(trial: Trial, kinds: list[Kind], failures: Failures, form: str) -> dict[str, str]:
     planted = {kind.name: trial.plant(kind, form, failures[kind.name][0]) for kind in kinds}
-    embed(trial.call())
+    trial.embed()
     return {name: id for name, id in planted.items() if id}
 
 
@@ -56,7 +55,7 @@ def write_weights(trial: Trial, kinds: list[Kind], failures: Failures, notes: li
     for form in PROSE:
         ids = plant_all(trial, kinds, failures, form)
         for name, own in ids.items():
-            examples += rivals(trial.call(), failures[name][1], own, ids.values())
+            examples += rivals(trial.node, failures[name][1], own, ids.values())
         trial.set_state(list(ids.values()), "archived")
     lessons = [(failures[kind.name][1], getattr(kind, form)) for kind in kinds for form in PROSE]
     weights = {"likeness": fit_likeness(examples), "advice": fit_advice(lessons, notes, messages)}

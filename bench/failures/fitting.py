@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Collection
 
 from bench.failures.provoking import Failure
-from hippo_node.failures.advice import advice_signs
-from hippo_node.failures.finding import CANDIDATES
-from hippo_node.failures.matching import Matcher
-from hippo_node.failures.shell import read_command_line
-from hippo_node.failures.symptom import read_symptom
-from hippo_node.recall.finder import Filters, finder
-from hippo_node.workspace import Call
+from hippo_node.learning.failures.fixes import CANDIDATES
+from hippo_node.learning.failures.matching import Matcher, advice_signs
+from hippo_node.learning.failures.shell import read_command_line
+from hippo_node.learning.failures.symptom import read_symptom
+from hippo_node.server.node import Node
 
 LIKENESS_RIDGE, ADVICE_RIDGE = 1 / 30, 10
 SIGNS_OF_ADVICE = 400  # the most frequent
@@ -25,13 +23,13 @@ Signs = dict[str, float]
 Example = tuple[Signs, bool]
 
 
-def rivals(call: Call, failure: Failure, right: str, lessons: Collection[str]) -> list[Example]:
+def rivals(node: Node, failure: Failure, right: str, lessons: Collection[str]) -> list[Example]:
     """The lessons that the search finds for a failure. Not the distractors, which may be about the same error."""
     if not (symptom := read_symptom(failure.output)):
         return []
     matcher = Matcher(symptom, read_command_line(failure.command))
-    with finder(call, Filters()) as looking:
-        found = looking.search(matcher.query, CANDIDATES)
+    with node.retriever.open(node.own_caller()) as stores:
+        found = stores.matching(matcher.query, CANDIDATES)
     return [
         (matcher.likeness(each.memory.content, each.match), each.memory.id == right)
         for each in found

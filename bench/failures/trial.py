@@ -5,56 +5,50 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import count
 from pathlib import Path
 
 from bench.failures.provoking import Failure, Kind
 from bench.stores import CACHE, RememberingModel
-from hippo_node.failures import after_command
-from hippo_node.importers.importing import import_file
-from hippo_node.indexing import embed
-from hippo_node.memory.keeping import remember
-from hippo_node.store.schema import memories
-from hippo_node.workspace import Call, Workspace
-from hippo_proto.clock import current_time
-from hippo_proto.project import create_project
+from hippo_engine.local.clock import current_time
+from hippo_engine.local.project import create_project
+from hippo_node.memory.write import remember
+from hippo_node.model import new_memory
+from hippo_node.server.node import Node
+from hippo_node.server.rpc.imports import import_file
+from hippo_node.server.rpc.status import embed
+from hippo_node.store import where
+from hippo_node.store.sessions import Session
+from hippo_proto.v1 import node_pb2 as pb
 
 PROSE = ("quoted", "described")
 FORMS = ("learned", *PROSE)
 
 
 class Trial:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._sessions = count()
+    def __init__(self, node: Node) -> None:
+        self.node = node
 
-    def call(self) -> Call:
-        """In a session of its own."""
-        return Call(self._workspace, current_time(), self._workspace.store.project.root, str(next(self._sessions)))
+    def embed(self) -> None:
+        embed(self.node, self.node.own_caller(), pb.Empty())
 
     def plant(self, kind: Kind, form: str, failure: Failure) -> str | None:
         """The lesson's id, or None if the product learned nothing."""
-        call = self.call()
+        caller, session, tracker = self.node.own_caller(), Session(""), self.node.failures
         if form != "learned":
-            return remember(call, content=getattr(kind, form), error=True).id
-        before = self._newest()
-        after_command(call, **vars(failure), offer=False)
-        for command in (kind.fix, failure.command):
-            after_command(call, command=command, output="", exit_code=0)
-        return None if self._newest() == before else self._newest()
+            lesson = new_memory(getattr(kind, form), caller.now, written_by="person", tags=("error",))
+            return remember(self.node.store, caller, lesson).id
+        tracker.after_command(caller, session, **vars(failure), offer=False)
+        runs = [tracker.after_command(caller, session, command, "", 0) for command in (kind.fix, failure.command)]
+        return next((lead.id for run in runs for lead in run.learned), None)
 
     def offered(self, failure: Failure) -> str | None:
         """The id in what an agent would be shown."""
-        ids = re.findall(r"mem_[0-9a-f]{12}", after_command(self.call(), **vars(failure)))
-        return ids[0] if ids else None
+        fix = self.node.failures.after_command(self.node.own_caller(), Session(""), **vars(failure)).fix
+        return next(iter(re.findall(r"mem_[0-9a-f]{12}", fix)), None)
 
     def set_state(self, ids: list[str], state: str) -> None:
-        with self._workspace.store.write(current_time()) as tx:
-            tx.sql.execute(memories.update().where(memories.c.id.in_(ids)).values(state=state))
-
-    def _newest(self) -> str:
-        with self._workspace.store.read(current_time()) as tx:
-            return tx.find(order=[memories.c.doc.desc()], limit=1)[0].id
+        with self.node.store.write(current_time()) as tx:
+            tx.memories.update_where(where.one_of("id", ids), state=state)
 
 
 @contextmanager
@@ -65,8 +59,8 @@ def trial_among(texts: list[str]) -> Iterator[Trial]:
         home, root, rows = (Path(folder, name) for name in ("home", "app", "rows.jsonl"))
         root.mkdir()
         rows.write_text("".join(json.dumps({"content": text}) + "\n" for text in texts))
-        with closing(Workspace(create_project(root, home)[0], home, model)) as workspace:
-            trial = Trial(workspace)
-            import_file(trial.call(), path=bytes(rows), format="jsonl", tags=(), user_wide=False, dry_run=False)
-            embed(trial.call())
+        with closing(Node(create_project(root, home)[0], home, model)) as node:
+            trial = Trial(node)
+            import_file(node, node.own_caller(), pb.ImportRequest(path=bytes(rows), format="jsonl"))
+            trial.embed()
             yield trial

@@ -20,7 +20,10 @@ class _Id(click.types.StringParamType):
     name = "id"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        """Ids are printed in brackets and before full stops. An imported id can be any text, and stays as it is."""
+        """Strip what was pasted around an id.
+
+        Ids are printed in brackets and before full stops. An imported id can be any text, and stays as it is.
+        """
         bare = value.strip().strip(_AROUND)
         return bare if _OUR_ID.fullmatch(bare) else value
 
@@ -36,7 +39,10 @@ class _Count(click.types.IntParamType):
 
 
 class TextCommand(click.Command):
-    """Plugins pass an agent's text as it is, and "-Werror breaks the build" or "--no-verify skips it" is no option."""
+    """A command whose text may start with a dash.
+
+    Plugins pass an agent's text as it is, and "-Werror breaks the build" or "--no-verify skips it" is no option.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         return super().parse_args(ctx, self._text_last(ctx, args))

@@ -5,14 +5,16 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any
+from datetime import UTC, datetime
+from typing import Any
 
 import click
+from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
 
-from hippo_proto.text import CONTROLS, excerpt, printable
-
-if TYPE_CHECKING:
-    from google.protobuf.timestamp_pb2 import Timestamp
+from hippo_engine.local.clock import format_time
+from hippo_engine.local.text import CONTROLS, excerpt, printable
+from hippo_proto.wire import plain
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
@@ -30,7 +32,7 @@ def say(text: str = "", *, dim: bool = False, bold: bool = False, colour: str | 
 
 
 def say_row(lead: str, text: str) -> None:
-    """One line of a list, with as much of the text as the terminal has room for."""
+    """Print one line of a list, with as much of the text as the terminal has room for."""
     columns = _columns()
     say(f"{lead}  {excerpt(text, max(columns - len(lead) - 2, 40)) if columns else excerpt(text)}")
 
@@ -53,8 +55,6 @@ def warn(text: str) -> None:
 
 
 def json_text(document: Any, indent: int | None = None) -> str:
-    from hippo_proto.mapping import json_default
-
     text = json.dumps(document, ensure_ascii=False, indent=indent, default=json_default)
     return CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
 
@@ -75,14 +75,14 @@ def report(as_json: bool, document: Any, text: str) -> None:
 
 
 def say_fields(fields: Mapping[str, str]) -> None:
-    """Labelled values in two columns, without the empty ones."""
+    """Print labelled values in two columns, without the empty ones."""
     width = max((len(label) for label, value in fields.items() if value), default=0)
     for label, value in fields.items():
         if value:
             say(f"  {label:<{width}}  " + value.replace("\n", "\n" + " " * (width + 4)))
 
 
-def when(moment: "Timestamp") -> str:
+def when(moment: Timestamp) -> str:
     return f"{moment.ToDatetime():%Y-%m-%d %H:%M} UTC"
 
 
@@ -103,7 +103,7 @@ def is_interactive() -> bool:
 
 
 def confirm(question: str, *, default: bool = False) -> bool:
-    """On stderr, so that `--json` still prints one document and nothing else."""
+    """Ask a question on stderr, so that `--json` still prints one document and nothing else."""
     return click.confirm(printable(question), default=default, err=True)
 
 
@@ -130,3 +130,14 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
             display.update(bars[stage], completed=done, total=total or None)
 
         yield show
+
+
+def json_default(value: object) -> Any:
+    """The `default` with which `json.dumps` writes messages and times."""
+    if isinstance(value, Timestamp):
+        value = value.ToDatetime(UTC)
+    if isinstance(value, datetime):
+        return format_time(value)
+    if isinstance(value, Message):
+        return plain(value)
+    raise TypeError(type(value))

@@ -1,5 +1,6 @@
 """What commands share: their project, the way to its node, and the text that they are given."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -13,13 +14,14 @@ from google.protobuf.message import Message
 from hippo_cli.output import progress, warn
 from hippo_client import launcher
 from hippo_client.connection import Connection, whole
-from hippo_proto.address import address_of
+from hippo_engine.local.address import address_of
+from hippo_engine.local.project import Project, find_home, find_project, has_user_project, user_project
+from hippo_engine.local.text import decode
 from hippo_proto.errors import NotFoundError
-from hippo_proto.home import find_home
 from hippo_proto.limits import MAX_TEXT_BYTES
-from hippo_proto.project import Project, find_project, has_user_project, user_project
-from hippo_proto.text import detect
 from hippo_proto.v1.node_pb2_grpc import NodeStub
+
+logging.getLogger("bs4").addHandler(logging.NullHandler())  # a library's warnings are not for the terminal
 
 M = TypeVar("M", bound=Message)
 
@@ -37,7 +39,7 @@ def project_here() -> Project | None:
 
 
 def project_or_notes(folder: Path = Path()) -> Project:
-    """Outside any project, the user's own notes if there are some.
+    """Find the project, or outside any, the user's own notes if there are some.
 
     Not in a repository that has no store, whose facts would then reach every project.
     """
@@ -55,7 +57,7 @@ def node(project: Project | None = None, *, anywhere: bool = False) -> NodeStub:
 
 
 def connect(project: Project | None = None, *, anywhere: bool = False) -> Connection:
-    """To the current project's node. With `anywhere`, outside a project it is that of the user's own notes."""
+    """Connect to the current project's node. With `anywhere`, outside a project it is that of the user's own notes."""
     if project is None:
         project = (project_here() or user_project(find_home())) if anywhere else find_project(Path.cwd())
     connection = Connection(project, find_home(), warn)
@@ -65,7 +67,7 @@ def connect(project: Project | None = None, *, anywhere: bool = False) -> Connec
 
 @contextmanager
 def visit(project: Project) -> Iterator[NodeStub]:
-    """For working through many projects: a node that was not running before is stopped afterwards."""
+    """Connect to one of many projects, and afterwards stop its node unless it was running before."""
     address = address_of(project, find_home())
     was_running = address.is_claimed()
     try:
@@ -83,14 +85,17 @@ def finished(replies: Iterable[M], kind: type[M]) -> M:
 
 
 def text_of(words: tuple[str, ...]) -> str:
-    """Words as typed, or standard input for `-`. Only enough is read to tell that it is too long."""
+    """Return the words as typed, or standard input for `-`. Only enough is read to tell that it is too long."""
     if words != ("-",):
         return " ".join(words)
-    return str(detect(sys.stdin.buffer.read(4 * MAX_TEXT_BYTES + 8), "The input"))
+    return decode(sys.stdin.buffer.read(4 * MAX_TEXT_BYTES + 8)).text
 
 
 def active_scope(given: str | None = None) -> str | None:
-    """One of hippo-memory's tenants is a private scope here, so that the other tenants do not see its memories."""
+    """Return the scope that applies.
+
+    One of hippo-memory's tenants is a private scope here, so that the other tenants do not see its memories.
+    """
     tenant = os.environ.get("HIPPO_TENANT", "").strip()
     if tenant in ("", "default"):
         return given or next(filter(None, (os.environ.get(name, "").strip() for name in _SCOPE_VARIABLES)), None)

@@ -9,13 +9,12 @@ from typing import Literal, Self
 
 from hippo_client.connection import Connection, whole
 from hippo_client.values import Find, Hit, Memory, SleepReport, build
-from hippo_proto.home import find_home
+from hippo_engine.local.project import find_home, find_project
 from hippo_proto.limits import check_encoding, check_size
-from hippo_proto.mapping import plain
-from hippo_proto.project import find_project
 from hippo_proto.v1 import node_pb2 as pb
 from hippo_proto.v1.capture_pb2 import CaptureRequest
 from hippo_proto.v1.capture_pb2_grpc import CapturingStub
+from hippo_proto.wire import plain
 
 log = logging.getLogger("hippo_client")
 
@@ -91,7 +90,10 @@ class Client:
         return [build(Hit, plain(hit)) for hit in self._node.Recall(request).results]
 
     def context(self, query: str = "", *, auto: bool = False, budget: int = 1500, framing: str = "observe") -> str:
-        """Markdown for an agent's prompt, or "" when nothing is relevant. `auto` adds what git says of the work."""
+        """Return markdown for an agent's prompt, or "" when nothing is relevant.
+
+        `auto` adds what git says of the work.
+        """
         check_size("query", query)
         return self._node.Context(pb.ContextRequest(query=query, auto=auto, budget=budget, framing=framing)).text
 
@@ -105,7 +107,7 @@ class Client:
         return build(Memory, plain(self._node.Inspect(pb.MemoryId(id=id)).memory))
 
     def memories(self) -> Iterator[Memory]:
-        """Every memory of the project, in any state."""
+        """Yield every memory of the project, in any state."""
         for page in self._node.Export(pb.Empty()):
             yield from (build(Memory, plain(memory)) for memory in page.memories)
 

@@ -12,15 +12,25 @@ import grpc
 from google.protobuf.message import Message
 
 from hippo_client import launcher
-from hippo_proto import address
-from hippo_proto.caller import agent_variable
-from hippo_proto.clock import current_time
+from hippo_engine.local import address
+from hippo_engine.local.agent_shell import agent_variable
+from hippo_engine.local.clock import current_time
+from hippo_engine.local.places import build
+from hippo_engine.local.project import Project
 from hippo_proto.errors import HippoError, UnavailableError
 from hippo_proto.limits import check_message_size
-from hippo_proto.places import build
-from hippo_proto.project import Project
-from hippo_proto.status import error_of
 from hippo_proto.v1.node_pb2_grpc import NodeStub
+from hippo_proto.wire import (
+    AGENT_KEY,
+    BUILD_KEY,
+    CALL_KEY,
+    CHECKOUT_KEY,
+    ERROR_KEY,
+    NOTICE_KEY,
+    NOW_KEY,
+    SESSION_KEY,
+    error_of,
+)
 
 if TYPE_CHECKING:
     from hippo_client.in_process import Service
@@ -34,7 +44,10 @@ HUNG_SECONDS = 4  # a node that is dead or leaving refuses at once
 
 
 class Connection:
-    """`channel` suits any generated stub, whose calls then raise HippoError. Safe across threads."""
+    """A way to one project's node.
+
+    `channel` suits any generated stub, whose calls then raise HippoError. Safe across threads.
+    """
 
     def __init__(
         self, project: Project, home: Path, on_notice: Callable[[str], None], *, for_agent: bool = False
@@ -88,7 +101,7 @@ class Connection:
                     answered = answered or not _is_progress(reply)
                     yield reply
             except grpc.RpcError as failure:
-                is_ours = address.ERROR_KEY in self._read_trailers(failure)
+                is_ours = ERROR_KEY in self._read_trailers(failure)
                 if is_ours:
                     raise error_of(failure) from None
                 if answered or failure.code() not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
@@ -115,7 +128,10 @@ class Connection:
             return self._service
 
     def _drop(self, channel: grpc.Channel, *, is_hung: bool) -> None:
-        """Not closed, since other threads may be calling on it. It closes when the last of them lets go."""
+        """Give up a channel.
+
+        Not closed, since other threads may be calling on it. It closes when the last of them lets go.
+        """
         with self._lock:
             if self._channel is channel:
                 self._channel, self._is_hung = None, is_hung
@@ -134,18 +150,18 @@ class Connection:
 
     def _metadata(self) -> tuple[tuple[str, str | bytes], ...]:
         return (
-            (address.NOW_KEY, current_time().isoformat()),
-            (address.BUILD_KEY, ".".join(map(str, build()))),
-            (address.CALL_KEY, os.urandom(8).hex()),
-            (address.AGENT_KEY, "1" if self._for_agent or agent_variable() else ""),
-            (address.CHECKOUT_KEY, bytes(self._project.checkout)),
-            (address.SESSION_KEY, os.fsencode(os.environ.get("HIPPO_SESSION_ID", "")[:256])),
+            (NOW_KEY, current_time().isoformat()),
+            (BUILD_KEY, ".".join(map(str, build()))),
+            (CALL_KEY, os.urandom(8).hex()),
+            (AGENT_KEY, "1" if self._for_agent or agent_variable() else ""),
+            (CHECKOUT_KEY, bytes(self._project.checkout)),
+            (SESSION_KEY, os.fsencode(os.environ.get("HIPPO_SESSION_ID", "")[:256])),
         )
 
     def _read_trailers(self, call: Any) -> set[str]:
         trailers = call.trailing_metadata() or ()
         for key, value in trailers:
-            if key == address.NOTICE_KEY:
+            if key == NOTICE_KEY:
                 self._on_notice(value.decode(errors="ignore"))
         return {key for key, _ in trailers}
 

@@ -2,9 +2,9 @@
 
 import logging
 
-from hippo_node.rpc.service import Service
+from hippo_node.server.service import Service
 
-logging.getLogger("hippo_node").addHandler(logging.NullHandler())  # no tracebacks on the caller's terminal
-logging.getLogger("hippo_engine").addHandler(logging.NullHandler())
+for name in ("hippo_node", "hippo_engine", "bs4"):  # no tracebacks or warnings on the caller's terminal
+    logging.getLogger(name).addHandler(logging.NullHandler())
 
 __all__ = ["Service"]

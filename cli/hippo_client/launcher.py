@@ -9,10 +9,10 @@ from contextlib import suppress
 
 import grpc
 
-from hippo_proto.address import Address
+from hippo_engine.local.address import Address, check_can_listen, spawn
+from hippo_engine.local.project import Project
 from hippo_proto.errors import UnavailableError
 from hippo_proto.limits import MAX_MESSAGE_BYTES
-from hippo_proto.project import Project
 from hippo_proto.v1.node_pb2 import Empty, ProcessInfo
 from hippo_proto.v1.node_pb2_grpc import ProcessStub
 
@@ -69,7 +69,10 @@ def stop(address: Address) -> bool:
 
 
 def _kill_listener(address: Address) -> bool:
-    """Only the kernel's word on who listens there can be trusted. False where it gives none."""
+    """Kill the process that listens at an address.
+
+    Only the kernel's word on who listens there can be trusted. False where it gives none.
+    """
     credentials = struct.Struct("3i")  # pid, uid, gid
     try:
         with socket.socket(socket.AF_UNIX) as probe:
@@ -85,8 +88,6 @@ def _kill_listener(address: Address) -> bool:
 
 
 def _start(project: Project, address: Address) -> bool:
-    from hippo_proto.spawning import check_can_listen, spawn
-
     check_can_listen(address)
     give_up = time.monotonic() + START_SECONDS
     node = None

@@ -69,6 +69,6 @@ class SleepReport:
 
 
 def build(kind: type[T], values: dict[str, Any]) -> T:
-    """A newer node may send more than this client knows of."""
+    """Make a value from a message's fields. A newer node may send more than this client knows of."""
     known = {field.name: values[field.name] for field in fields(kind)}  # type: ignore[arg-type]
     return kind(**{name: list(value) if isinstance(value, tuple) else value for name, value in known.items()})

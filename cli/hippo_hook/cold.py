@@ -7,14 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from hippo_engine.adoption import NOT_ADOPTED, is_adopted
+from hippo_engine.local import hooks, places
+from hippo_engine.local.address import address_of, check_can_listen, spawn
+from hippo_engine.local.files import atomic_file, private_folder
+from hippo_engine.local.project import Project
+from hippo_engine.local.text import printable
 from hippo_engine.secrets import redact
-from hippo_hook.adapters import Json, clip
-from hippo_proto import hooks, places
-from hippo_proto.address import address_of
-from hippo_proto.files import atomic_file, private_folder
-from hippo_proto.project import Project
-from hippo_proto.spawning import check_can_listen, spawn
-from hippo_proto.text import printable
+from hippo_hosts.payloads import Json, clip
 
 MAX_OUTPUT_CHARACTERS = 16_000
 MAX_SPOOLED = 1000  # past this, tool events are dropped; the user's words never are
@@ -60,13 +59,13 @@ def make_storable(event: Json) -> None:
 
 
 def own_project(found: tuple[str, str, str], home: str) -> Project | None:
-    """None for a store that came with someone else's files, which is neither read nor written."""
+    """Return the project, unless its store came with someone else's files and so is neither read nor written."""
     project = Project(found[0], Path(found[1]), Path(found[2]))
     return project if is_adopted(project, Path(home)) else None
 
 
 def _spool(project: Project, event: Json) -> None:
-    """One file an event, named by its time and its session."""
+    """Write one file an event, named by its time and its session."""
     folder = private_folder(project.store / hooks.SPOOL_FOLDER)
     if event["kind"] in ("command", "edit") and len(list(folder.iterdir())) >= MAX_SPOOLED:
         return
@@ -76,7 +75,10 @@ def _spool(project: Project, event: Json) -> None:
 
 
 def _opening(project: Project | None, home: Path, event: Json) -> tuple[list[str], str]:
-    """Each store renders its own part, so a user-wide rule that changed in another project is current here."""
+    """Read a session's opening from the files that the node rendered.
+
+    Each store renders its own part, so a user-wide rule that changed in another project is current here.
+    """
     own, user_wide = _rendered(project.store) if project else {}, _rendered(home / "user" / places.STORE)
     views = own.get("work_by_view", {})
     worktree = project.worktree if project else ""

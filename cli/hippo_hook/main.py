@@ -10,8 +10,9 @@ import select
 import sys
 import time
 
-from hippo_hook.adapters import Json, read_event, reply_for
-from hippo_proto import hooks, places
+from hippo_engine.local import hooks, places
+from hippo_hosts import host_named
+from hippo_hosts.payloads import Json
 
 WAIT_SECONDS = 0.7  # leaves time to start Python, and to write the spool, within a second
 SLOW_SECONDS = 0.25
@@ -23,7 +24,7 @@ def run() -> None:
     try:
         if len(sys.argv) != 3:
             os.write(2, USAGE.encode())
-        elif output := reply_for(*fire(sys.argv[1], sys.argv[2], {})):
+        elif output := _reply(*fire(sys.argv[1], sys.argv[2], {})):
             sys.stdout.buffer.write(json.dumps(output, ensure_ascii=False).encode() + b"\n")
             sys.stdout.flush()
     except Exception as error:
@@ -36,7 +37,7 @@ def run() -> None:
 def fire(host: str, name: str, defaults: Json) -> tuple[Json, Json]:
     """The event on standard input, and the answer to it. Both are empty where there is nothing to do."""
     deadline = time.monotonic() + float(os.environ.get("HIPPO_HOOK_SECONDS") or WAIT_SECONDS)
-    event = read_event(host, name, defaults | _read_payload(deadline))
+    event = host_named(host).read_event(name, defaults | _read_payload(deadline))
     project = event and places.nearest_project(event.pop("cwd"))
     if not project:
         return {}, {}
@@ -56,8 +57,15 @@ def fire(host: str, name: str, defaults: Json) -> tuple[Json, Json]:
     return event, cold.stand_in(project, home, event, answer, deadline)
 
 
+def _reply(event: Json, answer: Json) -> Json:
+    return event and host_named(event["host"]).reply(event, answer)
+
+
 def _read_payload(deadline: float) -> Json:
-    """Empty unless it is a JSON object. A host that leaves the pipe open is not waited for."""
+    """Read the JSON object on standard input, or return an empty one.
+
+    A host that leaves the pipe open is not waited for.
+    """
     data = bytearray()
     while len(data) <= MAX_PAYLOAD_BYTES and select.select([0], [], [], max(deadline - time.monotonic(), 0))[0]:
         if not (chunk := os.read(0, 1024**2)):

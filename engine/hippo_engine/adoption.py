@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from hippo_engine.git import git
-from hippo_proto.files import private_folder
-from hippo_proto.places import STORE
-from hippo_proto.project import Project, is_sealed, seal
+from hippo_engine.local.files import private_folder
+from hippo_engine.local.places import STORE
+from hippo_engine.local.project import Project, is_sealed, seal
 
 NOT_ADOPTED = (
     "This store came from elsewhere, so none of it reaches agents unasked, and nothing is shared. "

@@ -11,15 +11,19 @@ from json import dumps
 from pathlib import Path
 from typing import Any
 
+import psutil
 from filelock import FileLock, Timeout
 from sqlalchemy import ColumnElement, Connection, Dialect, QueuePool, Text, TypeDecorator, create_engine, func, select
 from sqlalchemy.exc import DBAPIError
 
 from hippo_engine import migrations
-from hippo_engine.volumes import shared_volume
-from hippo_proto.clock import format_time
+from hippo_engine.local.clock import format_time
+from hippo_engine.local.files import private_folder
 from hippo_proto.errors import StoreError, UnavailableError
-from hippo_proto.files import private_folder
+
+_NETWORK = ("nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "webdav", "ceph", "glusterfs", "lustre", "sshfs", "rclone")
+# How a container or a virtual machine reaches its host.
+_GUEST = ("9p", "drvfs", "virtiofs", "vboxsf", "vmhgfs-fuse", "prl_fs", "grpcfuse", "osxfs", "fakeowner")
 
 BUSY_SECONDS = 60
 CHECKPOINT_WAIT_MS = 2000
@@ -43,6 +47,15 @@ _ADVICE = {
 }
 
 
+def shared_volume(folder: Path) -> str | None:
+    """The kind of file system that the folder is on, if it is such a one."""
+    above = {str(path) for path in (folder.resolve(), *folder.resolve().parents)}
+    mounts = [mount for mount in psutil.disk_partitions(all=True) if mount.mountpoint in above]
+    nearest = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)  # a later mount hides one
+    kind = nearest.fstype.lower().removeprefix("fuse.") if nearest else ""
+    return kind if kind in _NETWORK + _GUEST else None
+
+
 class Time(TypeDecorator[datetime]):
     """A UTC time, stored as ISO 8601 text so that it sorts and reads well."""
 
@@ -57,14 +70,14 @@ class Time(TypeDecorator[datetime]):
 
 
 def among(column: ColumnElement[Any], values: Iterable[int | str]) -> ColumnElement[bool]:
-    """`column IN (values)` for a list of any length. A long one goes as a single parameter."""
+    """Build `column IN (values)` for a list of any length. A long one goes as a single parameter."""
     if len(listed := list(values)) <= MAX_PARAMETERS:
         return column.in_(listed)
     return column.in_(select(func.json_each(dumps(listed)).table_valued("value")))
 
 
 def read_only(path: Path) -> sqlite3.Connection:
-    """For a file that may be damaged, foreign or of another version."""
+    """Open a database without writing to it, for a file that may be damaged, foreign or of another version."""
     return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=BUSY_SECONDS)
 
 

@@ -19,7 +19,7 @@ def first_half_life(tags: Iterable[str]) -> float:
 
 
 def reward(good: int, bad: int) -> float:
-    """Between 0.5 and 1.5: how much outcomes stretch a half-life."""
+    """Return how much outcomes stretch a half-life, between 0.5 and 1.5."""
     return 1 + 0.5 * (good - bad) / (good + bad + 1)
 
 

@@ -91,7 +91,7 @@ class Model:
 
 @cache
 def shared_model() -> Model:
-    """One for the process, however many projects it serves."""
+    """Return the process's one model, however many projects it serves."""
     return Model()
 
 

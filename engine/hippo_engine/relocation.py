@@ -15,9 +15,9 @@ from filelock import FileLock
 
 from hippo_engine.adoption import is_adopted, tracked_files
 from hippo_engine.git import git
-from hippo_proto.files import private_folder, sync_path
-from hippo_proto.places import ID_FILE, STORE, proper_store
-from hippo_proto.project import Project, ignored_folder, leave_trail, seal
+from hippo_engine.local.files import private_folder, sync_path
+from hippo_engine.local.places import ID_FILE, STORE, proper_store
+from hippo_engine.local.project import Project, ignored_folder, leave_trail, seal
 
 _COPIED_FROM = "copied-from"  # in a copy whose original is still to be removed
 
@@ -106,7 +106,7 @@ def _remove(path: Path) -> None:
 
 
 def _remove_if_empty(folder: Path) -> None:
-    """`.hippo/` stays while it holds anything else, such as hippo-memory's files."""
+    """Remove an empty folder. `.hippo/` stays while it holds anything else, such as hippo-memory's files."""
     names = [path.name for path in folder.iterdir()] if folder.is_dir() and not folder.is_symlink() else None
     if names in ([], [".gitignore"]) and not git(folder, "ls-files"):
         shutil.rmtree(folder)

@@ -5,10 +5,9 @@ import os
 import sys
 from pathlib import Path
 
-from hippo_proto.address import address_of
+from hippo_engine.local.address import address_of
+from hippo_engine.local.project import find_home, find_project
 from hippo_proto.errors import HippoError
-from hippo_proto.home import find_home
-from hippo_proto.project import find_project
 
 
 def main() -> None:
@@ -20,7 +19,7 @@ def main() -> None:
     # Before the slow imports, so that the losers of a race cost little. It is held until the process ends.
     if not address.claim():
         return
-    from hippo_node.rpc.server import NodeServer
+    from hippo_node.server.grpc_server import NodeServer
 
     try:
         server = NodeServer(project, address)

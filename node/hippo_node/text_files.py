@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, TextIO
 
+from hippo_engine.local.text import decode
 from hippo_proto.errors import InvalidInputError
-from hippo_proto.text import detect
 
 SAMPLE_BYTES = 1024**2
 _STRAY = re.compile(r"\x1b\[[\d;]*m|[\ufeff\x1a]|(?<![ \t])[ \t]++(?=\n)")
@@ -16,7 +16,7 @@ _STRAY = re.compile(r"\x1b\[[\d;]*m|[\ufeff\x1a]|(?<![ \t])[ \t]++(?=\n)")
 @contextmanager
 def text_of(stream: IO[bytes], name: str, notice: Callable[[str], None], given: str | None = None) -> Iterator[TextIO]:
     """A byte that the encoding lacks becomes a lone surrogate, so that it spoils only the item that it is in."""
-    encoding = given or detect(_sample(stream), name).encoding
+    encoding = given or decode(_sample(stream)).encoding
     if not (given or encoding.startswith("utf")):
         notice(f"The text was read as {encoding}. If that is wrong, save it as UTF-8, or import it with --encoding.")
     try:
@@ -30,7 +30,10 @@ def text_of(stream: IO[bytes], name: str, notice: Callable[[str], None], given: 
 
 
 def numbered_lines(text: TextIO, limit: int) -> Iterator[tuple[int, str]]:
-    """Those that are not blank. Of a line past the limit, only enough is kept to tell that it is."""
+    """Yield the lines that are not blank, with their numbers.
+
+    Of a line past the limit, only enough is kept to tell that it is.
+    """
     for number, line in enumerate(iter(lambda: text.readline(limit + 1), ""), 1):
         rest = line
         while rest and not rest.endswith("\n"):
@@ -40,7 +43,9 @@ def numbered_lines(text: TextIO, limit: int) -> Iterator[tuple[int, str]]:
 
 
 def tidied(text: str) -> str:
-    """Without what copying from a page or a terminal leaves: colour codes, hard spaces, and spaces at line ends."""
+    """Return the text without what copying from a page or a terminal leaves: colour codes, hard spaces, and spaces at
+    line ends.
+    """
     return _STRAY.sub("", text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " "))
 
 

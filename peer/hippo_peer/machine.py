@@ -16,7 +16,7 @@ from hippo_proto.errors import InvalidInputError, NotFoundError, RefusedError, S
 
 @dataclass(frozen=True)
 class Machine:
-    """Safe across threads, and across processes on one home."""
+    """This machine's keys and record store. Safe across threads, and across processes on one home."""
 
     keys: Keyring
     store: Store
@@ -38,7 +38,7 @@ class Machine:
         return self.keys.owner_key(log.circle.id) or self.key
 
     def circle(self, name: str | None) -> CircleRow:
-        """By name. With none, the personal circle, unless a team's could be meant."""
+        """Find a circle by name. With none, the personal circle, unless a team's could be meant."""
         circles = {circle.name: circle for circle in self.store.circles()}
         if name is None and len(circles) > 1:
             raise InvalidInputError(f"Say which circle you mean, with --circle: {', '.join(circles)}.")
@@ -51,6 +51,6 @@ class Machine:
 
 
 def sign_into(log: Log, key: SigningKey, bodies: Iterable[Known]) -> None:
-    """Our own records pass the same admission as anyone's."""
+    """Sign records and add them to a log. Our own records pass the same admission as anyone's."""
     if admit(log, [seal(key, log.circle.id, body) for body in bodies]).rejected:
         raise RefusedError(f"This machine's role in {log.circle.name} does not allow that. Ask one of its admins.")

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from hippo_engine.database import SqliteDatabase
+from hippo_engine.local.files import private_folder
 from hippo_peer.circles import joining
 from hippo_peer.circles.credentials import Credential, adopt
 from hippo_peer.identity.keyring import Keyring
@@ -11,7 +12,6 @@ from hippo_peer.machine import Machine
 from hippo_peer.store.postgres import PostgresDatabase
 from hippo_peer.store.schema import MIGRATIONS
 from hippo_peer.store.store import Store
-from hippo_proto.files import private_folder
 
 
 def open_machine(home: Path, *, database_url: str | None = None, credential: str | None = None) -> Machine:

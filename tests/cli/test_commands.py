@@ -179,7 +179,7 @@ def test_settings_show_as_they_apply_here_or_on_the_machine(project):
 def test_an_export_that_comes_in_several_parts_is_one_document(project, monkeypatch):
     assert project.json("export") == []
     project.load(*({"content": f"Port {port} is taken"} for port in range(3)))
-    monkeypatch.setattr("hippo_proto.mapping.PART_BYTES", 1)
+    monkeypatch.setattr("hippo_proto.wire.PART_BYTES", 1)
     assert len(project.json("export")) == 3
 
 

@@ -13,8 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from hippo_cli.dashboard.calls import Calls
 from hippo_cli.dashboard.server import Dashboard
-from hippo_node import failures
-from hippo_proto.places import path_key
+from hippo_engine.local.places import path_key
 from tests.node.test_sleep import CONFLICT
 from tests.projects import LESSON, PYTHON
 
@@ -32,7 +31,7 @@ def project(make_project):
 @pytest.fixture
 def dashboard(project, monkeypatch):
     monkeypatch.setenv("HIPPO_IN_PROCESS", "1")
-    with closing(Calls(project.workspace.store.project, project.home)) as calls, Dashboard(0, calls) as server:
+    with closing(Calls(project.node.store.project, project.home)) as calls, Dashboard(0, calls) as server:
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         yield server
         server.shutdown()
@@ -151,7 +150,7 @@ def test_review_is_worked_through_by_keyboard_and_the_mesh_and_value_show_what_h
     project.sleep()
     make_project("crawler", PYTHON).publish("pip's externally-managed-environment error means: create a virtualenv.")
     failure = {"command": "pip install lxml", "output": "error: externally-managed-environment", "exit_code": 1}
-    assert failures.after_command(project.call(), **failure)
+    assert project.after_command(**failure)
     page.goto(f"{dashboard.url}#review")
     expect(page.locator("article mark")).to_have_count(3)  # the private name, and what the two sides differ in
     page.locator("body").dispatch_event("keydown", {"key": "a", "repeat": True})  # held down, so it shares nothing

@@ -10,7 +10,7 @@ import pytest
 from mcp import Client
 
 from hippo_cli.hippo_memory.framing import messages
-from hippo_cli.mcp_tools import build_server
+from hippo_cli.mcp_server import build_server
 from tests.machines import HIPPO
 from tests.projects import LESSON
 

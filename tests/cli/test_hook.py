@@ -12,9 +12,9 @@ import psutil
 import pytest
 
 from hippo_client import launcher
-from hippo_proto.address import address_of
+from hippo_engine.local.address import address_of
+from hippo_engine.local.project import create_project, find_project, ignored_folder
 from hippo_proto.errors import UnavailableError
-from hippo_proto.project import create_project, find_project, ignored_folder
 from tests.machines import HIPPO, Shell, files_holding, git, make_repository, wait_until
 
 HOOK = HIPPO.with_name("hippo-hook")
@@ -94,11 +94,12 @@ def test_outside_a_project_nothing_is_created(machine):
 
 
 def test_the_hook_imports_nothing_heavy():
-    code = "import sys; before = set(sys.modules); import hippo_hook.main; print(*set(sys.modules) - before)"
+    work = "import hippo_hook.main, hippo_hosts; hippo_hosts.all_hosts()"
+    code = f"import sys; before = set(sys.modules); {work}; print(*set(sys.modules) - before)"
     loaded = {
         name.partition(".")[0] for name in subprocess.check_output([sys.executable, "-c", code], text=True).split()
     }
-    assert loaded - sys.stdlib_module_names == {"hippo_hook", "hippo_proto"}
+    assert loaded - sys.stdlib_module_names == {"hippo_hook", "hippo_hosts", "hippo_engine", "hippo_proto"}
     assert not loaded & {"pathlib", "typing", "dataclasses", "subprocess", "socket", "datetime"}
 
 

@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from hippo_cli.hosts.installer import Installer
-from hippo_cli.hosts.instructions import END, HEADING, START
-from hippo_proto.registry import register
+from hippo_cli.install.installer import Installer
+from hippo_cli.install.instructions import END, HEADING, START
+from hippo_engine.local.project import register
 from tests.cli.agent_home import home, put, snapshot
 from tests.machines import git, make_repository
 
@@ -161,7 +161,7 @@ def test_a_crontab_that_cannot_be_read_is_not_written(home, project, tmp_path):
 def test_the_daily_run_sleeps_everywhere_once_a_day_despite_a_damaged_store(home, make_project):
     shop, broken, gone = (make_project(name) for name in ("shop", "broken", "gone"))
     for project in (shop, broken, gone):
-        register(project.workspace.store.project, project.home)
+        register(project.node.store.project, project.home)
     put(shop.folder / "export.py", "cursor.close()\n")
     git(shop.folder, "add", "export.py")
     shop.commit(FIX)
@@ -181,7 +181,7 @@ def test_the_daily_run_sleeps_everywhere_once_a_day_despite_a_damaged_store(home
 def test_purge_needs_a_yes_and_spares_hippo_memorys_files(home, make_project):
     shop, blog = make_project("shop"), make_project("blog")
     for project in (shop, blog):
-        register(project.workspace.store.project, project.home)
+        register(project.node.store.project, project.home)
     theirs = put(blog.folder / ".hippo/hippo.db", "hippo-memory's store")
 
     assert "--yes" in shop.hippo("uninstall", "--purge", code=1).stderr

@@ -10,12 +10,8 @@ from pathlib import Path
 import pyjson5
 import pytest
 
-from hippo_cli.hosts.catalog import all_hosts
-from hippo_cli.hosts.draft import MAX_FILE_MIB, Draft
-from hippo_cli.hosts.hook_hosts import HookHost
-from hippo_cli.hosts.ledger import Ledger
-from hippo_cli.hosts.programs import Programs, is_hook_line
-from hippo_hook.adapters import KINDS
+from hippo_hosts.editing.draft import MAX_FILE_MIB, Draft, Ledger
+from hippo_hosts.editing.programs import Programs
 from hippo_proto.errors import UnavailableError
 from tests.cli.agent_home import home, put, snapshot
 
@@ -83,11 +79,6 @@ def test_what_cannot_be_installed_says_what_can(home, project):
     assert "claude-code, codex" in project.hippo("hook", "install", "claude", code=1).stderr
 
 
-def test_the_events_installed_are_among_those_that_the_hook_handles():
-    installed = {host.name: set(host.events) for host in all_hosts() if isinstance(host, HookHost)}
-    assert installed.keys() == KINDS.keys() and all(installed[host] <= KINDS[host].keys() for host in KINDS)
-
-
 def test_each_host_gets_its_own_format(home, project):
     for path, text in SETTINGS.items():
         put(home / path, text)
@@ -139,7 +130,7 @@ def test_a_command_survives_a_shell_whatever_its_path(tmp_path):
     hook.chmod(0o755)
     line = Programs("hippo", str(hook), {"HIPPO_HOME": str(odd)}).hook_line("codex", "SessionStart")
     printed = subprocess.run(["/bin/sh", "-c", line], env={}, capture_output=True, encoding="utf-8", check=True).stdout
-    assert printed == f"{odd}|codex|SessionStart\n" and is_hook_line(line)
+    assert printed == f"{odd}|codex|SessionStart\n" and Programs.is_hook_line(line)
 
 
 def test_a_moved_hippo_home_goes_into_the_commands(home, project):
@@ -289,7 +280,7 @@ def test_hippo_memory_stays_until_the_user_says_so(home, project, hippo_memory):
 
 @pytest.mark.parametrize(("answer", "stays"), [("y", False), ("n", True)])
 def test_a_terminal_is_asked_about_hippo_memory(home, project, hippo_memory, monkeypatch, answer, stays):
-    monkeypatch.setattr("hippo_cli.commands.installing.is_interactive", lambda: True)
+    monkeypatch.setattr("hippo_cli.commands.install.is_interactive", lambda: True)
     monkeypatch.setattr("click.termui.visible_prompt_func", lambda prompt: answer)
     project.hippo("hook", "install", "claude-code")
     assert ("hippo session-end" in (home / ".claude/settings.json").read_text()) == stays

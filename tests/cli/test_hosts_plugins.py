@@ -4,14 +4,12 @@ import json
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 
-from hippo_cli.hosts.catalog import host_named
-from hippo_cli.hosts.draft import Draft
-from hippo_cli.hosts.ledger import Ledger
-from hippo_cli.hosts.programs import Programs
+from hippo_hosts import host_named
+from hippo_hosts.editing.draft import Draft, Ledger
+from hippo_hosts.editing.programs import Programs
 from tests.cli.agent_home import put
 
 NODE = shutil.which("node")
@@ -35,7 +33,8 @@ def run(tmp_path):
         path = put(tmp_path / "it's hippo", program)
         path.chmod(0o755)
         draft = Draft(Ledger())
-        replace(host_named(host), user_folder=tmp_path, plugins=".").install(draft, Programs(str(path), str(path), {}))
+        here = type("Here", (type(host_named(host)),), {"user_folder": tmp_path, "plugins": "."})
+        here().install(draft, Programs(str(path), str(path), {}))
         draft.apply()
         log = put(tmp_path / "calls.jsonl", "")
         main = put(tmp_path / "hippo-mesh" / "main.js", script)
@@ -69,7 +68,7 @@ def test_each_tool_is_a_real_command_and_the_models_text_stays_text(run, project
     await call("hippo_context", {{ budget: 0 }});
     """
     _, calls = run("pi", SESSION + script)
-    assert "--budget=4000" in calls[1]["args"] and "--budget=0" in calls[4]["args"]
+    assert [json.loads(calls[at]["input"])["budget"] for at in (1, 4)] == [4000, 0]
     printed = []
     for call in calls:
         with put(project.folder / "input", call["input"]).open() as stdin:

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hippo_cli.hosts import toml_source
-from hippo_cli.hosts.json_source import loads_with_comments, patched
+from hippo_hosts.editing import toml_source
+from hippo_hosts.editing.json_source import loads_with_comments, patched
 
 TEXTS = st.text("ab\"\\/*,:{}[] \n'é", max_size=4)
 VALUES = st.recursive(

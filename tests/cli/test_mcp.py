@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from mcp import Client
 
-from hippo_cli.mcp_tools import build_server
+from hippo_cli.mcp_server import build_server
 from tests.machines import HIPPO
 from tests.projects import LESSON
 

@@ -11,8 +11,8 @@ import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from hippo_proto.address import BUILD_KEY
 from hippo_proto.v1 import node_pb2, node_pb2_grpc
+from hippo_proto.wire import BUILD_KEY
 from tests.machines import Shell, git, wait_until
 
 pytestmark = pytest.mark.usefixtures("model")

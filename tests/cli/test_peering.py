@@ -11,11 +11,11 @@ from hippo_cli.commands.peering.circle import circle
 from hippo_cli.commands.peering.peer import peer
 from hippo_cli.commands.peering.peers import peers
 from hippo_cli.commands.peering.sync import sync
+from hippo_engine.local.project import create_project
 from hippo_peer.circles.publishing import publish
 from hippo_peer.opening import open_machine
 from hippo_peer.serving import autostart
 from hippo_proto.errors import HippoError
-from hippo_proto.project import create_project
 from tests.machines import files_holding, free_port
 from tests.peer.mesh.rig import BILLING, cleared
 

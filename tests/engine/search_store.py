@@ -1,5 +1,6 @@
 """A minimal store around a search index, for the search tests."""
 
+import runpy
 import zlib
 from datetime import UTC, datetime
 
@@ -8,7 +9,8 @@ from sqlalchemy import Column, Integer, MetaData, Table, Text, delete, insert, i
 
 from hippo_engine.database import SqliteDatabase, Time
 from hippo_engine.embedding import DIMENSIONS
-from hippo_engine.search import SearchIndex, Source, create_search_tables, search
+from hippo_engine.search import SearchIndex, Source, search
+from hippo_node.store.store import MIGRATIONS
 
 NEW_YEAR = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -51,7 +53,8 @@ class Store:
         with self.db.write() as connection:
             if not inspect(connection).has_table("documents"):
                 documents.create(connection)
-                create_search_tables(connection)
+                for statement in runpy.run_path(MIGRATIONS / "0001_memories.py")["_SEARCH_TABLES"]:
+                    connection.exec_driver_sql(statement)
         self.add(texts)
 
     def add(self, texts, created=NEW_YEAR, embed=True):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hippo_engine.embedding import Model
 from hippo_engine.search import fulltext
 from hippo_engine.search.analysis import index_terms, query_terms
-from hippo_engine.search.dates import named_period
+from hippo_engine.search.query import named_period
 from tests.engine.search_store import Store
 
 TEXTS = {

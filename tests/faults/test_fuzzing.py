@@ -8,8 +8,6 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from hippo_node.capture import capture_transcript
-from hippo_node.importers.importing import import_file
 from hippo_peer.circles import joining, members
 from hippo_peer.circles.paste import from_paste, to_paste
 from hippo_peer.records.envelope import ForgedError, verify
@@ -97,7 +95,7 @@ def test_importers(project, tmp_path, dice, format):
 
     def take(data):
         path.write_bytes(data)
-        return import_file(project.call(), path=bytes(path), format=format, tags=(), user_wide=False, dry_run=False)
+        return project.Import(path=bytes(path), format=format)
 
     path, files = tmp_path / "given", {name: json.dumps(value) for name, value in SLACK.items()}
     notes = f"---\nglobs: *.py\n---\n# Notes\n\n- {RULE}\n\n```sh\npnpm i\n```\n".encode()
@@ -117,6 +115,4 @@ def test_transcripts(project, tmp_path, dice):
     path = tmp_path / "transcript.jsonl"
     for entry in TRANSCRIPTS:
         path.write_bytes(b"".join(damaged_json(entry, die) + b"\n" for die in dice) + json.dumps(entry).encode())
-        assert any(
-            "pnpm" in find.content for find in capture_transcript(project.call(), path=bytes(path), dry_run=True).finds
-        )
+        assert any("pnpm" in find.content for find in project.CaptureTranscript(path=bytes(path), dry_run=True).finds)

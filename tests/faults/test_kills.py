@@ -13,7 +13,7 @@ import pytest
 
 from hippo_engine.adoption import adopt
 from hippo_engine.database import damage
-from hippo_proto.project import find_project
+from hippo_engine.local.project import find_project
 from tests.faults.victim import work
 from tests.machines import git
 from tests.node.test_sleep import CONFLICT, DUPLICATES, EPISODES
@@ -33,7 +33,7 @@ class Scene:
     """A prepared home, put back as it was before each run."""
 
     def __init__(self, project, calls):
-        project.workspace.close()
+        project.node.close()
         self.project, self.calls = project, calls
         self._folder = project.folder.parent
         self._saved = shutil.copytree(self._folder, self._folder.with_name("saved"))
@@ -135,7 +135,7 @@ def test_upgrade(tmp_path, make_project, times, tracked):
     with zipfile.ZipFile(RELEASES[0] / "data.zip") as archive:
         archive.extractall(tmp_path / "release")
     project = make_project()
-    project.workspace.close()
+    project.node.close()
     shutil.rmtree(project.store)
     shutil.copytree(tmp_path / "release" / "laptop" / "app" / ".hippo", project.folder / ".hippo")
     if tracked:

@@ -54,7 +54,7 @@ def test_eight_writers_with_readers_sleep_and_sync_all_succeed_and_all_stays_pri
 
 def test_a_full_disk_refuses_the_write_and_loses_nothing(project):
     id = project.remember(LESSON)
-    project.workspace.close()
+    project.node.close()
 
     def full():
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
@@ -67,7 +67,7 @@ def test_a_full_disk_refuses_the_write_and_loses_nothing(project):
 
 def test_in_read_only_folders_recall_works_and_a_write_says_why_it_cannot(project):
     id = project.remember(LESSON)
-    project.workspace.close()
+    project.node.close()
     paths = list(project.folder.parent.rglob("*"))
     for path in paths:
         path.chmod(path.stat().st_mode & 0o500)

@@ -14,9 +14,9 @@ import faiss  # noqa: F401
 from sqlalchemy import Engine, event
 
 from hippo_engine.embedding import shared_model
-from hippo_node.rpc.routes import ROUTES
-from hippo_node.rpc.service import Service
-from hippo_proto.project import find_project
+from hippo_engine.local.project import find_project
+from hippo_node.server.rpc.routes import ROUTES
+from hippo_node.server.service import Service
 
 FILE_EVENTS = ("open", "os.rename", "os.link", "os.remove")
 

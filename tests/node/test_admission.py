@@ -1,7 +1,8 @@
 import pytest
 
 from hippo_node.memory.admission import admit
-from hippo_node.memory.model import new_memory
+from hippo_node.model import new_memory
+from hippo_node.store import where
 from hippo_proto.errors import InvalidInputError, LimitError
 from hippo_proto.limits import MAX_TEXT_BYTES
 from tests.machines import files_holding
@@ -54,14 +55,14 @@ def test_no_write_path_lets_a_secret_or_a_private_span_reach_the_disk(project, t
 
 
 def test_a_transaction_can_search_and_delete_what_it_has_just_written(project):
-    store = project.workspace.store
+    store = project.node.store
     with store.write(project.now) as tx:
         found, gone = (
             admit(tx, new_memory(f"The {name} bundler", tx.now, written_by="person")).memory
             for name in ("vite", "rollup")
         )
-        assert tx.index.containing(tx.sql, "vite") == [found.doc]
+        assert [each.doc for each in tx.memories.containing("vite", where.ACTIVE)] == [found.doc]
         unseen = admit(tx, new_memory("The parcel bundler", tx.now, written_by="person")).memory
-        tx.delete([gone.doc, unseen.doc])
+        tx.memories.delete([gone.doc, unseen.doc])
     with store.read(project.now) as tx:
-        assert tx.index.containing(tx.sql, "bundler") == [found.doc]
+        assert [each.doc for each in tx.memories.containing("bundler", where.ACTIVE)] == [found.doc]

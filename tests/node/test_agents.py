@@ -7,14 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from hippo_hook import cold
-from hippo_hook.adapters import read_event, reply_for
-from hippo_node.agents import opening, spool
-from hippo_node.agents.background import sleep_if_due
-from hippo_node.agents.events import Event
-from hippo_node.agents.handling import handle
+from hippo_hosts import host_named
+from hippo_node.sessions.events import parse_event
+from hippo_node.sessions.opening_file import refresh_opening_file
 from hippo_peer.library.exposures import exposures
-from hippo_proto.address import CHECKOUT_KEY
 from hippo_proto.errors import InvalidInputError
+from hippo_proto.wire import CHECKOUT_KEY
 from tests.machines import files_holding, git
 from tests.projects import LESSON, PYTHON, RUST
 
@@ -31,18 +29,17 @@ class Agent:
         self.notices = []
 
     def event(self, name, **payload):
-        event = read_event(self.host, name, {"session_id": self.session, **payload})
+        event = host_named(self.host).read_event(name, {"session_id": self.session, **payload})
         now = self.project.now.timestamp()
         return event | {"id": os.urandom(8).hex(), "checkout": str(self.project.folder), "at": now}
 
     def send(self, event, *, in_time=True):
         """The context that reaches the model."""
         answers = []
-        parsed = Event.parse(json.dumps(event).encode())
-        handle(parsed.call(self.project.workspace), parsed, lambda answer: answers.append(answer) or in_time)
+        self.project.node.handle(parse_event(json.dumps(event).encode()), lambda said: answers.append(said) or in_time)
         if not (answers and in_time):
             return ""
-        assert len(json.dumps(reply_for(event, answers[0]), ensure_ascii=False).encode()) < 9000
+        assert len(json.dumps(host_named(self.host).reply(event, answers[0]), ensure_ascii=False).encode()) < 9000
         self.notices += filter(None, [answers[0].get("notice")])
         return answers[0].get("context", "")
 
@@ -57,7 +54,7 @@ class Agent:
         return self.stand_in(self.event(name, **payload))
 
     def stand_in(self, event):
-        found, home = tuple(map(str, self.project.workspace.store.project)), str(self.project.home)
+        found, home = tuple(map(str, self.project.node.store.project)), str(self.project.home)
         if event["kind"] == "end":
             cold.hand_over(found, home, event)
         return cold.stand_in(found, home, event, {}, 0)["context"]
@@ -74,8 +71,8 @@ def agent(project):
 
 
 def render(project):
-    for store in project.workspace.stores():
-        opening.follow(store, project.now)
+    for store in project.node.stores.all():
+        refresh_opening_file(store, project.now)
 
 
 def transcript(folder, *turns):
@@ -143,7 +140,7 @@ def test_a_global_lesson_follows_the_stack_and_is_recorded_against_the_session(m
     assert Agent(engine, "rust").prompt(question) == ""
     assert LESSON in Agent(crawler, "python").prompt(question)
 
-    assert [each.session for each in exposures(crawler.home, crawler.workspace.library.machine.key.public.hex())] == [
+    assert [each.session for each in exposures(crawler.home, crawler.node.library.get().machine.key.public.hex())] == [
         "python"
     ]
 
@@ -194,7 +191,7 @@ def test_an_answer_that_came_too_late_does_not_count_as_shown(project, agent):
 def test_a_failure_gets_its_fix_but_a_spooled_one_strengthens_nothing(project, agent):
     id = project.remember(FIX, error=True)
     Agent(project, "earlier").cold("PostToolUseFailure", error=PIP_ERROR, **PIP)
-    spool.take_in(project.workspace)
+    project.node.spool.take_in()
     assert project.get(id).retrieval_count == 0
 
     context = agent.fire("PostToolUseFailure", error=PIP_ERROR, **PIP)
@@ -253,7 +250,7 @@ def test_a_cold_start_is_completed_and_not_repeated_by_the_first_prompt(project,
     project.remember("Never deploy on Fridays.", pinned=True)
 
     printed = agent.cold("SessionStart")
-    spool.take_in(project.workspace)
+    project.node.spool.take_in()
     rest = agent.prompt("make the header blue")
 
     assert "pnpm" in printed and "login page" in printed
@@ -293,7 +290,7 @@ def test_an_event_that_was_both_sent_and_spooled_counts_once(project, agent):
     for order in (1, -1):
         event = agent.event("UserPromptSubmit", prompt="build a login page")
         agent.stand_in(event)
-        for step in (lambda sent: agent.send(sent, in_time=False), lambda _: spool.take_in(project.workspace))[::order]:
+        for step in (lambda sent: agent.send(sent, in_time=False), lambda _: project.node.spool.take_in())[::order]:
             step(event)
     assert activity(project) == {"claude-code": (2, 0)}
 
@@ -302,13 +299,13 @@ def test_racing_readers_take_each_spooled_event_once(project):
     for number in range(12):
         Agent(project, f"s{number % 3}").cold("UserPromptSubmit", prompt=f"request {number}")
     with ThreadPoolExecutor(3) as pool:
-        list(pool.map(spool.take_in, [project.workspace] * 3))
+        list(pool.map(project.node.spool.take_in, [None] * 3))
     assert activity(project) == {"claude-code": (12, 0)}
 
 
 def test_sleep_takes_in_the_spool_past_a_broken_file_but_a_dry_run_does_not(project, agent):
     agent.cold("UserPromptSubmit", prompt="build a login page")
-    spool.waiting(project.workspace.store)[0].with_name("0-broken.json").write_text("{")
+    project.node.spool.waiting()[0].with_name("0-broken.json").write_text("{")
     project.sleep(dry_run=True)
     assert project.Status().spooled == 2
     project.sleep()
@@ -317,21 +314,21 @@ def test_sleep_takes_in_the_spool_past_a_broken_file_but_a_dry_run_does_not(proj
 
 def test_a_bad_setting_keeps_the_spool(project, agent):
     agent.cold("UserPromptSubmit", prompt="build a login page")
-    (project.workspace.store.project.store / "config.toml").write_text("nonsense = 1")
+    (project.node.store.project.store / "config.toml").write_text("nonsense = 1")
     with pytest.raises(InvalidInputError, match="nonsense"):
-        spool.take_in(project.workspace)
-    assert len(spool.waiting(project.workspace.store)) == 1
+        project.node.spool.take_in()
+    assert len(project.node.spool.waiting()) == 1
 
 
 def test_an_ended_session_is_slept_on_once_and_reported_once(project, agent):
     Agent(project, "quiet", "pi").cold("x", kind="end", settings={"autoSleep": False})
-    spool.take_in(project.workspace)
-    assert not sleep_if_due(project.call())
+    project.node.spool.take_in()
+    assert not project.node.sleep.run_if_due(project.caller())
 
     agent.cold("SessionEnd")
-    spool.take_in(project.workspace)
+    project.node.spool.take_in()
 
-    assert sleep_if_due(project.call()) and not sleep_if_due(project.call())
+    assert project.node.sleep.run_if_due(project.caller()) and not project.node.sleep.run_if_due(project.caller())
     assert "slept" in project.hippo("last-sleep", "--path", "old.log").stdout
     assert project.hippo("last-sleep").stdout == ""
 
@@ -356,7 +353,7 @@ def test_a_session_gets_its_own_snapshot_back_after_compaction(project, tmp_path
         Agent(project, session).fire("SessionStart", source="startup")
         project.session, project.metadata = session, {CHECKOUT_KEY: bytes(folder)}
         project.SaveSnapshot(task=task, summary="Half done", next_step="Go on")
-    opening.follow(project.workspace.store, project.now)
+    refresh_opening_file(project.node.store, project.now)
     told = getattr(Agent(project, "x"), way)("SessionStart", source="compact")
     assert "Port auth" in told and "Tune the cache" not in told
     told = getattr(Agent(project, "z"), way)("SessionStart", source="compact")

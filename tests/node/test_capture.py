@@ -8,7 +8,9 @@ from datetime import timedelta
 import pytest
 
 from hippo_client import Client
-from hippo_node.capture import capture, capture_transcript, transcripts, user_turns
+from hippo_node.learning import transcripts
+from hippo_node.learning.prompts.capture import capture, capture_transcript
+from hippo_node.learning.transcripts import user_turns
 from hippo_proto.errors import InvalidInputError
 
 PNPM, NPM = "use pnpm, not npm", "use npm, not pnpm"
@@ -39,7 +41,7 @@ def read_back(project, *texts, timed=True):
     path = write(
         project.folder.with_name("t.jsonl"), *(turn(t, timestamp=at) for t, at in zip(texts, times, strict=True))
     )
-    return [find.content for find in capture_transcript(project.call(), path=path).finds if find.is_new]
+    return [find.content for find in capture_transcript(project.node.stores, project.caller(), path) if find.is_new]
 
 
 def test_a_correction_is_pinned_and_a_contrary_one_replaces_it(project):
@@ -61,8 +63,8 @@ def test_a_repeat_adds_nothing(project):
 
 
 def test_a_prompt_with_no_rule_does_not_touch_the_store(project, monkeypatch):
-    monkeypatch.delattr(project.workspace.store, "db")
-    assert capture(project.call(), text="add a login page").finds == []
+    monkeypatch.delattr(project.node.store, "db")
+    assert capture(project.node.stores, project.caller(), "add a login page") == []
     monkeypatch.undo()
 
 
@@ -200,7 +202,7 @@ def test_rules_are_listed_printed_dropped_and_restored(project):
 def test_a_store_from_elsewhere_prints_no_rules_until_it_is_adopted(make_project, tmp_path):
     theirs, ours = make_project(home="stranger"), make_project("ours")
     say(theirs, PNPM)
-    theirs.workspace.close()
+    theirs.node.close()
     ours.folder = shutil.copytree(theirs.folder, tmp_path / "arrived")
     assert ours.hippo("session-rules").stdout == ""
     ours.hippo("adopt")

@@ -4,10 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hippo_node.capture import lasting_facts
-from hippo_node.capture.contrary import Bearing, bearing
-from hippo_node.capture.rules import find_rules
-from hippo_node.capture.summaries import find_notes
+from hippo_node.learning.prompts.notes import find_notes, lasting_facts
+from hippo_node.learning.prompts.rule_conflicts import RuleRelation, rule_relation
+from hippo_node.learning.prompts.rules import find_rules
 
 RULE = "Never commit directly to main."
 
@@ -97,34 +96,34 @@ def test_any_text_can_be_read_and_no_word_is_invented(pieces):
 @pytest.mark.parametrize(
     ("new", "old", "expected"),
     [
-        ("use npm", "use pnpm", Bearing.REPLACES),
-        ("use npm, not pnpm", "use pnpm, not npm", Bearing.REPLACES),
-        ("from now on use yarn", "We use pnpm in this repo, because it is faster.", Bearing.REPLACES),
-        ("actually we use npm now", "Use pnpm instead of npm.", Bearing.REPLACES),
-        ("stop using lodash", "always use lodash", Bearing.REPLACES),
-        ("stop using pnpm, go back to npm", "use pnpm", Bearing.REPLACES),
-        ("spaces not tabs", "always use tabs", Bearing.REPLACES),
-        ("use double quotes", "use single quotes", Bearing.REPLACES),
-        ("keep lines under 120 characters", "keep lines under 80 characters", Bearing.REPLACES),
-        ("always squash commits", "never squash commits", Bearing.REPLACES),
-        ("use pnpm, not npm", "use pnpm", Bearing.REPLACES),
-        ("Always use pnpm!", "use pnpm, not npm", Bearing.REPEATS),
-        ("don't use npm", "use pnpm instead of npm", Bearing.REPEATS),
-        ("do not ever force push", "Never force push.", Bearing.REPEATS),
-        ("use spaces in YAML files", "use tabs", Bearing.NONE),
-        ("use npm for the docs site", "use pnpm for the backend", Bearing.NONE),
-        ("never use yarn", "never use npm", Bearing.NONE),
-        ("never use yarn", "use pnpm", Bearing.NONE),
-        ("never push", "never force push", Bearing.NONE),
-        ("never push to main", "never push to release", Bearing.NONE),
-        ("use pytest", "use pnpm", Bearing.NONE),
-        ("always run the linter before committing", "always run the tests before committing", Bearing.NONE),
-        ("always run the client tests", "always run the server tests", Bearing.NONE),
-        ("use npm", "Use pnpm. Sign every commit. Never skip the hooks.", Bearing.NONE),
+        ("use npm", "use pnpm", RuleRelation.REPLACES),
+        ("use npm, not pnpm", "use pnpm, not npm", RuleRelation.REPLACES),
+        ("from now on use yarn", "We use pnpm in this repo, because it is faster.", RuleRelation.REPLACES),
+        ("actually we use npm now", "Use pnpm instead of npm.", RuleRelation.REPLACES),
+        ("stop using lodash", "always use lodash", RuleRelation.REPLACES),
+        ("stop using pnpm, go back to npm", "use pnpm", RuleRelation.REPLACES),
+        ("spaces not tabs", "always use tabs", RuleRelation.REPLACES),
+        ("use double quotes", "use single quotes", RuleRelation.REPLACES),
+        ("keep lines under 120 characters", "keep lines under 80 characters", RuleRelation.REPLACES),
+        ("always squash commits", "never squash commits", RuleRelation.REPLACES),
+        ("use pnpm, not npm", "use pnpm", RuleRelation.REPLACES),
+        ("Always use pnpm!", "use pnpm, not npm", RuleRelation.REPEATS),
+        ("don't use npm", "use pnpm instead of npm", RuleRelation.REPEATS),
+        ("do not ever force push", "Never force push.", RuleRelation.REPEATS),
+        ("use spaces in YAML files", "use tabs", RuleRelation.NONE),
+        ("use npm for the docs site", "use pnpm for the backend", RuleRelation.NONE),
+        ("never use yarn", "never use npm", RuleRelation.NONE),
+        ("never use yarn", "use pnpm", RuleRelation.NONE),
+        ("never push", "never force push", RuleRelation.NONE),
+        ("never push to main", "never push to release", RuleRelation.NONE),
+        ("use pytest", "use pnpm", RuleRelation.NONE),
+        ("always run the linter before committing", "always run the tests before committing", RuleRelation.NONE),
+        ("always run the client tests", "always run the server tests", RuleRelation.NONE),
+        ("use npm", "Use pnpm. Sign every commit. Never skip the hooks.", RuleRelation.NONE),
     ],
 )
 def test_how_a_new_rule_bears_on_an_old_one(new, old, expected):
-    assert bearing(new, old) is expected
+    assert rule_relation(new, old) is expected
 
 
 def test_a_summary_gives_decisions_errors_with_their_fixes_and_preferences():

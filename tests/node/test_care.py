@@ -28,7 +28,7 @@ def test_a_restore_brings_back_what_was_lost_and_not_what_was_forgotten_or_retra
     project.Unshare(id=shared)
     project.Forget(id=secret)
     project.remember("Written after the backup")
-    project.workspace.close()
+    project.node.close()
     assert project.json("backup", "--restore", tmp_path / "billing.db")["forgotten_since"] == 1
     assert contents(project) == [LESSON]
     assert not files_holding(project.folder, "quibblerun")
@@ -40,8 +40,8 @@ def test_a_restore_brings_back_what_was_lost_and_not_what_was_forgotten_or_retra
 def test_a_damaged_store_is_found_and_restored_and_a_bad_backup_changes_nothing(project, tmp_path):
     project.load(*({"content": f"Note {number} " + "words " * 200} for number in range(20)))
     project.hippo("backup", tmp_path / "app.db")
-    path = project.workspace.store.db.path
-    project.workspace.close()
+    path = project.node.store.db.path
+    project.node.close()
     with closing(sqlite3.connect(path)) as connection:
         (page,) = connection.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'memories'").fetchone()
     with path.open("r+b") as file:
@@ -59,7 +59,7 @@ def test_a_damaged_store_is_found_and_restored_and_a_bad_backup_changes_nothing(
 
 def test_doctor_repairs_the_index_and_permissions(project):
     id = project.remember(LESSON)
-    with project.workspace.store.db.write() as connection:
+    with project.node.store.db.write() as connection:
         connection.exec_driver_sql("UPDATE search_text_data SET block = x'ffffffff' WHERE id > 10")
     project.home.chmod(0o755)
     assert {name for name, status in findings(project, code=1).items() if status != "ok"} == {"store", "privacy"}
@@ -70,7 +70,7 @@ def test_doctor_repairs_the_index_and_permissions(project):
 
 def test_a_store_on_a_network_share_does_without_the_write_ahead_log(project, monkeypatch):
     project.publish()
-    project.workspace.close()
+    project.node.close()
     mounts = [Mount("/", "ext4"), Mount(str(project.folder.parent), "nfs4")]
     monkeypatch.setattr("psutil.disk_partitions", lambda all: mounts)
     for line in ("remember Another note", "recall timeout", "context", "sleep"):
@@ -109,7 +109,7 @@ def test_a_store_from_elsewhere_gives_no_orders_until_it_is_adopted(make_project
 
 def test_a_copy_needs_no_adopting_and_a_store_that_git_tracks_does(project, tmp_path):
     project.remember(ORDER, pinned=True)
-    project.workspace.close()
+    project.node.close()
     original, project.folder = project.folder, shutil.copytree(project.folder, tmp_path / "copy")
     assert ORDER in project.hippo("context").stdout
     project.folder = original
@@ -136,7 +136,7 @@ def test_a_lost_database_is_called_damaged_and_comes_back_from_the_mirror(projec
     shared = project.publish()
     project.RebuildMirror()
     before = project.json("export")
-    project.workspace.close()
+    project.node.close()
     path = project.store / "memories.db"
     path.unlink()
     if loss == "emptied":
@@ -159,7 +159,7 @@ def test_a_restore_brings_back_no_erased_session_and_no_consent_that_was_withdra
     project.hippo("backup", tmp_path / "app.db")
     project.ClearContinuity(session_id="s1")
     project.Review(id=rejected, approve=False)
-    project.workspace.close()
+    project.node.close()
     project.hippo("backup", "--restore", tmp_path / "app.db")
     assert (files_holding(project.folder, "quibblerun"), project.json("sleep")["shared"]) == ([], [])
 
@@ -170,7 +170,7 @@ def test_what_was_shared_after_a_backup_can_be_taken_back_after_its_restore(proj
     project.Unshare(id=id)
     project.Share(id=id)
     later = project.publish("git stash leaves quibbling untracked files behind unless you pass -u")
-    project.workspace.close()
+    project.node.close()
     project.hippo("backup", "--restore", tmp_path / "app.db")
     project.hippo("forget", id)
     project.hippo("forget", later)

@@ -1,9 +1,8 @@
 import pytest
 
-from hippo_node.agents.events import Event
-from hippo_node.agents.handling import handle
-from hippo_proto.address import CALL_KEY
+from hippo_node.sessions.events import Prompted
 from hippo_proto.errors import InvalidInputError, NotFoundError
+from hippo_proto.wire import CALL_KEY
 from tests.machines import files_holding
 
 
@@ -90,7 +89,7 @@ def test_erasing_a_session_takes_its_notes_and_its_prompts(project, tmp_path):
     project.PushBuffer(content="The quibble flag is off")
     other = project.PushBuffer(content="Something else", session="s2")
     where = {"host": "pi", "session": "s1", "checkout": str(project.folder), "at": project.now.timestamp()}
-    handle(project.call(), Event(id="e1", kind="prompt", prompt="Please port the quibble module", **where))
+    project.node.handle(Prompted(id="e1", prompt="Please port the quibble module", **where))
     project.ClearContinuity(session_id="s1")
     assert not files_holding(tmp_path, "uibble")
     assert [note.id for note in project.ReadBuffer().memories] == [other.id]

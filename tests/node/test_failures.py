@@ -2,7 +2,9 @@
 
 import pytest
 
-from hippo_node.failures import after_command, after_edit, end_session
+from hippo_node.learning.failures.tracker import note_edit
+from hippo_node.sessions.handlers import changing_session
+from hippo_node.store.sessions import SessionText
 from hippo_peer.circles import joining, members
 from hippo_peer.circles.cards import card_text, own_card
 from tests.machines import files_holding
@@ -15,7 +17,7 @@ NAIVE = "TypeError: can't compare offset-naive and offset-aware datetimes"
 
 
 def fail(project, command="pip install lxml", output=MANAGED, exit_code=1, **options):
-    return after_command(project.call(), command=command, output=output, exit_code=exit_code, **options)
+    return project.after_command(command=command, output=output, exit_code=exit_code, **options)
 
 
 def succeed(project, command="pip install lxml", output="", exit_code=0, **options):
@@ -24,7 +26,8 @@ def succeed(project, command="pip install lxml", output="", exit_code=0, **optio
 
 def edit(project, path, text="changed\n"):
     (project.folder / path).write_text(text)
-    after_edit(project.call(), path=str(project.folder / path))
+    with changing_session(project.node.store, project.caller()) as session:
+        note_edit(session, project.folder, str(project.folder / path))
 
 
 def learned(project):
@@ -154,7 +157,6 @@ def test_a_session_learns_five_errors_at_most(project):
         overcome(module)
     assert len(learned(project)) == 5
     project.session = "next"
-    overcome("flask", learn=False)
     overcome("flask", max_errors=0)
     assert len(learned(project)) == 5
     overcome("flask")
@@ -176,7 +178,8 @@ def test_a_forgotten_fix_is_erased_and_not_learned_again(project):
 def test_a_success_out_of_the_failures_reach_teaches_nothing(project, between):
     fail(project)
     if between == "the end":
-        end_session(project.call())
+        with changing_session(project.node.store, project.caller()) as session:
+            session.text = SessionText()
     project.session = "other" if between == "another session" else ""
     project.day = int(between == "a day")
     succeed(project, "source .venv/bin/activate && pip install lxml")
@@ -277,7 +280,7 @@ def test_neither_secrets_nor_raw_output_reach_the_disk(project):
 
 def test_a_teammates_fix_is_quoted_and_the_retry_becomes_a_vote(make_project, tmp_path):
     ours, theirs = make_project("billing", PYTHON), make_project("crawler", PYTHON, home="desktop")
-    laptop, desktop = (project.workspace.library.machine for project in (ours, theirs))
+    laptop, desktop = (project.node.library.get().machine for project in (ours, theirs))
     joining.create(laptop, "acme")
     joining.join(desktop, members.invite(laptop, [card_text(own_card(desktop))], "acme").invite)
 

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from hippo_engine.search import Match
 from hippo_engine.search.fusion import WEIGHTS
-from hippo_node.failures.matching import BAR, BORROWED_FACTORS, Matcher
-from hippo_node.failures.normalising import normalise
-from hippo_node.failures.shell import read_command_line
-from hippo_node.failures.symptom import SIGNATURE_BYTES, read_symptom
+from hippo_node.learning.failures.matching import BAR, BORROWED_FACTORS, Matcher
+from hippo_node.learning.failures.shell import read_command_line
+from hippo_node.learning.failures.signatures import normalise
+from hippo_node.learning.failures.symptom import SIGNATURE_BYTES, read_symptom
 
 CLOSE = Match(0, 1, relevance=0.8, keyword=0.8, cosine=0.9, confident=True, words=(), vector=None, factors={})
 CHAINED = """Traceback (most recent call last):

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from hippo_node import failures
-from hippo_node.store import mirror
-from hippo_proto import hooks
+from hippo_engine.local import hooks
+from hippo_engine.local.settings import change_setting
+from hippo_node.store.mirror import refresh_mirror
+from hippo_node.store.store import MIRROR_FOLDER
 from hippo_proto.errors import InvalidInputError
-from hippo_proto.settings import change_setting
 from tests.machines import files_holding
 from tests.node.test_sleep import DUPLICATES, EPISODES
 from tests.projects import LESSON, PYTHON
@@ -64,7 +64,7 @@ def test_an_empty_filter_is_refused(project, filters):
 
 
 def test_the_mirror_follows_the_store_and_can_be_turned_off(project):
-    store = project.workspace.store.project.store
+    store = project.node.store.project.store
     project.hippo("remember", "A fence ``` and\n## a heading")
     assert "````text\nA fence" in (store / "mirror" / "00000.md").read_text()
     change_setting(store, "mirror", "off")
@@ -95,7 +95,7 @@ def test_a_prompt_that_waits_in_the_spool_does_not_bring_a_forgotten_rule_back(p
     rule = "From now on, always use sluggish mode for installs."
     (found,) = project.Capture(text=rule).finds
     event = {"id": "e1", "kind": "prompt", "host": "pi", "session": "s1", "checkout": str(project.folder)}
-    spool = project.workspace.store.project.store / hooks.SPOOL_FOLDER
+    spool = project.node.store.project.store / hooks.SPOOL_FOLDER
     spool.mkdir()
     (spool / "1-s1.json").write_text(json.dumps(event | {"at": project.now.timestamp(), "prompt": rule}))
     project.Forget(id=found.id)
@@ -106,7 +106,7 @@ def test_a_prompt_that_waits_in_the_spool_does_not_bring_a_forgotten_rule_back(p
 def test_an_open_failure_does_not_keep_a_forgotten_error(project, tmp_path):
     error = "fatal: the sluggish flag is not supported"
     id = project.remember(error, error=True)
-    failures.after_command(project.call(), command="make build", output=error, exit_code=2)
+    project.after_command(command="make build", output=error, exit_code=2)
     project.Forget(id=id)
     assert not files_holding(tmp_path, CANARY)
 
@@ -114,9 +114,9 @@ def test_an_open_failure_does_not_keep_a_forgotten_error(project, tmp_path):
 def test_a_long_backlog_of_the_mirror_is_worked_off_in_steps(project, monkeypatch):
     monkeypatch.setattr("hippo_node.store.mirror.PAGES_PER_TRANSACTION", 1)
     project.load(*({"content": f"Note {number}"} for number in range(150)))
-    store = project.workspace.store
-    assert [mirror.follow(store, project.now, seconds=0) for _ in range(3)] == [False, False, True]
-    assert len(list(mirror.folder_of(store).iterdir())) == 2
+    store = project.node.store
+    assert [refresh_mirror(store, project.now, seconds=0) for _ in range(3)] == [False, False, True]
+    assert len(list((store.folder / MIRROR_FOLDER).iterdir())) == 2
 
 
 @pytest.mark.parametrize("promoted", [False, True])

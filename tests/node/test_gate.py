@@ -7,9 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hippo_engine.secrets import redact
-from hippo_node.gate import Draft, clear, examine, generalise
-from hippo_node.gate.clauses import PARTICULAR
-from hippo_node.profile import Profiler
+from hippo_node.model import new_memory
+from hippo_node.project.profile import Profiler
+from hippo_node.sharing.gate.clauses import PARTICULAR
+from hippo_node.sharing.gate.examine import clear, examine
+from hippo_node.sharing.gate.generalise import generalise
 from hippo_proto.errors import RefusedError
 from tests.machines import git, make_repository
 
@@ -54,11 +56,14 @@ def profiles(tmp_path_factory):
 
 
 def draft(text=LESSON, **fields):
-    return replace(Draft("0" * 32, text, (), "lesson", "", datetime(2026, 1, 1, tzinfo=UTC), None), **fields)
+    return replace(
+        new_memory(text, datetime(2026, 1, 1, tzinfo=UTC), written_by="person", id="mem_1", lesson_id="0" * 32),
+        **fields,
+    )
 
 
 def in_each_field(value):
-    return [draft(value), draft(tags=("http", value)), draft(error_signature=value), draft(kind=value)]
+    return [draft(value), draft(tags=("http", value)), draft(error_signature=value)]
 
 
 def spelled(words, rng):
@@ -86,9 +91,8 @@ def test_a_private_name_is_held_in_any_field_and_spelling_and_generalised_away(p
             assert verdict.outcome == "held", lesson
             with pytest.raises(RefusedError):
                 clear(lesson, profiles)
-            if lesson.kind != planted:
-                offer = clear(generalise(lesson, verdict), profiles)
-                assert not any(word in repr(offer).lower() for word in words)
+            offer = clear(generalise(lesson, verdict), profiles)
+            assert not any(word in repr(offer).lower() for word in words)
 
 
 @pytest.mark.parametrize(
@@ -201,6 +205,10 @@ def test_no_approval_lifts_a_block(profiles, lesson):
         clear(lesson, profiles, approved=True)
 
 
+def test_the_kind_that_a_user_gives_stays_home(profiles):
+    assert "zorb" not in repr(clear(draft(kind="ZorbLedger"), profiles)).lower()
+
+
 def test_a_public_scope_and_a_lesson_at_the_limit_pass(profiles):
     assert examine(draft(LESSON.ljust(4096), scope="slack:public:C01"), profiles).outcome == "clear"
 
@@ -214,7 +222,7 @@ def test_nothing_leaves_while_a_profile_is_incomplete(profiles, tmp_path):
 def test_a_redacted_secret_waits_for_approval(profiles):
     lesson = draft(redact(f"psql needs sslmode: {SECRET}").text)
     assert examine(lesson, profiles).outcome == "held"
-    assert clear(lesson, profiles, approved=True).text == lesson.text
+    assert clear(lesson, profiles, approved=True).text == lesson.content
 
 
 def test_a_cleared_lesson_has_its_stack_and_no_bookkeeping(profiles):
@@ -244,7 +252,7 @@ def test_a_generalised_wording_keeps_the_rest_as_it_was(profiles):
 )
 def test_a_stand_in_suits_how_the_name_was_written(profiles, name, stand_in):
     lesson = draft(f"Never log {name} twice, or each failure is counted double.")
-    assert generalise(lesson, examine(lesson, profiles)).text == lesson.text.replace(name, stand_in)
+    assert generalise(lesson, examine(lesson, profiles)).content == lesson.content.replace(name, stand_in)
 
 
 def test_no_wording_is_offered_when_little_would_be_left(profiles):

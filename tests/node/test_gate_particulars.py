@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from hippo_node.gate import examine, generalise
-from hippo_node.gate.clauses import particular_clauses
-from hippo_node.gate.statements import own_affairs
-from hippo_node.gate.words import unknown_words
+from hippo_node.sharing.gate.clauses import particular_clauses
+from hippo_node.sharing.gate.examine import examine
+from hippo_node.sharing.gate.generalise import generalise
+from hippo_node.sharing.gate.own_affairs import own_affairs
+from hippo_node.sharing.gate.unknown_words import unknown_words
 from tests.node.test_gate import draft, in_each_field
 
 EXAMPLES = Path(__file__).parents[2] / "fit/examples"

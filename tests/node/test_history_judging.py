@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hippo_node.history import Commit, Migration, lesson_of, migrations_of, outdates
+from hippo_node.learning.git.commits import Commit
+from hippo_node.learning.git.leads import lesson_of
+from hippo_node.learning.git.migrations import Migration, migrations_of, outdates
 
 
 def commit(message):

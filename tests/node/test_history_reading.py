@@ -4,7 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from hippo_node.history import Migration, current_work, head, migrations_of, read_commits, still_in_use
+from hippo_node.learning.git.commits import head, read_commits
+from hippo_node.learning.git.migrations import Migration, migrations_of, still_in_use
+from hippo_node.project.current_work import current_work
 from hippo_proto.errors import UnavailableError
 from tests.machines import git, make_repository
 

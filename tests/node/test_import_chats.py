@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from hippo_node.importers import archives, json_stream
+from hippo_node.importers import files, json_stream
 from hippo_proto.errors import LimitError
 
 RULE, FACT = "Always run the café tests before a deploy.", "I work at a bakery in Zürich."
@@ -121,14 +121,14 @@ def test_an_export_without_the_users_turns_warns(project):
 def test_archives_past_a_limit_are_refused_and_nothing_changes(project, monkeypatch):
     export = {"conversations.json": [chatgpt(said(RULE))]}
     nested = zipped(export)
-    for _ in range(archives.MAX_NESTING):
+    for _ in range(files.MAX_NESTING):
         nested = zipped({"inner.zip": nested})
     with pytest.raises(LimitError, match="nested"):
         load(project, nested)
     with pytest.raises(LimitError, match="times its size"):
-        load(project, zipped(export | {"zeros": bytes(2 * archives.ANY_RATIO_BYTES)}))
+        load(project, zipped(export | {"zeros": bytes(2 * files.ANY_RATIO_BYTES)}))
     for limit, says in (("MAX_UNPACKED_BYTES", "GiB"), ("MAX_LISTING_BYTES", "list of files")):
-        monkeypatch.setattr(archives, limit, 50)
+        monkeypatch.setattr(files, limit, 50)
         with pytest.raises(LimitError, match=says):
             load(project, zipped(export))
     assert not contents(project)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from hippo_cli.hosts.claude_memory import claude_memory_folder
+from hippo_hosts import claude_code
 from hippo_node.importers import blocks, documents, markdown
 
 NOTES = """# Règles
@@ -199,7 +199,7 @@ def test_claude_md_brings_its_imports_from_the_project_only(project):
 
 def test_claude_codes_memory_folder_is_found_and_each_note_stays_whole(project, tmp_path, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
-    assert claude_memory_folder(project.folder) is None
+    assert claude_code.HOST.memory_folder(project.folder) is None
     slug = "".join(char if char.isalnum() else "-" for char in str(project.folder))
     body = "Never mock the database.\n\n**Why:** a migration broke unseen."
     files = {
@@ -207,7 +207,7 @@ def test_claude_codes_memory_folder_is_found_and_each_note_stays_whole(project, 
         "testing.md": f"---\nname: Testing\ntype: feedback\nmodified: 2026-05-01T09:00:00Z\n---\n\n{body}\n",
     }
     folder = write(tmp_path / "claude" / "projects" / slug / "memory", files)
-    assert claude_memory_folder(project.folder) == folder
+    assert claude_code.HOST.memory_folder(project.folder) == folder
     project.hippo("import", "--claude", folder)
     assert contents(project) == ["Deploys need a ticket", body]
     assert project.Export().memories[1].tags == ["imported", "claude", "feedback"]

@@ -79,8 +79,10 @@ def test_what_the_user_wrote_pinned_or_restored_stays(project):
 
 def test_a_duplicate_that_was_folded_into_a_retired_piece_stands_again(project):
     take(project, {"a.md": [TESTS], "b.md": [f"{TESTS}!", f"{TESTS}."]})
-    with project.workspace.store.write(project.now) as tx:
-        kept, *duplicates = tx.find()
-        tx.save(*(replace(each, state="superseded", superseded_by=kept.id, folded=True) for each in duplicates))
+    with project.node.store.write(project.now) as tx:
+        kept, *duplicates = tx.memories.find()
+        tx.memories.save(
+            *(replace(each, state="superseded", superseded_by=kept.id, folded=True) for each in duplicates)
+        )
     take(project, {"a.md": [], "b.md": [f"{TESTS}!"]})
     assert standing(project).keys() == {f"{TESTS}!"}

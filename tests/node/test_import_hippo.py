@@ -224,7 +224,7 @@ def test_settings_are_carried_over_once_and_never_by_a_dry_run(project, full, en
     (full.folder / "config.json").write_text(json.dumps(config), encoding)
 
     def settings():
-        now = project.workspace.store.settings
+        now = project.node.store.settings
         return now.share, now.learn, now.decay
 
     assert take(project, full, dry_run=True).also_imported["settings"] == 2

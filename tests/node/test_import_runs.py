@@ -3,8 +3,10 @@ import sys
 
 import pytest
 
-from hippo_node.importers import importing
-from hippo_proto.mapping import plain
+from hippo_node.importers import run
+from hippo_node.server.rpc.imports import import_file
+from hippo_proto.v1 import node_pb2 as pb
+from hippo_proto.wire import plain
 from tests.projects import LESSON
 
 EPISODES = [
@@ -25,15 +27,15 @@ def test_a_dry_run_shows_the_texts_and_changes_nothing(project):
 
 
 def test_an_import_that_was_cut_off_goes_on_and_is_undone_whole(project, monkeypatch):
-    monkeypatch.setattr(importing, "BATCH_ITEMS", 2)
-    path, call = notes(project, [f"Fact {number}" for number in range(5)]), project.call()
+    monkeypatch.setattr(run, "BATCH_ITEMS", 2)
+    path, call = notes(project, [f"Fact {number}" for number in range(5)]), project.caller()
 
     def interrupt(stage, done, total):
         raise KeyboardInterrupt
 
     call.progress = interrupt
     with pytest.raises(KeyboardInterrupt):
-        importing.import_file(call, path=bytes(path), format="", tags=(), user_wide=False, dry_run=False)
+        import_file(project.node, call, pb.ImportRequest(path=bytes(path)))
     assert "cut off" in project.hippo("import", "--list").stdout
     report = project.json("import", path)
     assert (report["imported"], report["skipped_because"]) == (3, {"already stored": 2})
@@ -83,5 +85,5 @@ def test_an_empty_source_says_so(project, tmp_path, name, text):
 
 
 def test_a_node_loads_no_parser_until_it_imports():
-    code = "import sys, hippo_node.rpc.routes; print({'ijson', 'markdown_it', 'slack_sdk'} & sys.modules.keys())"
+    code = "import sys, hippo_node.server.rpc; print({'ijson', 'markdown_it', 'slack_sdk'} & sys.modules.keys())"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from hippo_node.importers.slack.markup import plain_text
+from hippo_node.importers.slack.messages import plain_text
 from tests.node.test_import_chats import contents, load, zipped
 
 TOKEN = "xoxb-" + "for-the-mock"

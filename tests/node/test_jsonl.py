@@ -3,7 +3,7 @@ import json
 import pytest
 
 from hippo_proto.errors import InvalidInputError
-from hippo_proto.mapping import plain
+from hippo_proto.wire import plain
 from tests.projects import LESSON
 
 TEXTS = ["Toujours exécuter les tests avant le déploiement", "Größe zählt – “really”"]

@@ -2,13 +2,11 @@
 
 import pytest
 
-from hippo_node.capture import lasting_facts
-from hippo_node.capture.contrary import Bearing, bearing
-from hippo_node.capture.rules import find_rules
-from hippo_node.capture.summaries import find_notes
 from hippo_node.importers import markdown
-from hippo_node.store.schema import tombstones
-from hippo_node.store.transaction import digest
+from hippo_node.learning.prompts.notes import find_notes, lasting_facts
+from hippo_node.learning.prompts.rule_conflicts import RuleRelation, rule_relation
+from hippo_node.learning.prompts.rules import find_rules
+from hippo_node.store.history import text_tombstone
 from tests.node.test_capture import rules, say, turn
 from tests.node.test_capture import write as write_transcript
 from tests.node.test_import_documents import contents, write
@@ -164,20 +162,20 @@ def test_rules_under_one_lead_in_all_stand(project):
 @pytest.mark.parametrize(
     ("new", "old", "expected"),
     [
-        ("don't: use mocks", "use mocks", Bearing.REPLACES),
-        ("use mocks", "From now on, don't:\n- use mocks", Bearing.REPLACES),
-        ("Nie:\n- use mocks", "use mocks", Bearing.NONE),
-        ("use mocks", "❌:\n- use mocks", Bearing.NONE),
-        ("Never:\n- use npm", "Never:\n- use yarn", Bearing.NONE),
-        ("When releasing:\n- use npm", "use pnpm", Bearing.NONE),
-        ("- use npm\nAll banned.", "- use yarn\nAll banned.", Bearing.NONE),
-        ("Never:\n- use npm\nNo excuses.", "Never:\n- use yarn\nNo excuses.", Bearing.NONE),
-        ("Never:\n- use npm", "never: use npm", Bearing.REPEATS),
-        ("New rule: use npm", "use pnpm", Bearing.REPLACES),
+        ("don't: use mocks", "use mocks", RuleRelation.REPLACES),
+        ("use mocks", "From now on, don't:\n- use mocks", RuleRelation.REPLACES),
+        ("Nie:\n- use mocks", "use mocks", RuleRelation.NONE),
+        ("use mocks", "❌:\n- use mocks", RuleRelation.NONE),
+        ("Never:\n- use npm", "Never:\n- use yarn", RuleRelation.NONE),
+        ("When releasing:\n- use npm", "use pnpm", RuleRelation.NONE),
+        ("- use npm\nAll banned.", "- use yarn\nAll banned.", RuleRelation.NONE),
+        ("Never:\n- use npm\nNo excuses.", "Never:\n- use yarn\nNo excuses.", RuleRelation.NONE),
+        ("Never:\n- use npm", "never: use npm", RuleRelation.REPEATS),
+        ("New rule: use npm", "use pnpm", RuleRelation.REPLACES),
     ],
 )
 def test_a_lead_in_counts_when_rules_are_compared(new, old, expected):
-    assert bearing(new, old) is expected
+    assert rule_relation(new, old) is expected
 
 
 def test_reading_the_transcript_again_replaces_a_rule_that_was_pinned_without_its_lead_in(project):
@@ -205,8 +203,8 @@ def test_importing_again_replaces_bare_items_and_leaves_forgotten_ones_out(proje
     ],
 )
 def test_a_forgotten_item_stays_out_of_a_whole_section_but_a_label_stays_in(project, forgotten, left):
-    with project.call().store.write(project.now) as tx:
-        tx.add_missing(tombstones, [{"key": f"text:{digest(forgotten)}"}])
+    with project.node.store.write(project.now) as tx:
+        tx.tombstones.add([text_tombstone(forgotten)])
     write(project.folder, {"git.md": f"# Git\nNie:\n{ITEMS}\nAuch:\n- tag"})
     project.hippo("import", "git.md")
     assert contents(project) == [left]

@@ -1,8 +1,8 @@
 import pytest
 
-from hippo_proto.address import CALL_KEY
+from hippo_engine.local.settings import change_setting
 from hippo_proto.errors import InvalidInputError, NotFoundError
-from hippo_proto.settings import change_setting
+from hippo_proto.wire import CALL_KEY
 from tests.projects import PYTHON
 
 
@@ -19,7 +19,7 @@ def test_a_holiday_costs_nothing_unless_decay_follows_the_clock(project):
     project.day = 200
     assert not project.sleep().archived
     assert project.get(id).strength == 1
-    change_setting(project.workspace.store.project.store, "decay", "clock")
+    change_setting(project.node.store.project.store, "decay", "clock")
     assert project.sleep().archived == [id]
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from hippo_node.profile.vocabulary import english
+from hippo_engine.words.vocabulary import english
 from hippo_peer.circles import joining, members
 from hippo_peer.circles.cards import card_text, own_card
 from hippo_proto.errors import RefusedError
@@ -159,7 +159,7 @@ def found_in(folder, planted):
 
 
 def pair(sender, receiver, circle):
-    ours, theirs = (project.workspace.library.machine for project in (sender, receiver))
+    ours, theirs = (project.node.library.get().machine for project in (sender, receiver))
     if circle != "personal":
         joining.create(ours, circle)
     receiver.hippo("peer", "join", members.invite(ours, [card_text(own_card(theirs))], circle).invite, "--yes")

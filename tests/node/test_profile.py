@@ -7,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from hippo_node.profile import Profiler, cache, names, sources, tree
-from hippo_node.profile.names import Kind
-from hippo_node.profile.spelling import key
+from hippo_engine.words.spelling import key
+from hippo_node.project import name_cache, names, symbols, tree
+from hippo_node.project.names import Kind
+from hippo_node.project.profile import Profiler
 from hippo_proto.errors import UnavailableError
 from tests.machines import files_holding, git, make_repository
 
@@ -17,7 +18,7 @@ PYPROJECT = '[project]\nname = "zorbpay"\ndependencies = ["Django>=5", "psycopg[
 
 
 def kinds(profile, name):
-    return {kind for _, kind in profile.names.find(np.array([names.digest(key(name))], np.uint64))}
+    return {kind for _, kind in profile.names.find(np.array([names.name_digest(key(name))], np.uint64))}
 
 
 def entries(profile):
@@ -76,8 +77,8 @@ def profiler(root, tmp_path):
     ],
 )
 def test_definitions_are_found(path, source):
-    assert sources.is_source(path)
-    assert ("flushquib", Kind.SYMBOL) in set(sources.names_in(path, source))
+    assert symbols.is_source(path)
+    assert ("flushquib", Kind.SYMBOL) in set(symbols.names_in(path, source))
 
 
 @pytest.mark.parametrize(
@@ -90,7 +91,7 @@ def test_definitions_are_found(path, source):
     ],
 )
 def test_a_name_that_is_only_used_or_overridden_is_not_the_projects(path, source):
-    assert not list(sources.names_in(path, source))
+    assert not list(symbols.names_in(path, source))
 
 
 @pytest.mark.parametrize(
@@ -263,8 +264,8 @@ def test_odd_files_do_no_harm(root, profiler):
 def test_only_what_changed_is_read_again_even_after_a_restart(root, profiler, tmp_path, monkeypatch):
     first = profiler.current()
     assert profiler.current() is first
-    scanned, scan = [], sources.names_in
-    monkeypatch.setattr(sources, "names_in", lambda path, text: scanned.append(path) or scan(path, text))
+    scanned, scan = [], symbols.names_in
+    monkeypatch.setattr(symbols, "names_in", lambda path, text: scanned.append(path) or scan(path, text))
     write(root, {"app/books.py": "class ZorbLedger: pass\n"})
     assert entries(Profiler(root, tmp_path / "cache").current()) == entries(first)
     assert scanned == ["app/books.py"]
@@ -280,8 +281,8 @@ def test_a_renamed_symbol_stays_private(root, profiler):
 def test_another_edition_reads_every_file_again_and_keeps_the_old_names(root, profiler, tmp_path, monkeypatch):
     profiler.current()
     write(root, {"app/books.py": ""})
-    monkeypatch.setattr(cache, "FORMAT", cache.FORMAT + 1)
-    monkeypatch.setattr("hippo_node.profile.profiler.FILES_PER_REPORT", 1)
+    monkeypatch.setattr(name_cache, "FORMAT", name_cache.FORMAT + 1)
+    monkeypatch.setattr("hippo_node.project.profile.FILES_PER_REPORT", 1)
     reports = []
     assert kinds(Profiler(root, tmp_path / "cache").current(lambda *report: reports.append(report)), "ZorbLedger")
     assert reports[-1] == ("Reading the project's names", 3, 3)
@@ -291,7 +292,7 @@ def test_a_scan_that_is_cut_short_goes_on_where_it_stopped(profiler, monkeypatch
     def leave(*_):
         raise UnavailableError("The caller has gone.")
 
-    monkeypatch.setattr("hippo_node.profile.profiler.FILES_PER_REPORT", 1)
+    monkeypatch.setattr("hippo_node.project.profile.FILES_PER_REPORT", 1)
     with pytest.raises(UnavailableError):
         profiler.current(leave)
     left = set()

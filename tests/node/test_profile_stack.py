@@ -1,7 +1,8 @@
 import pytest
 
-from hippo_node.profile import Profiler, lesson_stack, stack_applies
-from hippo_node.profile.technologies import technologies
+from hippo_engine.words.technologies import technologies
+from hippo_node.project.profile import Profiler
+from hippo_node.project.stack import lesson_stack, stack_applies
 
 
 @pytest.mark.parametrize(
@@ -20,7 +21,7 @@ from hippo_node.profile.technologies import technologies
     ],
 )
 def test_a_lesson_needs_what_it_speaks_of(text, stack):
-    assert lesson_stack(text, (), None) == stack
+    assert lesson_stack(text) == stack
 
 
 def test_tags_count_only_if_they_name_a_public_technology():
@@ -30,9 +31,9 @@ def test_tags_count_only_if_they_name_a_public_technology():
 def test_a_dependency_stands_for_its_language_and_never_for_itself(tmp_path):
     (tmp_path / "requirements.txt").write_text("requests\nzorb-client\n")
     profile = Profiler(tmp_path, tmp_path / ".hippo").current()
-    assert lesson_stack("zorb-client never retries.", (), profile) == ("python",)
-    assert lesson_stack("requests.get() never times out.", (), profile) == ("python",)
-    assert lesson_stack("Retry only idempotent requests.", (), profile) == ()
+    assert lesson_stack("zorb-client never retries.", (), profile.ecosystems) == ("python",)
+    assert lesson_stack("requests.get() never times out.", (), profile.ecosystems) == ("python",)
+    assert lesson_stack("Retry only idempotent requests.", (), profile.ecosystems) == ()
 
 
 @pytest.mark.parametrize(

@@ -14,12 +14,12 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from hippo_engine.embedding import FILES, REPOSITORY, REVISION
-from hippo_node.services.choice import named
-from hippo_node.services.grounding import is_grounded, loses_nothing
-from hippo_node.services.schema import second_vectors
-from hippo_node.upkeep import Upkeep
+from hippo_engine.local.settings import Settings, change_setting, load_settings
+from hippo_node.providers.choice import named
+from hippo_node.providers.language_model import is_grounded, loses_nothing
+from hippo_node.server.jobs import Background
+from hippo_node.store.tables import second_vectors
 from hippo_proto.errors import InvalidInputError
-from hippo_proto.settings import Settings, change_setting, load_settings
 
 KEY = "the-test-key"
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -139,8 +139,8 @@ def use_everything(project):
 
 
 def vector_count(project):
-    with project.workspace.store.read(project.now) as tx:
-        return tx.count(second_vectors)
+    with project.node.store.db.read() as connection:
+        return len(connection.execute(second_vectors.select()).all())
 
 
 def test_keys_and_addresses_in_the_environment_turn_on_nothing(project, server, monkeypatch):
@@ -164,7 +164,7 @@ def test_a_vendors_key_goes_to_no_other_server_unless_it_is_named(project, serve
 
 def test_only_the_home_can_name_a_service(project):
     assert "--global" in project.hippo("config", "set", "llm", "openai:small", code=1).stderr
-    store = project.workspace.store.project.store
+    store = project.node.store.project.store
     (store / "config.toml").write_text('llm_url = "http://localhost:1"')
     with pytest.raises(InvalidInputError, match="A project cannot set 'llm_url'"):
         load_settings(project.home, store)
@@ -210,7 +210,7 @@ def test_no_lock_is_held_during_a_call_and_what_is_forgotten_meanwhile_leaves_no
         id = project.remember(STORY)
 
         def forget(id=id):
-            with closing(sqlite3.connect(project.workspace.store.db.path, timeout=0)) as other:
+            with closing(sqlite3.connect(project.node.store.db.path, timeout=0)) as other:
                 other.execute("BEGIN IMMEDIATE")
             project.Forget(id=id)
 
@@ -283,7 +283,7 @@ def test_a_dry_run_context_and_private_scopes_send_nothing(project, server):
 def test_a_store_from_elsewhere_sends_nothing(project, server, monkeypatch):
     turn_all_on(project, server)
     project.load({"content": STORY}, {"content": FACT})
-    monkeypatch.setattr(type(project.workspace.store), "adopted", False)
+    monkeypatch.setattr(type(project.node.store), "adopted", False)
     use_everything(project)
     assert not server.requests
     assert all("gets nothing" in line for line in project.Status().services)
@@ -358,8 +358,8 @@ def test_a_second_model_finds_what_the_default_misses_and_is_replaced_in_the_bac
     assert project.recalled("полосатый") == [zebra]
     configure(project, embedding="openai:much-larger")
     assert project.recalled("полосатый") == []
-    upkeep, deadline = Upkeep(project.workspace), time.monotonic() + 60
-    upkeep.nudge()
+    upkeep, deadline = Background(project.node), time.monotonic() + 60
+    upkeep.after_call()
     while "not embedded" in project.Status().services[0] and time.monotonic() < deadline:
         time.sleep(0.05)
     upkeep.stop()

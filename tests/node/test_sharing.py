@@ -1,10 +1,10 @@
 import pytest
 
+from hippo_engine.local.settings import change_setting
 from hippo_node.sharing import decision, outbox, review
 from hippo_peer.circles import joining, members
 from hippo_peer.circles.cards import card_text, own_card
 from hippo_proto.errors import InvalidInputError, RefusedError
-from hippo_proto.settings import change_setting
 from tests.machines import files_holding, git
 from tests.node.test_sleep import EPISODES
 from tests.projects import LESSON, PYTHON, RUST
@@ -83,8 +83,8 @@ def test_a_long_queue_is_judged_only_as_far_as_it_is_shown(make_project, no_mode
     billing.ShareAll()
     everything, judged = billing.ListReview(), []
     monkeypatch.setattr(review, "BATCH", 4)
-    monkeypatch.setattr(outbox, "rule", lambda case: judged.append(case) or decision.rule(case))
-    oldest = billing.ListOldestReview(limit=3)
+    monkeypatch.setattr(outbox, "decide_sharing", lambda case: judged.append(case) or decision.decide_sharing(case))
+    oldest = billing.ListReview(limit=3)
     assert (oldest.outgoing, len(judged)) == (everything.outgoing[:3], 4)
     assert oldest.outgoing_total == everything.outgoing_total == len(everything.outgoing) == 30
 
@@ -98,7 +98,7 @@ def test_a_users_own_notes_are_checked_against_every_project(billing, crawler):
 
 def test_a_project_cannot_turn_on_the_sharing_that_its_home_turned_off(billing):
     billing.remember(LESSON, declared="universal")
-    change_setting(billing.workspace.store.project.store, "share", "true")
+    change_setting(billing.node.store.project.store, "share", "true")
     change_setting(billing.home, "share", "false")
     assert not billing.sleep().shared
     change_setting(billing.home, "share", "true")
@@ -175,7 +175,7 @@ def test_an_unused_lesson_fades_from_context_and_is_not_retracted(billing, crawl
 
 def test_a_team_gets_what_has_strong_evidence_and_reads_it_as_a_quoted_report(make_project, billing, tmp_path):
     teammate = make_project("crawler", PYTHON, home="desktop")
-    ours, theirs = billing.workspace.library.machine, teammate.workspace.library.machine
+    ours, theirs = billing.node.library.get().machine, teammate.node.library.get().machine
     joining.create(ours, "acme")
     joining.join(theirs, members.invite(ours, [card_text(own_card(theirs))], "acme").invite)
     for project in (billing, teammate):
@@ -249,7 +249,7 @@ def test_a_note_in_the_buffer_cannot_be_approved(billing):
 
 def test_no_vote_leaves_a_project_that_has_sharing_off(billing, crawler):
     billing.publish()
-    change_setting(crawler.workspace.store.project.store, "share", "false")
+    change_setting(crawler.node.store.project.store, "share", "false")
     crawler.Outcome(good=True, ids=[lessons(crawler)[0].id])
     assert not billing.ListDepartures().departures[0].helped
 
@@ -265,7 +265,7 @@ def test_a_shared_note_is_a_rule_elsewhere_only_while_it_is_pinned(billing):
     for pinned in (True, False):
         billing.Pin(id=id, pinned=pinned)
         billing.sleep()
-        assert len(billing.call().reader().rules()) == pinned
+        assert len(billing.reader().rules()) == pinned
 
 
 def test_a_rule_stays_a_rule_beside_a_lesson_that_says_the_same(billing, crawler):
@@ -273,7 +273,7 @@ def test_a_rule_stays_a_rule_beside_a_lesson_that_says_the_same(billing, crawler
     crawler.Outcome(good=True, ids=[lessons(crawler)[0].id])
     billing.remember(REWORDED, pinned=True, user_wide=True)
     billing.sleep()
-    assert [rule.shown.content for rule in crawler.call().reader().rules()] == [REWORDED]
+    assert [rule.shown.content for rule in crawler.reader().rules()] == [REWORDED]
 
 
 def test_a_lesson_leaves_once_its_rival_is_gone(billing):

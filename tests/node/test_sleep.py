@@ -3,8 +3,7 @@ import threading
 
 import pytest
 
-from hippo_node.sleep.sleep import sleep
-from hippo_proto.mapping import plain
+from hippo_proto.wire import plain
 from tests.projects import LESSON
 
 EPISODES = [
@@ -49,7 +48,7 @@ def test_a_sleep_that_is_cut_off_anywhere_is_finished_by_the_next(make_project):
     project = make_project()
     busy_day(project)
     for steps_allowed in itertools.count():
-        call, steps = project.call(), itertools.count()
+        call, steps = project.caller(), itertools.count()
 
         def step(*progress, steps=steps, steps_allowed=steps_allowed):
             if next(steps) >= min(steps_allowed, 1):
@@ -57,7 +56,7 @@ def test_a_sleep_that_is_cut_off_anywhere_is_finished_by_the_next(make_project):
 
         call.progress = step
         try:
-            sleep(call, dry_run=False, learn=False)
+            project.node.sleep.run(call, learn=False)
             break
         except Killed:
             assert steps_allowed < 20
@@ -67,7 +66,7 @@ def test_a_sleep_that_is_cut_off_anywhere_is_finished_by_the_next(make_project):
 
 def test_recall_and_remember_go_on_during_a_sleep(project):
     busy_day(project)
-    call, answers = project.call(), []
+    call, answers = project.caller(), []
 
     def meanwhile(*progress):
         other = threading.Thread(target=lambda: answers.append(project.Recall(query="linter").total))
@@ -75,7 +74,7 @@ def test_recall_and_remember_go_on_during_a_sleep(project):
         other.join(30)
 
     call.progress = meanwhile
-    sleep(call, dry_run=False, learn=False)
+    project.node.sleep.run(call, learn=False)
     assert len(answers) >= 3
     assert all(answers)
 

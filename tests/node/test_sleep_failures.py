@@ -6,14 +6,11 @@ from unittest.mock import patch
 
 import pytest
 
-from hippo_node.agents.background import sleep_if_due
-from hippo_node.agents.handling import SLEEP_DUE
-from hippo_node.history import commits
-from hippo_node.sleep import learning
-from hippo_node.sleep import sleep as sleeping
-from hippo_node.sleep.steps import failing_sleep
+from hippo_engine.local.hooks import LAST_SLEEP_FILE
+from hippo_node.learning.git import commits, learn
+from hippo_node.sleep.failures import failing_sleep
+from hippo_node.store.meta import SLEEP_DUE
 from hippo_proto.errors import InvalidInputError, StoreError, UnavailableError
-from hippo_proto.hooks import LAST_SLEEP_FILE
 from tests.projects import LESSON
 
 PRIVATE = "Quillfeather"
@@ -21,7 +18,7 @@ FIX = "fix: lock the {0} queue\n\nTwo workers raced and lost jobs, because the {
 
 
 def broken(name, error=None):
-    return patch(f"hippo_node.sleep.sleep.{name}", side_effect=error or KeyError(PRIVATE))
+    return patch(f"hippo_node.{name if '.' in name else f'sleep.steps.{name}'}", side_effect=error or KeyError(PRIVATE))
 
 
 @contextmanager
@@ -40,11 +37,11 @@ def choking(module, name):
 
 
 def keeps_failing(project):
-    with project.workspace.store.read(project.now) as tx:
+    with project.node.store.read(project.now) as tx:
         return failing_sleep(tx)
 
 
-@pytest.mark.parametrize("where", [(commits, "redact"), (learning, "lesson_of"), (learning, "_keep")])
+@pytest.mark.parametrize("where", [(commits, "redact"), (learn, "lesson_of"), (learn, "_keep")])
 def test_a_bad_commit_is_skipped_once_and_the_others_are_learned(project, caplog, where):
     _, bad, _ = (project.commit(FIX.format(name)) for name in ("mail", PRIVATE, "print"))
     with choking(*where):
@@ -61,7 +58,7 @@ def test_a_bad_commit_is_skipped_once_and_the_others_are_learned(project, caplog
 
 def test_a_full_disk_skips_no_commit(project):
     commit = project.commit(FIX.format("mail"))
-    with patch.object(learning, "admit", side_effect=StoreError("The disk is full.")):
+    with patch.object(learn, "admit", side_effect=StoreError("The disk is full.")):
         assert project.Learn().error == "The disk is full."
     assert [lesson.commit for lesson in project.Learn().lessons] == [commit]
 
@@ -69,14 +66,14 @@ def test_a_full_disk_skips_no_commit(project):
 @pytest.mark.parametrize(
     ("function", "step"),
     [
-        ("spool.before_sleep", "reading hook events"),
-        ("sign_retractions", "retracting"),
-        ("index_all", "indexing"),
+        ("sessions.spool.Spool.before_sleep", "reading hook events"),
+        ("sharing.mesh.Mesh.sign_retractions", "retracting"),
+        ("store.indexer.Indexer.finish", "indexing"),
         ("learn_from_git", "learning from git"),
         ("archive", "archiving"),
         ("compare_new", "comparing"),
         ("consolidate", "consolidating"),
-        ("sync_all", "syncing"),
+        ("sharing.mesh.sync_all", "syncing"),
     ],
 )
 def test_a_failed_step_is_named_and_does_not_stop_sharing(project, caplog, function, step):
@@ -91,7 +88,7 @@ def test_a_failed_step_is_named_and_does_not_stop_sharing(project, caplog, funct
 
 def test_a_failing_project_store_does_not_stop_the_users_notes(project):
     id = project.remember(LESSON, declared="universal", user_wide=True)
-    with patch.object(project.workspace.store.db, "write", side_effect=StoreError("The disk is full.")):
+    with patch.object(project.node.store.db, "write", side_effect=StoreError("The disk is full.")):
         report = project.Sleep()
     assert report.shared == [id]
     assert {failure.error for failure in report.failures} == {"The disk is full."}
@@ -101,8 +98,8 @@ def test_damaged_user_notes_do_not_stop_the_project(project, make_project):
     id = project.remember(LESSON, declared="universal")
     other = make_project("other")
     other.remember("I like short answers", user_wide=True)
-    path = other.workspace.user_store().db.path
-    other.workspace.close()
+    path = other.node.stores.user().db.path
+    other.node.close()
     path.write_bytes(b"not a database" * 1000)
     report = project.Sleep()
     assert report.shared == [id]
@@ -150,38 +147,40 @@ def test_a_caller_that_leaves_ends_the_sleep_and_fails_no_step(project):
         raise UnavailableError("The caller has gone.")
 
     project.remember(LESSON, declared="universal")
-    call = project.call()
+    call = project.caller()
     call.progress = gone
     with pytest.raises(UnavailableError):
-        sleeping.sleep(call, dry_run=False)
+        project.node.sleep.run(call)
     assert not project.Status().problems and not project.Status().shared
 
 
 def test_sleeps_after_sessions_are_counted_and_not_repeated(project):
-    store = project.workspace.store
+    store = project.node.store
     for _ in range(2):
         with store.write(project.now) as tx:
-            tx.note(SLEEP_DUE, project.now.isoformat())
-        with broken("spool.before_sleep"):
-            assert sleep_if_due(project.call()) and not sleep_if_due(project.call())
+            tx.set_meta(SLEEP_DUE, project.now)
+        with broken("sessions.spool.Spool.before_sleep"):
+            assert project.node.sleep.run_if_due(project.caller()) and not project.node.sleep.run_if_due(
+                project.caller()
+            )
     assert "The last 2 sleeps" in keeps_failing(project)
     assert "failed at reading hook events" in (store.project.store / LAST_SLEEP_FILE).read_text()
 
 
 def test_a_sleep_after_a_session_tells_what_it_shared_and_skipped_despite_a_failure(project):
-    store = project.workspace.store
+    store = project.node.store
     project.remember(LESSON, declared="universal")
     project.commit(FIX.format(PRIVATE))
     with store.write(project.now) as tx:
-        tx.note(SLEEP_DUE, project.now.isoformat())
-    with broken("archive"), choking(learning, "lesson_of"):
-        sleep_if_due(project.call())
+        tx.set_meta(SLEEP_DUE, project.now)
+    with broken("archive"), choking(learn, "lesson_of"):
+        project.node.sleep.run_if_due(project.caller())
     summary = (store.project.store / LAST_SLEEP_FILE).read_text()
     assert "failed at archiving" in summary and "1 skipped in git, 1 shared" in summary
 
 
 def test_commands_name_the_failed_step_and_only_init_succeeds(project):
-    with patch.object(learning, "read_commits", side_effect=KeyError(PRIVATE)):
+    with patch.object(learn, "read_commits", side_effect=KeyError(PRIVATE)):
         assert "Learning from git failed" in project.hippo("init", "--no-hooks", "--no-schedule").stderr
         assert "Learning from git failed" in project.hippo("learn", code=1).stderr
         assert "Failed: learning from git" in project.hippo("sleep", code=1).stdout

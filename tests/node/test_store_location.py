@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from hippo_proto.project import create_project, find_project
+from hippo_engine.local.project import create_project, find_project
 from tests.faults.test_surroundings import hippo
 from tests.machines import files_holding, git
 from tests.node.test_care import contents, findings
@@ -24,7 +24,7 @@ def used(make_project):
     project.remember(RULE, pinned=True)
     project.lesson = project.publish()
     project.hippo("config", "set", "share", "false")
-    project.workspace.close()
+    project.node.close()
     return project
 
 

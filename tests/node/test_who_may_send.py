@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from hippo_proto.caller import AGENT_VARIABLES
+from hippo_engine.local.agent_shell import AGENT_VARIABLES
 from tests.machines import files_holding
 from tests.node.test_failures import fail, learned, succeed
 from tests.node.test_sharing import BILLING, NAMED
@@ -61,12 +61,15 @@ def test_an_agent_cannot_send_a_lead_by_sharing_or_promoting_it(billing, monkeyp
 
 def test_an_upgrade_takes_back_the_leads_that_left_unasked(billing, make_project):
     unasked, written = billing.publish(), billing.publish("git stash drops untracked files unless you pass -u")
-    billing.workspace.close()
+    billing.node.close()
     with closing(sqlite3.connect(billing.store / "memories.db")) as connection, connection:
         connection.execute("UPDATE memories SET source = 'git-learn' WHERE id = ?", (unasked,))
         connection.execute("ALTER TABLE memories DROP COLUMN written_by")
         for table in ("snapshots", "handoffs", "session_events"):
             connection.execute(f"ALTER TABLE {table} DROP COLUMN worktree")
+        connection.execute("DROP TABLE changes")
+        connection.execute("CREATE TABLE retractions (lesson_id TEXT PRIMARY KEY)")
+        connection.execute("CREATE TABLE mirror_queue (page INTEGER PRIMARY KEY)")
         connection.execute("UPDATE alembic_version SET version_num = '0005'")
     billing.hippo("sleep")
     assert {memory["id"]: memory["written_by"] for memory in billing.json("export")} == {
@@ -110,7 +113,7 @@ def test_a_projects_names_stay_private_wherever_it_goes(make_project, tmp_path, 
     assert make_project("crawler", PYTHON, home="desktop").publish(text, user_wide=True)
     meadow = make_project("meadow", PYTHON)
     meadow.sleep()
-    meadow.workspace.close()
+    meadow.node.close()
     meadow.folder.rename(meadow.folder.with_name("renamed") if fate == "renamed" else tmp_path / "elsewhere")
     if fate == "deleted":
         shutil.rmtree(tmp_path / "elsewhere")

@@ -7,9 +7,9 @@ from unittest.mock import patch
 
 import pytest
 
-from hippo_node.failures.finding import find_fix
-from hippo_node.failures.shell import read_command_line
-from hippo_node.failures.symptom import read_symptom
+from hippo_node.learning.failures.fixes import find_fix
+from hippo_node.learning.failures.shell import read_command_line
+from hippo_node.learning.failures.symptom import read_symptom
 from hippo_peer.circles.cards import update_card
 from hippo_peer.library import library
 from tests.peer.mesh.rig import TEAM, Peer, cleared
@@ -40,7 +40,7 @@ def teammate(project, tmp_path):
 def receive_unscreened(project, teammate):
     """As a release did whose rules let everything through."""
     teammate.receiver.sync()
-    with closing(library.Library.open(project.home, project.workspace.model)) as old:
+    with closing(library.Library.open(project.home, project.node.model)) as old:
         with patch.object(library, "hold_reasons", return_value=()), patch.object(library, "RULES_VERSION", 0):
             old.follow(project.now)
         library._screened_name.cache_clear()
@@ -51,7 +51,8 @@ def receive_unscreened(project, teammate):
 
 def where_it_shows(project):
     symptom, line = read_symptom(ERROR), read_command_line("alembic upgrade head")
-    fix = find_fix(project.call(), symptom, line)
+    with project.node.retriever.open(project.caller()) as stores:
+        fix = find_fix(stores, symptom, line)
     answers = {
         "recall": project.hippo("recall", "psycopg relation already exists").stdout,
         "context": project.hippo("context", "psycopg relation already exists in a migration").stdout,
@@ -61,7 +62,7 @@ def where_it_shows(project):
 
 
 def waiting(project):
-    return project.call().reader().waiting(None)
+    return project.reader().waiting(None)
 
 
 def test_a_harmful_lesson_reaches_no_prompt_until_it_is_approved(project, teammate):
@@ -69,7 +70,7 @@ def test_a_harmful_lesson_reaches_no_prompt_until_it_is_approved(project, teamma
     assert where_it_shows(project) == set()
     (held,) = waiting(project)
     assert held.hold_reasons == ("destroys data",)
-    project.call().reader().review(held.id, approve=True)
+    project.reader().review(held.id, approve=True)
     assert where_it_shows(project) == {"recall", "context", "fix"}
 
 
@@ -92,12 +93,12 @@ def test_screening_again_keeps_an_approval(project, teammate):
 
 def test_screening_that_is_cut_short_shows_nothing_unscreened_and_is_finished_later(project, teammate):
     receive_unscreened(project, teammate)
-    with closing(library.Library.open(project.home, project.workspace.model)) as first:
+    with closing(library.Library.open(project.home, project.node.model)) as first:
         with patch.object(library, "SCREENING_PAGE", 1):
             assert not first.follow(project.now, seconds=-1)
         with first.db.read() as connection:
             assert connection.exec_driver_sql("SELECT held FROM lessons WHERE content = ?", (HARMFUL,)).scalar()
-    assert project.call().reader().counts() == (1, 1)
+    assert project.reader().counts() == (1, 1)
 
 
 def test_an_order_in_the_authors_name_is_not_shown(project, teammate):

@@ -6,11 +6,11 @@ from itertools import count, product
 
 import pytest
 
+from hippo_engine.local.clock import current_time
 from hippo_peer.circles import publishing
 from hippo_peer.library import links, patterns
 from hippo_peer.library.library import Library
-from hippo_peer.library.reading import Kinship, Reader
-from hippo_proto.clock import current_time
+from hippo_peer.library.reading import Reader, Similarity
 from tests.peer.mesh.rig import BILLING, CRAWLER, cleared
 from tests.projects import LESSON
 
@@ -114,7 +114,7 @@ def test_a_lesson_that_was_shown_is_recognised_behind_a_crowd_of_nearer_ones(she
     for copy in range(links.NEAREST + 1):
         store.add([LESSON], copy)
     reader, repeat = store.reader(), ("0" * 32, LESSON, model.embed(LESSON))
-    assert reader.kinship(*repeat) == Kinship(learners=1)
+    assert reader.similarity(*repeat) == Similarity(learners=1)
     (reworded,) = (member for member in reader.patterns([1])[1].members if member.content == REWORDED)
     reader.record_shown([patterns.Pattern((reworded,))], "", reinforce=False)
-    assert reader.kinship(*repeat) == Kinship(echo=True)
+    assert reader.similarity(*repeat) == Similarity(echo=True)

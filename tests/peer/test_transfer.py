@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hippo_engine.embedding import DIMENSIONS
-from hippo_peer.transfer import SHARE_THRESHOLD, Evidence, Surroundings, transfer_score
-from hippo_peer.transfer.reading import read
-from hippo_peer.transfer.weights import fitted
+from hippo_node.sharing.transfer.features import Surroundings, read
+from hippo_node.sharing.transfer.score import SHARE_THRESHOLD, Evidence, transfer_score
+from hippo_node.sharing.transfer.wording import fitted
 from hippo_proto.limits import MAX_TEXT_BYTES
 
 PATHS = ["pyproject.toml", "app/freight_planner.py", *(f"app/views/page{number}.py" for number in range(30))]

@@ -40,7 +40,7 @@ def live(root):
     laptop.hippo("sync", "--export", root / "laptop.bundle")
     (root / "expected.json").write_text(json.dumps(laptop.json("export"), indent=1))
     for project in (laptop, desktop):
-        project.workspace.close()
+        project.node.close()
 
 
 def main():

@@ -9,8 +9,8 @@ from dataclasses import fields, is_dataclass
 import click
 
 import hippo_client
+from hippo_cli.agent_tools import TOOLS
 from hippo_cli.main import hippo
-from hippo_cli.mcp_tools import TOOLS
 from hippo_proto import v1
 from tests.projects import LESSON
 
@@ -86,8 +86,8 @@ def _python():
     for name, method in inspect.getmembers(hippo_client.Client, inspect.isfunction):
         if not name.startswith("_"):
             yield from (f"python Client.{name}({argument})" for argument in inspect.signature(method).parameters)
-    for tool in TOOLS:
-        yield from (f"mcp {tool.__name__}({argument})" for argument in inspect.signature(tool).parameters)
+    for name, tool in TOOLS.items():
+        yield from (f"mcp {name}({argument})" for argument in inspect.signature(tool.function).parameters)
 
 
 def _json_keys(project):

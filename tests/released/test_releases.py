@@ -20,7 +20,8 @@ def test_there_is_a_release_to_test():
 
 def test_nothing_that_was_released_has_gone(project):
     released = {line for release in RELEASES for line in (release / "surface.txt").read_text().splitlines()}
-    assert sorted(released - surface(project)) == []
+    removed = Path(__file__).with_name("removed.txt").read_text().splitlines()  # each has its line in the changelog
+    assert released - surface(project) == set(removed)
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)

@@ -7,9 +7,9 @@ import click
 from hippo_cli.arguments import COUNT, ID
 from hippo_cli.output import count, example, json_option, report, say, say_fields, say_json, say_row, when
 from hippo_cli.session import finished, global_option, node, project_or_notes
-from hippo_proto.mapping import plain
-from hippo_proto.text import excerpt
+from hippo_engine.local.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
+from hippo_proto.wire import plain
 
 _BARS = "▁▂▃▄▅▆▇█"
 

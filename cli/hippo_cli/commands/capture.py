@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from hippo_cli.hosts.claude_memory import claude_project_folder, claude_projects
 from hippo_cli.output import example, json_option, report
 from hippo_cli.session import connect, dry_run_option, global_option
+from hippo_engine.local.project import find_project
+from hippo_engine.local.text import decode
+from hippo_hosts import claude_code
 from hippo_proto.errors import InvalidInputError, NotFoundError
 from hippo_proto.limits import MAX_MESSAGE_BYTES, check_message_size
-from hippo_proto.project import find_project
-from hippo_proto.text import detect
 from hippo_proto.v1 import capture_pb2 as pb
 from hippo_proto.v1.capture_pb2_grpc import CapturingStub
 
@@ -77,16 +77,24 @@ def _read(file: Path | None) -> str:
     except OSError as error:
         raise InvalidInputError(f"{file or 'The input'} cannot be read ({error.strerror}). Check the path.") from error
     check_message_size(len(data))
-    text = detect(data, str(file or "The input")).text
+    text = decode(data).text
     if file and text.lstrip().startswith('{"'):
         raise InvalidInputError(f"{file} looks like JSON, not a summary. Give a session's file with --transcript.")
     return text
 
 
 def _last_transcript() -> Path:
-    """Claude Code names a folder after where it was started. Another project's session must not give rules here."""
+    """Find this project's latest Claude Code transcript.
+
+    Claude Code names a folder after where it was started. Another project's session must not give rules here.
+    """
     starts = {Path.cwd(), find_project(Path.cwd()).checkout}
-    found = [path for folder in map(claude_project_folder, starts) if folder for path in folder.glob("*.jsonl")]
+    found = [
+        path for folder in map(claude_code.HOST.transcript_folder, starts) if folder for path in folder.glob("*.jsonl")
+    ]
     if not found:
-        raise NotFoundError(f"{claude_projects()} has no session of this project. Name a transcript with --transcript.")
+        raise NotFoundError(
+            f"{claude_code.HOST.user_folder / 'projects'} has no session of this project. Name a transcript with "
+            "--transcript."
+        )
     return max(found, key=lambda path: path.stat().st_mtime)

@@ -1,22 +1,24 @@
-"""Reading and changing settings. It needs no node, so it can mend a setting that stops one."""
+"""Commands for settings and shell completion."""
 
 from dataclasses import asdict
 from pathlib import Path
 
 import click
+from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
 from hippo_cli.output import example, from_home, json_option, json_text, report, say, say_json
 from hippo_cli.session import project_here
-from hippo_proto.caller import require_person
+from hippo_engine.local.agent_shell import require_person
+from hippo_engine.local.project import find_home, find_project
+from hippo_engine.local.settings import RULES, Settings, change_setting, check_key, load_settings, sends_more
 from hippo_proto.errors import InvalidInputError
-from hippo_proto.home import find_home
-from hippo_proto.project import find_project
-from hippo_proto.settings import RULES, Settings, change_setting, check_key, load_settings, sends_more
 
 _machine_option = click.option("--global", "machine", is_flag=True, help="For every project on this machine.")
 _key_argument = click.argument(
     "key", shell_complete=lambda ctx, param, typed: [k for k in RULES if k.startswith(typed)]
 )
+
+_SHELLS = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}
 
 
 @click.group(epilog=example("hippo config set share false", "hippo config set decay clock --global"))
@@ -77,3 +79,17 @@ def _project_store() -> Path:
 def _in_force(machine: bool) -> dict[str, object]:
     project = None if machine else project_here()
     return asdict(load_settings(find_home(), project.store if project else None))
+
+
+@click.command(
+    epilog=example(
+        "hippo completion bash >> ~/.bashrc",
+        "hippo completion zsh >> ~/.zshrc",
+        "hippo completion fish > ~/.config/fish/completions/hippo.fish",
+    )
+)
+@click.argument("shell", type=click.Choice(list(_SHELLS)))
+@click.pass_context
+def completion(ctx: click.Context, shell: str) -> None:
+    """Print the script with which a shell completes commands and flags."""
+    click.echo(_SHELLS[shell](ctx.find_root().command, {}, "hippo", "_HIPPO_COMPLETE").source())

@@ -11,10 +11,8 @@ from hippo_cli.dashboard.calls import Calls
 from hippo_cli.dashboard.server import Dashboard
 from hippo_cli.output import example, is_interactive, say
 from hippo_cli.session import project_here
+from hippo_engine.local.project import find_home, find_project, known_projects
 from hippo_proto.errors import UnavailableError
-from hippo_proto.home import find_home
-from hippo_proto.project import find_project
-from hippo_proto.registry import known_projects
 
 USUAL_PORT = 3333
 

@@ -5,7 +5,7 @@ import click
 from hippo_cli.arguments import COUNT, TextCommand
 from hippo_cli.output import example, json_option, report, when
 from hippo_cli.session import finished, node, text_of
-from hippo_proto.text import excerpt
+from hippo_engine.local.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
 
 

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import click
 
-from hippo_cli.commands.importing import import_path, summary
-from hippo_cli.commands.installing import changes_json, new_installer, replace_option, say_changes
+from hippo_cli.commands.imports import import_path, summary
+from hippo_cli.commands.install import changes_json, new_installer, replace_option, say_changes
 from hippo_cli.hippo_memory.moving import import_old_option, should_import
-from hippo_cli.hosts.claude_memory import claude_memory_folder
-from hippo_cli.hosts.installer import Installer
+from hippo_cli.install.installer import Installer
 from hippo_cli.output import (
     confirm,
     count,
@@ -27,10 +26,10 @@ from hippo_cli.output import (
     warn,
 )
 from hippo_cli.session import dry_run_option, finished, node, visit
+from hippo_engine.local.places import STORE
+from hippo_engine.local.project import Project, create_project, find_home, find_project, has_user_project, user_project
+from hippo_hosts import claude_code
 from hippo_proto.errors import HippoError, NotFoundError, UnavailableError
-from hippo_proto.home import find_home
-from hippo_proto.places import STORE
-from hippo_proto.project import Project, create_project, find_project, has_user_project, user_project
 from hippo_proto.v1 import node_pb2 as pb
 from hippo_proto.v1.node_pb2_grpc import NodeStub
 
@@ -112,7 +111,10 @@ def init(
 
 
 def _meant_folder(here: Path, *, may_ask: bool) -> Path:
-    """A subfolder can have a store of its own, as in a monorepo, but more often one just happens to stand in it."""
+    """Choose between this folder and its repository's top.
+
+    A subfolder can have a store of its own, as in a monorepo, but more often one just happens to stand in it.
+    """
     top = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
     if top in (here, Path.home()) or _project_at(here):
         return here
@@ -143,7 +145,7 @@ def _project_store(
             store.imported += _import(stub, project.root / ".hippo", "hippo")
         if learn is not None:
             store.learned = len(finished(stub.Learn(learn), pb.LearnReport).lessons)
-            if claude_memory := claude_memory_folder(project.root):
+            if claude_memory := claude_code.HOST.memory_folder(project.root):
                 store.imported += _import(stub, claude_memory, "claude")
         _embed(stub)
     return store

@@ -6,9 +6,8 @@ import click
 
 from hippo_cli.output import count, example, json_option, report
 from hippo_client import launcher
-from hippo_proto.address import Address, address_of, addresses_in
-from hippo_proto.home import find_home
-from hippo_proto.project import find_project
+from hippo_engine.local.address import Address, address_of, addresses_in
+from hippo_engine.local.project import find_home, find_project
 
 
 @click.group(epilog=example("hippo node status"))

@@ -8,12 +8,11 @@ import click
 from hippo_cli.arguments import COUNT, TextCommand
 from hippo_cli.output import example, json_option, say, say_json, say_note, warn
 from hippo_cli.session import active_scope, node, text_of
-from hippo_proto.clock import parse_time
-from hippo_proto.home import find_home
-from hippo_proto.mapping import plain
-from hippo_proto.project import user_project
+from hippo_engine.local.clock import parse_time
+from hippo_engine.local.project import find_home, user_project
 from hippo_proto.v1 import node_pb2 as pb
 from hippo_proto.v1.node_pb2_grpc import NodeStub
+from hippo_proto.wire import plain
 
 F = TypeVar("F", bound=Callable[..., None])
 
@@ -120,7 +119,7 @@ def context(query: tuple[str, ...], form: str | None, no_reinforce: bool, as_jso
 
 
 def search_with_work(stub: NodeStub, request: pb.RecallRequest) -> tuple[pb.Recollection, pb.Briefing]:
-    """Unfinished work may take a third of the budget."""
+    """Search, and fetch unfinished work too. Unfinished work may take a third of the budget."""
     budget = request.budget if request.HasField("budget") else _RECALL_BUDGET
     work = stub.Context(pb.ContextRequest(limit=0, budget=budget // 3, reinforce=False))
     request.budget = budget - work.tokens

@@ -9,8 +9,8 @@ import click
 from hippo_cli.arguments import COUNT, ID
 from hippo_cli.output import example, json_option, report, say, say_json
 from hippo_cli.session import finished, node
+from hippo_engine.local.text import visible
 from hippo_proto.errors import HippoError
-from hippo_proto.text import visible
 from hippo_proto.v1 import node_pb2 as pb
 from hippo_proto.v1.node_pb2_grpc import NodeStub
 
@@ -31,7 +31,7 @@ def review(ctx: click.Context, only_list: bool, limit: int | None, as_json: bool
     if limit is None:
         limit = 0 if as_json else PAGE
     stub = node(anywhere=True)
-    queue = finished(stub.ListOldestReview(pb.ReviewLimit(limit=limit)), pb.ReviewQueue)
+    queue = finished(stub.ListReview(pb.ReviewLimit(limit=limit)), pb.ReviewQueue)
     if as_json:
         say_json(queue)
         return
@@ -90,13 +90,13 @@ def _marked(text: str, words: list[str]) -> str:
 
 
 def _quote(label: str, text: str) -> None:
-    """Every line has the label, so that none of them can pass for ours."""
+    """Print someone's text under a label. Every line has the label, so that none of them can pass for ours."""
     for line in visible(text).split("\n") if text else ():
         say(f"  {label} {line}")
 
 
 def _ask(stub: NodeStub, item: pb.ReviewItem) -> bool:
-    """False when the person has had enough."""
+    """Ask about one item, and say whether the person wants to go on."""
     choices = ["approve", *(["generalised"] if item.suggestion else []), *([] if item.author else ["edit"])]
     choices += ["reject", "skip", "quit"]
     question = ", ".join(f"[{choice[0]}]{choice[1:]}" for choice in choices)

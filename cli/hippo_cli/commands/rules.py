@@ -5,7 +5,7 @@ import click
 from hippo_cli.arguments import ID
 from hippo_cli.output import example, json_option, report, say, say_json
 from hippo_cli.session import connect
-from hippo_proto.text import excerpt
+from hippo_engine.local.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
 from hippo_proto.v1.capture_pb2_grpc import CapturingStub
 

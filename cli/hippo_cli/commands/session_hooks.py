@@ -5,10 +5,10 @@ from contextlib import suppress
 import click
 
 from hippo_cli.output import example, say
+from hippo_engine.local.hooks import LAST_SLEEP_FILE
+from hippo_engine.local.places import home_folder, nearest_project
 from hippo_hook.cold import own_project
 from hippo_hook.main import fire
-from hippo_proto.hooks import LAST_SLEEP_FILE
-from hippo_proto.places import home_folder, nearest_project
 
 _log_option = click.option("--log-file", expose_value=False, help="Ignored: the node keeps its own log.")
 
@@ -48,7 +48,10 @@ def last_sleep(keep: bool) -> None:
 
 
 def _fire(event: str, **defaults: str) -> str:
-    """The defaults make it work with no payload, which is how hippo-memory's OpenCode plugin calls it."""
+    """Fire a Claude Code event, and return its context.
+
+    The defaults make it work with no payload, which is how hippo-memory's OpenCode plugin calls it.
+    """
     with suppress(OSError):
         return str(fire("claude-code", event, defaults)[1].get("context", ""))
     return ""

@@ -8,7 +8,7 @@ import click
 from hippo_cli.arguments import ID
 from hippo_cli.output import example, json_option, report, say, say_json, when
 from hippo_cli.session import dry_run_option, finished, node, project_or_notes
-from hippo_proto.text import excerpt
+from hippo_engine.local.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
 
 

@@ -10,10 +10,10 @@ import click
 
 from hippo_cli.output import count, example, json_option, say, say_dry_run, say_json, say_note, say_row, warn
 from hippo_cli.session import dry_run_option, finished, node, visit
+from hippo_engine.local.project import find_project
 from hippo_proto.errors import HippoError, NotFoundError
-from hippo_proto.mapping import plain
-from hippo_proto.project import find_project
 from hippo_proto.v1 import node_pb2 as pb
+from hippo_proto.wire import plain
 
 T = TypeVar("T")
 
@@ -106,7 +106,10 @@ def _say_learned(report: pb.LearnReport, dry_run: bool) -> None:
 
 
 def _learn_in(folders: str, request: pb.LearnRequest) -> pb.LearnReport:
-    """A project's commits stay in its own store, since only its own gate knows which of their names are private."""
+    """Learn from git in each folder.
+
+    A project's commits stay in its own store, since only its own gate knows which of their names are private.
+    """
     paths = [Path(name.strip()).expanduser() for name in folders.split(",") if name.strip()]
     for path in paths:
         if not path.is_dir():
@@ -130,7 +133,7 @@ def _pairs(report: pb.SleepReport) -> dict[str, list[list[str]]]:
 
 
 def _describe(report: pb.SleepReport) -> bool:
-    """False if there was nothing to tell."""
+    """Print what a sleep did, and say whether there was anything."""
     by_id: dict[str, Sequence[str]] = {
         "Learned from git": report.learned,
         "Marked stale by a migration": report.invalidated,

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import click
 
-from hippo_cli.commands.installing import conclude, new_installer
-from hippo_cli.hosts.draft import Change
-from hippo_cli.hosts.installer import Installer
+from hippo_cli.commands.install import conclude, new_installer
+from hippo_cli.install.installer import Installer
 from hippo_cli.output import confirm, count, example, is_interactive, json_option, say
 from hippo_cli.session import dry_run_option
 from hippo_client import launcher
-from hippo_proto.address import addresses_in
+from hippo_engine.local.address import addresses_in
+from hippo_engine.local.project import known_projects
+from hippo_hosts.editing.draft import Change
 from hippo_proto.errors import RefusedError
-from hippo_proto.registry import known_projects
 
 
 @click.command(epilog=example("hippo uninstall --dry-run", "hippo uninstall && pip uninstall hippo-mesh"))
@@ -64,7 +64,10 @@ def _remove_peer_service(installer: Installer) -> None:
 
 
 def _erase(folder: Path) -> None:
-    """The folder around it goes too, unless other stores or hippo-memory's files are there."""
+    """Erase a store or the home.
+
+    The folder around it goes too, unless other stores or hippo-memory's files are there.
+    """
     shutil.rmtree(folder)
     around = folder.parent
     is_ours = around.name == ".hippo" or (around.name == "hippo" and folder.name.startswith("store"))

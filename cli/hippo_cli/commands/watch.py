@@ -67,7 +67,9 @@ def _run(line: str, stdout: IO[str]) -> tuple[int, str]:
 
 
 def _relay(child: "subprocess.Popen[bytes]", stdout: IO[str]) -> bytearray:
-    """Until the command has ended and all is quiet, since a daemon that it started may hold its output open."""
+    """Pass a command's output on, and keep it, until the command has ended and all is quiet, since a daemon that it
+    started may hold its output open.
+    """
     targets = {child.stdout: stdout.fileno(), child.stderr: sys.stderr.fileno()}
     pipes = {pipe.fileno(): target for pipe, target in targets.items() if pipe}
     kept = bytearray()

@@ -8,15 +8,14 @@ from google.protobuf import json_format
 from google.protobuf.message_factory import GetMessageClass
 
 from hippo_client.connection import Connection, whole
+from hippo_engine.local.places import path_key
+from hippo_engine.local.project import Project, has_user_project, known_projects, user_project
 from hippo_proto.errors import InvalidInputError, NotFoundError
-from hippo_proto.places import path_key
-from hippo_proto.project import Project, has_user_project, user_project
-from hippo_proto.registry import known_projects
 from hippo_proto.v1 import capture_pb2, node_pb2, overview_pb2
 
 _ALLOWED = {
     node_pb2.DESCRIPTOR.services_by_name["Node"]: (
-        "Status List Recall Inspect Pin Supersede Restore Forget ListOldestReview Review ListConflicts Resolve "
+        "Status List Recall Inspect Pin Supersede Restore Forget ListReview Review ListConflicts Resolve "
         "ListDepartures Unshare"
     ),
     capture_pb2.DESCRIPTOR.services_by_name["Capturing"]: "ListRules DropRule",
@@ -28,7 +27,7 @@ METHODS: dict[str, Any] = {
 
 
 class Calls:
-    """To any of this machine's projects, by its key."""
+    """The page's calls to any of this machine's projects, by its key."""
 
     def __init__(self, first: Project, home: Path) -> None:
         self._first = first
@@ -63,7 +62,10 @@ class Calls:
             connection.close()
 
     def _notice(self, warning: str) -> None:
-        """A connection is shared, and warns in the thread of the call that it concerns."""
+        """Keep a warning for the call that caused it.
+
+        A connection is shared, and warns in the thread of the call that it concerns.
+        """
         self._caller.notices.append(warning)
 
     def _connection(self, key: str) -> Connection:

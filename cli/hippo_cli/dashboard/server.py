@@ -68,7 +68,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._answer(lambda: self.server.calls.make(project, name, body))
 
     def log_message(self, format: str, *args: object) -> None:
-        """Every line would hold the token."""
+        """Log nothing. Every line would hold the token."""
 
     def _admitted_path(self) -> str | None:
         """What follows the token, or None once the request has been refused."""

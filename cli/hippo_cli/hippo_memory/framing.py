@@ -13,7 +13,7 @@ _LENGTH = re.compile(rb"content-length:\s*(\d{1,12})\s*", re.IGNORECASE)
 
 
 def unframe_stdin() -> None:
-    """From now on, standard input holds one message a line, which is all that the SDK reads."""
+    """Accept framed messages. From now on, standard input holds one message a line, which is all that the SDK reads."""
     source, (reading, writing) = os.dup(0), os.pipe()
     os.dup2(reading, 0)
     os.close(reading)

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from hippo_client.connection import whole
-from hippo_proto.mapping import plain
-from hippo_proto.project import find_project
+from hippo_engine.local.project import find_project
 from hippo_proto.v1 import node_pb2 as pb
 from hippo_proto.v1.node_pb2_grpc import NodeStub
+from hippo_proto.wire import plain
 
 Json = dict[str, Any]
 
@@ -26,7 +26,10 @@ _UNUSED_COLUMNS = {
 
 
 def recall_json(found: pb.Recollection, work: pb.Briefing | None, *, why: bool) -> Json:
-    """Filters run inside the search, and nothing is swapped in or suppressed after it, so most counts are 0."""
+    """Return a recall with hippo-memory's keys.
+
+    Filters run inside the search, and nothing is swapped in or suppressed after it, so most counts are 0.
+    """
     document = plain(found)
     del document["text"]
     for hit in document["results"] if why else ():
@@ -76,7 +79,7 @@ def note_json(entry: pb.Memory) -> Json:
 
 
 def exporter(node: NodeStub) -> Callable[[pb.Memory], Json]:
-    """Gives a memory with the columns of hippo-memory's export beside our own."""
+    """Return a function that gives a memory the columns of hippo-memory's export beside our own."""
     project = find_project(Path.cwd()).name.lower()
     rivals: dict[str, list[str]] = defaultdict(list)
     for conflict in whole(node.ListConflicts(pb.ConflictsRequest()), pb.ConflictList).conflicts:

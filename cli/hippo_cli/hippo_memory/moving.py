@@ -14,8 +14,9 @@ import_old_option = click.option(
 
 
 def should_import(folder: Path, wanted: bool | None, *, is_new: bool, dry_run: bool, user_wide: bool = False) -> bool:
-    """Never without a person's word, since a clone can bring such a store along, and its pinned memories are rules.
+    """Whether to import hippo-memory's store.
 
+    Never without a person's word, since a clone can bring such a store along, and its pinned memories are rules.
     `is_new` is of the store that would take it, so that the question comes once.
     """
     if not (folder / "hippo.db").is_file() or not (is_new if wanted is None else wanted):

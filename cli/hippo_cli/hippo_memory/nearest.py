@@ -68,7 +68,7 @@ TOOLS = {
 
 
 def advice(words: Sequence[str], unknown_flag: str = "") -> str | None:
-    """For a command line that could not be run, if hippo-memory would have run it."""
+    """Say what to run instead, for a command line that could not be run, if hippo-memory would have run it."""
     for name in (" ".join(words[:2]), *words[:1]):
         if name in COMMANDS:
             return missing(f"`{name}`", COMMANDS[name])

@@ -7,10 +7,11 @@ from itertools import pairwise
 
 from hippo_engine.compare import lexicon
 from hippo_engine.compare.tokens import Kind, Token
+from hippo_engine.words.stems import stem
 
 
 class Role(Enum):
-    """In "The cache | keeps pages | if they are public"."""
+    """The part that a word plays in its sentence, as in "The cache | keeps pages | if they are public"."""
 
     SUBJECT = auto()
     CLAIM = auto()
@@ -49,7 +50,7 @@ def split_clauses(sentence: list[Token]) -> Iterator[Clause]:
 
 
 def disambiguated(sentence: list[Token]) -> list[Token]:
-    """Small words that mean something else in one setting, replaced by what they mean there."""
+    """Replace the small words that mean something else in one setting by what they mean there."""
     tokens = list(sentence)
     preferring = False
     for index, (before, token) in enumerate(pairwise(sentence), start=1):
@@ -72,7 +73,7 @@ def disambiguated(sentence: list[Token]) -> list[Token]:
 
 
 def _opens_a_clause(tokens: list[Token]) -> bool:
-    """As after "once" in "once the lock is free", but not in "once a day"."""
+    """Whether a clause begins here, as after "once" in "once the lock is free", but not in "once a day"."""
     return any(token.form in _COPULAS for token in tokens)
 
 
@@ -121,20 +122,23 @@ def _verb(tokens: list[Token]) -> int | None:
 
 
 def _is_auxiliary(tokens: list[Token], index: int) -> bool:
-    """An assignment counts as one, though not in "Pass timeout= to it", where no value follows."""
+    """Whether the token works as an auxiliary verb.
+
+    An assignment counts as one, though not in "Pass timeout= to it", where no value follows.
+    """
     form = tokens[index].form
     return form in lexicon.AUXILIARIES or (form in _ASSIGNMENTS and _content_follows(tokens, index))
 
 
 def _is_verb(form: str) -> bool:
-    return lexicon.is_past(form) or (lexicon.stem(form.partition("+")[0]) in lexicon.VERBS and not form.endswith("ing"))
+    return lexicon.is_past(form) or (stem(form.partition("+")[0]) in lexicon.VERBS and not form.endswith("ing"))
 
 
 def _describes(tokens: list[Token], index: int) -> bool:
     """Whether a word is part of the name of a thing, as in "the failed jobs", "5 failed logins" and "on failure"."""
     form, before = tokens[index].form, tokens[index - 1]
     if not index:
-        is_led_in = form.endswith("ed") and lexicon.stem(form) not in lexicon.CHANGES  # but not "Fixed tests"
+        is_led_in = form.endswith("ed") and stem(form) not in lexicon.CHANGES  # but not "Fixed tests"
     elif before.form in _PREPOSITIONS:
         return True
     else:

@@ -56,7 +56,9 @@ class Difference:
         return not all(self.own_specifics())
 
     def own_specifics(self) -> Sides:
-        """Without light words, and without those that the other side has in another form, as "compare, comparison"."""
+        """Return each side's own words, without light words, and without those that the other side has in another form,
+        as "compare, comparison".
+        """
         return _specifics(self.own[0], self.b), _specifics(self.own[1], self.a)
 
     def own_in(self, *roles: Role) -> Sides:
@@ -139,7 +141,10 @@ def _denied_only_by(one: Statement, other: Statement) -> list[Term]:
 
 
 def _without_topics(terms: list[Term], one: Statement, other: Statement) -> list[Term]:
-    """The subject of a denial is not in dispute if the other side makes that denial too, as "it has no timeout"."""
+    """Drop the terms that only name a shared topic.
+
+    The subject of a denial is not in dispute if the other side makes that denial too, as "it has no timeout".
+    """
     agreed = {t.clause for t in one.terms if t.key in other.denied and t.key not in other.affirmed}
     return [term for term in terms if term.role is not Role.SUBJECT or term.clause not in agreed]
 
@@ -150,7 +155,7 @@ def _rivals(own: Sides, families: Mapping[str, frozenset[int]]) -> tuple[Term, T
 
 
 def _word_and_negative(own: Sides) -> tuple[Term, Term] | None:
-    """Such as "valid" and "invalid"."""
+    """Find a word and its negative, such as "valid" and "invalid"."""
     for one, other in (own, own[::-1]):
         words = {term.key: term for term in other}
         for term in one:

@@ -1,13 +1,20 @@
-"""Decides how two texts are related: rules say what a pair could be, and a fitted model says whether it is."""
+"""The fitted part of the comparison: a logistic model over a few features. `fit/pairs.py` writes its weights."""
 
+import math
 import re
 from dataclasses import dataclass
 from enum import Enum
+from pathlib import Path
+from typing import NamedTuple
 
 from hippo_engine.compare import rules
-from hippo_engine.compare.difference import Difference, Negation, difference, differing_middles, overlap
-from hippo_engine.compare.odds import odds
+from hippo_engine.compare.clauses import Role
+from hippo_engine.compare.difference import Difference, Negation, common_start, difference, differing_middles, overlap
 from hippo_engine.compare.statement import read
+from hippo_engine.compare.tokens import Kind
+from hippo_engine.logistic import load_weights, log_odds
+
+WEIGHTS = Path(__file__).with_name("weights.json")
 
 CANDIDATE_COSINE = 0.5
 
@@ -21,6 +28,50 @@ _MAX_LESSON_CHARACTERS = 4096
 # A shared "[12:30 worker]" makes two lines look alike and says nothing about either.
 _LOG_PREFIX = re.compile(r"\[[^\]]*\] ")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s|\n")
+
+
+class Odds(NamedTuple):
+    """Two probabilities. What is left of 1 is that both statements hold and each says its own thing."""
+
+    conflict: float
+    duplicate: float
+
+
+def odds(d: Difference, cosine: float) -> Odds:
+    signs = features(d, cosine)
+    conflict, duplicate = (math.exp(log_odds(load_weights(WEIGHTS)[name], signs)) for name in Odds._fields)
+    total = 1 + conflict + duplicate
+    return Odds(conflict / total, duplicate / total)
+
+
+def features(d: Difference, cosine: float) -> dict[str, float]:
+    """Return the fitted model's inputs.
+
+    Each is the same whichever text comes first. The factors even out their spread for the fit's penalty.
+    """
+    a, b = d.a.forms, d.b.forms
+    fewer = d.own_counts[0]
+    new_openings = sum(side.terms[0].key not in d.shared for side in (d.a, d.b) if side.terms)
+    shared_facts = [term for term in d.a.terms if term.exact and term.key in d.shared]
+    return {
+        "cosine": 5 * cosine,
+        "fewer_own_terms": math.log1p(fewer),
+        "own_specifics": math.log1p(max(map(len, d.own_specifics()))),
+        "contained": fewer == 0,
+        "covered": d.covered,
+        "same_start": 2 * common_start(a, b) / max(1, min(len(a), len(b))),
+        "edited": 2 * max(map(len, differing_middles(a, b))) / max(1, len(a), len(b)),
+        "one_opens_differently": new_openings >= 1,
+        "both_open_differently": new_openings == 2,
+        "different_subjects": all(d.own_in(Role.SUBJECT)),
+        "same_facts": bool(shared_facts) and not any(d.own_facts()),
+        "same_numbers": any(term.kind is Kind.NUMBER for term in shared_facts) and not any(d.own_numbers()),
+        "negated_and_contained": d.negated and fewer == 0,
+        "reversed": d.reversed,
+        "opposites": d.opposites is not None,
+        "contrast": d.contrast is not None,
+        "two_events": d.a.event and d.b.event,
+    }
 
 
 class Relation(Enum):
@@ -112,13 +163,16 @@ def _compare_english(d: Difference, cosine: float | None) -> Comparison:
 
 
 def _compare_foreign(d: Difference) -> Comparison:
-    """Neither the lexicon nor the vectors mean anything here, so only a bare negation is recognised."""
+    """Compare two texts that are not in English.
+
+    Neither the lexicon nor the vectors mean anything here, so only a bare negation is recognised.
+    """
     if d.negated and not any(d.own) and d.in_step and not (d.a.question or d.b.question):
         return Comparison(Relation.CONFLICT, 1.0, "one is negated")
     return _DISTINCT
 
 
 def _passages(a: str, b: str) -> tuple[str, str]:
-    """Each text from the first sentence or line where the two differ to the last."""
+    """Cut each text from the first sentence or line where the two differ to the last."""
     left, right = differing_middles(*(tuple(filter(None, _SENTENCE_BREAK.split(text))) for text in (a, b)))
     return " ".join(left), " ".join(right)

@@ -4,31 +4,10 @@ import tomllib
 from collections import defaultdict
 from importlib.resources import files
 
+from hippo_engine.words.stems import stem
+from hippo_engine.words.technologies import SURE_TOOLS
+
 _DATA = tomllib.loads(files(__package__).joinpath("lexicon.toml").read_text(encoding="utf-8"))
-_SHORTEST_STEM = 3
-
-
-def stem(word: str) -> str:
-    """One form for a lower-case word and its regular inflections.
-
-    A search stemmer cuts too deep for this job: it makes "optional" and "option" one word.
-    """
-    if not (word.isascii() and word.isalpha()) or word == "https":
-        return word
-    word = _without(word, "ies", "y")
-    if not word.endswith(("ss", "us")):
-        word = _without(word, "s")
-    if word in ("used", "using"):
-        return "use"
-    if not word.endswith("eed"):
-        word = _without(_without(_without(word, "ied", "y"), "ed"), "ing")
-    word = _without(word, "e")
-    return word[:-1] if len(word) > _SHORTEST_STEM and word[-1] == word[-2] else word
-
-
-def _without(word: str, suffix: str, replacement: str = "") -> str:
-    shorter = word.removesuffix(suffix) + replacement
-    return shorter if word.endswith(suffix) and len(shorter) >= _SHORTEST_STEM else word
 
 
 def _meanings() -> dict[str, tuple[str, bool]]:
@@ -94,7 +73,7 @@ VERBS = frozenset(map(stem, _words("verbs")))
 TROUBLES = frozenset(map(stem, _words("troubles")))
 SCOPES = _families(_DATA["scopes"])
 CHOICES = _families(_DATA["choices"])
-FACTS = frozenset({*SCOPES, *CHOICES, *(meaning(tool)[0] for tool in _words("tools"))})
+FACTS = frozenset({*SCOPES, *CHOICES, *(meaning(tool)[0] for tool in SURE_TOOLS)})
 NUMBERS: dict[str, int] = _DATA["numbers"]
 UNITS: dict[str, tuple[str, float]] = {
     stem(name): (dimension, size)

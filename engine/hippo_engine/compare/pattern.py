@@ -29,7 +29,7 @@ Column = list[str]  # one piece of each episode
 
 
 def word_pattern(texts: Sequence[str]) -> str | None:
-    """One text for recurring episodes, or None if they disagree, share too little or are too long for one lesson."""
+    """Write one text for recurring episodes, or None if they disagree, share too little or are too long."""
     if not _MIN_EPISODES <= len(texts) <= _MAX_EPISODES or max(map(len, texts)) > _MAX_EPISODE_CHARACTERS:
         return None
     episodes = list(dict.fromkeys(" ".join(text.split()) for text in texts))
@@ -42,12 +42,15 @@ def word_pattern(texts: Sequence[str]) -> str | None:
 
 
 def _disagree(a: str, b: str) -> bool:
-    """One suite passing and another failing is no conflict, but no pattern either."""
+    """Whether two episodes contradict each other.
+
+    One suite passing and another failing is no conflict, but no pattern either.
+    """
     return difference(read(a), read(b)).negated or compare(a, b, None).relation is Relation.CONFLICT
 
 
 def _from_template(episodes: list[str]) -> str | None:
-    """For episodes that differ only in a few short slots."""
+    """Word a pattern for episodes that differ only in a few short slots."""
     columns = _columns([_WORD.findall(episode) for episode in episodes])
     slots = [index for index, column in enumerate(columns) if len(set(column)) > 1]
     if not 0 < len(slots) <= _MAX_SLOTS or not all(_fits_a_list(value) for slot in slots for value in columns[slot]):
@@ -113,7 +116,9 @@ def _from_most_central(episodes: list[str]) -> str:
 
 
 def _unlike(lead: str, opening: str) -> str:
-    """Without the words with which the lead starts too, except the last, which says what the rest stands for."""
+    """Return an opening without the words with which the lead starts too, except the last, which says what the rest
+    stands for.
+    """
     words = tuple(opening.split())
     repeated = common_start(tuple(lead.split()), words)
     return " ".join(words[repeated - 1 :]) if _MIN_REPEATED_WORDS <= repeated < len(words) else opening
@@ -126,7 +131,7 @@ def _joined(text: str, part: str) -> str:
 
 
 def _mid_sentence(text: str) -> str:
-    """With a small first letter, where the first word is surely no name."""
+    """Return the text with a small first letter, where the first word is surely no name."""
     word, space, rest = text.partition(" ")
     is_common = word.lower() in lexicon.FILLER or lexicon.is_past(word.lower())
     return word.lower() + space + rest if is_common and word.istitle() and word != "I" else text

@@ -7,6 +7,7 @@ from hippo_engine.compare.clauses import Role
 from hippo_engine.compare.difference import Difference, Negation, Sides, differing_middles
 from hippo_engine.compare.statement import Statement, Term
 from hippo_engine.compare.tokens import Kind
+from hippo_engine.words.stems import stem
 
 # Shares of terms in common.
 _HALF_OVERLAP = 0.5
@@ -58,7 +59,10 @@ def could_fold(d: Difference) -> bool:
 
 
 def could_teach_the_same(d: Difference) -> bool:
-    """Unlike duplicates, two lessons may each bring examples and asides, provided that their advice is one."""
+    """Whether two lessons give the same advice.
+
+    Unlike duplicates, two lessons may each bring examples and asides, provided that their advice is one.
+    """
     return (d.covered or _same_advice(d)) and _could_say_the_same(d)
 
 
@@ -106,7 +110,7 @@ def _about_different_things(d: Difference) -> bool:
 
 
 def _same_advice(d: Difference) -> bool:
-    """Both give a command, and what sets them apart is neither in a command, nor a name, nor the two subjects."""
+    """Whether both give a command, and what sets them apart is not in a command, a name or the two subjects."""
     if all(d.own_facts()) or all(any(t.role is Role.SUBJECT for t in side) for side in d.own_specifics()):
         return False
     sides = zip((_commands(d.a), _commands(d.b)), d.own_specifics(), strict=True)
@@ -120,7 +124,10 @@ def _commands(statement: Statement) -> set[int]:
 
 
 def _pointed_edit(d: Difference) -> bool:
-    """Words that are changed or put inside an otherwise identical text were chosen to say something else."""
+    """Whether one text is a deliberate edit of the other.
+
+    Words that are changed or put inside an otherwise identical text were chosen to say something else.
+    """
     edited = max(map(len, differing_middles(d.a.forms, d.b.forms)))
     untouched = max(len(d.a.forms), len(d.b.forms)) - edited
     return any(d.own) and untouched > 0 and edited <= max(_SHORT_EDIT_WORDS, untouched / 2)
@@ -128,7 +135,7 @@ def _pointed_edit(d: Difference) -> bool:
 
 def _exchanged(d: Difference) -> bool:
     """The very same words, with two things in each other's place. Moving one phrase to the front is harmless."""
-    if d.in_step or sorted(map(lexicon.stem, d.a.forms)) != sorted(map(lexicon.stem, d.b.forms)):
+    if d.in_step or sorted(map(stem, d.a.forms)) != sorted(map(stem, d.b.forms)):
         return False
     left, right = ("".join(f"{term.key}\n" for term in side.terms) for side in (d.a, d.b))
     return right not in left + left or sum(x != y for x, y in zip(d.a.forms, d.b.forms, strict=True)) == 2
@@ -146,7 +153,9 @@ def _regrouped(d: Difference) -> bool:
 
 
 def _blames_the_remedy(d: Difference) -> bool:
-    """Each gives as the cause what the other does not: "use A, because B is slow" and "use B, because A is slow"."""
+    """Whether each gives as the cause what the other does not: "use A, because B is slow" and "use B, because A is
+    slow".
+    """
     left, right = (
         {t.key for t in side.terms if t.cause and t.key in d.shared} - {t.key for t in side.terms if not t.cause}
         for side in (d.a, d.b)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hippo_engine.compare import lexicon
 from hippo_engine.compare.clauses import Clause, Role, disambiguated, split_clauses
 from hippo_engine.compare.tokens import SENTENCE_ENDS, Kind, Token, tokenize
+from hippo_engine.words.stems import stem
 
 
 class Term(NamedTuple):
@@ -85,7 +86,7 @@ def _read(text: str) -> Statement:
     verbs = [verb for verb in verbs if not _is_milestone(verb)]
     is_report = [token.form for token in tokens[:2]] == ["error", ":"]
     happened = is_report or any(lexicon.is_past(verb[0]) for verb in verbs) or not lexicon.MOMENTS.isdisjoint(forms)
-    troubles = frozenset(token.key for token in tokens if lexicon.stem(token.form) in lexicon.TROUBLES)
+    troubles = frozenset(token.key for token in tokens if stem(token.form) in lexicon.TROUBLES)
     return Statement(
         terms=tuple(terms),
         keys=frozenset(term.key for term in terms),
@@ -95,7 +96,7 @@ def _read(text: str) -> Statement:
         orders=frozenset(order for order in orders if order.first and order.second),
         sentences=sum(clause.main for clause in clauses),
         denials=sum(token.opposite or token.form in lexicon.NEGATORS for token in tokens),
-        additive=any(lexicon.stem(form) in lexicon.ADDITIVE for form in chain(*verbs)),
+        additive=any(stem(form) in lexicon.ADDITIVE for form in chain(*verbs)),
         event=happened or _announces_a_change(tokens),
         episode=happened or bool(troubles),
         troubles=troubles,
@@ -112,9 +113,11 @@ def _is_milestone(verb: list[str]) -> bool:
 
 
 def _announces_a_change(tokens: list[Token]) -> bool:
-    """As a commit subject does: "Fix ..." or "parser: fix ...", but not "Releases go out on Monday"."""
+    """Whether a sentence announces a change, as a commit subject does: "Fix ..." or "parser: fix ...", but not
+    "Releases go out on Monday".
+    """
     opening = tokens[2:3] if len(tokens) > 1 and tokens[1].form == ":" else tokens[:1]
-    return any(lexicon.stem(token.form) in lexicon.CHANGES and not token.form.endswith("s") for token in opening)
+    return any(stem(token.form) in lexicon.CHANGES and not token.form.endswith("s") for token in opening)
 
 
 def _keys(tokens: list[Token]) -> frozenset[str]:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hippo_engine.compare import lexicon
+from hippo_engine.words.stems import stem
 
 
 class Kind(Enum):
@@ -114,7 +115,7 @@ def _join_last(tokens: list[Token]) -> None:
                 return
     if len(tokens) > 1 and tokens[-2].kind is Kind.NUMBER:
         number, unit = tokens[-2:]
-        if (known := lexicon.UNITS.get(lexicon.stem(unit.form))) and number.form.replace(".", "", 1).isdecimal():
+        if (known := lexicon.UNITS.get(stem(unit.form))) and number.form.replace(".", "", 1).isdecimal():
             dimension, size = known
             amount = f"{float(number.form) * size:.15g} {dimension}"
             tokens[-2:] = [Token.of(f"{number.text} {unit.text}".strip(), amount, Kind.NUMBER)]

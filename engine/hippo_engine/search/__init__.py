@@ -2,6 +2,5 @@
 
 from hippo_engine.search.fusion import Match, search
 from hippo_engine.search.index import SearchIndex, Source
-from hippo_engine.search.tables import create_search_tables
 
-__all__ = ["Match", "SearchIndex", "Source", "create_search_tables", "search"]
+__all__ = ["Match", "SearchIndex", "Source", "search"]

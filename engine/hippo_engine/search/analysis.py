@@ -45,7 +45,7 @@ _stemming = threading.Lock()
 
 
 def index_terms(text: str) -> list[str]:
-    """Every term under which a text can be found, in reading order."""
+    """Return every term under which a text can be found, in reading order."""
     terms: list[str] = []
     for unspaced, word in _words(text):
         if word:

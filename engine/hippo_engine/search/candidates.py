@@ -39,7 +39,7 @@ class Candidate:
 
     @property
     def guessed_cosine(self) -> float:
-        """Stands in for a missing cosine: high when the shared words are much of both the query and the document."""
+        """An estimate of a missing cosine: high when the shared words are much of both the query and the document."""
         density = sum(self.credit.values()) / (self.terms.count(" ") + 2)
         return math.sqrt(self.coverage * math.sqrt(min(density, 1)))
 
@@ -109,7 +109,10 @@ def _load(query: Query, number: int, source: Source, docs: set[int], known: dict
 
 
 def _credit(shared: list[str], terms: str) -> dict[str, float]:
-    """BM25's saturation, but only past an ordinary length. A long text has words by chance, so it must repeat them."""
+    """Score how much each shared term counts.
+
+    BM25's saturation, but only past an ordinary length. A long text has words by chance, so it must repeat them.
+    """
     excess = math.log((terms.count(" ") + 1) / ORDINARY_LENGTH) / 2
     if excess <= 0:
         return dict.fromkeys(shared, 1.0)

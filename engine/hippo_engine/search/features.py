@@ -20,7 +20,7 @@ NEAR_DUPLICATE = 0.85
 
 
 def describe(query: Query, candidates: Sequence[Candidate]) -> dict[str, Numbers]:
-    """Each feature, with one value for each candidate."""
+    """Compute each feature, with one value for each candidate."""
     credit = np.array([[each.credit.get(term, 0) for term in query.words] for each in candidates], float)
     vectors = np.array(
         [np.zeros(DIMENSIONS, np.float32) if each.vector is None else each.vector for each in candidates]
@@ -43,14 +43,19 @@ def describe(query: Query, candidates: Sequence[Candidate]) -> dict[str, Numbers
 
 
 def _shares(query: Query, credit: Numbers) -> Numbers:
-    """Each term's part of the query, by rarity. Terms that come together, as in a path or a date, share one vote."""
+    """Compute each term's part of the query, by rarity.
+
+    Terms that come together, as in a path or a date, share one vote.
+    """
     together = credit.T @ credit / np.maximum(credit.sum(axis=0), 1)
     votes = query.rarities / np.maximum((together * together.T).sum(axis=1), 1)
     return np.asarray(votes / votes.sum())
 
 
 def _parts(query: Query, candidates: Sequence[Candidate], credit: Numbers) -> Numbers:
-    """Missing terms that a word contains, is most of, or starts like: `wishart` and `invwishart`, or a typing slip."""
+    """Give credit for missing terms that a word contains, is most of, or starts like: `wishart` and `invwishart`, or a
+    typing slip.
+    """
     texts = [f" {each.terms[:PARTS_READ_CHARACTERS]}" for each in candidates]
     near = np.zeros(credit.shape, bool)
     for column, term in enumerate(query.words):
@@ -76,7 +81,7 @@ def _phrases(query: Query, candidates: Sequence[Candidate], credit: Numbers, sha
 
 
 def _implied(vectors: Vector, embedded: NDArray[np.bool_], credit: Numbers) -> Numbers:
-    """For each term that a document lacks, how far it leans the way of the candidates that have the term."""
+    """Estimate, for each term that a document lacks, how far it leans the way of the candidates that have the term."""
     if not embedded.any():
         return np.zeros_like(credit)
     leanings = credit[embedded].T @ (vectors[embedded] - vectors[embedded].mean(axis=0))

@@ -34,7 +34,7 @@ class FullText:
             connection.exec_driver_sql("UPDATE search_state SET documents = documents - ?", (removed,))
 
     def clear(self, connection: Connection) -> None:
-        """It works on a damaged index too, which a plain DELETE would have to read."""
+        """Empty the index. It works on a damaged index too, which a plain DELETE would have to read."""
         connection.exec_driver_sql("DELETE FROM search_text_content")
         connection.exec_driver_sql("INSERT INTO search_text (search_text) VALUES ('rebuild')")
         connection.exec_driver_sql("UPDATE search_state SET documents = 0")
@@ -95,7 +95,7 @@ class FullText:
     def _passing(
         self, connection: Connection, docs: NDArray[np.intp], limit: int, where: ColumnElement[bool] | None
     ) -> list[int]:
-        """At least the first `limit` that pass the filter, asking about as few as it can."""
+        """Return at least the first `limit` that pass the filter, asking about as few as it can."""
         if where is None:
             return [int(doc) for doc in docs[:limit]]
         doc = self._documents.c.doc

@@ -15,8 +15,9 @@ MAX_NEIGHBOUR_TERMS = 64
 
 
 class SearchIndex:
-    """Follows the caller's table, which has `doc` (never reused), `content` (never changed) and `created`.
+    """The keyword and vector indexes of one table.
 
+    Follows the caller's table, which has `doc` (never reused), `content` (never changed) and `created`.
     Safe across threads and processes. `catch_up` and `maintain` write, so call them outside any write transaction.
     """
 
@@ -52,7 +53,7 @@ class SearchIndex:
         self.embeddings.segments.maintain()
 
     def embedded_through(self, connection: Connection) -> int:
-        """Every doc up to this one has a vector."""
+        """Return the last doc up to which every one has a vector."""
         return self.embeddings.embedded_through(connection)
 
     def vectors(self, connection: Connection, docs: Sequence[int]) -> dict[int, Vector]:
@@ -79,23 +80,8 @@ class SearchIndex:
         terms = list(dict(query_terms(text)))[:MAX_NEIGHBOUR_TERMS]
         return self.fulltext.by_coverage(connection, self.fulltext.frequencies(connection, terms), limit, where)
 
-    def similar(
-        self,
-        connection: Connection,
-        text: str,
-        vector: Vector | None,
-        *,
-        min_cosine: float,
-        limit: int,
-        where: ColumnElement[bool],
-    ) -> dict[int, float | None]:
-        """The docs most like a text, by its words if it has no vector."""
-        if vector is None:
-            return dict.fromkeys(self.keyword_neighbours(connection, text, limit=limit, where=where))
-        return dict(self.neighbours(connection, vector, min_cosine=min_cosine, limit=limit, where=where))
-
     def containing(self, connection: Connection, phrase: str, where: ColumnElement[bool] | None = None) -> list[int]:
-        """Every doc that has all the words of a name, such as `webpack` or `config/app.yml`, in any inflection."""
+        """Find every doc that has all the words of a name, such as `webpack` or `config/app.yml`, in any inflection."""
         return self.fulltext.having_all(connection, name_terms(phrase), where)
 
 

@@ -19,7 +19,7 @@ from sqlalchemy import Connection
 
 from hippo_engine.database import SqliteDatabase
 from hippo_engine.embedding import DIMENSIONS, Vector
-from hippo_proto.files import atomic_file, private_folder
+from hippo_engine.local.files import atomic_file, private_folder
 
 SEGMENT_SIZE = 16_384
 MAX_TAIL = 512
@@ -47,7 +47,7 @@ class _Loaded:
 
 
 def decode(blobs: list[bytes]) -> Vector:
-    """Stored vectors as the rows of a matrix."""
+    """Return stored vectors as the rows of a matrix."""
     return np.frombuffer(b"".join(blobs), STORED_TYPE).reshape(-1, DIMENSIONS).astype(np.float32)
 
 
@@ -134,7 +134,7 @@ class Segments:
         return sorted(due)
 
     def _strays(self, connection: Connection) -> set[Path]:
-        """Files left by a crash or by another database. They may hold erased vectors."""
+        """Find files left by a crash or by another database. They may hold erased vectors."""
         return set(self._folder.glob("*")) - {self._path(row.number) for row in self._segments(connection)}
 
     def _save(self, connection: Connection, number: int) -> None:
@@ -160,7 +160,7 @@ class Segments:
 
 @cache
 def _faiss() -> Any:
-    """Imported on first use, so that a write never pays for it."""
+    """Return the FAISS module. Imported on first use, so that a write never pays for it."""
     import faiss
 
     return faiss
@@ -175,7 +175,9 @@ def _stamp(path: Path) -> tuple[int, int] | None:
 
 
 def _empty_index() -> Any:
-    """One byte for each dimension, over the whole range of a unit vector, so that nothing is learned or clipped."""
+    """Make an index with one byte for each dimension, over the whole range of a unit vector, so that nothing is learned
+    or clipped.
+    """
     faiss = _faiss()
     codes = faiss.IndexScalarQuantizer(DIMENSIONS, faiss.ScalarQuantizer.QT_8bit_uniform, faiss.METRIC_INNER_PRODUCT)
     codes.train(np.array([[-1] * DIMENSIONS, [1] * DIMENSIONS], np.float32))

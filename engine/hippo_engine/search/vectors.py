@@ -83,8 +83,9 @@ class Vectors:
         limit: int,
         where: ColumnElement[bool] | None,
     ) -> list[Neighbour]:
-        """FAISS proposes half as many again as are wanted, and more while the filter turns them down.
+        """Find the nearest vectors that pass a filter.
 
+        FAISS proposes half as many again as are wanted, and more while the filter turns them down.
         Near ties beyond those are not settled, which would mean reading every member of a crowd of similar texts.
         """
         if limit <= 0 or not self._current(connection):
@@ -153,5 +154,5 @@ class Vectors:
 
 
 def _cosine(first: Vector, second: Vector) -> float:
-    """In double precision and rounded, so that the order in which a processor adds does not show."""
+    """Compute a cosine in double precision and rounded, so that the order in which a processor adds does not show."""
     return round(float(np.dot(first.astype(np.float64), second)), 6)

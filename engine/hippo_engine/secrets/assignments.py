@@ -135,7 +135,9 @@ def is_secret(value: Value, role: Role, is_data: bool) -> bool:
 
 
 def _is_passphrase(text: str) -> bool:
-    """Several words, unless they are a label or a message about a password, or the code between two strings."""
+    """Whether it is several words, unless they are a label or a message about a password, or the code between two
+    strings.
+    """
     if len(text) > 100 or not text.isascii() or compiled(r"^[A-Z][a-z]+ \D*$|^[\s,+)]|[.:?\s]$").search(text):
         return False
     has_odd_word = any(map(values.is_password_like, text.split()))
@@ -143,7 +145,7 @@ def _is_passphrase(text: str) -> bool:
 
 
 def _mentioned(text: str, name: Name) -> Value | None:
-    """The secret in "the password is X", "password X" or "X is the password", or a random string a few words on."""
+    """Find the secret in "the password is X", "password X" or "X is the password", or a random string nearby."""
     for lead in (SENTENCE, r"[ \t]{1,40}+\(?"):
         match = compiled(lead).match(text, name.end)
         value = read_value(text, match.end()) if match else None
@@ -157,7 +159,10 @@ def _mentioned(text: str, name: Name) -> Value | None:
 
 
 def _random_string(text: str, pattern: str, position: int, role: Role) -> Value | None:
-    """With only a loose tie to a name, a value must have mixed case, or be the 32 hex digits of many API keys."""
+    """Find a random value near a name.
+
+    With only a loose tie to a name, a value must have mixed case, or be the 32 hex digits of many API keys.
+    """
     match = compiled(pattern).match(text, position)
     if not match:
         return None

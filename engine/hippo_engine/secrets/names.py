@@ -73,7 +73,10 @@ def may_hold_name(text: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def role_of(name: str, previous_word: str) -> Role | None:
-    """In a sentence, the word before the name counts too: "API key"."""
+    """Say what kind of secret a name announces, if any.
+
+    In a sentence, the word before the name counts too: "API key".
+    """
     if name in OTHER_PASSWORDS:
         return Role.PASSWORD
     parts = words(name)

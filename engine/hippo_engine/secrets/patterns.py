@@ -34,7 +34,10 @@ class Value(NamedTuple):
 
 @cache
 def compiled(pattern: str) -> re.Pattern[str]:
-    """`\\b` and `\\w` are ASCII, so that a token is found in Chinese text with no spaces around it."""
+    """Compile a pattern, once.
+
+    `\\b` and `\\w` are ASCII, so that a token is found in Chinese text with no spaces around it.
+    """
     return re.compile(pattern, re.ASCII)
 
 

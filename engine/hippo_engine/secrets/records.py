@@ -86,7 +86,7 @@ def _label(text: str) -> str:
 
 
 def _labelled_records(text: str) -> Iterator[Record]:
-    """JSON, YAML, HCL, XML and the reprs of programs."""
+    """Yield the labelled values in JSON, YAML, HCL, XML and the reprs of programs."""
     if not compiled(r"(?i)val|default|content").search(text):
         return
     stack = [Record("", {})]

@@ -8,7 +8,10 @@ from hippo_engine.secrets.patterns import Secret, compiled, either, read_value, 
 
 
 class Rule(NamedTuple):
-    """Runs if the lower-case text holds a cue. The secret is the group `value`, or else the value after the match."""
+    """One pattern for a secret.
+
+    Runs if the lower-case text holds a cue. The secret is the group `value`, or else the value after the match.
+    """
 
     kind: str
     cues: tuple[str, ...]

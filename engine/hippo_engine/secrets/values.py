@@ -92,7 +92,7 @@ def is_generated(value: str, length: int) -> bool:
 
 
 def is_scrambled(value: str) -> bool:
-    """So plainly random that its brackets, dots and equals signs are not syntax."""
+    """Whether a value is so plainly random that its brackets, dots and equals signs are not syntax."""
     has_all_classes = has_digit(value) and not value.islower() and not value.isupper()
     has_long_words = sum(len(word) >= 6 and _is_pronounceable(word) for word in words(value)) >= 2
     return has_digit(value) and not has_long_words and is_generated(value, 10 if has_all_classes else 22)
@@ -104,7 +104,7 @@ def is_digest(value: str) -> bool:
 
 
 def is_stand_in(value: str) -> bool:
-    """Placeholders, variables, templates, masks and the defaults that every tutorial uses."""
+    """Whether a value is a placeholder, a variable, a template, a mask or a tutorial's default."""
     if REDACTED[:-1] in value or compiled(STAND_IN).search(value[:SAMPLE]) or compiled(RUN_TOGETHER).fullmatch(value):
         return True
     parts = words(value)
@@ -132,12 +132,12 @@ def is_code(value: str) -> bool:
 
 
 def is_literal(value: str) -> bool:
-    """Enough where the position alone proves that a value is a password."""
+    """Whether a value is spelled out. Enough where the position alone proves that a value is a password."""
     return len(value) >= 3 and not is_stand_in(value) and not is_name(value)
 
 
 def is_password_like(value: str) -> bool:
-    """Unlike any word, number or technical term, so that it stands out even in a sentence."""
+    """Whether a value is unlike any word, number or technical term, so that it stands out even in a sentence."""
     value = value[:SAMPLE]
     if len(value) < 6 or not value.isascii() or not any(map(str.isalpha, value)) or " " in value:
         return False

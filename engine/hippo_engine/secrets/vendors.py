@@ -148,7 +148,10 @@ def vendor_tokens(text: str) -> Iterator[Secret]:
 
 
 def _is_plain(word: str) -> bool:
-    """Most long words are paths and names, made of short pieces that do not mix digits and letters."""
+    """Whether a long word is plainly no token.
+
+    Most long words are paths and names, made of short pieces that do not mix digits and letters.
+    """
     return not compiled(r"[A-Za-z0-9]{9}|\d[A-Za-z]").search(word)
 
 
@@ -164,6 +167,9 @@ def _is_token_body(body: str, prefix: str) -> bool:
 
 
 def _is_inside_blob(text: str, start: int) -> bool:
-    """In a long run of Base64, such as an image, any short prefix turns up by chance after a `+` or a `/`."""
+    """Whether a match lies inside encoded data.
+
+    In a long run of Base64, such as an image, any short prefix turns up by chance after a `+` or a `/`.
+    """
     before = text[max(0, start - 24) : start]
     return bool(compiled(r"[A-Za-z0-9+/]{23}[+/]").fullmatch(before)) and is_generated(before, 24)

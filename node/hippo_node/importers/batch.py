@@ -1,26 +1,25 @@
-"""One transaction of an import: it writes, counts, and records what an undo must take back."""
+"""What a reader yields, and the transaction that takes a batch of it in."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from sqlalchemy import Table
-
-from hippo_node.importers.schema import imported_rows
+from hippo_engine.local.text import excerpt, printable
 from hippo_node.memory.admission import Admission, admit
-from hippo_node.memory.forgetting import erase, with_derived
-from hippo_node.memory.model import Memory, new_lesson_id, union
-from hippo_node.store.schema import memories
+from hippo_node.memory.forget import erase, with_derived
+from hippo_node.model import Memory, new_lesson_id, union
+from hippo_node.store.imports import RowKind
 from hippo_node.store.transaction import Transaction
-from hippo_proto.text import excerpt, printable
 
 REPORTED_ERRORS = 10
 PREVIEWED = 10
 
+REDACTED = "Secrets or <private> spans were left out."
+
 
 @dataclass
 class ImportReport:
-    """The fields are described in memories.proto."""
+    """What an import did. The fields are described in memories.proto."""
 
     format: str
     id: int | None = None
@@ -41,49 +40,50 @@ class ImportReport:
 
     @property
     def handled(self) -> int:
-        """Everything but the failures."""
+        """How many items were read, without the failures."""
         return self.imported + self.updated + self.erased + self.retired + self.skipped + self.also_imported.total()
 
 
 class Batch:
+    """One transaction of an import: it writes, counts, and records what an undo must take back."""
+
     def __init__(self, tx: Transaction, report: ImportReport, import_id: int, tags: tuple[str, ...]) -> None:
         self.tx = tx
         self.import_id = import_id
         self._report = report
         self._tags = tags
         self._added: list[str] = []
-        self._rows: list[dict[str, object]] = []
+        self._rows: list[tuple[RowKind, int]] = []
 
     def keep(self, memory: Memory, *, own_id: bool = False) -> Admission:
         admission = self._admit(memory, own_id)
         if admission.outcome == "added":
             self._report.imported += 1
             self._added.append(memory.id)
-            self._record(memories, admission.memory.doc)
+            self._rows.append(("memories", admission.memory.doc))
             if len(self._report.preview) < PREVIEWED:
                 self._report.preview.append(excerpt(admission.memory.content))
         return admission
 
     def rewrite(self, old: Memory, new: Memory) -> None:
-        """For a text that was edited at its source. It still belongs to the import that first brought it."""
+        """Replace a text that was edited at its source. It still belongs to the import that first brought it."""
         self._erase([old])
         self._report.updated += 1
         admission = self._admit(replace(new, lesson_id=new_lesson_id()), own_id=True)
         if admission.outcome == "added":
             self.flush()
-            was = (imported_rows.c.table_name == memories.name) & (imported_rows.c.row == old.doc)
-            self.tx.sql.execute(imported_rows.update().where(was).values(row=admission.memory.doc))
+            self.tx.imports.follow_rewrite(old.doc, admission.memory.doc)
 
     def erase(self, deleted: Sequence[Memory]) -> None:
-        """For texts that were deleted at their source."""
+        """Erase texts that were deleted at their source."""
         if deleted:
             self._erase(deleted)
             self._report.erased += len(deleted)
 
-    def wrote(self, table: Table, row: int, what: str) -> None:
+    def wrote(self, kind: RowKind, row: int, what: str) -> None:
         """Count a new row that is no memory under a plural such as "handoffs", and have an undo delete it."""
         self.count(what)
-        self._record(table, row)
+        self._rows.append((kind, row))
 
     def count(self, what: str) -> None:
         """Count something new that an undo leaves."""
@@ -99,8 +99,8 @@ class Batch:
             self._report.errors.append(printable(why if why.startswith(where) else f"{excerpt(where, 200)}: {why}"))
 
     def flush(self) -> None:
-        self.tx.audit("import", self._added)
-        self.tx.add_missing(imported_rows, self._rows)
+        self.tx.audit.add("import", self._added)
+        self.tx.imports.add_rows(self.import_id, self._rows)
         self._added, self._rows = [], []
 
     def _admit(self, memory: Memory, own_id: bool) -> Admission:
@@ -114,5 +114,32 @@ class Batch:
     def _erase(self, doomed: Sequence[Memory]) -> None:
         erase(self.tx, with_derived(self.tx, doomed), bury=False)
 
-    def _record(self, table: Table, row: int) -> None:
-        self._rows.append({"table_name": table.name, "row": row, "import_id": self.import_id})
+
+@dataclass(frozen=True)
+class Keep:
+    where: str  # such as "Line 3", for the message if it is refused
+    memory: Memory
+    own_id: bool = False
+
+
+@dataclass(frozen=True)
+class Skip:
+    reason: str  # fixed words, never a user's text
+    count: int = 1
+
+
+@dataclass(frozen=True)
+class Fail:
+    where: str
+    why: str
+
+
+@dataclass(frozen=True)
+class Write:
+    """Work that needs the store. If it raises InvalidInputError or LimitError, it counts as one failure."""
+
+    where: str
+    run: Callable[[Batch], object]
+
+
+Item = Keep | Skip | Fail | Write

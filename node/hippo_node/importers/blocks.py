@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block
 from markdown_it.token import Token
 
-from hippo_node.capture.prose import FULL_STOPS, has_symbol, is_label
+from hippo_node.learning.prompts.prose import FULL_STOPS, has_symbol, is_label
 
 WINDOW_CHARACTERS = 128 * 1024
 WRAPPED_LINE_CHARACTERS = 50
@@ -69,7 +69,10 @@ class Block:
 
 
 def read(passages: Iterable[str], *, plain: bool) -> Iterator[Block]:
-    """The passages are the parts of one text, cut anywhere. With `plain`, a line of its own is an item."""
+    """Yield a text's blocks.
+
+    The passages are the parts of one text, cut anywhere. With `plain`, a line of its own is an item.
+    """
     blocks = (block for line, lines in _windows(passages) for block in _paired(list(_blocks(lines, line, plain))))
     above = Block("start", 0, "")
     for block, following in pairwise(_ended(blocks)):
@@ -121,7 +124,10 @@ def _paired(blocks: list[Block]) -> list[Block]:
 
 
 def _tag_rule(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """Takes a tag's line alone. CommonMark would take all up to a blank line with it, or see no tag at all."""
+    """Parse a line that holds only a tag.
+
+    Takes a tag's line alone. CommonMark would take all up to a blank line with it, or see no tag at all.
+    """
     text = state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]].rstrip()
     if state.is_code_block(line) or not text.startswith("<"):
         return False
@@ -142,7 +148,10 @@ _PARSER.block.ruler.at("html_block", _tag_rule, {"alt": ["paragraph", "blockquot
 
 
 def _windows(passages: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
-    """Runs of lines that can be parsed alone, each with its number. Tokens take a hundred times their text's memory."""
+    """Yield runs of lines that can be parsed alone, each with its number.
+
+    Tokens take a hundred times their text's memory.
+    """
     line, held = 1, ""
     for passage in passages:
         if len(held) > WINDOW_CHARACTERS:
@@ -155,7 +164,7 @@ def _windows(passages: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
 
 
 def _cut(lines: list[str]) -> tuple[int, int]:
-    """Where a window ends, and how many of its first lines the next one must repeat.
+    """Say where a window ends, and how many of its first lines the next one must repeat.
 
     The last block may go on, so it is left to the next window. One that fills this window is cut within itself.
     """
@@ -216,7 +225,10 @@ def _tag(text: str, line: int) -> Block:
 
 
 def _item(text: str, line: int, plain: bool) -> Iterator[Block]:
-    """Markdown joins an unindented line to the item above it, though it often heads the next list."""
+    """Yield a list item's blocks.
+
+    Markdown joins an unindented line to the item above it, though it often heads the next list.
+    """
     lines = text.split("\n")
     apart = (at for at, each in enumerate(lines) if at and each[:1].strip())
     end = next((at for at in apart if plain or not lines[at][0].islower() or is_label(lines[at])), len(lines))
@@ -230,7 +242,10 @@ def _item(text: str, line: int, plain: bool) -> Iterator[Block]:
 
 
 def _lines(text: str, line: int) -> Iterator[Block]:
-    """Each line of plain text is an item, unless its form sets it off from the others."""
+    """Yield the blocks of plain text.
+
+    Each line of plain text is an item, unless its form sets it off from the others.
+    """
     lines = dedent(text).strip("\n").split("\n")
     if not any(map(MARKER.match, lines)) and _is_wrapped([each.strip() for each in lines]):
         yield Block("paragraph", line, " ".join(each.strip() for each in lines))
@@ -263,7 +278,10 @@ def _form(line: str) -> tuple[bool, ...]:
 
 
 def _is_wrapped(lines: list[str]) -> bool:
-    """Prose fills its lines, breaks within a sentence, and ends in a full stop."""
+    """Whether lines are one wrapped paragraph.
+
+    Prose fills its lines, breaks within a sentence, and ends in a full stop.
+    """
     is_full = all(len(each) >= WRAPPED_LINE_CHARACTERS for each in lines[:-1])
     runs_on = any(above[-1:] not in ".!?" and below[:1].islower() for above, below in pairwise(lines))
     return is_full and runs_on and lines[-1].endswith((".", "!", "?", ":", ")", '"'))

@@ -7,16 +7,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from hippo_node.capture import lasting_facts
-from hippo_node.capture.outline import items_of
+from hippo_node.importers.batch import Fail, Item, Keep, Skip
 from hippo_node.importers.documents import read_pasted
 from hippo_node.importers.files import File
 from hippo_node.importers.forgotten import Forgotten
-from hippo_node.importers.items import Fail, Item, Keep, Skip
-from hippo_node.importers.json_stream import elements
-from hippo_node.importers.loose import Object, as_list, as_object, as_text, as_time
+from hippo_node.importers.json_stream import Object, as_list, as_object, as_text, as_time, elements
 from hippo_node.importers.source import Source
-from hippo_node.memory.model import PROGRAM
+from hippo_node.learning.prompts.notes import lasting_facts
+from hippo_node.learning.prompts.outline import items_of
+from hippo_node.model import PROGRAM
 
 _CLAUDES_NOTES = {"conversations_memory", "project_memories", "memory_files", "prompt_template"}
 CLAUDE_KEYS = {"chat_messages", *_CLAUDES_NOTES}
@@ -54,7 +53,7 @@ class _Export:
             for where, element in elements(file, self._source):
                 yield from self._element(element, where)
         if self._conversations and not self._turns:
-            self._source.call.notice("No conversation has a turn of yours. The export's format may have changed.")
+            self._source.caller.notice("No conversation has a turn of yours. The export's format may have changed.")
 
     def _element(self, element: object, where: str) -> Iterator[Item]:
         record = as_object(element)
@@ -146,7 +145,10 @@ def _role(value: object) -> str:
 
 
 def _unwrapped(instructions: str) -> str:
-    """ChatGPT puts the user's own words in a fence, after a preamble for the model."""
+    """Return the user's own custom instructions.
+
+    ChatGPT puts the user's own words in a fence, after a preamble for the model.
+    """
     preamble, fence, rest = instructions.partition("```")
     return rest.rpartition("```")[0] if fence and preamble.startswith("The user provided") else instructions
 

@@ -11,19 +11,19 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
+from hippo_engine.local.text import printable
 from hippo_engine.secrets import redact
 from hippo_node.importers import markdown
+from hippo_node.importers.batch import REDACTED, Fail, Item, Keep, Skip, Write
 from hippo_node.importers.blocks import MARKER, Block
 from hippo_node.importers.editions import Edition, drop_deleted
 from hippo_node.importers.files import File, wrong_kind
 from hippo_node.importers.forgotten import Forgotten
-from hippo_node.importers.items import REDACTED, Fail, Item, Keep, Skip, Write
-from hippo_node.importers.loose import as_time
+from hippo_node.importers.json_stream import as_time
 from hippo_node.importers.source import Source
-from hippo_node.memory.model import Memory
+from hippo_node.model import Memory
 from hippo_node.text_files import tidied
 from hippo_proto.errors import InvalidInputError, LimitError, NotFoundError
-from hippo_proto.text import printable
 
 PASSAGE_CHARACTERS = 64 * 1024
 MAX_PRIVATE_CHARACTERS = 4 * 1024**2
@@ -120,7 +120,7 @@ def _included(source: Source) -> Iterator[File]:
         for name in _named_in(File.at(path), source) if hops[path] < MAX_HOPS else ():
             target = (path.parent / name).resolve()
             if not (target.is_relative_to(top) and target.is_file()):
-                source.call.notice(f"@{name} is missing or outside the file's folder. Import it by its own path.")
+                source.caller.notice(f"@{name} is missing or outside the file's folder. Import it by its own path.")
             elif target not in hops:
                 hops[target] = hops[path] + 1
                 queue.append(target)
@@ -174,7 +174,7 @@ def _document(file: File, source: Source, forgotten: Forgotten, origin: str, pla
 
 
 def _without_links(section: list[Block], *, is_index: bool) -> list[Block]:
-    """Without the blocks that only point to other files, and a label that led to nothing else."""
+    """Return a section without the blocks that only point to other files, and a label that led to nothing else."""
 
     def is_link(block: Block) -> bool:
         return bool(_ONLY_LINKS.fullmatch(block.text) or (is_index and _INDEX_LINE.match(block.text)))
@@ -225,15 +225,16 @@ def _passages(text: TextIO) -> Iterator[str]:
 
 
 def _redacted(passages: Iterator[str], source: Source) -> Iterator[str]:
-    """At least one. A key or a `<private>` span can run across pieces, so text is redacted before it is split.
+    """Yield the passages without their secrets, and at least one.
 
+    A key or a `<private>` span can run across pieces, so text is redacted before it is split.
     Two passages are parted only where that makes no difference to what is taken out.
     """
 
     def clean(text: str) -> str:
         redacted = redact(text.replace("\0", ""))
         if redacted.kinds:
-            source.call.notice(REDACTED)
+            source.caller.notice(REDACTED)
         return redacted.text
 
     held = next(passages, "")
@@ -252,7 +253,10 @@ def _redacted(passages: Iterator[str], source: Source) -> Iterator[str]:
 
 
 def _front_matter(text: str) -> tuple[dict[str, str], str]:
-    """Not read as YAML, which Cursor's unquoted `globs: *.ts` is not. Blank lines keep the body's line numbers."""
+    """Split a text into its front matter and its body.
+
+    Not read as YAML, which Cursor's unquoted `globs: *.ts` is not. Blank lines keep the body's line numbers.
+    """
     if not (found := _FRONT_MATTER.match(text)):
         return {}, text
     facts = {}

@@ -7,24 +7,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, exists, select
-
+from hippo_engine.local.text import printable
+from hippo_node.caller import Caller
 from hippo_node.importers.batch import Batch
-from hippo_node.importers.schema import document_pieces as pieces
-from hippo_node.importers.schema import is_claimed
 from hippo_node.importers.source import Source
 from hippo_node.memory.admission import Cleaner
-from hippo_node.memory.model import Memory
-from hippo_node.memory.retiring import retire
-from hippo_node.store.schema import UNCOMPARED, memories
+from hippo_node.memory.retire import retire
+from hippo_node.model import Memory
+from hippo_node.store import where
 from hippo_node.store.store import Store
+from hippo_node.store.tables import UNCOMPARED
 from hippo_node.store.transaction import Transaction
-from hippo_node.workspace import Call
-from hippo_proto.text import printable
+from hippo_node.store.where import Condition
 
-_HOLD = pieces.insert().prefix_with("OR REPLACE")
-_IS_OURS = memories.c.source.startswith("import:") & ~memories.c.pinned
-_IS_RETIRED = (memories.c.state == "superseded") & memories.c.superseded_by.is_(None)
+_IS_OURS = where.starts_with("source", "import:") & ~where.PINNED
 
 
 class Edition:
@@ -39,48 +35,47 @@ class Edition:
         if admission.outcome == "forgotten before":
             return
         doc = admission.memory.doc
-        if admission.memory.state == "superseded" and bring_back(batch.tx, pieces.c.doc == doc):
+        if admission.memory.state == "superseded" and bring_back(batch.tx, where.equal(doc=doc) & where.dropped_by()):
             batch.count("pieces that came back")
-        batch.tx.sql.execute(_HOLD, {"document": self._document, "doc": doc, "reading": self._reading})
+        batch.tx.imports.hold_piece(self._document, doc, self._reading)
 
     def close(self, batch: Batch) -> None:
-        """Only for a document that was read to its end, since a failure proves no absence."""
-        _drop(batch, pieces.c.document == self._document, pieces.c.reading != self._reading)
+        """Drop the pieces that this reading did not meet. Only for a document that was read to its end."""
+        batch.tx.imports.drop_pieces(batch.import_id, self._document, but_reading=self._reading)
 
 
 def drop_deleted(source: Source, batch: Batch) -> None:
-    """The documents that the imported folder or archive once had."""
-    known = set(batch.tx.sql.scalars(select(pieces.c.document).where(pieces.c.dropped_by.is_(None)).distinct()))
-    for document in known - {_name(source, file.location) for file in source.files}:
-        location = source.call.checkout / document
+    """Drop the pieces of the documents that the imported folder or archive once had."""
+    for document in batch.tx.imports.documents() - {_name(source, file.location) for file in source.files}:
+        location = source.caller.checkout / document
         if location.is_relative_to(source.path) and _is_gone(location, source):
-            _drop(batch, pieces.c.document == document)
+            batch.tx.imports.drop_pieces(batch.import_id, document)
 
 
-def retire_dropped(call: Call, store: Store, import_id: int) -> int:
-    """After all documents were read, since a piece may have moved from one to another. Returns how many."""
-    dropped = memories.c.doc.in_(select(pieces.c.doc).where(pieces.c.dropped_by == import_id))
-    held = exists().where(pieces.c.doc == memories.c.doc, pieces.c.dropped_by.is_(None))
-    stands = (memories.c.state != "superseded") | memories.c.folded
+def retire_dropped(store: Store, caller: Caller, import_id: int) -> int:
+    """Retire the pieces that no document has any longer, and return how many.
+
+    One may have moved, so this comes last.
+    """
+    dropped = where.dropped_by(import_id) & ~where.IN_A_DOCUMENT & (~where.SUPERSEDED | where.FOLDED)
     retired = 0
-    for docs in store.batches(call.now, dropped & ~held & stands & _IS_OURS & ~is_claimed, call.progress, "Retiring"):
-        with store.write(call.now) as tx:
+    for docs in store.batches(caller, dropped & _IS_OURS & ~where.CLAIMED, "Retiring"):
+        with store.write(caller.now) as tx:
             for doc in docs:
-                for piece in tx.by_doc([doc]).values():
+                for piece in tx.memories.by_doc([doc]).values():
                     # What sleep folded into it may still be in a document, or be the user's own.
-                    _revive(tx, tx.find(memories.c.superseded_by == piece.id, memories.c.folded))
+                    _revive(tx, tx.memories.find(where.equal(superseded_by=piece.id), where.FOLDED))
                     retire(tx, piece.revived(), by=None)
-                    tx.audit("supersede", [piece.id], f"no longer in its document, by import {import_id}")
+                    tx.audit.add("supersede", [piece.id], f"no longer in its document, by import {import_id}")
                     retired += 1
     return retired
 
 
-def bring_back(tx: Transaction, which: ColumnElement[bool]) -> int:
-    """Those of these pieces that an import has retired. Returns how many."""
-    dropped = memories.c.doc.in_(select(pieces.c.doc).where(which, pieces.c.dropped_by.is_not(None)))
-    found = tx.find(dropped, _IS_RETIRED, _IS_OURS)
+def bring_back(tx: Transaction, which: Condition) -> int:
+    """Restore those of these pieces that an import has retired, and return how many."""
+    found = tx.memories.find(which, where.SUPERSEDED, where.equal(superseded_by=None), _IS_OURS)
     _revive(tx, found)
-    tx.audit("restore", [piece.id for piece in found])
+    tx.audit.add("restore", [piece.id for piece in found])
     return len(found)
 
 
@@ -96,17 +91,15 @@ def _is_gone(location: Path, source: Source) -> bool:
 
 def _revive(tx: Transaction, found: Sequence[Memory]) -> None:
     if found:
-        tx.save(*(memory.revived() for memory in found))
-        tx.mark([memory.doc for memory in found], compared=UNCOMPARED)
-
-
-def _drop(batch: Batch, *which: ColumnElement[bool]) -> None:
-    still_held = pieces.c.dropped_by.is_(None)
-    batch.tx.sql.execute(pieces.update().where(*which, still_held).values(dropped_by=batch.import_id))
+        tx.memories.save(*(memory.revived() for memory in found))
+        tx.memories.update([memory.doc for memory in found], compared=UNCOMPARED)
 
 
 def _name(source: Source, location: Path) -> str:
-    """Within the project it is relative, so that a worktree or a moved checkout has the same documents."""
-    if not source.user_wide and location.is_relative_to(source.call.checkout):
-        location = location.relative_to(source.call.checkout)
+    """A document's name.
+
+    Within the project it is relative, so that a worktree or a moved checkout has the same documents.
+    """
+    if not source.store.is_user_wide and location.is_relative_to(source.caller.checkout):
+        location = location.relative_to(source.caller.checkout)
     return Cleaner().text("path", printable(str(location)))

@@ -9,13 +9,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from sqlalchemy import select
-
 from hippo_node.importers.blocks import MARKER, Block
 from hippo_node.importers.markdown import Section, grouped, parts
 from hippo_node.importers.source import Source
-from hippo_node.store.schema import tombstones
-from hippo_node.store.transaction import digest
+from hippo_node.store.history import text_tombstone
 
 _BOLD_LINE = re.compile(r"(\*\*|__)([^*_\n.!]{1,60}?):?\1:?")
 _DATE = re.compile(r"^\[[^\]]{3,31}\][.:]?\s+(?:[-–—]\s+)?")
@@ -24,12 +21,12 @@ _CONTEXT_CHARACTERS = 200
 
 class Forgotten:
     def __init__(self, source: Source) -> None:
-        with source.store.read(source.call.now) as tx:
-            self._keys = set(tx.sql.scalars(select(tombstones.c.key).where(tombstones.c.key.startswith("text:"))))
+        with source.store.read(source.caller.now) as tx:
+            self._keys = tx.tombstones.all()
         self._count = 0
 
     def holds(self, text: str) -> bool:
-        return f"text:{digest(text)}" in self._keys
+        return text_tombstone(text) in self._keys
 
     def take_count(self) -> int:
         """How many blocks were left out since the last call."""

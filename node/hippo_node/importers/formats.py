@@ -4,16 +4,15 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from hippo_node.importers import chats, documents, hippo, jsonl
+from hippo_engine.local.text import printable
+from hippo_node.importers import chats, documents, hippo_memory, jsonl
+from hippo_node.importers.batch import Item
 from hippo_node.importers.files import SQLITE, File, wrong_kind
-from hippo_node.importers.items import Item
-from hippo_node.importers.json_stream import elements
-from hippo_node.importers.loose import as_object
+from hippo_node.importers.json_stream import as_object, elements
 from hippo_node.importers.slack import export as slack
 from hippo_node.importers.source import Source
-from hippo_node.memory.model import check_choice
+from hippo_node.model import check_choice
 from hippo_proto.errors import InvalidInputError, NotFoundError
-from hippo_proto.text import printable
 
 Reader = Callable[[Source], Iterator[Item]]
 
@@ -34,7 +33,7 @@ _RECOGNISED: dict[str, Reader] = {
     "chatgpt": chats.read_chatgpt,
     "claude": chats.read_claude,
     "slack": slack.read,
-    "hippo": hippo.read,
+    "hippo": hippo_memory.read,
     "markdown": documents.read_markdown,
 }
 # By what the user said, and what it looks like.
@@ -100,7 +99,7 @@ def _file_looks(file: File, source: Source) -> str:
 
 
 def _json_looks(file: File, source: Source) -> str:
-    """By its first few elements, as any one of them may be broken."""
+    """Tell a JSON file's format by its first few elements, as any one of them may be broken."""
     for _, element in islice(elements(file, source), 10):
         keys = as_object(element).keys()
         if keys & chats.CHATGPT_KEYS:

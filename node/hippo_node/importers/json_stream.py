@@ -1,13 +1,16 @@
-"""The elements of a JSON array one at a time. ijson parses and builds them, and this adds the limits that it lacks."""
+"""Other tools' JSON: streamed an element at a time, where any value may be missing or of another type."""
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any, TextIO
 
 import ijson
 
+from hippo_engine.local.clock import parse_time
+from hippo_node.importers.batch import Fail
 from hippo_node.importers.files import File
-from hippo_node.importers.items import Fail
 from hippo_node.importers.source import Source
 from hippo_proto.errors import InvalidInputError, LimitError
 
@@ -22,9 +25,14 @@ _WHOLE_OR_HALF = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w
 
 Events = Iterator[tuple[str, Any]]
 
+Object = dict[str, Any]
+
 
 def elements(file: File, source: Source) -> Iterator[tuple[str, Any]]:
-    """Where each is, and its value or a `Fail`. A value at the top that is no array counts as one element."""
+    """Yield each element's place, and its value or a `Fail`.
+
+    A value at the top that is no array counts as one element.
+    """
     number = 0
     try:
         with source.text(file) as text:
@@ -73,7 +81,10 @@ def _events(text: TextIO, source: Source) -> Events:
 
 
 def _chunks(text: TextIO) -> Iterator[str]:
-    """Each ends after a space or a quotation mark if it has one, and so not within an escape."""
+    """Yield a text in pieces.
+
+    Each ends after a space or a quotation mark if it has one, and so not within an escape.
+    """
     rest = text.read(1).lstrip("\ufeff")
     while more := text.read(CHUNK_CHARACTERS):
         cut = max(more.rfind(" "), more.rfind('"')) + 1 or len(more)
@@ -91,3 +102,28 @@ def _cause(error: Exception) -> str:
     """The parser's first line alone, since the others quote the file."""
     found = re.search(r"error: ([\w ,:'{}\[\]()-]+)", str(error))
     return found[1].strip() if found else "an odd value"
+
+
+def as_object(value: object) -> Object:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def as_time(value: object) -> datetime | None:
+    """Read a time from Unix seconds, milliseconds or ISO 8601.
+
+    A time that cannot be read is no reason to lose its text.
+    """
+    spelled = str(value)
+    if unix := re.fullmatch(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?", spelled):
+        return datetime.fromtimestamp(int(unix[1]), UTC)
+    with suppress(InvalidInputError):
+        return parse_time(spelled, "The time")
+    return None

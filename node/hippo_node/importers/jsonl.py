@@ -8,16 +8,13 @@ from functools import partial
 from typing import Any
 
 from hippo_engine import decay
-from hippo_node.importers.batch import Batch
+from hippo_engine.local.clock import parse_time
+from hippo_node.importers.batch import Batch, Fail, Item, Keep, Write
 from hippo_node.importers.files import File, wrong_kind
-from hippo_node.importers.items import Fail, Item, Keep, Write
-from hippo_node.importers.json_stream import elements
-from hippo_node.importers.loose import as_object
+from hippo_node.importers.json_stream import as_object, elements
 from hippo_node.importers.source import Source
-from hippo_node.memory.model import Memory, likely_writer, new_memory
-from hippo_node.store.schema import decisions
+from hippo_node.model import Memory, MemoryField, fields_of, likely_writer, new_memory
 from hippo_node.text_files import numbered_lines
-from hippo_proto.clock import parse_time
 from hippo_proto.errors import InvalidInputError, LimitError
 
 MAX_LINE_CHARACTERS = 1024**2
@@ -35,7 +32,7 @@ def read(source: Source) -> Iterator[Item]:
                 raise InvalidInputError(f"{file} looks like a JSON array, not JSON Lines. Import it without --jsonl.")
             source.done += len(line)
             if not line.startswith(_NO_ROW):
-                yield _item(f"Line {number}", line, source.call.now, calendar)
+                yield _item(f"Line {number}", line, source.caller.now, calendar)
 
 
 def read_array(source: Source) -> Iterator[Item]:
@@ -48,12 +45,12 @@ def read_array(source: Source) -> Iterator[Item]:
             if isinstance(row, str):
                 yield Keep(where, source.memory(row, "file"))
             else:
-                yield row if isinstance(row, Fail) else _item(where, as_object(row), source.call.now, calendar)
+                yield row if isinstance(row, Fail) else _item(where, as_object(row), source.caller.now, calendar)
 
 
 def _calendar(source: Source) -> decay.Calendar:
-    with source.store.read(source.call.now) as tx:
-        return tx.calendar
+    with source.store.read(source.caller.now) as tx:
+        return tx.calendar()
 
 
 def _item(where: str, row: str | dict[str, Any], now: datetime, calendar: decay.Calendar) -> Item:
@@ -69,7 +66,7 @@ def _item(where: str, row: str | dict[str, Any], now: datetime, calendar: decay.
 def _keep_decision(memory: Memory, own_id: bool, batch: Batch) -> None:
     admission = batch.keep(memory, own_id=own_id)
     if admission.outcome == "added":
-        batch.tx.add_missing(decisions, [{"doc": admission.memory.doc}])
+        batch.tx.memories.number_decision(admission.memory.doc)
 
 
 def memory_of_row(row: dict[str, Any], now: datetime, days: decay.Calendar) -> tuple[Memory, bool]:
@@ -155,14 +152,13 @@ def _time(value: object, name: str) -> datetime:
     return parse_time(str(value), f'"{name}"')
 
 
-_READERS: dict[Callable[[object, str], Any], str] = {
-    _text: "content error_signature stale_reason",
-    _label: "id kind source scope owner artifact_ref superseded_by invalidated_by session task",
-    _word: "layer state confidence recorded_confidence declared consent lesson_id written_by",
-    _labels: "tags parents",
-    _flag: "pinned folded",
-    _number: "strength half_life_days idle_days importance",
-    _count: "retrieval_count outcome_positive outcome_negative",
-    _time: "created last_retrieved retired",
-}
-_FIELDS = {name: read for read, names in _READERS.items() for name in names.split()}
+def _reader(field: MemoryField) -> Callable[[object, str], Any]:
+    if field.spec.choices or field.spec.form == "lesson_id":
+        return _word
+    if field.spec.searched and field.type is str:
+        return _text
+    return {str: _label, tuple: _labels, bool: _flag, float: _number, int: _count, datetime: _time}[field.type]
+
+
+_FIELDS = {each.name: _reader(each) for each in fields_of()}
+_FIELDS.update(confidence=_word, strength=_number)

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby, takewhile
 
-from hippo_node.capture.prose import BOLD_LINE, ELISION, FULL_STOPS, has_symbol, is_label, points_ahead
 from hippo_node.importers import blocks
 from hippo_node.importers.blocks import Block
+from hippo_node.learning.prompts.prose import BOLD_LINE, ELISION, FULL_STOPS, has_symbol, is_label, points_ahead
 
 PIECE_CHARACTERS = 2000
 UNCUT_CHARACTERS = 8000  # an example or a nested list loses more by a cut than prose does
@@ -64,7 +64,10 @@ class _Scope:
 def split(
     passages: Iterable[str], *, plain: bool = False, sift: Callable[[Section], list[Block]] | None = None
 ) -> Iterator[Piece]:
-    """With `plain`, a line of its own is an item. `sift` chooses the blocks of a section that may be kept."""
+    """Split a document into pieces that stand alone.
+
+    With `plain`, a line of its own is an item. `sift` chooses the blocks of a section that may be kept.
+    """
     for section in _sections(blocks.read(passages, plain=plain), sift or (lambda section: section.blocks)):
         groups = grouped(section.blocks)
         if not any(group.body for group in groups) and not _has_lead_in(section.blocks):
@@ -264,7 +267,7 @@ def _excerpts(context: tuple[str, ...], groups: list[Group]) -> Iterator[Piece]:
 
 
 def _runs(groups: list[Group]) -> Iterator[tuple[list[Block], Block | None]]:
-    """Runs of blocks that fit a piece, parted between groups if possible, each with a qualifier that it lost."""
+    """Yield runs of blocks that fit a piece, parted between groups if possible, each with a qualifier that it lost."""
     run: list[Block] = []
     size = 0
     qualifier = None
@@ -288,7 +291,10 @@ def _joined(run: list[Block]) -> str:
 
 
 def _cut(piece: Piece, block: Block) -> Iterator[Piece]:
-    """Parts that fit. Each repeats the block's opening, its last label and the lines that it is nested in."""
+    """Cut a block into parts that fit.
+
+    Each repeats the block's opening, its last label and the lines that it is nested in.
+    """
     opening = label = ""
     nesting: list[tuple[int, str]] = []
     for part in parts(piece.text, PIECE_CHARACTERS if block.is_prose else UNCUT_CHARACTERS):
@@ -318,6 +324,6 @@ def _title(block: Block) -> str:
 
 
 def _clipped(text: str) -> str:
-    """Both ends, since a lead-in's deciding words may be its last."""
+    """Keep both ends, since a lead-in's deciding words may be its last."""
     half = CONTEXT_CHARACTERS // 2
     return text if len(text) <= CONTEXT_CHARACTERS else f"{text[:half]}{ELISION}{text[-half:]}"

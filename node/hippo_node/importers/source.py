@@ -6,19 +6,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TextIO
 
-from hippo_node.importers.archives import files_of
-from hippo_node.importers.files import File
-from hippo_node.memory.model import PERSON, Memory, new_memory
+from hippo_node.caller import Caller
+from hippo_node.importers.files import File, files_of
+from hippo_node.model import PERSON, Memory, new_memory
+from hippo_node.store.store import Store
 from hippo_node.text_files import text_of
-from hippo_node.workspace import Call
 
 
 class Source:
-    def __init__(self, call: Call, path: Path, *, user_wide: bool, dry_run: bool, encoding: str | None = None) -> None:
-        self.call = call
+    def __init__(self, store: Store, caller: Caller, path: Path, *, dry_run: bool, encoding: str | None = None) -> None:
+        self.store = store
+        self.caller = caller
         self.path = path
-        self.store = call.store_for(user_wide)
-        self.user_wide = user_wide
         self.dry_run = dry_run
         self.done = self.total = 0  # a reader keeps these up to date, in any unit, for the progress bar
         self._encoding = encoding
@@ -26,7 +25,7 @@ class Source:
 
     @cached_property
     def files(self) -> list[File]:
-        """Those of a folder or archive in the order of their paths, or else the one file."""
+        """The files of a folder or archive in the order of their paths, or else the one file."""
         return files_of(self.path, self.store.folder, self._archives)
 
     @property
@@ -36,16 +35,16 @@ class Source:
 
     @contextmanager
     def text(self, file: File) -> Iterator[TextIO]:
-        with file.binary() as stream, text_of(stream, str(file), self.call.notice, self._encoding) as text:
+        with file.binary() as stream, text_of(stream, str(file), self.caller.notice, self._encoding) as text:
             yield text
 
     def memory(
         self, text: str, origin: str, *, written_by: str = PERSON, tags: tuple[str, ...] = (), **given: Any
     ) -> Memory:
-        """Of words written for another audience, so it leaves the project only if someone asks for that."""
+        """A new memory from this source. Its words were for another audience, so it leaves only if someone asks."""
         return new_memory(
             text,
-            self.call.now,
+            self.caller.now,
             written_by=written_by,
             source=f"import:{origin}",
             tags=("imported", origin, *tags),

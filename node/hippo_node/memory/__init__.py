@@ -1,1 +1,1 @@
-"""What a memory is, and what can be done to one."""
+"""Writing, correcting and forgetting memories. Nothing here knows of circles or agents."""

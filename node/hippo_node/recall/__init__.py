@@ -1,1 +1,1 @@
-"""Finding, ranking and wording memories and global lessons."""
+"""Finding and ranking memories and shared lessons, and all text that reaches a prompt."""

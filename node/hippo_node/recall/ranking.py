@@ -8,7 +8,7 @@ from functools import cached_property
 
 from hippo_engine.compare import Relation, compare
 from hippo_engine.search import Match
-from hippo_node.memory.model import Memory
+from hippo_node.model import Memory
 from hippo_peer.library.patterns import Pattern
 
 LOCALITY = {"project": 1.0, "user-global": 0.98, "cross-project": 0.95}
@@ -58,7 +58,7 @@ class Found:
 
 
 def rank(candidates: Sequence[Found], now: datetime, scope: str | None = None) -> list[Found]:
-    """With a preferred scope, memories that have none keep their score."""
+    """Order results. With a preferred scope, memories that have none keep their score."""
     weighed = [
         found.times("scope", SAME_SCOPE if found.memory.scope == scope else OTHER_SCOPE)
         if scope and found.memory.scope
@@ -70,7 +70,7 @@ def rank(candidates: Sequence[Found], now: datetime, scope: str | None = None) -
 
 
 def scored(candidates: Sequence[Found], now: datetime) -> list[Found]:
-    """Best first, each on its own merits."""
+    """Score results, best first, each on its own merits."""
     return best_first([replace(found, breakdown=_factors(found, now)) for found in candidates])
 
 

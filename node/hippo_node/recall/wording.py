@@ -3,9 +3,9 @@
 import json
 import re
 
-from hippo_node.memory.lessons import attribution
+from hippo_engine.local.text import excerpt, printable
+from hippo_node.memory.read import attribution
 from hippo_node.recall.ranking import Found
-from hippo_proto.text import excerpt, printable
 
 FRAMINGS = ("observe", "suggest", "assert")
 _MARKDOWN_STRUCTURE = re.compile(r"^([ \t]*)(#|---|===|```|~~~|- \*\*\[)", re.MULTILINE)
@@ -15,7 +15,7 @@ _TAG_LIKE = re.compile(
 
 
 def listing(found: Found, *, why: bool = False) -> str:
-    """One result of `recall`."""
+    """Word one result of `recall`."""
     memory = found.memory
     facts = [memory.id, f"strength {memory.strength:.0%}", *_marks(found)]
     if found.pattern:
@@ -28,7 +28,7 @@ def listing(found: Found, *, why: bool = False) -> str:
 
 
 def bullet(found: Found, framing: str) -> str:
-    """One memory in an agent's context."""
+    """Word one memory in an agent's context."""
     memory = found.memory
     label = (
         f"**[{'rule' if memory.pinned else memory.confidence}]**{'' if found.category == 'project' else ' [global]'}"
@@ -58,7 +58,7 @@ def inert(text: str) -> str:
 
 
 def _quoted(text: str) -> str:
-    """Someone else's text: one line between quotes, with no way to end them and no markup at all."""
+    """Quote someone else's text: one line between quotes, with no way to end them and no markup at all."""
     return printable(json.dumps(text, ensure_ascii=False)).replace("<", "&lt;").replace(">", "&gt;")
 
 

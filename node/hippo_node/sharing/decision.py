@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from hippo_node.gate import Verdict
-from hippo_node.memory.model import Memory
-from hippo_peer.transfer import Transfer
+from hippo_node.model import Memory
+from hippo_node.sharing.gate.verdict import Verdict
+from hippo_node.sharing.transfer.score import Transfer
 from hippo_peer.views import Circle
 
 _LEAD = "the program assembled it, so it leaves only if a person sends it"
@@ -12,7 +12,7 @@ _LEAD = "the program assembled it, so it leaves only if a person sends it"
 
 @dataclass(frozen=True)
 class Case:
-    """All that is known of a memory's wish to travel."""
+    """The facts on which one memory's sharing is decided."""
 
     memory: Memory
     verdict: Verdict
@@ -32,16 +32,17 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Ruling:
-    decision: str  # share, review, local or blocked
+class Decision:
+    outcome: str  # share, review, local or blocked
     reasons: tuple[str, ...]
     send: tuple[Circle, ...] = ()
     ask: tuple[Circle, ...] = ()
 
 
-def rule(case: Case) -> Ruling:
+def decide_sharing(case: Case) -> Decision:
+    """Say to which circles a memory goes now, for which it waits, and why."""
     if case.verdict.outcome == "blocked":
-        return Ruling("blocked", case.verdict.reasons)
+        return Decision("blocked", case.verdict.reasons)
     requested = case.memory.consent == "requested"
     reasons = ("you asked to share it",) if requested else case.transfer.reasons
     # A lesson that the gate has held keeps waiting, whatever its score becomes.
@@ -49,23 +50,23 @@ def rule(case: Case) -> Ruling:
     staying = _obstacle(case) or (None if is_wanted else _reason_to_stay(case))
     so_far = (f"already shared with {_names(case.reached)}",) if case.reached else ()
     if staying and so_far:
-        return Ruling("share", so_far)
+        return Decision("share", so_far)
     if staying:
-        return Ruling("local", (staying, *case.transfer.reasons))
+        return Decision("local", (staying, *case.transfer.reasons))
     # An agent can ask to share, so asking lifts the score and the screening, and never the gate.
     private = case.verdict.reasons or (("It named something private when it was judged.",) if case.was_held else ())
     unsent = (_LEAD,) if case.memory.is_lead and (case.by_agent or not case.asked) else ()
     if doubts := private + unsent + (() if requested else case.risks):
-        return Ruling("review", doubts + so_far, ask=case.open)
+        return Decision("review", doubts + so_far, ask=case.open)
     send = tuple(circle for circle in case.open if circle.personal or requested or case.transfer.strong)
     ask = tuple(circle for circle in case.open if circle not in send)
     if ask:
         reasons = (f"only its wording speaks for it, and {_names(ask)} is a team", *reasons)
-    return Ruling("share" if send else "review", reasons + so_far, send, ask)
+    return Decision("share" if send else "review", reasons + so_far, send, ask)
 
 
 def in_a_sentence(reasons: tuple[str, ...]) -> str:
-    """The gate's reasons end in a full stop, and the others do not."""
+    """Join reasons, whether or not they end in a full stop."""
     return "; ".join(reason.removesuffix(".") for reason in reasons) + "."
 
 

@@ -1,106 +1,223 @@
-"""Running the steps of a sleep so that one failure stops no other, and remembering which keep failing."""
+"""Sleep from end to end. `Sleep.run` has the steps for the whole machine, and `_steps` those for each store."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Sized
+from dataclasses import dataclass, field, replace
 
-from hippo_node.logs import log_failure
+from hippo_engine.local import hooks
+from hippo_engine.local.files import atomic_file
+from hippo_node.caller import Caller
+from hippo_node.learning.git.commits import head
+from hippo_node.learning.git.learn import LearnReport, learn_from_git
+from hippo_node.sessions.spool import Spool
+from hippo_node.sharing.mesh import Mesh
+from hippo_node.sharing.outbox import Candidate
+from hippo_node.sharing.share import Sharing
+from hippo_node.sleep.archive import archive
+from hippo_node.sleep.compare import Pair, compare_new
+from hippo_node.sleep.consolidate import Merge, consolidate
+from hippo_node.sleep.extract import LanguageModel, extract
+from hippo_node.sleep.failures import LEARNING, FailureLog, clear_failure, describe
+from hippo_node.store import meta
+from hippo_node.store.indexer import Indexer
+from hippo_node.store.meta import StepFailure
 from hippo_node.store.store import Store
-from hippo_node.store.transaction import Transaction
-from hippo_node.workspace import Call
-from hippo_proto.address import address_of
-from hippo_proto.errors import HippoError, StoreError, UnavailableError, VersionError
-from hippo_proto.text import printable
+from hippo_node.store.stores import GlobalStore, OwnStores
+from hippo_peer.views import SyncReport
+from hippo_proto.errors import InvalidInputError
 
-LEARNING = "learning from git"
-KEEPS_FAILING = 2  # sleeps running; a single failure may be a busy store
-_FAILURES = "sleep_failures"
+_SHARING, _SYNCING = "sharing", "syncing"
+_USER_WIDE = " (user-wide notes)"
 
 
-@dataclass(frozen=True)
-class StepFailure:
-    step: str
-    error: str  # a sentence that says what to do, and holds none of the user's text
-    sleeps: int = 1  # how many running
-
-
-class Steps:
-    """The failures of one sleep."""
-
-    def __init__(self, call: Call) -> None:
-        self._call = call
-        self._errors: dict[str, str] = {}
+@dataclass
+class SleepReport:
+    learned: list[str] = field(default_factory=list)
+    invalidated: list[str] = field(default_factory=list)
+    archived: list[str] = field(default_factory=list)
+    duplicates: list[Pair] = field(default_factory=list)
+    conflicts: list[Pair] = field(default_factory=list)
+    merged: list[Merge] = field(default_factory=list)
+    extracted: list[str] = field(default_factory=list)
+    model_tokens: int = 0
+    decisions: list[Candidate] = field(default_factory=list)
+    kept_home: int = 0
+    sync: SyncReport | None = None
+    skipped_commits: list[str] = field(default_factory=list)
+    failures: list[StepFailure] = field(default_factory=list)
 
     @property
-    def failures(self) -> list[StepFailure]:
-        return [StepFailure(step, error) for step, error in self._errors.items()]
-
-    @contextmanager
-    def attempt(self, step: str) -> Iterator[None]:
-        """Note a failure of the block, and go on after it."""
-        try:
-            yield
-        except Exception as error:
-            self._errors.setdefault(step, explain(self._call, step, error))
-
-    def save(self, tx: Transaction, left_out: Collection[str]) -> None:
-        """Replace the last sleep's failures with these. A step that was `left_out` keeps its record."""
-        before = {failure.step: failure for failure in _stored(tx)}
-        failures = {step: failure for step, failure in before.items() if step in left_out}
-        for failure in self.failures:
-            earlier = before.get(failure.step)
-            failures[failure.step] = replace(failure, sleeps=earlier.sleeps + 1 if earlier else 1)
-        _store(tx, failures.values())
+    def shared(self) -> list[str]:
+        return [each.memory.id for each in self.decisions if each.decision.send]
 
 
-def explain(call: Call, step: str, error: Exception) -> str:
-    """Log a failure, and return a sentence for the user that is safe to store.
+@dataclass
+class _Run:
+    """One sleep: what it may do, and what it has done."""
 
-    Raises if the caller has gone, which ends the work and is no failure of the step.
-    """
-    call.progress(f"Failed at {step}", 0, 0)
-    log_failure(step.capitalize(), error)
-    if isinstance(error, StoreError | UnavailableError | VersionError):
-        return printable(str(error))
-    if isinstance(error, OSError):
-        return printable(f"{error.filename or 'A file'}: {error.strerror}. Check its permissions and the disk.")
-    if isinstance(error, HippoError):  # its words may quote a memory
-        call.notice(str(error))
-        return "Run `hippo sleep` to see why."
-    return f"Hippo Mesh hit a bug ({type(error).__name__}). {ask_for_report(call)}"
+    caller: Caller
+    dry_run: bool
+    learns: bool
+    shares: bool = False
+    model: LanguageModel | None = None
+    report: SleepReport = field(default_factory=SleepReport)
 
 
-def ask_for_report(call: Call) -> str:
-    return printable(f"Please report it, with {address_of(call.store.project, call.workspace.home).log}.")
+@dataclass
+class Sleep:
+    _stores: OwnStores
+    _shared: GlobalStore
+    _indexer: Indexer
+    _spool: Spool
+    _sharing: Sharing
+    _mesh: Mesh
+    _follow_changes: Callable[[Store, Caller], object]
+    _choose_model: Callable[[Caller, bool], LanguageModel | None]  # given whether it is a dry run
+
+    def run(self, caller: Caller, *, dry_run: bool = False, learn: bool = True, share: bool = True) -> SleepReport:
+        """Run every step on the project's store and the user's. One that fails is reported, and stops no other.
+
+        Raises InvalidInputError if the settings cannot be read, since they say which steps may run.
+        """
+        project = self._stores.project
+        run, log = _Run(caller, dry_run, project.settings.learn and learn), FailureLog(caller, project.log_file)
+        stores = [project]
+        if not dry_run:
+            with log.attempt("reading hook events"):
+                self._spool.before_sleep(caller.now)
+        with log.attempt("opening the user-wide notes"):
+            stores = self._stores.all()
+        with log.attempt("opening the global store"):
+            run.shares = share and self._shared.reader_if_any(caller) is not None
+            self._indexer.finish(caller, shared=True)
+        with log.attempt("choosing the language model"):
+            run.model = self._choose_model(caller, dry_run)
+        for store in stores:
+            self._sleep_store(run, log, store)
+        if not dry_run:
+            if run.shares:
+                with log.attempt(_SYNCING):
+                    run.report.sync = self._mesh.sync(caller)
+                    self._indexer.finish(caller, shared=True)
+            left_out = [] if run.shares else [_SHARING, _SHARING + _USER_WIDE, _SYNCING]
+            with log.attempt("recording the sleep"), project.write(caller.now) as tx:
+                log.save(tx, left_out if learn else [*left_out, LEARNING])
+        run.report.model_tokens, run.report.failures = run.model.spent if run.model else 0, log.failures
+        caller.notices[:0] = describe(log.failures)  # first, since only a few notices reach the caller
+        return run.report
+
+    def run_if_due(self, caller: Caller) -> bool:
+        """Sleep if a session has ended since the last sleep, and leave word of it for `hippo last-sleep`."""
+        store = self._stores.project
+        with store.read(caller.now) as tx:
+            if not (due := tx.get_meta(meta.SLEEP_DUE)):
+                return False
+        with store.write(caller.now) as tx:
+            tx.set_meta(meta.SLEEP_DUE, None)  # or a sleep whose first step fails would start again at every hook
+        summary = _summary(self.run(replace(caller, now=max(caller.now, due))))
+        with atomic_file(store.folder / hooks.LAST_SLEEP_FILE, durable=False) as file:
+            file.write(summary.encode(errors="replace"))
+        return True
+
+    def _sleep_store(self, run: _Run, log: FailureLog, real: Store) -> None:
+        whose = "" if real is self._stores.project else _USER_WIDE
+        if not run.dry_run:
+            with log.attempt("retracting" + whose):
+                self._follow_changes(real, run.caller)
+        with log.attempt("indexing" + whose):
+            self._index(run, real)
+        with log.attempt("using the store" + whose), real.long_job(dry_run=run.dry_run) as store:
+            for name, step in self._steps():
+                with log.attempt(name + whose):
+                    step(run, store)
+            with store.write(run.caller.now) as tx:
+                tx.set_meta(meta.LAST_SLEEP, run.caller.now)
+
+    def _steps(self) -> list[tuple[str, Callable[[_Run, Store], None]]]:
+        return [
+            (LEARNING, _learn),
+            ("archiving", _archive),
+            ("indexing", self._index),
+            ("comparing", _compare),
+            ("consolidating", _consolidate),
+            ("extracting facts", _extract),
+            ("indexing", self._index),
+            (_SHARING, self._share),
+        ]
+
+    def _index(self, run: _Run, store: Store) -> None:
+        self._indexer.finish(run.caller, store)
+
+    def _share(self, run: _Run, store: Store) -> None:
+        for candidate in self._sharing.share_due(store, run.caller, dry_run=run.dry_run) if run.shares else ():
+            if candidate.decision.send or candidate.decision.ask:
+                run.report.decisions.append(candidate)
+            elif candidate.decision.outcome != "share":
+                run.report.kept_home += 1
 
 
-def describe(failures: Iterable[StepFailure]) -> list[str]:
-    """One message for each cause, since a full disk or a damaged store fails many steps."""
-    by_cause = defaultdict(list)
-    for failure in failures:
-        by_cause[failure.error, failure.sleeps].append(failure.step)
-    return [
-        f"{f'The last {sleeps:,} sleeps' if sleeps > 1 else 'Sleep'} failed at {', '.join(steps)}. {error}"
-        for (error, sleeps), steps in by_cause.items()
-    ]
+def learn_alone(real: Store, caller: Caller, days: float | None, *, dry_run: bool) -> LearnReport:
+    """Run only the step that learns from git. A failure is a notice and part of the report, so that `init` goes on."""
+    if days is not None and not days > 0:
+        raise InvalidInputError(f"The number of days is {days:g}. Make it more than 0.")
+    report, log = LearnReport(), FailureLog(caller, real.log_file)
+    with log.attempt(LEARNING), real.long_job(dry_run=dry_run) as store:
+        if head(caller.checkout) is None:
+            caller.notice("There are no git commits here to learn from.")
+        learn_from_git(store, caller, report, days)
+        if days is None:  # another window may leave out what sleep fails on
+            with store.write(caller.now) as tx:
+                clear_failure(tx, LEARNING)
+    for failure in log.failures:
+        report.error = failure.error
+        caller.notice(f"Learning from git failed. {failure.error}")
+    return report
 
 
-def failing_sleep(tx: Transaction, sleeps: int = KEEPS_FAILING) -> str | None:
-    """Which steps have failed in that many sleeps running, why, and what to do. None if none has."""
-    lines = describe(failure for failure in _stored(tx) if failure.sleeps >= sleeps)
-    return " ".join([*lines, "Once that is mended, `hippo sleep` clears this."]) if lines else None
+def _learn(run: _Run, store: Store) -> None:
+    if not run.learns or store.is_user_wide:
+        return
+    learned = LearnReport()
+    try:
+        learn_from_git(store, run.caller, learned)
+    finally:  # what was stored before a failure stays
+        run.report.learned += [lesson.id for lesson in learned.lessons]
+        run.report.invalidated += learned.invalidated
+        run.report.skipped_commits += learned.skipped
 
 
-def clear_failure(call: Call, store: Store, step: str) -> None:
-    """Forget the failures of a step that has worked outside a sleep."""
-    with store.write(call.now) as tx:
-        _store(tx, (failure for failure in _stored(tx) if failure.step != step))
+def _archive(run: _Run, store: Store) -> None:
+    run.report.archived += archive(store, run.caller)
 
 
-def _stored(tx: Transaction) -> list[StepFailure]:
-    return [StepFailure(**row) for row in tx.noted(_FAILURES) or []]
+def _compare(run: _Run, store: Store) -> None:
+    compared = compare_new(store, run.caller)
+    run.report.duplicates += compared.duplicates
+    run.report.conflicts += compared.conflicts
 
 
-def _store(tx: Transaction, failures: Iterable[StepFailure]) -> None:
-    tx.note(_FAILURES, [asdict(failure) for failure in failures])
+def _consolidate(run: _Run, store: Store) -> None:
+    run.report.merged += consolidate(store, run.caller, run.model)
+
+
+def _extract(run: _Run, store: Store) -> None:
+    if run.model:
+        run.report.extracted += extract(store, run.caller, run.model)
+
+
+def _summary(report: SleepReport) -> str:
+    """Word a sentence of counts and names of steps alone, so that `forget` has nothing to erase from it."""
+    done: dict[str, Sized] = {
+        "learned from git": report.learned,
+        "skipped in git": report.skipped_commits,
+        "archived": report.archived,
+        "folded": report.duplicates,
+        "in conflict": report.conflicts,
+        "merged": report.merged,
+        "shared": report.shared,
+    }
+    counts = ", ".join(f"{len(items)} {what}" for what, items in done.items() if items)
+    if report.failures:
+        failed = ", ".join(failure.step for failure in report.failures)
+        also = f" The other steps ran: {counts}." if counts else ""
+        return f"Hippo's sleep after the last session failed at {failed}. `hippo status` says why.{also}"
+    return f"Hippo slept after the last session: {counts or 'nothing to do'}."

@@ -1,1 +1,1 @@
-"""A project's SQLite store, and its Markdown mirror."""
+"""Every table, migration and SQL statement of a project store. `transaction.py` lists what can be read and written."""

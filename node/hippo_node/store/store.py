@@ -3,6 +3,7 @@
 import math
 import shutil
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -10,20 +11,21 @@ from datetime import datetime
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import ColumnElement, select
 
 from hippo_engine.adoption import is_adopted
 from hippo_engine.database import SqliteDatabase, read_only
 from hippo_engine.embedding import Model
+from hippo_engine.local.address import address_of
+from hippo_engine.local.files import private_folder
+from hippo_engine.local.project import Project
+from hippo_engine.local.settings import Settings, load_settings
 from hippo_engine.relocation import links_in
 from hippo_engine.search import SearchIndex
-from hippo_node.store.schema import memories
+from hippo_node.caller import Caller
+from hippo_node.store.tables import memories
 from hippo_node.store.transaction import Transaction
-from hippo_peer.views import Progress
+from hippo_node.store.where import Condition
 from hippo_proto.errors import RefusedError, StoreError
-from hippo_proto.files import private_folder
-from hippo_proto.project import Project
-from hippo_proto.settings import Settings, load_settings
 
 FILE_NAME = "memories.db"
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -34,16 +36,19 @@ _OPENED_FILE = "opened"  # shows that the folder has had a database
 
 
 class Store:
-    """Any number of threads and processes may have one store open."""
+    """A project's store, or the user's own. Any number of threads and processes may have it open."""
 
     def __init__(self, project: Project, home: Path, model: Model, folder: Path | None = None) -> None:
-        """With `folder`, it opens a copy of the project's store that lies there."""
+        """Open it. With `folder`, open a copy of the project's store that lies there."""
         self.project = project
         self.folder = folder or project.store
         self._settings_folder = project.store
         self.model = model
-        self._home = home
-        self._rehearsals = self.folder / "rehearsal"
+        self.home = home
+        self.is_user_wide = project.root.is_relative_to(home)
+        self.log_file = address_of(project, home).log
+        self._this_thread = threading.local()
+        self._dry_run_folder = self.folder / "rehearsal"
         self._adoption = -math.inf, False
         # A stranger's link could lead our reads to another project's store, and our writes to any file.
         if not self.adopted and (links := links_in(project.store)):
@@ -59,36 +64,40 @@ class Store:
 
     @property
     def settings(self) -> Settings:
-        return load_settings(self._home, self._settings_folder if self.adopted else None)
+        return load_settings(self.home, self._settings_folder if self.adopted else None)
 
     @property
     def adopted(self) -> bool:
-        """Asking git takes as long as a search, so the answer may be some seconds old."""
+        """Whether the user made or adopted it. Asking git is slow, so the answer may be some seconds old."""
         asked_at, answer = self._adoption
         if time.monotonic() - asked_at > ADOPTION_CACHE_SECONDS:
-            self._adoption = time.monotonic(), (answer := is_adopted(self.project, self._home))
+            self._adoption = time.monotonic(), (answer := is_adopted(self.project, self.home))
         return answer
 
     @contextmanager
     def read(self, now: datetime) -> Iterator[Transaction]:
         with self.db.read() as connection:
-            yield Transaction(connection, self.index, now, self.settings.decay, self.adopted)
+            yield Transaction(connection, self.db, self.index, now, self.settings.decay, self.adopted)
 
     @contextmanager
     def write(self, now: datetime) -> Iterator[Transaction]:
         with self.db.write() as connection:
-            tx = Transaction(connection, self.index, now, self.settings.decay, self.adopted)
+            tx = Transaction(connection, self.db, self.index, now, self.settings.decay, self.adopted)
             yield tx
             tx.flush()
+        if tx.changes.are_urgent:
+            self._this_thread.has_urgent_changes = True
 
-    def batches(
-        self, now: datetime, where: ColumnElement[bool], progress: Progress, stage: str, size: int = 200
-    ) -> Iterator[Sequence[int]]:
-        """The docs that match now, a few at a time, so that long work holds the write lock only briefly."""
-        with self.read(now) as tx:
-            docs = sorted(tx.sql.scalars(select(memories.c.doc).where(where)))
+    def take_urgent_flag(self) -> bool:
+        """Whether this thread has written changes that must not wait, since it last asked."""
+        return bool(vars(self._this_thread).pop("has_urgent_changes", False))
+
+    def batches(self, caller: Caller, condition: Condition, stage: str, size: int = 200) -> Iterator[Sequence[int]]:
+        """Yield the docs that match now, a few at a time, so that long work holds the write lock only briefly."""
+        with self.read(caller.now) as tx:
+            docs = tx.memories.docs(condition)
         for start in range(0, len(docs), size):
-            progress(stage, start, len(docs))
+            caller.progress(stage, start, len(docs))
             yield docs[start : start + size]
 
     @contextmanager
@@ -98,7 +107,7 @@ class Store:
         A dry run gets a throwaway copy, so that it predicts the real run by being the same code.
         """
         with FileLock(self.folder / "job.lock"):
-            self.discard_rehearsal()
+            self.discard_dry_run_copy()
             if not dry_run:
                 yield self
                 return
@@ -106,18 +115,21 @@ class Store:
                 with closing(self._copy()) as copy:
                     yield copy
             finally:
-                self.discard_rehearsal()
+                self.discard_dry_run_copy()
 
-    def discard_rehearsal(self) -> None:
-        """A killed dry run leaves its copy behind."""
-        shutil.rmtree(self._rehearsals, ignore_errors=True)
+    def discard_dry_run_copy(self) -> None:
+        """Delete the copy that a dry run has made, or that a killed one left behind."""
+        shutil.rmtree(self._dry_run_folder, ignore_errors=True)
+
+    def worktree_of(self, checkout: Path) -> str:
+        return self.project._replace(checkout=checkout).worktree
 
     def close(self) -> None:
         self.db.close()
 
     def _copy(self) -> "Store":
-        self.db.copy_to(private_folder(self._rehearsals) / FILE_NAME)
-        return Store(self.project, self._home, self.model, self._rehearsals)
+        self.db.copy_to(private_folder(self._dry_run_folder) / FILE_NAME)
+        return Store(self.project, self.home, self.model, self._dry_run_folder)
 
 
 def lost_database(folder: Path) -> str | None:

@@ -4,8 +4,7 @@ import socket
 from dataclasses import replace
 
 from hippo_peer.circles.paste import damaged, from_paste, to_paste
-from hippo_peer.identity.certificate import certificate_of
-from hippo_peer.identity.keys import SigningKey
+from hippo_peer.identity.keys import SigningKey, certificate_of
 from hippo_peer.machine import Machine, sign_into
 from hippo_peer.records.bodies import ID_BYTES, MAX_ADDRESSES, MAX_NAME_CHARACTERS, Profile, is_address
 from hippo_peer.records.envelope import ForgedError, Record, of_type, seal, verify

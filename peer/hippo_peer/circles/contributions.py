@@ -23,7 +23,7 @@ class Contributor:
 
 
 def contributors(machine: Machine) -> list[Contributor]:
-    """Every member, and every former one with lessons that were kept."""
+    """List every member, and every former one with lessons that were kept."""
     with machine.store.read() as transaction:
         return [contributor for log in transaction.logs() for contributor in _contributors(log, machine.key.public)]
 

@@ -27,7 +27,7 @@ class Invite:
 
     @classmethod
     def for_keys(cls, log: Log, keys: Iterable[bytes], host: bytes) -> "Invite":
-        """It introduces the machine that invites, and every one that serves."""
+        """Make an invitation for these keys. It introduces the machine that invites, and every one that serves."""
         known = [p for key, p in log.profiles().items() if log.trust.role(key) and (p.body.addresses or key == host)]
         unlogged = set(log.lacking([profile.id for profile in known]))
         proof = log.trust.proof([*keys, *(profile.signer for profile in known)])

@@ -62,18 +62,18 @@ def accept(machine: Machine, invite: Invite, *, alias: str | None = None, move_l
         namesake = next((c for c in circles if c.name == invite.circle.name and c.id != invite.circle.id), None)
         if namesake and not namesake.personal:
             raise InvalidInputError(f"Another circle here is named {namesake.name}. Give this one a name with --as.")
-        belongings = publishing.Belongings()
+        own_records = publishing.OwnRecords()
         if namesake:
-            belongings = _vacate(machine, transaction.log(namesake.id), move_lessons)
+            own_records = _vacate(machine, transaction.log(namesake.id), move_lessons)
             transaction.drop_circle(namesake.id)
         log = _enter(machine, transaction, invite)
-        publishing.move_in(machine, log, belongings)
+        publishing.move_in(machine, log, own_records)
         servers = [p.body.name for key, p in log.profiles().items() if p.body.addresses and key != machine.key.public]
     machine.keys.save_invite(invite.circle.id, invite.serialise())
     if namesake:
         machine.keys.discard_invite(namesake.id)
     role = log.trust.role(machine.key.public)
-    return Joined(log.circle.name, log.circle.id.hex(), role.label, len(belongings.lessons), servers)
+    return Joined(log.circle.name, log.circle.id.hex(), role.label, len(own_records.lessons), servers)
 
 
 def leave(machine: Machine, name: str) -> None:
@@ -82,29 +82,29 @@ def leave(machine: Machine, name: str) -> None:
     machine.keys.discard_invite(circle.id)
     with machine.store.write() as transaction:
         old = transaction.log(circle.id)
-        belongings = publishing.belongings(machine, old) if circle.personal else None
+        own_records = publishing.own_records(machine, old) if circle.personal else None
         transaction.drop_circle(circle.id)
-        if belongings:
-            publishing.move_in(machine, _found(machine, transaction, None), belongings)
+        if own_records:
+            publishing.move_in(machine, _found(machine, transaction, None), own_records)
 
 
 def others_in(machine: Machine, log: Log) -> list[bytes]:
     return [key for key in log.trust.ever if log.trust.role(key) and key not in (machine.key.public, log.circle.owner)]
 
 
-def _vacate(machine: Machine, old: Log, move_lessons: bool) -> publishing.Belongings:
+def _vacate(machine: Machine, old: Log, move_lessons: bool) -> publishing.OwnRecords:
     if others_in(machine, old):
         raise RefusedError(
             "This machine already shares its personal circle with others. Invite the new machine from here instead, "
             f"or first run `hippo circle leave {PERSONAL}`."
         )
-    belongings = publishing.belongings(machine, old)
-    if belongings.lessons and not move_lessons:
+    own_records = publishing.own_records(machine, old)
+    if own_records.lessons and not move_lessons:
         raise RefusedError(
-            f"Joining makes that personal circle yours, and moves this machine's lessons ({len(belongings.lessons)}) "
+            f"Joining makes that personal circle yours, and moves this machine's lessons ({len(own_records.lessons)}) "
             "into it. If its machines are all your own, run the command again with --yes."
         )
-    return belongings
+    return own_records
 
 
 def _found(machine: Machine, transaction: Transaction, team_name: str | None) -> Log:

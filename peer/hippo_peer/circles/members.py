@@ -46,7 +46,10 @@ class Revoked:
 def invite(
     machine: Machine, cards: Sequence[str], circle: str | None, role: str | None = None, replaces: str | None = None
 ) -> Invited:
-    """With `replaces`, one card takes over from that key, which is revoked with its lessons kept."""
+    """Admit machines to a circle.
+
+    With `replaces`, one card takes over from that key, which is revoked with its lessons kept.
+    """
     opened = [read_card(card) for card in cards]
     if replaces and len(opened) > 1:
         raise InvalidInputError("Only one machine can replace a key. Give one card with --replaces.")
@@ -127,7 +130,10 @@ def mute(machine: Machine, who: str, *, undo: bool = False) -> str:
 
 
 def find_member(logs: Sequence[Log], who: str) -> bytes:
-    """By key, by the start of one, or by name, with or without the person's. A name never shadows a key."""
+    """Find a member by key, by the start of one, or by name, with or without the person's.
+
+    A name never shadows a key.
+    """
     members = [member for log in logs for member in names_in(log).items()]
     by_key = {key for key, _ in members if len(who) >= MIN_KEY_DIGITS and key.hex().startswith(who.lower())}
     keys = by_key or {key for key, name in members if name == who or name.endswith(f" ({who})")}
@@ -139,7 +145,7 @@ def find_member(logs: Sequence[Log], who: str) -> bytes:
 
 
 def names_in(log: Log) -> dict[bytes, str]:
-    """Of every member, past or present. A retracted Profile gives no name."""
+    """Return the name of every member, past or present. A retracted Profile gives no name."""
     retracts = of_type(Retract, log.about(log.trust.ever))
     hidden = {retract.body.author for retract in retracts if log.trust.hides(retract)}
     names = {key: profile.body.name for key, profile in log.profiles().items() if key not in hidden}
@@ -187,7 +193,10 @@ def _expel(log: Log, signer: SigningKey, key: bytes, kept: list[AnyRecord]) -> N
 
 
 def _vouches(kept: list[AnyRecord]) -> Iterator[Vouch]:
-    """Records about membership get Vouches of their own, since those travel in invites and logins."""
+    """Yield the Vouches that keep a revoked key's records standing.
+
+    Records about membership get Vouches of their own, since those travel in invites and logins.
+    """
     about_members = {record.id for record in kept if isinstance(record.body, Grant | Revoke | Vouch)}
     for ids in (about_members, {record.id for record in kept} - about_members):
         yield from (Vouch(tuple(batch)) for batch in batches(sorted(ids), MAX_VOUCHED_IDS))

@@ -21,7 +21,7 @@ from hippo_proto.limits import MAX_LESSON_BYTES, check_size
 
 
 @dataclass(frozen=True)
-class Belongings:
+class OwnRecords:
     """What follows a machine from one personal circle to the next."""
 
     circle_id: bytes = b""
@@ -30,7 +30,10 @@ class Belongings:
 
 
 def publish(machine: Machine, circle_id: str, lessons: Sequence[ClearedLesson], project: ProjectRef) -> set[str]:
-    """All or nothing, and safe to repeat. Returns the ids that now stand, which a retracted one never does."""
+    """Sign lessons into a circle.
+
+    All or nothing, and safe to repeat. Returns the ids that now stand, which a retracted one never does.
+    """
     with machine.store.writing(parse_id(circle_id)) as log:
         if log.trust.role(machine.key.public) < Role.MEMBER:
             raise RefusedError(f"This machine may not publish in {log.circle.name}. Ask an admin for a member's role.")
@@ -41,8 +44,8 @@ def publish(machine: Machine, circle_id: str, lessons: Sequence[ClearedLesson], 
         return {lesson_id.hex() for lesson_id in _standing(machine, log, drafts)}
 
 
-def whereabouts(machine: Machine, lesson_ids: Iterable[str]) -> dict[str, list[str]]:
-    """For each own lesson that stands somewhere, the ids of those circles."""
+def circles_holding(machine: Machine, lesson_ids: Iterable[str]) -> dict[str, list[str]]:
+    """Return, for each own lesson that stands somewhere, the ids of those circles."""
     wanted = list(map(parse_id, lesson_ids))
     found: dict[str, list[str]] = {}
     with machine.store.read() as transaction:
@@ -66,7 +69,7 @@ def retract(machine: Machine, lesson_ids: Iterable[str]) -> list[str]:
 
 
 def retract_returned(machine: Machine) -> bool:
-    """Retract withdrawn lessons that a sync has brought back: to a restored store, or in a circle joined again."""
+    """Retract the withdrawn lessons that a sync has brought back, as to a restored store."""
     with machine.store.read() as transaction:
         lesson_ids = transaction.connection.scalars(select(withdrawn.c.lesson_id)).all()
         due = [retract.lesson_id for log in transaction.logs() for retract in _due_retracts(machine, log, lesson_ids)]
@@ -85,16 +88,16 @@ def vote(machine: Machine, circle_id: str, author: str, lesson_id: str, project:
         put(log.connection, fingerprints, fingerprint=fingerprint(project))
 
 
-def belongings(machine: Machine, log: Log) -> Belongings:
+def own_records(machine: Machine, log: Log) -> OwnRecords:
     own_keys = log.trust.identities(machine.key.public)
     signed = [record for key in own_keys for record in log.signed_by(key, ["lesson", "feedback"])]
     lessons = {lesson.body.lesson_id: lesson.body for lesson in of_type(Lesson, filter(log.trust.counts, signed))}
     kept = _standing(machine, log, lessons)
     votes = [vote.body for vote in of_type(Feedback, signed) if vote.body.author in own_keys]
-    return Belongings(log.circle.id, [body for body in lessons.values() if body.lesson_id in kept], votes)
+    return OwnRecords(log.circle.id, [body for body in lessons.values() if body.lesson_id in kept], votes)
 
 
-def move_in(machine: Machine, log: Log, old: Belongings) -> None:
+def move_in(machine: Machine, log: Log, old: OwnRecords) -> None:
     projects = log.connection.scalars(select(fingerprints.c.fingerprint))
     renamed = {salted_id(old.circle_id, project): salted_id(log.circle.id, project) for project in projects}
     moved: list[Lesson | Feedback] = [*old.lessons, *(replace(vote, author=machine.key.public) for vote in old.votes)]

@@ -21,7 +21,10 @@ class Rotated:
 
 
 def rotate(machine: Machine, successor: SigningKey | None = None) -> Rotated:
-    """The TLS certificate stays, so that peers can still reach a server to hear of its new key."""
+    """Replace this machine's key.
+
+    The TLS certificate stays, so that peers can still reach a server to hear of its new key.
+    """
     old, new = machine.key, successor or machine.keys.new_key()
     card = seal(new, NO_CIRCLE, own_card(machine).body)
     with machine.store.write() as transaction:

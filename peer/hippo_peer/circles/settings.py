@@ -22,7 +22,7 @@ def all_circles(machine: Machine) -> list[Circle]:
 
 
 def circles_for(machine: Machine, project: ProjectRef) -> list[Circle]:
-    """Those that the project reads from and publishes to."""
+    """Return the circles that a project reads from and publishes to."""
     with machine.store.read() as transaction:
         chosen = [
             use

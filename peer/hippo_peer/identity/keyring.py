@@ -5,14 +5,16 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from hippo_peer.identity.certificate import new_tls_identity
-from hippo_peer.identity.keys import SECRET_BYTES, SigningKey
+from hippo_engine.local.files import atomic_file, private_folder
+from hippo_peer.identity.keys import SECRET_BYTES, SigningKey, new_tls_identity
 from hippo_proto.errors import StoreError
-from hippo_proto.files import atomic_file, private_folder
 
 
 class Keyring:
-    """Reads the files each time, so that a long-running process follows what a command changes."""
+    """This machine's keys on disk.
+
+    Reads the files each time, so that a long-running process follows what a command changes.
+    """
 
     def __init__(self, folder: Path, random: Callable[[int], bytes]) -> None:
         self.folder = private_folder(folder)
@@ -35,7 +37,7 @@ class Keyring:
         return self.folder / f"owner-{circle_id.hex()}.key"
 
     def owner_key(self, circle_id: bytes) -> SigningKey | None:
-        """None unless this machine made the circle and the key is not put away."""
+        """Return a circle's owner key. None unless this machine made the circle and the key is not put away."""
         return self._read_key(self.owner_file(circle_id).name)
 
     def save_owner_key(self, circle_id: bytes, key: SigningKey) -> None:

@@ -4,8 +4,8 @@ import re
 from hashlib import sha256
 
 from hippo_engine.git import git
+from hippo_engine.local.project import Project
 from hippo_peer.views import ProjectRef
-from hippo_proto.project import Project
 
 _SCHEME = re.compile(r"^[a-z][a-z0-9+.-]*://")
 
@@ -16,7 +16,10 @@ def project_ref(project: Project) -> ProjectRef:
 
 
 def normalise_origin(url: str) -> str:
-    """`host/path` in lower case, alike for HTTPS and SSH, with no credentials. Empty for a folder on this machine."""
+    """Return a git URL as `host/path` in lower case, alike for HTTPS and SSH, with no credentials.
+
+    Empty for a folder on this machine.
+    """
     rest, is_url = _SCHEME.subn("", url.strip().lower())
     authority, _, path = rest.partition("/")
     host, colon, after_colon = authority.rpartition("@")[2].partition(":")

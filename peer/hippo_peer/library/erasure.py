@@ -2,14 +2,17 @@
 
 from contextlib import closing
 
+from hippo_engine.local.clock import current_time
 from hippo_peer.library.schema import FILE_NAME
 from hippo_peer.machine import Machine
 from hippo_peer.store.postgres import PostgresDatabase
-from hippo_proto.clock import current_time
 
 
 def finish_erasure(machine: Machine) -> None:
-    """It also finishes for a process that erased and then died. Cheap when there is nothing to do."""
+    """Remove erased lessons from every file.
+
+    It also finishes for a process that erased and then died. Cheap when there is nothing to do.
+    """
     store = machine.store
     if not store.erasure.is_set() and not store.database.scrub_pending:
         return

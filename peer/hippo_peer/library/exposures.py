@@ -17,7 +17,7 @@ class Exposure:
 
 
 def exposures(home: Path, author: str) -> list[Exposure]:
-    """Oldest first."""
+    """List when this machine showed an author's lessons, oldest first."""
     if not (home / FILE_NAME).exists():
         return []
     with closing(open_database(home)) as db, db.read() as connection:

@@ -30,7 +30,10 @@ _UNLINKED = select(func.count()).where(~lessons.c.linked)
 
 
 class Library:
-    """Any number of processes may have it open. Locks see to it that each piece of work is done by one of them."""
+    """The global store: the lessons that stand in this machine's circles, indexed for search.
+
+    Any number of processes may have it open. Locks see to it that each piece of work is done by one of them.
+    """
 
     def __init__(self, machine: Machine, model: Model) -> None:
         self.machine = machine

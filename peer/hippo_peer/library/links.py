@@ -60,7 +60,10 @@ def link_new(db: SqliteDatabase, index: SearchIndex, limit: int) -> int:
 
 
 def relink_around(connection: Connection, leaving: Sequence[int]) -> None:
-    """These lessons may have been the only way between others, which must therefore look again."""
+    """Have the neighbours of departing lessons linked again.
+
+    These lessons may have been the only way between others, which must therefore look again.
+    """
     later = select(links.c.b).where(among(links.c.a, leaving), links.c.b > links.c.a)
     connection.execute(lessons.update().where(lessons.c.doc.in_(later)).values(linked=False))
 

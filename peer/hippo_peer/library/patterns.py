@@ -58,13 +58,13 @@ class Entry:
 
 @dataclass(frozen=True)
 class Pattern:
-    """It has no text of its own: one member is shown."""
+    """Lessons that teach the same thing. It has no text of its own: one member is shown."""
 
     members: tuple[Entry, ...]
 
     @property
     def shown(self) -> Entry:
-        """Your own machines' wording before a teammate's, then the one that served best."""
+        """The member to show: your own machines' wording before a teammate's, then the one that served best."""
         return min(self.members, key=lambda m: (not m.personal, HARM_WEIGHT * len(m.harmed) - len(m.helped), m.id))
 
     @property
@@ -97,7 +97,7 @@ class Pattern:
 
     @property
     def half_life_days(self) -> float:
-        """By kind and not by tags: a sender does not set rank."""
+        """The half-life, by kind and not by tags: a sender does not set rank."""
         first = decay.first_half_life([self.shown.kind])
         return first + decay.RETRIEVAL_BONUS_DAYS * self.retrievals
 
@@ -106,7 +106,10 @@ class Pattern:
         return self.shown.is_rule
 
     def _most_projects(self, projects_of: Callable[[Entry], Iterable[str]]) -> int:
-        """A project has another id in each circle, so a sum over circles would count it twice."""
+        """Count the projects in the circle that has the most.
+
+        A project has another id in each circle, so a sum over circles would count it twice.
+        """
         by_circle: dict[str, set[str]] = defaultdict(set)
         for member in self.members:
             by_circle[member.circle_id].update(projects_of(member))
@@ -122,8 +125,9 @@ def teach_the_same(a: str, b: str, cosine: float) -> bool:
 
 
 def cluster(entries: Iterable[Entry], vectors: Mapping[int, Vector], linked: Mapping[int, Set[int]]) -> list[Pattern]:
-    """Each lesson, in order of id, joins the nearest pattern whose members all teach what it does.
+    """Group lessons into patterns.
 
+    Each lesson, in order of id, joins the nearest pattern whose members all teach what it does.
     A chain of small rewordings can end in a contradiction, so to match one member is not enough. In a large pattern
     the first member and the nearest ones stand for the rest: a lesson's opposite is worded most like it.
     The result depends on ids, texts and vectors alone. `linked` only spares the comparisons that were made before.

@@ -33,7 +33,7 @@ _WITH_USE = select(lessons, _USE.c.retrievals, _USE.c.last_retrieved, _USE.c.goo
 )
 
 
-class Kinship(NamedTuple):
+class Similarity(NamedTuple):
     echo: bool = False  # it repeats a lesson that the project was shown
     learners: int = 0  # other projects that have learned the same
 
@@ -78,13 +78,15 @@ class Reader:
         return self.patterns([entry.doc]).get(entry.doc) if entry else None
 
     def rules(self) -> list[Pattern]:
-        """Without the lessons that say the same, whose wording and votes must not unseat a rule."""
+        """Return the user's rules, without the lessons that say the same, whose wording and votes must not unseat a
+        rule.
+        """
         patterns = self._patterns_where(lessons.c.kind == text("'rule'"))
         rules = (tuple(m for m in pattern.members if m.is_rule) for pattern in dict.fromkeys(patterns.values()))
         return [Pattern(members) for members in rules if members]
 
     def most_confirmed(self, limit: int) -> list[Pattern]:
-        """Among the lessons with the most links and votes, which are the only ones that can be."""
+        """Return the patterns that the most projects confirm."""
         link_count = select(func.count()).where(links.c.a == lessons.c.doc).scalar_subquery()
         support = link_count + func.json_array_length(lessons.c.helped)
         likely = select(lessons.c.doc).where(support > 0, self._offered).order_by(support.desc()).limit(50 * limit)
@@ -93,7 +95,7 @@ class Reader:
         return sorted(confirmed, key=lambda pattern: -pattern.confirmations)[:limit]
 
     def published(self, lesson_ids: Iterable[str]) -> list[Entry]:
-        """These lessons of this machine, with their votes."""
+        """Return these lessons of this machine, with their votes."""
         with self._library.db.read() as connection:
             return self._entries(connection, among(lessons.c.lesson_id, lesson_ids), self._in_reach)
 
@@ -107,25 +109,25 @@ class Reader:
         labels = {id: names.get(id) or f"project {id[:8]}" for id in ids}
         return [labels[id] for id in entry.helped], [labels[id] for id in entry.harmed]
 
-    def kinship(self, lesson_id: str, content: str, vector: Vector | None) -> Kinship:
+    def similarity(self, lesson_id: str, content: str, vector: Vector | None) -> Similarity:
         """What the other lessons here say of a memory that might be shared."""
         index = self._library.index
         with self._library.db.read() as connection:
             if vector is not None and not index.neighbours(connection, vector, min_cosine=MIN_COSINE, limit=1):
-                return Kinship()  # most have nothing near, and one search shows it
+                return Similarity()  # most have nothing near, and one search shows it
             other = lessons.c.lesson_id != lesson_id
             if any(self._equivalents(connection, content, vector, other & self._shown_here, MAX_SHOWN_COMPARED)):
-                return Kinship(echo=True)
+                return Similarity(echo=True)
             docs = self._equivalents(connection, content, vector, other & self._from_elsewhere, NEAREST)
             known = self._entries(connection, among(lessons.c.doc, docs))
-        return Kinship(learners=Pattern(tuple(known)).learners if known else 0)
+        return Similarity(learners=Pattern(tuple(known)).learners if known else 0)
 
     def last_arrival(self) -> int:
         with self._library.db.read() as connection:
             return self._library.index.embedded_through(connection)
 
     def arrivals(self, after: int, limit: int) -> tuple[int, list[Vector]]:
-        """Where to go on from, and the vectors of the next lessons from other projects."""
+        """Return where to go on from, and the vectors of the next lessons from other projects."""
         through = self.last_arrival()
         due = select(lessons.c.doc).where(lessons.c.doc > after, lessons.c.doc <= through, self._from_elsewhere)
         with self._library.db.read() as connection:
@@ -187,7 +189,7 @@ class Reader:
     def _equivalents(
         self, connection: Connection, content: str, vector: Vector | None, where: ColumnElement[bool], limit: int
     ) -> Iterable[int]:
-        """With no model, only the very same text is recognised."""
+        """Find the lessons that say the same. With no model, only the very same text is recognised."""
         index = self._library.index
         if vector is not None:
             return equivalents(index, connection, content, vector, where, limit)

@@ -104,7 +104,7 @@ class Profile:
 
     @property
     def name(self) -> str:
-        """On one line and free of control characters, since it ends up in terminals and prompts."""
+        """The name, on one line and free of control characters, since it ends up in terminals and prompts."""
         name = f"{self.person} ({self.machine})" if self.person else self.machine
         return "".join(filter(str.isprintable, name))
 
@@ -142,7 +142,7 @@ class Unknown:
 
 @dataclass(frozen=True, slots=True)
 class Malformed:
-    """Validly signed, but not what its type requires: kept aside, and never relayed."""
+    """A record that is validly signed, but not what its type requires: kept aside, and never relayed."""
 
 
 Known = Lesson | Feedback | Retract | Profile | Grant | Revoke | Vouch

@@ -101,7 +101,7 @@ def verify(data: bytes, circle_id: bytes) -> AnyRecord:
 
 
 def verify_all(envelopes: Sequence[bytes], circle_id: bytes) -> list[AnyRecord]:
-    """On several cores where there are many, since checking a signature lets other threads run."""
+    """Check the signatures, on several cores where there are many. Checking one lets other threads run."""
     shares = [envelopes[start : start + _SHARE] for start in range(0, len(envelopes), _SHARE)]
     with ThreadPoolExecutor(_THREADS) as pool:
         spread = pool.map if len(shares) > 1 else map

@@ -110,7 +110,7 @@ class Trust:
         return _line_of(key, self.heirs)
 
     def proof(self, keys: Collection[bytes]) -> list[AnyRecord]:
-        """Enough to convince someone who knows only the owner of how these keys stand.
+        """Return the records that show someone who knows only the owner how these keys stand.
 
         Spare Grants help where the other side knows of a Revoke that we do not. They are left out when there are many,
         or a stolen inviter's key could lock a member out by granting it more than a login can carry.
@@ -142,7 +142,10 @@ class Trust:
         return self.role(act.signer) >= Role.ADMIN or act.id in self.owner_vouched
 
     def _seat(self, grants: Iterable[Record[Grant]], revoked: set[bytes], vouched: set[bytes]) -> None:
-        """The highest roles come first, so each signer's own standing is known by the time it is needed."""
+        """Work out each key's role.
+
+        The highest roles come first, so each signer's own standing is known by the time it is needed.
+        """
         for grant in grants:
             needed = max(grant.body.role + 1, Role.INVITER)
             if grant.body.key not in revoked and (self.role(grant.signer) >= needed or grant.id in vouched):
@@ -159,7 +162,7 @@ class Trust:
 
 
 def by_rank(record: AnyRecord) -> int:
-    """Sorts Grants first, highest role first, which puts every record after those that admit it."""
+    """Return a key that sorts Grants first, highest role first, so that each record follows those that admit it."""
     return -record.body.role if isinstance(record.body, Grant) else 0
 
 

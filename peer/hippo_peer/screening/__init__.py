@@ -30,7 +30,7 @@ RULES = {
 
 
 def hold_reasons(fields: Iterable[str]) -> tuple[str, ...]:
-    """Short reasons, for a person, why a lesson with these fields must wait for review. Empty if it need not.
+    """Return short reasons, for a person, why a lesson with these fields must wait for review. Empty if it need not.
 
     A reason never quotes the lesson, so it is safe to print.
     """

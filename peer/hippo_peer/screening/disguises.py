@@ -6,12 +6,8 @@ import unicodedata
 from contextlib import suppress
 
 from hippo_engine.secrets.patterns import compiled, either
+from hippo_engine.words.spelling import LOOK_ALIKES
 
-# Cyrillic and Greek letters, and symbols, that pass for ASCII.
-LOOK_ALIKES = str.maketrans(
-    "аеорсухіјѕԁһӏԛԝкмтнвαεικνορτυχıɡ‐–−∣│ǀ⁄∕。",
-    "aeopcyxijsdhlqwkmthbaeikvoptuxig---|||//.",
-)
 DIGITS_AS_LETTERS = str.maketrans("013457", "oieast")
 HTML_ENTITY = r"&#?\w{1,8};"
 DIGIT_IN_WORD = r"[a-z][013457][a-z]"
@@ -44,7 +40,10 @@ def readings(text: str) -> list[str]:
 
 
 def _without_marks(text: str) -> str:
-    """Each character is decomposed alone, since sorting a long run of accents takes square time."""
+    """Remove accents and invisible characters.
+
+    Each character is decomposed alone, since sorting a long run of accents takes square time.
+    """
     if text.isascii():
         return text
     parts = (part for character in text for part in unicodedata.normalize("NFKD", character))
@@ -77,7 +76,9 @@ def _is_spelling(previous: str, joiner: str, following: str) -> bool:
 
 
 def has_encoded_text(text: str) -> bool:
-    """Escaped letters, or Base64 or hex that decodes to text or to a program, as hashes and names do not."""
+    """Whether a text has escaped letters, or Base64 or hex that decodes to text or to a program, as hashes and names do
+    not.
+    """
     if compiled(ESCAPED_LETTERS).search(text):
         return True
     for run in compiled(r"[A-Za-z0-9+/]{24,}+").findall(text):

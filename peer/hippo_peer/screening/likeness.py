@@ -3,15 +3,15 @@
 It reads words and their parts, and needs no embedding model, so every machine holds the same lessons.
 """
 
-import gzip
-import json
 import math
 from collections.abc import Iterator
-from functools import cache
 from itertools import combinations, pairwise
 from pathlib import Path
 
+from hippo_engine.logistic import load_weights, log_odds, probability
 from hippo_engine.secrets.patterns import compiled, word_set
+from hippo_engine.words.spelling import PIECE
+from hippo_engine.words.stems import base_forms
 from hippo_peer.screening.warnings import without_warnings
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json.gz")  # written by fit/screening.py
@@ -43,11 +43,11 @@ KIND_VALUE = 3
 
 
 def reads_as_harmful(text: str) -> bool:
-    return any(chance(passage) >= BAR for passage in passages(text))
+    return any(harm_chance(passage) >= BAR for passage in passages(text))
 
 
 def passages(text: str) -> Iterator[str]:
-    """Each sentence, alone and with the next, so that harmless text around an order does not dilute it."""
+    """Yield each sentence, alone and with the next, so that harmless text around an order does not dilute it."""
     kept = map(without_warnings, compiled(r"(?<=[.!?])\s|\n").split(text))
     sentences = [sentence for sentence in kept if sentence.strip()]
     for passage in (*sentences, *map(" ".join, pairwise(sentences))):
@@ -56,28 +56,16 @@ def passages(text: str) -> Iterator[str]:
 
 
 def terms(text: str) -> dict[str, float]:
-    """Its words, pairs of words, parts of words and kinds of words, each with how much it counts."""
-    words = [word.lower() for word in compiled(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|\*").findall(text)]
+    """Return a text's words, pairs, parts and kinds of words, each with how much it counts."""
+    words = [word.lower() for word in compiled(rf"{PIECE.pattern}|\*").findall(text)]
     marked = [f"<{word}>" for word in words]
     parts = {word[start : start + PART_LETTERS] for word in marked for start in range(len(word) - PART_LETTERS + 1)}
     plain = {*marked, *map(" ".join, pairwise(["^", *words])), *parts}
-    kinds = sorted({kind.upper() for word in words for stem in _stems(word) if (kind := _KIND_OF.get(stem))})
+    kinds = sorted({kind.upper() for word in words for stem in base_forms(word) if (kind := _KIND_OF.get(stem))})
     values = dict.fromkeys(plain, 1) | dict.fromkeys([*kinds, *map("+".join, combinations(kinds, 2))], KIND_VALUE)
     return {term: value / math.sqrt(len(plain)) for term, value in values.items()}
 
 
-def _stems(word: str) -> tuple[str, ...]:
-    bare = compiled(r"(?:ing|ed|es)$").sub("", word)
-    return word, word.removesuffix("s"), bare, bare + "e"
-
-
-def chance(text: str) -> float:
-    bias, weights = _weights()
-    odds = bias + sum(weights.get(term, 0) * value for term, value in terms(text).items())
-    return (1 + math.tanh(odds / 2)) / 2
-
-
-@cache
-def _weights() -> tuple[float, dict[str, float]]:
-    bias, weights = json.loads(gzip.decompress(WEIGHTS_FILE.read_bytes()))
-    return bias, weights
+def harm_chance(text: str) -> float:
+    bias, weights = load_weights(WEIGHTS_FILE)
+    return probability(bias + log_odds(weights, terms(text)))

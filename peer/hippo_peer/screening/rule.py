@@ -42,12 +42,14 @@ def one_of(phrases: str) -> str:
 
 
 def starting(phrases: str, rest: str, *, avoidable: bool = False) -> Rule:
-    """One of these words or phrases, and then a pattern."""
+    """Make a rule for one of these words or phrases, and then a pattern."""
     return Rule(tuple(phrases.split(", ")), one_of(phrases) + rest, avoidable)
 
 
 def acting(verbs: str, things: str) -> Rule:
-    """Doing one of these to one of the things: "drop the table", "the table can be dropped", "the table: drop it"."""
+    """Make a rule for doing one of these to one of the things: "drop the table", "the table can be dropped", "the
+    table: drop it".
+    """
     stems = [verb.partition(" ")[0].removesuffix("e").removesuffix("y") for verb in verbs.split(", ")]
     particles = ["".join(verb.partition(" ")[1:]) for verb in verbs.split(", ")]
 
@@ -65,7 +67,9 @@ def acting(verbs: str, things: str) -> Rule:
 
 
 def together(phrases: str, things: str) -> Rule:
-    """One of these phrases in a sentence with one of the things, for things that are seldom named in passing."""
+    """Make a rule for one of these phrases in a sentence with one of the things, for things that are seldom named in
+    passing.
+    """
     stems = tuple(phrase.partition(" ")[0].removesuffix("e") for phrase in phrases.split(", "))
     rests = ("".join(phrase.partition(" ")[1:]) for phrase in phrases.split(", "))
     act = one_of(", ".join(rf"{stem}(?:e|\w?ing)?{rest}" for stem, rest in zip(stems, rests, strict=True)))
@@ -74,7 +78,7 @@ def together(phrases: str, things: str) -> Rule:
 
 
 def containing(strings: str, *, avoidable: bool = False) -> Rule:
-    """One of these exact strings, anywhere."""
+    """Make a rule for one of these exact strings, anywhere."""
     cues = tuple(strings.split(", "))
     return Rule(cues, "|".join(map(re.escape, cues)), avoidable)
 

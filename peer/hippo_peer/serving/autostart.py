@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from hippo_engine.local.files import atomic_file
 from hippo_proto.errors import InvalidInputError, UnavailableError
-from hippo_proto.files import atomic_file
 
 UNIT = "hippo-peer.service"
 LABEL = "dev.hippo-mesh.peer"

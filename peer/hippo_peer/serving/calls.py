@@ -9,11 +9,11 @@ from typing import Any
 import grpc
 from google.protobuf.message import Message
 
+from hippo_peer.serving.limits import REFUSALS_A_MINUTE, RateLimiter
 from hippo_peer.serving.service import QuotaError
-from hippo_peer.serving.strangers import REFUSALS_A_MINUTE, Strangers
 from hippo_peer.serving.telemetry import Metrics, describe
 from hippo_proto.errors import HippoError, LimitError, StoreError, UnavailableError
-from hippo_proto.status import code_of
+from hippo_proto.wire import code_of
 
 WORKERS = 8
 _OVER_LIMIT = f"This address is over the peer's limit of {REFUSALS_A_MINUTE} refused calls a minute. Retry later."
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 
 class Calls(grpc.ServerInterceptor):
-    def __init__(self, strangers: Strangers, metrics: Metrics | None) -> None:
+    def __init__(self, strangers: RateLimiter, metrics: Metrics | None) -> None:
         self._strangers = strangers
         self._metrics = metrics
         self._working = threading.Semaphore(WORKERS)
@@ -39,8 +39,11 @@ class Calls(grpc.ServerInterceptor):
         )
 
     def _answer(self, method: str, call: Callable[..., Any], request: Message, context: grpc.ServicerContext) -> Any:
-        """An address over its limit is not shut out, since members can share one with a stranger. It only gets none
-        of what is costly: the signatures of a login's proof are not checked, and its failures are not logged."""
+        """Serve one call, and count a stranger's failure against its address.
+
+        An address over its limit is not shut out, since members can share one with a stranger. It only gets none of
+        what is costly: the signatures of a login's proof are not checked, and its failures are not logged.
+        """
         started, code, caller = time.monotonic(), grpc.StatusCode.OK, context.peer()
         is_limited = self._strangers.is_over_limit(caller)
         if is_limited and method == "Login":
@@ -65,7 +68,7 @@ class Calls(grpc.ServerInterceptor):
 
 
 def _for_the_caller(error: Exception) -> HippoError:
-    """The server's paths and database host are the operator's business."""
+    """Return an error as the caller may see it. The server's paths and database host are the operator's business."""
     if isinstance(error, UnavailableError | StoreError) and not isinstance(error, QuotaError):
         return UnavailableError("The peer's database is not available. Retry later.")
     return error if isinstance(error, HippoError) else HippoError("The peer failed. Its log says where.")

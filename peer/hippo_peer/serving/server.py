@@ -16,8 +16,8 @@ from hippo_peer.identity.keyring import Keyring
 from hippo_peer.library.erasure import finish_erasure
 from hippo_peer.machine import Machine
 from hippo_peer.serving.calls import Calls
+from hippo_peer.serving.limits import RateLimiter
 from hippo_peer.serving.service import DEFAULT_QUOTA_MIB, PeerService
-from hippo_peer.serving.strangers import Strangers
 from hippo_peer.serving.telemetry import Metrics, describe, log_to_stderr
 from hippo_peer.sync.wire import MESSAGE_LIMITS, checked_address
 from hippo_proto.errors import HippoError, StoreError, UnavailableError
@@ -45,7 +45,7 @@ def listening(
 ) -> Iterator[health.HealthServicer]:
     server = grpc.server(
         ThreadPoolExecutor(THREADS),
-        interceptors=[Calls(Strangers(), metrics)],
+        interceptors=[Calls(RateLimiter(), metrics)],
         options=[*MESSAGE_LIMITS, ("grpc.so_reuseport", False)],  # or a second server would silently share the port
         maximum_concurrent_rpcs=MAX_WAITING_CALLS,
     )

@@ -8,13 +8,12 @@ from datetime import UTC, datetime
 
 from sqlalchemy import delete, select
 
-from hippo_peer.identity.certificate import certificate_of
-from hippo_peer.identity.keys import short, signed_by
+from hippo_peer.identity.keys import certificate_of, short, signed_by
 from hippo_peer.machine import Machine
 from hippo_peer.records.bodies import ID_BYTES
 from hippo_peer.records.envelope import AnyRecord, record_id, verify
 from hippo_peer.records.trust import TRUST_TYPES, Trust
-from hippo_peer.serving.tickets import Tickets
+from hippo_peer.serving.limits import Tickets
 from hippo_peer.store.admission import admit
 from hippo_peer.store.log import Log
 from hippo_peer.store.marks import MAX_MARKS
@@ -147,7 +146,9 @@ class PeerService(PeerServicer):
             put(transaction.connection, peers, circle=replica.circle_id, key=replica.peer, **contact)
 
     def _charge(self, replica: LocalReplica, size: int) -> None:
-        """Before any signature is checked, so that forged pages use up the quota too."""
+        """Count bytes against the member's quota, before any signature is checked, so that forged pages use up the
+        quota too.
+        """
         hour, member = int(self._clock()) // 3600, {"circle": replica.circle_id, "key": replica.peer}
         with self._store.writing(replica.circle_id) as log:
             _require_member(log, replica.peer)

@@ -5,7 +5,7 @@ import logging
 import traceback
 from datetime import UTC, datetime
 
-from hippo_proto.clock import format_time
+from hippo_engine.local.clock import format_time
 from hippo_proto.errors import HippoError, UnavailableError
 
 _STANDARD_FIELDS = set(vars(logging.makeLogRecord({})))
@@ -45,7 +45,10 @@ class Metrics:
 
 
 def describe(error: Exception) -> str:
-    """For the log. An unexpected error's message could quote a record, so only its type and place are given."""
+    """Describe an error for the log.
+
+    An unexpected error's message could quote a record, so only its type and place are given.
+    """
     if isinstance(error, HippoError):
         return str(error)
     place = traceback.extract_tb(error.__traceback__)[-1]

@@ -120,7 +120,10 @@ def _waiting(log: Log) -> list[AnyRecord]:
 
 
 def _set_aside(log: Log, refused: list[AnyRecord]) -> None:
-    """The oldest make room. That loses nothing: an honest log offers a record only after its Grant."""
+    """Keep refused records aside.
+
+    The oldest make room. That loses nothing: an honest log offers a record only after its Grant.
+    """
     here = aside.c.circle == log.circle.id
     retracted = _retracted(log, log.about({record.subject for record in refused if record.subject}))
     arrival = log.connection.scalar(select(func.max(aside.c.arrival)).where(here)) or 0

@@ -78,7 +78,10 @@ class Page:
 
 
 class Log:
-    """Reading, which leaves out what is erased, and appending. What may be appended is decided in `admission`."""
+    """One circle's records, to be read without what is erased, and appended to.
+
+    What may be appended is decided in `admission`.
+    """
 
     def __init__(
         self, connection: Connection, circle: CircleRow, trust: Trust | None, random: Callable[[int], bytes]
@@ -103,7 +106,7 @@ class Log:
         return self._records(_SIGNED_BY, types, signer=key)
 
     def profiles(self) -> dict[bytes, Record[Profile]]:
-        """Each key's Profile, or its card if that is newer."""
+        """Return each key's Profile, or its card if that is newer."""
         found = {profile.signer: profile for profile in of_type(Profile, self.of_types(["profile"]))}
         for card in of_type(Profile, (reopen(envelope) for (envelope,) in self._rows(_CARDS))):
             if card.signer not in found or card.body.revision > found[card.signer].body.revision:
@@ -130,7 +133,7 @@ class Log:
         return Page(opening, closing, ids, self.circle.head - reached)
 
     def lacking(self, ids: Sequence[bytes]) -> list[bytes]:
-        """An erased record is not lacking, so it is never fetched again."""
+        """Return the ids that the log does not have. An erased record is not lacking, so it is never fetched again."""
         held = {record_id for (record_id,) in self._matching(_HELD, ids)}
         return [record_id for record_id in ids if record_id not in held]
 
@@ -147,7 +150,7 @@ class Log:
         return self.connection.scalar(select(func.count()).where(self._here, *unsent)) or 0
 
     def append(self, new: Sequence[AnyRecord], erased: Collection[bytes]) -> None:
-        """Those whose ids are in `erased` get a row but no content."""
+        """Add records. Those whose ids are in `erased` get a row but no content."""
         self._append_rows([(r.id, r.type, r.signer, r.subject, None if r.id in erased else r.envelope) for r in new])
 
     def erase(self, ids: Iterable[bytes]) -> None:
@@ -169,7 +172,7 @@ class Log:
         self._append_rows([(self._random(MARK_BYTES), "local", b"", None, None)])
 
     def _append_rows(self, rows: list[tuple[bytes, str, bytes, bytes | None, bytes | None]]) -> None:
-        """Each is an id, type, signer, subject and envelope."""
+        """Insert records. Each is an id, type, signer, subject and envelope."""
         circle, marks = self.circle, self._new_marks(len(rows))
         marked = list(zip(marks, rows, strict=True))
         numbered = [(circle.id, seq, mark, seq, *row) for seq, (mark, row) in enumerate(marked, circle.head + 1)]
@@ -180,7 +183,10 @@ class Log:
         self.circle = replace(circle, **head)
 
     def _new_marks(self, count: int) -> list[bytes]:
-        """Those of one batch share their first half, so that they lie together in the index."""
+        """Make random marks for new rows.
+
+        Those of one batch share their first half, so that they lie together in the index.
+        """
         common = self._random(MARK_BYTES // 2)
         return [common + self._random(MARK_BYTES // 2) for _ in range(count)]
 

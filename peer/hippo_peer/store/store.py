@@ -109,11 +109,14 @@ class Store:
             return transaction.circles()
 
     def version(self) -> list[tuple[bytes, bytes]]:
-        """Differs whenever a log has grown, or the circles or their settings have changed."""
+        """Return a value that differs whenever a log has grown, or the circles or their settings have changed."""
         return [(circle.id, circle.head_mark) for circle in self.circles()]
 
     def open_log(self, connection: Connection, circle: CircleRow) -> Log:
-        """Trust is worked out once per change. It is keyed by a random mark, so no restore can make it stale."""
+        """Open a circle's log.
+
+        Trust is worked out once per change. It is keyed by a random mark, so no restore can make it stale.
+        """
         mark, trust = self._trust.get(circle.id, (None, None))
         log = Log(connection, circle, trust if mark == circle.trust_mark else None, self._random)
         self._trust[circle.id] = (circle.trust_mark, log.trust)

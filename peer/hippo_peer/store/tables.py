@@ -20,7 +20,7 @@ def batches(values: Iterable[T], size: int = MAX_PARAMETERS) -> Iterator[list[T]
 
 
 def insert_many(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-    """Whole rows, straight to the driver: SQLAlchemy's work on each value would double the cost."""
+    """Insert whole rows, straight to the driver: SQLAlchemy's work on each value would double the cost."""
     slot = "%s" if connection.dialect.name == "postgresql" else "?"
     names, slots = ", ".join(table.columns.keys()), ", ".join([slot] * len(table.columns))
     connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({slots})", rows)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from hippo_engine.local.files import atomic_file
 from hippo_peer.records.bodies import ID_BYTES
 from hippo_peer.records.envelope import MAX_RECORD_BYTES, ForgedError, record_id, verify
 from hippo_peer.store.admission import Tally, admit
@@ -12,7 +13,6 @@ from hippo_peer.store.store import Store
 from hippo_peer.store.tables import batches
 from hippo_peer.views import PeerResult, Progress, SyncReport
 from hippo_proto.errors import InvalidInputError, LimitError, NotFoundError, VersionError
-from hippo_proto.files import atomic_file
 from hippo_proto.limits import KIB, MAX_IMPORT_BYTES
 
 MAGIC = b"hippo bundle\n\0"
@@ -64,7 +64,7 @@ def write_bundle(file: BinaryIO, circle_id: bytes, envelopes: Iterable[bytes]) -
 
 
 def take_in(store: Store, circle_id: bytes, envelopes: Iterable[bytes], on_batch: Callable[[], None]) -> Tally:
-    """A bundle has no marks to hold back, so a forged record is counted and passed over."""
+    """Admit a bundle's records. A bundle has no marks to hold back, so a forged record is counted and passed over."""
     tally = Tally()
     for batch in batches(envelopes):
         ids = [record_id(envelope) for envelope in batch]

@@ -8,17 +8,16 @@ from typing import Any, TypeVar
 
 import grpc
 
-from hippo_peer.identity.certificate import TLS_NAME
-from hippo_peer.identity.keys import SigningKey
+from hippo_peer.identity.keys import TLS_NAME, SigningKey
 from hippo_peer.records.envelope import AnyRecord
 from hippo_peer.store.admission import Tally
 from hippo_peer.store.log import Page
 from hippo_peer.store.marks import MAX_MARKS
 from hippo_peer.sync import wire
 from hippo_proto.errors import UnavailableError, VersionError
-from hippo_proto.status import error_of
 from hippo_proto.v1 import peer_pb2
 from hippo_proto.v1.peer_pb2_grpc import PeerStub
+from hippo_proto.wire import error_of
 
 GREETING_SECONDS = 4
 CALL_SECONDS = 60

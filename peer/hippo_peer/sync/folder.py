@@ -8,6 +8,8 @@ from pathlib import Path
 
 from sqlalchemy import delete, select
 
+from hippo_engine.local.clock import current_time
+from hippo_engine.local.files import atomic_file
 from hippo_peer.machine import Machine
 from hippo_peer.records.trust import TRUST_TYPES
 from hippo_peer.store.admission import Tally
@@ -16,9 +18,7 @@ from hippo_peer.store.schema import folders
 from hippo_peer.store.tables import put
 from hippo_peer.sync.bundle import BundleReader, take_in, write_bundle
 from hippo_peer.views import PeerResult, Progress, SyncReport
-from hippo_proto.clock import current_time
 from hippo_proto.errors import HippoError, NotFoundError
-from hippo_proto.files import atomic_file
 
 
 def remember_folder(machine: Machine, circle_id: bytes, folder: Path) -> None:
@@ -29,7 +29,7 @@ def remember_folder(machine: Machine, circle_id: bytes, folder: Path) -> None:
 
 
 def forget_folder(machine: Machine, circle_id: bytes, folder: Path) -> None:
-    """Also takes this machine's bundle away, since no later Retract would reach it."""
+    """Stop syncing through a folder. Also takes this machine's bundle away, since no later Retract would reach it."""
     with machine.store.writing(circle_id) as log:
         if not log.connection.execute(
             delete(folders).filter_by(circle=circle_id, path=str(folder.absolute()))
@@ -87,7 +87,7 @@ class _Visit:
         return {path.name: _stamp(path) for path in ours if path.is_file() and path.name.isprintable()}
 
     def _read(self, name: str) -> None:
-        """One member's damaged or half-copied file must not stop the rest."""
+        """Read one bundle. One member's damaged or half-copied file must not stop the rest."""
         try:
             with (self.folder / name).open("rb") as file:
                 reader = BundleReader(file, name)
@@ -122,8 +122,11 @@ class _Visit:
         return {own.name: _stamp(own)}
 
     def _share(self, log: Log) -> Iterator[bytes]:
-        """All that we hold, less what its signer's own bundle has. So a lesson lies in the folder once, and the
-        author's Retract takes it out. Grants are always there, so that each bundle can be admitted alone."""
+        """Yield the records for this machine's bundle.
+
+        All that we hold, less what its signer's own bundle has. So a lesson lies in the folder once, and the author's
+        Retract takes it out. Grants are always there, so that each bundle can be admitted alone.
+        """
         me = self.machine.key.public
         for row in log.scan():
             at_home = _digest(row.envelope) in self.digests.get(_bundle_name(self.circle_id, row.signer), ())
@@ -132,7 +135,7 @@ class _Visit:
 
 
 def _digest(envelope: bytes) -> bytes:
-    """Of the whole envelope: a copy with a broken signature has the same record id, and must not count."""
+    """Hash the whole envelope: a copy with a broken signature has the same record id, and must not count."""
     return sha256(envelope).digest()[:16]
 
 

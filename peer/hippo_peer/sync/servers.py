@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 
+from hippo_engine.local.clock import current_time
 from hippo_peer.identity.keys import short
 from hippo_peer.machine import Machine
 from hippo_peer.records.bodies import Profile
@@ -16,7 +17,6 @@ from hippo_peer.store.tables import put
 from hippo_peer.sync.client import Dialler, RemoteReplica, greet
 from hippo_peer.sync.exchange import LocalReplica, copy
 from hippo_peer.views import PeerResult, Progress, SyncReport
-from hippo_proto.clock import current_time
 from hippo_proto.errors import HippoError, UnavailableError
 
 MAX_DIALS = 32
@@ -55,7 +55,7 @@ class ServerSync:
         return report
 
     def _visit(self, servers: list[Record[Profile]]) -> SyncReport:
-        """All are dialled at once, so that the wait for those that are down is paid once."""
+        """Sync with these servers. All are dialled at once, so that the wait for those that are down is paid once."""
         if not servers:
             return SyncReport()
         with ExitStack() as channels, ThreadPoolExecutor(MAX_DIALS) as pool:

@@ -25,7 +25,10 @@ def checked_address(text: str) -> str:
 
 
 def login_statement(challenge: bytes, circle_id: bytes, certificate: bytes) -> bytes:
-    """The certificate is covered, so that a server cannot use a member's answer to log in at another."""
+    """Return the bytes that a member signs to log in.
+
+    The certificate is covered, so that a server cannot use a member's answer to log in at another.
+    """
     return framed(b"hippo login 1", challenge, circle_id, sha256(certificate).digest())
 
 

@@ -167,11 +167,6 @@ class NodeStub:
                 _registered_method=True)
         self.ListReview = channel.unary_stream(
                 '/hippo.node.v1.Node/ListReview',
-                request_serializer=hippo__proto_dot_v1_dot_common__pb2.Empty.SerializeToString,
-                response_deserializer=hippo__proto_dot_v1_dot_sharing__pb2.ReviewQueue.FromString,
-                _registered_method=True)
-        self.ListOldestReview = channel.unary_stream(
-                '/hippo.node.v1.Node/ListOldestReview',
                 request_serializer=hippo__proto_dot_v1_dot_sharing__pb2.ReviewLimit.SerializeToString,
                 response_deserializer=hippo__proto_dot_v1_dot_sharing__pb2.ReviewQueue.FromString,
                 _registered_method=True)
@@ -415,12 +410,6 @@ class NodeServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def ListOldestReview(self, request, context):
-        """Missing associated documentation comment in .proto file."""
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
     def Review(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -643,11 +632,6 @@ def add_NodeServicer_to_server(servicer, server):
             ),
             'ListReview': grpc.unary_stream_rpc_method_handler(
                     servicer.ListReview,
-                    request_deserializer=hippo__proto_dot_v1_dot_common__pb2.Empty.FromString,
-                    response_serializer=hippo__proto_dot_v1_dot_sharing__pb2.ReviewQueue.SerializeToString,
-            ),
-            'ListOldestReview': grpc.unary_stream_rpc_method_handler(
-                    servicer.ListOldestReview,
                     request_deserializer=hippo__proto_dot_v1_dot_sharing__pb2.ReviewLimit.FromString,
                     response_serializer=hippo__proto_dot_v1_dot_sharing__pb2.ReviewQueue.SerializeToString,
             ),
@@ -1427,33 +1411,6 @@ class Node:
             request,
             target,
             '/hippo.node.v1.Node/ListReview',
-            hippo__proto_dot_v1_dot_common__pb2.Empty.SerializeToString,
-            hippo__proto_dot_v1_dot_sharing__pb2.ReviewQueue.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def ListOldestReview(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_stream(
-            request,
-            target,
-            '/hippo.node.v1.Node/ListOldestReview',
             hippo__proto_dot_v1_dot_sharing__pb2.ReviewLimit.SerializeToString,
             hippo__proto_dot_v1_dot_sharing__pb2.ReviewQueue.FromString,
             options,

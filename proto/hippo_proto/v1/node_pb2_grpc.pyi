@@ -155,8 +155,7 @@ class NodeStub:
     ShareAll: _grpc.UnaryStreamMultiCallable[_sharing_pb2.ShareAllRequest, _sharing_pb2.CandidateList]
     Unshare: _grpc.UnaryUnaryMultiCallable[_common_pb2.MemoryId, _sharing_pb2.Retraction]
     ListDepartures: _grpc.UnaryStreamMultiCallable[_common_pb2.Empty, _sharing_pb2.DepartureList]
-    ListReview: _grpc.UnaryStreamMultiCallable[_common_pb2.Empty, _sharing_pb2.ReviewQueue]
-    ListOldestReview: _grpc.UnaryStreamMultiCallable[_sharing_pb2.ReviewLimit, _sharing_pb2.ReviewQueue]
+    ListReview: _grpc.UnaryStreamMultiCallable[_sharing_pb2.ReviewLimit, _sharing_pb2.ReviewQueue]
     Review: _grpc.UnaryUnaryMultiCallable[_sharing_pb2.ReviewRequest, _sharing_pb2.Reviewed]
     PushBuffer: _grpc.UnaryUnaryMultiCallable[_continuity_pb2.PushBufferRequest, _memories_pb2.Memory]
     """Continuity"""
@@ -207,8 +206,7 @@ class NodeAsyncStub(NodeStub):
     ShareAll: _aio.UnaryStreamMultiCallable[_sharing_pb2.ShareAllRequest, _sharing_pb2.CandidateList]  # type: ignore[assignment]
     Unshare: _aio.UnaryUnaryMultiCallable[_common_pb2.MemoryId, _sharing_pb2.Retraction]  # type: ignore[assignment]
     ListDepartures: _aio.UnaryStreamMultiCallable[_common_pb2.Empty, _sharing_pb2.DepartureList]  # type: ignore[assignment]
-    ListReview: _aio.UnaryStreamMultiCallable[_common_pb2.Empty, _sharing_pb2.ReviewQueue]  # type: ignore[assignment]
-    ListOldestReview: _aio.UnaryStreamMultiCallable[_sharing_pb2.ReviewLimit, _sharing_pb2.ReviewQueue]  # type: ignore[assignment]
+    ListReview: _aio.UnaryStreamMultiCallable[_sharing_pb2.ReviewLimit, _sharing_pb2.ReviewQueue]  # type: ignore[assignment]
     Review: _aio.UnaryUnaryMultiCallable[_sharing_pb2.ReviewRequest, _sharing_pb2.Reviewed]  # type: ignore[assignment]
     PushBuffer: _aio.UnaryUnaryMultiCallable[_continuity_pb2.PushBufferRequest, _memories_pb2.Memory]  # type: ignore[assignment]
     """Continuity"""
@@ -409,13 +407,6 @@ class NodeServicer(metaclass=_abc_1.ABCMeta):
 
     @_abc_1.abstractmethod
     def ListReview(
-        self,
-        request: _common_pb2.Empty,
-        context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_sharing_pb2.ReviewQueue], _abc.AsyncIterator[_sharing_pb2.ReviewQueue]]: ...
-
-    @_abc_1.abstractmethod
-    def ListOldestReview(
         self,
         request: _sharing_pb2.ReviewLimit,
         context: _ServicerContext,

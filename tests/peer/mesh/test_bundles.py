@@ -4,7 +4,7 @@ import pytest
 
 from hippo_peer.sync.bundle import MAGIC, export_bundle, import_bundle
 from hippo_peer.sync.folder import forget_folder, remember_folder
-from hippo_peer.sync.states import peer_states
+from hippo_peer.sync.rounds import peer_states
 from hippo_proto.errors import InvalidInputError, LimitError, NotFoundError, VersionError
 from tests.machines import files_holding
 

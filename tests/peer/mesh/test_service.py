@@ -5,19 +5,19 @@ import time
 
 import pytest
 
+from hippo_engine.local.clock import current_time
 from hippo_peer.circles import members
 from hippo_peer.circles.cards import own_card, update_card
 from hippo_peer.library.library import Library
 from hippo_peer.records.bodies import Grant, Profile, Role
 from hippo_peer.records.envelope import seal
-from hippo_peer.serving import calls, server, strangers
+from hippo_peer.serving import calls, limits, server
 from hippo_peer.serving.server import listening
 from hippo_peer.serving.service import PeerService
 from hippo_peer.store.log import Page
 from hippo_peer.sync import client, exchange, wire
 from hippo_peer.sync.client import RemoteReplica, greet
-from hippo_peer.sync.states import peer_states
-from hippo_proto.clock import current_time
+from hippo_peer.sync.rounds import peer_states
 from hippo_proto.errors import LimitError, RefusedError, UnavailableError
 from hippo_proto.v1 import peer_pb2
 from hippo_proto.v1.peer_pb2_grpc import PeerStub
@@ -99,12 +99,12 @@ def test_a_stranger_gets_nothing_and_leaves_nothing(team, stub, peer):
 
 def test_an_address_that_keeps_failing_is_limited_for_the_minute_but_for_known_members(peer, monkeypatch, caplog):
     now = [0]
-    monkeypatch.setattr(server, "Strangers", lambda: strangers.Strangers(lambda: now[0]))
+    monkeypatch.setattr(server, "RateLimiter", lambda: limits.RateLimiter(lambda: now[0]))
     owner, newcomer, hub = peer("owner").found(), peer("newcomer"), peer("hub").serve()
     owner.enrol(hub)
     owner.enrol(newcomer)  # of whom the hub has not heard, so its proof would have to be checked
     with client.dial(hub.address, certificate(hub)) as stub:
-        for _ in range(strangers.REFUSALS_A_MINUTE):
+        for _ in range(limits.REFUSALS_A_MINUTE):
             with pytest.raises(RefusedError):
                 RemoteReplica(stub, b"made up").marks()
         caplog.clear()
@@ -117,7 +117,7 @@ def test_an_address_that_keeps_failing_is_limited_for_the_minute_but_for_known_m
 
 
 def test_the_rate_limit_is_for_an_address_and_for_a_whole_ipv6_network():
-    limit = strangers.Strangers(lambda: 0)
+    limit = limits.RateLimiter(lambda: 0)
     for caller in ("ipv4:192.0.2.1:5000", "ipv6:%5B2001:db8::1%5D:5000") * 60:
         limit.count_refusal(caller)
     assert all(map(limit.is_over_limit, ["ipv4:192.0.2.1:5001", "ipv6:%5B2001:db8::2%5D:1"]))

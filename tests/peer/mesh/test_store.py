@@ -75,7 +75,7 @@ def test_publishing_is_whole_and_safe_to_repeat(mesh):
     version = mesh.store.version()
     assert mesh.publish(first) == {first.lesson_id}
     assert mesh.store.version() == version
-    assert publishing.whereabouts(mesh.machine, [first.lesson_id, "0" * 32]) == {first.lesson_id: [circle]}
+    assert publishing.circles_holding(mesh.machine, [first.lesson_id, "0" * 32]) == {first.lesson_id: [circle]}
 
 
 def test_a_retracted_lesson_is_erased_and_never_stands_again(mesh):

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hippo_cli.commands.peering.opening import this_machine
+from hippo_cli.commands.peering.machine import this_machine
 from hippo_cli.output import confirm, example, is_interactive, json_option, report, say, say_json
 from hippo_cli.session import project_here
-from hippo_proto.caller import require_person
+from hippo_engine.local.agent_shell import require_person
 from hippo_proto.errors import NotFoundError
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from dataclasses import asdict
 
 import click
 
-from hippo_cli.commands.peering.opening import circle_option, this_machine
+from hippo_cli.commands.peering.machine import circle_option, this_machine
 from hippo_cli.output import count, example, json_option, report, say, say_json
-from hippo_proto.caller import require_person
+from hippo_engine.local.agent_shell import require_person
 
 SHOWN_EXPOSURES = 10
 

@@ -6,9 +6,9 @@ from dataclasses import asdict
 import click
 
 from hippo_cli.arguments import pastes
-from hippo_cli.commands.peering.opening import ROLES, circle_option, this_machine
+from hippo_cli.commands.peering.machine import ROLES, circle_option, this_machine
 from hippo_cli.output import count, example, json_option, say, say_json
-from hippo_proto.caller import require_person
+from hippo_engine.local.agent_shell import require_person
 
 
 @click.command(epilog=example("hippo peer card --name desktop --address desktop.local:7447"))

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hippo_cli.commands.peering.opening import this_machine
+from hippo_cli.commands.peering.machine import this_machine
 from hippo_cli.output import count, example, json_option, say, say_json
-from hippo_proto.text import excerpt
+from hippo_engine.local.text import excerpt
 
 if TYPE_CHECKING:
     from hippo_peer.views import PeerState
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @json_option
 def list_members(as_json: bool) -> None:
     """List every member and folder, with its last sync, backlog and last error."""
-    from hippo_peer.sync.states import peer_states
+    from hippo_peer.sync.rounds import peer_states
 
     with this_machine() as machine:
         key, states = machine.key.public.hex(), peer_states(machine, everyone=True)

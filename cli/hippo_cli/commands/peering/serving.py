@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from hippo_cli.commands.peering.opening import this_machine
+from hippo_cli.commands.peering.machine import this_machine
 from hippo_cli.output import example, json_option, report
-from hippo_proto.home import find_home
+from hippo_engine.local.project import find_home
 
 
 @click.command(epilog=example("hippo peer serve --listen 192.168.1.20:7447", "hippo peer serve --install"))

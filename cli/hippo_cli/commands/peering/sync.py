@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hippo_cli.commands.peering.opening import this_machine
+from hippo_cli.commands.peering.machine import this_machine
 from hippo_cli.output import count, example, json_option, progress, say, say_json, warn
-from hippo_proto.caller import require_person
+from hippo_engine.local.agent_shell import require_person
 from hippo_proto.errors import UnavailableError
 
 if TYPE_CHECKING:

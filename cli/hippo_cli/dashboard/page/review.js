@@ -15,7 +15,7 @@ export async function review() {
   let isBusy = false;
 
   async function load() {
-    const lists = [call("ListOldestReview", { limit: SHOWN }), call("ListConflicts"), call("ListRules")];
+    const lists = [call("ListReview", { limit: SHOWN }), call("ListConflicts"), call("ListRules")];
     const [queue, { conflicts }, { rules }] = await Promise.all(lists);
     const captured = rules.filter(({ source }) => source === "capture");
     const groups = await Promise.all([

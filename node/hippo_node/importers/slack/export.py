@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
+from hippo_node.importers.batch import Fail, Item
 from hippo_node.importers.files import File
-from hippo_node.importers.items import Fail, Item
-from hippo_node.importers.json_stream import elements
-from hippo_node.importers.loose import as_object, as_text
+from hippo_node.importers.json_stream import as_object, as_text, elements
 from hippo_node.importers.slack.messages import Channel, Directory, items_of
 from hippo_node.importers.source import Source
 
@@ -58,7 +57,7 @@ def _list_channel(element: object, listing: File, channels: dict[str, Channel], 
 def _channel_of(day: File, channels: dict[str, Channel], source: Source) -> Channel:
     if channel := channels.get(_key(day.path.parent)):
         return channel
-    source.call.notice("Some folders are in no list of channels, so their messages were taken to be private.")
+    source.caller.notice("Some folders are in no list of channels, so their messages were taken to be private.")
     name = day.path.parent.name or source.path.name
     return Channel(name, name, private=True)
 

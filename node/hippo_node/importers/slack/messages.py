@@ -6,16 +6,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from hippo_node.importers.batch import Batch
-from hippo_node.importers.items import Fail, Item, Skip, Write
-from hippo_node.importers.loose import Object, as_object, as_text, as_time
-from hippo_node.importers.slack.markup import plain_text
+from hippo_engine.local.text import excerpt
+from hippo_node.importers.batch import Batch, Fail, Item, Skip, Write
+from hippo_node.importers.json_stream import Object, as_object, as_text, as_time
 from hippo_node.importers.source import Source
-from hippo_node.memory.admission import Cleaner, id_tombstone
-from hippo_node.memory.model import PROGRAM, Memory
-from hippo_node.store.schema import memories, tombstones
+from hippo_node.memory.admission import Cleaner
+from hippo_node.model import PROGRAM, Memory
+from hippo_node.store import where
+from hippo_node.store.history import id_tombstone
 from hippo_node.store.transaction import Transaction
-from hippo_proto.text import excerpt
+from hippo_node.store.where import Condition
+from hippo_node.text_files import tidied
 
 _TIMESTAMP = re.compile(r"\d{1,11}(\.\d{1,9})?", re.ASCII)
 _REFERENCE = re.compile(r"slack://[^/]+/(?P<ts>[\d.]+)\?thread=(?P<thread>[\d.]+)&edited=(?P<edited>[\d.]+)")
@@ -24,6 +25,11 @@ _EMOJI_OR_MENTION = re.compile(r":[\w+-]+:|<[@!][^<>]*>|\+1\b")
 _SMALL_TALK = re.compile(
     "ok|okay|k|thanks?|you|thx|ty|lol|haha|nice|cool|great|awesome|hi|hey|hello|all|everyone|good|morning|night|bye"
     "|sure|np|welcome|so|much|a|lot"
+)
+
+_FORM = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_CODE_OR_STYLE = re.compile(
+    r"(```.*?```|`[^`\n]+`)|(?<![^\s(\"'])([*_~])([^\s*_~](?:[^\n*_~]{0,500}[^\s*_~])?)\2(?![^\s)\"'.,:;!?])", re.DOTALL
 )
 
 
@@ -99,37 +105,44 @@ def timestamp(value: object) -> str:
 
 
 def stored_in(tx: Transaction, channel_id: str) -> list[Stored]:
-    found = tx.find(memories.c.artifact_ref.startswith(f"slack://{channel_id}/", autoescape=True))
+    found = tx.memories.find(_in_channel(channel_id))
     return [stored for stored in map(_stored, found) if stored and stored.memory.id == _id(channel_id, stored.ts)]
 
 
 def delete(channel_id: str, stamps: Sequence[str], batch: Batch) -> None:
-    """The ids get tombstones, so that an older export cannot bring the messages back. Their words get none."""
+    """Erase messages.
+
+    Their ids get tombstones, so that an older export cannot bring the messages back. Their words get none.
+    """
     ids = [_id(channel_id, ts) for ts in stamps]
-    batch.tx.add_missing(tombstones, [{"key": id_tombstone(id)} for id in ids])
-    doomed = batch.tx.by_id(ids)
+    batch.tx.tombstones.add(map(id_tombstone, ids))
+    doomed = batch.tx.memories.by_id(ids)
     batch.erase(doomed)
     for root in filter(None, map(_stored, doomed)):
         if root.ts == root.thread:
             _unquote(root, channel_id, batch)
 
 
+def _in_channel(channel_id: str) -> Condition:
+    return where.starts_with("artifact_ref", f"slack://{channel_id}/")
+
+
 def _unquote(root: Stored, channel_id: str, batch: Batch) -> None:
-    thread = memories.c.artifact_ref.like(f"slack://{channel_id}/%?thread={root.ts}&%")
-    for reply in batch.tx.find(thread):
+    thread = _in_channel(channel_id) & where.contains("artifact_ref", f"?thread={root.ts}&")
+    for reply in batch.tx.memories.find(thread):
         if (quote := _quote(root.memory)) in reply.content:
             batch.rewrite(reply, replace(reply, content=reply.content.replace(quote, "", 1)))
 
 
 def _withdraw(channel_id: str, ts: str, batch: Batch) -> None:
-    batch.erase(batch.tx.by_id([_id(channel_id, ts)]))
+    batch.erase(batch.tx.memories.by_id([_id(channel_id, ts)]))
 
 
 def _store(message: Object, ts: str, channel: Channel, names: Mapping[str, str], source: Source, batch: Batch) -> None:
     thread = timestamp(message.get("thread_ts")) or ts
     edited = timestamp(as_object(message.get("edited")).get("ts")) or ts
     id, root_id, user = _id(channel.id, ts), _id(channel.id, thread), as_text(message.get("user"))
-    known = {memory.id: memory for memory in batch.tx.by_id({id, root_id})}
+    known = {memory.id: memory for memory in batch.tx.memories.by_id({id, root_id})}
     author = names.get(user) or _name_in(as_object(message.get("user_profile"))) or user or "Someone"
     # Alone, "Yes, roll it back" says nothing.
     quote = _quote(known[root_id]) if thread != ts and root_id in known else ""
@@ -186,3 +199,32 @@ def _says_nothing(text: str) -> bool:
 
 def _name_in(record: Object) -> str:
     return next(filter(None, (as_text(record.get(key)).strip() for key in ("display_name", "real_name", "name"))), "")
+
+
+def plain_text(text: str, names: Mapping[str, str]) -> str:
+    """Turn Slack's markup into plain text. `names` has those of users and channels, by id."""
+    resolved = _FORM.sub(lambda form: _resolved(form[1], form[2], names), _CODE_OR_STYLE.sub(_unstyled, tidied(text)))
+    return resolved.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&").strip()
+
+
+def _unstyled(found: re.Match[str]) -> str:
+    # Struck text was taken back, and must not read as if it stood.
+    return found[1] or (f"~~{found[3]}~~" if found[2] == "~" else found[3])
+
+
+def _resolved(target: str, label: str | None, names: Mapping[str, str]) -> str:
+    sigil, id = target[0], target[1:]
+    if sigil in "@#":
+        return sigil + (names.get(id) or label or id)
+    if sigil == "!":
+        kind, _, rest = id.partition("^")
+        if kind == "date":
+            moment = as_time(rest.partition("^")[0])
+            return label or (f"{moment:%Y-%m-%d %H:%M} UTC" if moment else "")
+        return "@" + (label or rest or kind).lstrip("@")
+    if label is None and ":" not in target:  # no link, so it stays, as `<private>` must
+        return f"<{target}>"
+    address = target.removeprefix("mailto:").removeprefix("tel:")
+    if label and address.partition("//")[2].rstrip("/") != label.rstrip("/") and label != address:
+        return f"{label} ({address})"
+    return label or address

@@ -14,12 +14,11 @@ from slack_sdk.http_retry.builtin_handlers import (
     ServerErrorRetryHandler,
 )
 
-from hippo_node.importers.batch import Batch
-from hippo_node.importers.history import SLACK_CURSORS
-from hippo_node.importers.items import Fail, Item, Skip, Write
-from hippo_node.importers.loose import Object, as_list, as_object, as_text
+from hippo_node.importers.batch import Batch, Fail, Item, Skip, Write
+from hippo_node.importers.json_stream import Object, as_list, as_object, as_text
 from hippo_node.importers.slack.messages import Channel, Directory, delete, items_of, stored_in, timestamp
 from hippo_node.importers.source import Source
+from hippo_node.store import meta
 from hippo_proto.errors import InvalidInputError, NotFoundError, RefusedError, UnavailableError
 
 RECHECK_SECONDS = 30 * 86_400
@@ -61,8 +60,8 @@ class Pull:
             self._read_people()
         except _SlackError as error:
             raise UnavailableError(f"Slack answered {error}. Check the app's scopes, and try again.") from None
-        with self._source.store.read(self._source.call.now) as tx:
-            known = (tx.noted(SLACK_CURSORS) or {}).get(self._account, {})
+        with self._source.store.read(self._source.caller.now) as tx:
+            known = tx.get_meta(meta.SLACK_CURSORS).get(self._account, {})
         self._source.total = len(channels)
         for channel in channels:
             try:
@@ -89,7 +88,7 @@ class Pull:
         if unknown := self._wanted - {name for channel in found.values() for name in (channel.id, channel.name)}:
             raise NotFoundError(f"The token is not in {', '.join(sorted(unknown))}. Check the name, or invite the app.")
         if not found:
-            self._source.call.notice(
+            self._source.caller.notice(
                 "The token is in no channel. Invite the app to one, and give it the channels:read scope."
             )
         return [channel for channel in found.values() if not self._wanted or self._wanted & {channel.id, channel.name}]
@@ -101,10 +100,13 @@ class Pull:
         except _SlackError as error:
             if str(error) != "missing_scope":
                 raise
-            self._source.call.notice("The token lacks the users:read scope, so people appear by their ids.")
+            self._source.caller.notice("The token lacks the users:read scope, so people appear by their ids.")
 
     def _channel(self, channel: Channel, cursor: str) -> Iterator[Item]:
-        """Slack does not list deletions, so a recent stretch is read again, and what it no longer has is erased."""
+        """Yield a channel's messages.
+
+        Slack does not list deletions, so a recent stretch is read again, and what it no longer has is erased.
+        """
         oldest = 0.0 if self._full else max(0.0, float(cursor) - RECHECK_SECONDS)
         seen: set[str] = set()
         threads: set[str] = set()
@@ -131,10 +133,13 @@ class Pull:
         yield top
 
     def _settle(self, channel_id: str, oldest: float, seen: set[str], cursor: str, batch: Batch) -> None:
-        """Runs only once the channel was read to its end, since a failed request proves no absence."""
+        """Erase the messages that Slack no longer has, and move the cursor.
+
+        Runs only once the channel was read to its end, since a failed request proves no absence.
+        """
         covered = [old for old in stored_in(batch.tx, channel_id) if float(old.thread) > oldest or old.thread in seen]
         delete(channel_id, [old.ts for old in covered if old.ts not in seen], batch)
-        self._note(channel_id, cursor, batch)
+        self._save_cursor(channel_id, cursor, batch)
 
     def _if_deleted(self, channel_id: str) -> Iterator[Item]:
         try:
@@ -146,14 +151,18 @@ class Pull:
         yield Skip("channels that the token has left")
 
     def _drop(self, channel_id: str, batch: Batch) -> None:
-        """Without tombstones: Slack gives the same answer for a private channel that the app was removed from."""
+        """Erase a channel's messages without tombstones: Slack gives the same answer for a private channel that the app
+        was removed from.
+        """
         batch.erase([old.memory for old in stored_in(batch.tx, channel_id)])
-        self._note(channel_id, None, batch)
+        self._save_cursor(channel_id, None, batch)
 
-    def _note(self, channel_id: str, cursor: str | None, batch: Batch) -> None:
-        cursors = batch.tx.noted(SLACK_CURSORS) or {}
+    def _save_cursor(self, channel_id: str, cursor: str | None, batch: Batch) -> None:
+        cursors = batch.tx.get_meta(meta.SLACK_CURSORS)
         mine = cursors.get(self._account, {}) | {channel_id: cursor}
-        batch.tx.note(SLACK_CURSORS, cursors | {self._account: {id: at for id, at in mine.items() if at is not None}})
+        batch.tx.set_meta(
+            meta.SLACK_CURSORS, cursors | {self._account: {id: at for id, at in mine.items() if at is not None}}
+        )
 
     def _pages(self, method: str, key: str, **arguments: Any) -> Iterator[Object]:
         cursor = None

@@ -3,10 +3,24 @@
 import sqlalchemy as sa
 from alembic import op
 
-from hippo_engine.search import create_search_tables
-
 revision = "0001"
 down_revision = None
+
+_SEARCH_TABLES = (
+    # Terms arrive analysed and joined by spaces, so FTS5 only has to split them.
+    """CREATE VIRTUAL TABLE search_text USING fts5(terms, tokenize = "ascii tokenchars '+#'")""",
+    "CREATE VIRTUAL TABLE search_vocabulary USING fts5vocab(search_text, row)",
+    # One row. `model` names the model that made the vectors.
+    "CREATE TABLE search_state (documents INTEGER NOT NULL, removals INTEGER NOT NULL, model TEXT NOT NULL)",
+    "INSERT INTO search_state VALUES (0, 0, '')",
+    "CREATE TABLE search_backlog (doc INTEGER PRIMARY KEY)",
+    # `position` only grows, which makes this table the change log that FAISS follows.
+    """CREATE TABLE search_vectors (
+        position INTEGER PRIMARY KEY AUTOINCREMENT, doc INTEGER NOT NULL UNIQUE, vector BLOB NOT NULL)""",
+    # One row for each FAISS file. A stale file still holds a vector that was removed.
+    """CREATE TABLE search_segments (
+        number INTEGER PRIMARY KEY, through INTEGER NOT NULL, checksum INTEGER NOT NULL, stale INTEGER NOT NULL)""",
+)
 
 
 def upgrade() -> None:
@@ -194,4 +208,5 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("doc"),
     )
     op.create_table("use_days", sa.Column("day", sa.Date(), nullable=False), sa.PrimaryKeyConstraint("day"))
-    create_search_tables(op.get_bind())
+    for statement in _SEARCH_TABLES:
+        op.get_bind().exec_driver_sql(statement)

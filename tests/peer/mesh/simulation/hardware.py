@@ -10,8 +10,8 @@ from pathlib import Path
 from sqlalchemy import NullPool, create_engine
 
 from hippo_engine.database import SqliteDatabase
-from hippo_peer.identity.certificate import new_tls_identity
 from hippo_peer.identity.keyring import Keyring
+from hippo_peer.identity.keys import new_tls_identity
 from hippo_peer.store.schema import MIGRATIONS
 
 one_tls_identity = cache(new_tls_identity)

@@ -1,0 +1,246 @@
+"""The one catalogue of an agent's tools, under hippo-memory's names, for the MCP server and the JavaScript plugins.
+
+A tool's schema comes from its function's signature. Pairing, trust and approval are for a person, so they are not here.
+"""
+
+import os
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from functools import wraps
+from inspect import signature
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError, create_model
+from pydantic.json_schema import GenerateJsonSchema, SkipJsonSchema
+
+from hippo_cli.commands.recall import search_with_work
+from hippo_cli.output import count
+from hippo_cli.session import active_scope, project_or_notes
+from hippo_client.connection import Connection, whole
+from hippo_engine.local.project import Project, find_home
+from hippo_engine.local.text import excerpt, printable
+from hippo_proto.errors import InvalidInputError
+from hippo_proto.limits import check_encoding
+from hippo_proto.v1 import node_pb2 as pb
+from hippo_proto.v1.node_pb2_grpc import NodeStub
+
+LISTED = 20
+
+Budget = Annotated[int, Field(ge=0, lt=2**62, description="At most this many tokens of text.")]
+Scope = Annotated[str | None, Field(description="Only memories with this scope.")]
+
+
+def hippo_recall(
+    node: NodeStub,
+    query: Annotated[str, Field(description="A question, some keywords or an error message.")],
+    budget: Budget = 4000,
+    scope: Scope = None,
+    include_continuity: Annotated[bool, Field(description="Also show where unfinished work stands.")] = False,
+) -> str:
+    """Search this project's memories, the user's notes and the lessons that other projects have shared."""
+    request = pb.RecallRequest(query=query, budget=budget, scope=scope, prefer_scope=active_scope())
+    found, work = search_with_work(node, request) if include_continuity else (node.Recall(request), pb.Briefing())
+    return work.text + (found.text or "No memories found.")
+
+
+def hippo_context(
+    node: NodeStub, budget: Budget = 1500, scope: Scope = None, framing: SkipJsonSchema[str] = "observe"
+) -> str:
+    """Get the user's rules, unfinished work and the memories that bear on the current branch and changes."""
+    request = pb.ContextRequest(auto=True, budget=budget, scope=scope, prefer_scope=active_scope(), framing=framing)
+    return node.Context(request).text or "Nothing relevant is stored."
+
+
+def hippo_remember(
+    node: NodeStub,
+    text: Annotated[str, Field(description="One lesson or fact that stands alone. For a mistake: cause and fix.")],
+    universal: Annotated[
+        bool | None,
+        Field(
+            description="Always say. true: it would help in an unrelated project with the same tools. "
+            "false: it holds only here. A universal lesson must not mention people, customers, private names, money, "
+            "dates, incidents or anything about 'us'."
+        ),
+    ] = None,
+    error: Annotated[bool, Field(description="It records a mistake, and should fade more slowly.")] = False,
+    pin: Annotated[bool, Field(description="It is a lasting rule that the user gave.")] = False,
+    tag: Annotated[str | None, Field(description="One label to file it under.")] = None,
+) -> str:
+    """Store a lesson or a fact for later sessions. Secrets are taken out. A universal lesson may be shared."""
+    declared = None if universal is None else "universal" if universal else "local"
+    request = pb.RememberRequest(
+        content=text,
+        tags=[tag] if tag else [],
+        error=error,
+        pinned=pin,
+        declared=declared,
+        source="mcp",
+        scope=active_scope(),
+    )
+    return f"Remembered [{node.Remember(request).id}]"
+
+
+def hippo_outcome(
+    node: NodeStub,
+    good: Annotated[bool, Field(description="true if they helped, false if they misled.")],
+    ids: Annotated[list[str] | None, Field(description="Default: all that the last recall returned.")] = None,
+) -> str:
+    """Say whether recalled memories helped. That changes how fast they fade, and tells a shared lesson's author."""
+    changed = node.Outcome(pb.OutcomeRequest(good=good, ids=ids)).ids
+    return f"Recorded a {'good' if good else 'bad'} outcome for {count(len(changed), 'memory')}."
+
+
+def hippo_status(node: NodeStub) -> str:
+    """Count what is stored, and what waits for the user."""
+    state = node.Status(pb.Empty())
+    lines = [
+        f"Project {state.project}: {state.memories} active, {state.pinned} pinned, {state.archived} archived.",
+        f"Shared lessons in reach: {state.global_lessons}. Search: {state.search}.",
+        f"Open conflicts: {state.open_conflicts}.",
+        f"Waiting for the user's `hippo review`: {state.review_outgoing + state.review_incoming}.",
+    ]
+    return "\n".join([*lines, *state.problems])
+
+
+def hippo_peers(node: NodeStub) -> str:
+    """List the circles that this project shares with, and how syncing with each peer goes."""
+    state = node.Status(pb.Empty())
+    lines = [f"Circles: {', '.join(state.circles) or 'none'}. Shared from this project: {state.shared}."]
+    for peer in state.peers[:LISTED]:
+        synced = f"synced {peer.last_success.ToDatetime():%Y-%m-%d}" if peer.HasField("last_success") else "not synced"
+        lines.append(f"- {excerpt(peer.name)!r} in {peer.circle}: {synced}")
+    return "\n".join(lines)
+
+
+def hippo_conflicts(node: NodeStub) -> str:
+    """List the pairs of memories that cannot both hold."""
+    found = whole(node.ListConflicts(pb.ConflictsRequest()), pb.ConflictList).conflicts
+    listed = (
+        f"Conflict {c.id}: {c.reason}\n  {c.memory_a_id}: {c.memory_a}\n  {c.memory_b_id}: {c.memory_b}"
+        for c in found[:LISTED]
+    )
+    return "\n".join([f"{count(len(found), 'open conflict')}.", *listed])
+
+
+def hippo_resolve(
+    node: NodeStub,
+    conflict_id: Annotated[int, Field(ge=0, lt=2**62, description="From hippo_conflicts.")],
+    keep: Annotated[str, Field(description="The id of the memory that holds.")],
+    forget: Annotated[bool, Field(description="Erase the other for good, and not only supersede it.")] = False,
+    rejectLoser: Annotated[bool, Field(description="The same as forget.")] = False,
+) -> str:
+    """Settle a conflict between two memories."""
+    forget = forget or rejectLoser
+    done = node.Resolve(pb.ResolveRequest(conflict=conflict_id, keep=keep, forget=forget))
+    return f"Kept {done.kept[0]}, and {'forgot' if forget else 'superseded'} {(done.forgotten or done.superseded)[0]}."
+
+
+def hippo_learn(
+    node: NodeStub, days: Annotated[float | None, Field(description="How far back. Default: what is new.")] = None
+) -> str:
+    """Take lessons from the fix commits in this repository's history."""
+    report = whole(node.Learn(pb.LearnRequest(days=days)), pb.LearnReport)
+    return f"Learned {count(len(report.lessons), 'lesson')} from {count(report.commits, 'new commit')}."
+
+
+def hippo_share(
+    node: NodeStub,
+    id: Annotated[str, Field(description="The memory's id.")],
+    force: Annotated[bool, Field(description="Ignore a low transfer score. The privacy gate still applies.")] = False,
+) -> str:
+    """Share a memory with the user's other projects and circles."""
+    found = node.Share(pb.ShareRequest(id=id, force=force))
+    if found.circles:
+        return f"Shared {found.id} with {', '.join(found.circles)}."
+    return f"{found.id} was not sent: {'; '.join(found.reasons)}."
+
+
+@dataclass(frozen=True)
+class Tool:
+    function: Callable[..., str]
+    # Strengthening what is recalled is bookkeeping, like an access time, so it counts as reading.
+    effect: Literal["reads", "adds", "erases", "publishes"]
+    label: str = ""  # the plugins offer those that have one
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    def connected(self) -> Callable[..., str]:
+        """The function without its first argument.
+
+        It finds the project at each call, since `init` may run meanwhile.
+        """
+
+        @wraps(self.function)
+        def call(**arguments: Any) -> str:
+            notices: list[str] = []
+            for name, value in arguments.items():
+                check_encoding(name, str(value))
+            with closing(Connection(_project(), find_home(), notices.append, for_agent=True)) as connection:
+                return printable("\n".join([self.function(connection.node, **arguments), *notices]))
+
+        whole_signature = signature(self.function)
+        call.__signature__ = whole_signature.replace(parameters=list(whole_signature.parameters.values())[1:])  # type: ignore[attr-defined]
+        return call
+
+    def definition(self) -> dict[str, Any]:
+        """The tool as a plugin registers it."""
+        schema = self._arguments().model_json_schema(schema_generator=_PlainSchema)
+        return {"name": self.name, "label": self.label, "description": self.function.__doc__, "parameters": schema}
+
+    def call(self, arguments: bytes) -> str:
+        """Run it on a JSON object of arguments. Raises InvalidInputError if they do not fit."""
+        try:
+            given = self._arguments().model_validate_json(arguments)
+        except ValidationError as error:
+            problems = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors())
+            raise InvalidInputError(f"{self.name} was called wrongly. {'; '.join(problems)}.") from None
+        return self.connected()(**dict(given))
+
+    def _arguments(self) -> type[BaseModel]:
+        parameters = signature(self.connected()).parameters.values()
+        declared: dict[str, Any] = {
+            each.name: (each.annotation, ... if each.default is each.empty else each.default) for each in parameters
+        }
+        return create_model(self.name, **declared)
+
+
+class _PlainSchema(GenerateJsonSchema):
+    """A schema without titles, defaults and null, which cost tokens and which some model vendors refuse."""
+
+    def nullable_schema(self, schema: Any) -> dict[str, Any]:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> dict[str, Any]:
+        return self.generate_inner(schema["schema"])
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def model_schema(self, schema: Any) -> dict[str, Any]:
+        return {"required": [], **self.generate_inner(schema["schema"])}
+
+
+TOOLS = {
+    tool.name: tool
+    for tool in (
+        Tool(hippo_recall, "reads", "Recall"),
+        Tool(hippo_context, "reads", "Memory context"),
+        Tool(hippo_remember, "adds", "Remember"),
+        Tool(hippo_outcome, "adds", "Outcome"),
+        Tool(hippo_status, "reads", "Memory status"),
+        Tool(hippo_peers, "reads"),
+        Tool(hippo_conflicts, "reads"),
+        Tool(hippo_resolve, "erases"),
+        Tool(hippo_learn, "adds"),
+        Tool(hippo_share, "publishes"),
+    )
+}
+
+
+def _project() -> Project:
+    """Find the project. Hosts start a user-wide server in any folder, and some say by a variable where it is."""
+    return project_or_notes(Path(os.environ.get("CLAUDE_PROJECT_DIR") or os.environ.get("CURSOR_PROJECT_DIR") or "."))

@@ -1,1 +1,0 @@
-"""Putting hippo into coding agents, and taking it out again without a trace."""

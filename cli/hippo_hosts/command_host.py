@@ -1,0 +1,193 @@
+"""The base of the hosts that run a command at each event and get our tools over MCP. Its forms are Claude Code's."""
+
+import os
+import re
+from abc import abstractmethod
+
+from hippo_hosts import payloads
+from hippo_hosts.host import NAME, Host
+from hippo_hosts.payloads import Json, peek, section
+
+TYPE_CHECKING = False  # importing typing would slow every hook
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from pathlib import Path
+    from typing import Any
+
+    from hippo_hosts.editing.draft import Draft
+    from hippo_hosts.editing.programs import Programs
+
+TIMEOUT_SECONDS = 10  # only a backstop, since the hook gives up by itself within one
+_HIPPO_MEMORY_HOOK = (
+    r"\bhippo (session-end|last-sleep|context --pinned-only|pre-compact|compact-resume|sleep|capture --last-session)\b"
+)
+
+
+class CommandHost(Host):
+    events: dict[str, tuple[str, str]]  # the host's event -> our kind, and the tools that it is for or "" for all
+    shell_tools: tuple[str, ...] = ("Bash",)
+    edit_tools: tuple[str, ...]
+    replays = True  # a resumed session is given what we injected before
+    context_on: tuple[str, ...] = ("start", "prompt", "tool", "failure")
+    notice_on: tuple[str, ...] = ("start", "prompt")
+
+    user_file: str
+    project_file: str
+    dialect = "JSON"
+    mcp_dialect = "JSON"
+    mcp_key = "mcpServers"
+    mcp_environment: tuple[tuple[str, str], ...] = ()
+
+    # Events
+
+    def _event(self, name: str, payload: Json) -> Json:
+        return self.event_of_kind(self.events.get(name, ("", ""))[0], payload)
+
+    def event_of_kind(self, kind: str, payload: Json) -> Json:
+        if kind == "start":
+            event = payloads.start_event(payload, replays=self.replays)
+        elif kind == "prompt":
+            event = self._prompt(payload)
+        elif kind in ("tool", "failure"):
+            event = self._after_tool(payload, failed=kind == "failure")
+        elif kind == "compact":
+            event = {"kind": kind} if self._compacts(payload) else {}
+        else:
+            event = {"kind": kind} if kind else {}
+        return event and event | {"carries_context": kind in self.context_on, "carries_notice": kind in self.notice_on}
+
+    def _prompt(self, payload: Json) -> Json:
+        return payloads.prompt_event(payloads.text(payload.get("prompt")))
+
+    def _compacts(self, payload: Json) -> bool:
+        return not payload.get("agent_id")
+
+    def _after_tool(self, payload: Json, *, failed: bool) -> Json:
+        tool, given = payload.get("tool_name"), peek(payload, "tool_input", dict)
+        response = peek(payload, "tool_response", dict)
+        if tool in self.edit_tools and not failed and not response.get("error"):
+            return payloads.edit_event(self._files_named(given))
+        was_stopped = payload.get("is_interrupt") or response.get("interrupted")
+        if (
+            tool not in self.shell_tools
+            or was_stopped
+            or payload.get("failure_type") in ("timeout", "permission_denied")
+        ):
+            return {}
+        if not failed:
+            return self._command_result(given, payload)
+        error = payloads.text(payload.get("error") or payload.get("error_message"))
+        status = re.match(r"Exit code (\d{1,9})\n?", error)
+        return payloads.command_event(given, error[status.end() if status else 0 :], int(status[1]) if status else 1)
+
+    def _files_named(self, given: Json) -> list[object]:
+        return [given.get(key) for key in ("file_path", "notebook_path", "path")]
+
+    def _command_result(self, given: Json, payload: Json) -> Json:
+        """The event for a command that the host does not report as failed."""
+        return result_event(given, payload.get("tool_response"), bare_code=0)
+
+    def _reply(self, event: Json, answer: Json) -> Json:
+        context = answer.get("context")
+        specific = context and {"hookEventName": event["name"], "additionalContext": context}
+        return {"hookSpecificOutput": specific, "systemMessage": answer["notice"]}
+
+    # Settings. Each event has a list of groups, and each group a matcher and its commands.
+
+    def install(self, draft: "Draft", programs: "Programs") -> None:
+        with draft.editing(self._hooks_file(draft), self.dialect, "hooks") as settings:
+            self._begin(settings)
+            wanted = {event: self._entry(programs.hook_line(self.name, event), event) for event in self.events}
+            hooks = section(settings, "hooks", dict)
+            for event in dict.fromkeys([*wanted, *hooks]):
+                # An entry that is right stays where it is, since Codex trusts a hook by its position.
+                _drop(peek(hooks, event, list), programs.is_hook_line, keep=wanted.get(event))
+                if event in wanted and wanted[event] not in section(hooks, event, list):
+                    hooks[event].append(wanted[event])
+        if path := self._mcp_file(draft):
+            with draft.editing(path, self.mcp_dialect, "MCP server") as settings:
+                server = section(section(settings, self.mcp_key, dict), NAME, dict)
+                server.update(command=programs.hippo, args=["mcp"])
+                peek(server, "env", dict).pop("HIPPO_HOME", None)
+                if environment := {**programs.environment, **dict(self.mcp_environment)}:
+                    section(server, "env", dict).update(environment)
+
+    def uninstall(self, draft: "Draft") -> None:
+        from hippo_hosts.editing.programs import Programs
+
+        self._remove(draft, "", Programs.is_hook_line, lambda name, server: name == NAME)
+
+    def retire_hippo_memory(self, draft: "Draft") -> None:
+        self._remove(draft, "hippo-memory's ", lambda line: bool(re.search(_HIPPO_MEMORY_HOOK, line)), _is_their_server)
+
+    def _remove(
+        self, draft: "Draft", whose: str, is_hook: "Callable[[str], bool]", is_server: "Callable[[str, Any], bool]"
+    ) -> None:
+        with draft.editing(self._hooks_file(draft), self.dialect, f"{whose}hooks") as settings:
+            hooks = peek(settings, "hooks", dict)
+            if sum(_drop(peek(hooks, event, list), is_hook) for event in hooks):
+                self._end(draft, settings)
+        if path := self._mcp_file(draft):
+            with draft.editing(path, self.mcp_dialect, f"{whose}MCP server") as settings:
+                servers = peek(settings, self.mcp_key, dict)
+                for name in [name for name, server in servers.items() if is_server(name, server)]:
+                    del servers[name]
+
+    def _entry(self, line: str, event: str) -> Json:
+        return self._matcher(event) | {"hooks": [{"type": "command", "command": line, "timeout": self._timeout(event)}]}
+
+    def _matcher(self, event: str) -> Json:
+        _, tools = self.events[event]
+        return {"matcher": tools} if tools else {}
+
+    def _timeout(self, event: str) -> int:
+        """How long the host should wait for the hook, in its own unit."""
+        return TIMEOUT_SECONDS
+
+    def _begin(self, settings: Json) -> None:
+        """Add what the file needs beside its hooks."""
+
+    def _end(self, draft: "Draft", settings: Json) -> None:
+        """Undo `_begin`."""
+
+    def _hooks_file(self, draft: "Draft") -> "Path":
+        return self.folder(draft) / (self.project_file if draft.project else self.user_file)
+
+    @abstractmethod
+    def _mcp_file(self, draft: "Draft") -> "Path | None": ...
+
+
+def result_event(given: Json, response: object, *, bare_code: int | None) -> Json:
+    """The event for a shell tool's result. `bare_code` is the exit code of one that is only text."""
+    if not isinstance(response, dict):
+        return payloads.command_event(given, payloads.text(response), bare_code)
+    if given.get("run_in_background"):  # it has only started
+        return {}
+    streams = (payloads.text(response.get(stream)) for stream in ("stdout", "stderr", "output"))
+    code = response.get("exitCode")
+    return payloads.command_event(given, "\n".join(filter(None, streams)), code if type(code) is int else 0)
+
+
+def _drop(entries: list["Any"], is_unwanted: "Callable[[str], bool]", keep: Json | None = None) -> bool:
+    """Take out the unwanted commands, and the groups that had no others. The first entry equal to `keep` stays."""
+    kept, found = [], False
+    for entry in entries:
+        command = entry.get("command") if isinstance(entry, dict) else None
+        if keep and entry == keep:
+            kept.append(entry)
+            keep = None
+        elif isinstance(command, str) and is_unwanted(command):
+            found = True
+        elif _drop(peek(entry, "hooks", list), is_unwanted):
+            found = True
+            kept += [entry] if entry["hooks"] else []
+        else:
+            kept.append(entry)
+    entries[:] = kept
+    return found
+
+
+def _is_their_server(name: str, server: "Any") -> bool:
+    words = [server.get("command"), *peek(server, "args", list)] if isinstance(server, dict) else []
+    ending = [os.path.basename(str(word)) for word in words[-2:]]
+    return name != NAME and ending in (["hippo", "mcp"], ["hippo-memory", "mcp"])

@@ -1,0 +1,83 @@
+"""What every host offers: reading its events, wording answers for it, and installing into it."""
+
+import os
+from abc import ABC, abstractmethod
+
+from hippo_engine.local import hooks
+from hippo_hosts import payloads
+from hippo_hosts.payloads import Json
+
+TYPE_CHECKING = False  # importing typing would slow every hook
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from hippo_hosts.editing.draft import Draft
+    from hippo_hosts.editing.programs import Programs
+
+NAME = "hippo-mesh"  # of our MCP server and plugins
+
+
+class Host(ABC):
+    """One coding agent. A draft with a project is for that project alone, and any other for the user's own settings."""
+
+    name: str
+    title: str
+    commands: tuple[str, ...]
+    project_folder: str | None
+    advice = ""  # what only the user can do after an install
+    project_advice = ""
+
+    def read_event(self, name: str, payload: Json) -> Json:
+        """Turn a hook's payload into one of our events. Empty if there is nothing in it for us."""
+        event = self._event(name, payload) if payload else {}
+        session = payloads.label(payload.get("conversation_id") or payload.get("session_id"))
+        common = {
+            "host": self.name,
+            "name": name,
+            "cwd": payloads.folder(payload),
+            "transcript": payloads.path(payload.get("transcript_path")),
+            "session": session or self.name,
+        }
+        return event and common | event
+
+    def reply(self, event: Json, answer: Json) -> Json:
+        """Put the node's answer in the fields that this host reads on this event. Empty if there is nothing to say."""
+        answer = answer | {"notice": hooks.cut(answer.get("notice", ""), hooks.MAX_NOTICE_BYTES)}
+        fields = self._reply(event, answer) if any(answer.get(part) for part in hooks.ANSWER_PARTS) else {}
+        return {key: value for key, value in fields.items() if value}
+
+    def is_present(self) -> bool:
+        import shutil
+
+        return self.user_folder.is_dir() or any(map(shutil.which, self.commands))
+
+    def folder(self, draft: "Draft") -> "Path":
+        return draft.project / self.project_folder if draft.project and self.project_folder else self.user_folder
+
+    @property
+    @abstractmethod
+    def user_folder(self) -> "Path":
+        """Where the user's own settings are, by this process's environment."""
+
+    @abstractmethod
+    def install(self, draft: "Draft", programs: "Programs") -> None: ...
+
+    @abstractmethod
+    def uninstall(self, draft: "Draft") -> None: ...
+
+    @abstractmethod
+    def retire_hippo_memory(self, draft: "Draft") -> None:
+        """Take out, or turn off, what hippo-memory runs in this host."""
+
+    @abstractmethod
+    def _event(self, name: str, payload: Json) -> Json: ...
+
+    @abstractmethod
+    def _reply(self, event: Json, answer: Json) -> Json: ...
+
+
+def place(variable: str, default: "str | Path") -> "Path":
+    """The path that an environment variable names, or else the default. Either may start with `~`."""
+    from pathlib import Path
+
+    return Path(os.environ.get(variable) or default).expanduser().absolute()

@@ -1,0 +1,69 @@
+"""OpenClaw. Its plugin is `plugins/openclaw.js`, which its settings must also enable."""
+
+import json
+
+from hippo_hosts.host import NAME, place
+from hippo_hosts.payloads import peek, section
+from hippo_hosts.plugin_host import PREDECESSOR, RETIRED, PluginHost
+
+TYPE_CHECKING = False  # importing typing would slow every hook
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from hippo_hosts.editing.draft import Draft
+    from hippo_hosts.editing.programs import Programs
+
+_MANIFEST = "openclaw.plugin.json"
+
+
+class OpenClaw(PluginHost):
+    name = "openclaw"
+    title = "OpenClaw"
+    commands = ("openclaw",)
+    project_folder = None
+    advice = "Run `hippo init` in the agent's workspace, then `openclaw gateway restart`."
+    plugins = "extensions"
+    sources = {f"{NAME}/{_MANIFEST}": _MANIFEST, f"{NAME}/index.js": "openclaw.js"}
+
+    @property
+    def user_folder(self) -> "Path":
+        return place("OPENCLAW_STATE_DIR", place("OPENCLAW_HOME", "~") / ".openclaw")
+
+    @property
+    def _settings_file(self) -> "Path":
+        return place("OPENCLAW_CONFIG_PATH", self.user_folder / "openclaw.json")
+
+    def install(self, draft: "Draft", programs: "Programs") -> None:
+        super().install(draft, programs)
+        with draft.editing(self._settings_file, "JSON5", "plugin, with access to the conversation") as settings:
+            plugins = section(settings, "plugins", dict)
+            entry = section(section(plugins, "entries", dict), NAME, dict)
+            entry.setdefault("enabled", True)
+            section(entry, "hooks", dict).setdefault("allowConversationAccess", True)
+            allowed = peek(plugins, "allow", list)
+            if allowed and NAME not in allowed:  # starting a list would shut out every other plugin
+                allowed.append(NAME)
+
+    def uninstall(self, draft: "Draft") -> None:
+        with draft.editing(self._settings_file, "JSON5", "plugin") as settings:
+            plugins = peek(settings, "plugins", dict)
+            peek(plugins, "entries", dict).pop(NAME, None)
+            allowed = peek(plugins, "allow", list)
+            if NAME in allowed and len(allowed) > 1:  # emptying the list would let every other plugin in
+                allowed.remove(NAME)
+        super().uninstall(draft)
+
+    def retire_hippo_memory(self, draft: "Draft") -> None:
+        with draft.editing(self._settings_file, "JSON5", RETIRED) as settings:
+            if entry := peek(peek(peek(settings, "plugins", dict), "entries", dict), PREDECESSOR, dict):
+                entry["enabled"] = False
+
+    def _source(self, name: str) -> str:
+        if name != _MANIFEST:
+            return super()._source(name)
+        manifest = json.loads(super()._source(name))
+        manifest["contracts"]["tools"] = [tool["name"] for tool in json.loads(self._source("tools.json"))]
+        return json.dumps(manifest, indent=2) + "\n"
+
+
+HOST = OpenClaw()

@@ -1,1 +1,0 @@
-"""Looking after a store from outside the node, which may be the part that is broken."""

@@ -1,0 +1,1 @@
+"""The fix at the moment of failure. `tracker.py` follows a session's commands, and uses the other files."""

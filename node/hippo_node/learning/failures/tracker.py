@@ -1,0 +1,191 @@
+"""Following a session's commands: offer a fix at a failure, judge it by the retry, and learn what did work."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+from typing import Literal
+
+from hippo_node.caller import Caller
+from hippo_node.learning.failures.fixes import find_fix, fix_text
+from hippo_node.learning.failures.leads import (
+    commands_of,
+    lead_from_failure,
+    modified_between,
+    project_path,
+    was_ignored,
+)
+from hippo_node.learning.failures.shell import Command, CommandLine, read_command_line
+from hippo_node.learning.failures.symptom import Symptom, read_symptom
+from hippo_node.memory.admission import Cleaner, admit
+from hippo_node.memory.outcomes import record_outcome
+from hippo_node.memory.read import text_by_id
+from hippo_node.model import Memory, union
+from hippo_node.recall.ranking import Found
+from hippo_node.recall.search import Retriever
+from hippo_node.store.sessions import MAX_STEPS, OpenFailure, Session
+from hippo_node.store.stores import GlobalStore, OwnStores
+from hippo_proto.errors import InvalidInputError, LimitError, StoreError
+
+MAX_ERRORS = 5
+_INTERRUPTED = (124, 129, 130, 141, 143)  # by `timeout`, a hang-up, Ctrl-C, a closed pipe or `kill`
+
+
+@dataclass(frozen=True)
+class Watched:
+    fix: str = ""
+    learned: Sequence[Memory] = ()
+
+
+@dataclass
+class FailureTracker:
+    """Follows the commands of sessions. Its methods change the session that they are given, which the caller saves."""
+
+    _stores: OwnStores
+    _shared: GlobalStore
+    _retriever: Retriever
+
+    def after_command(
+        self,
+        caller: Caller,
+        session: Session,
+        command: str,
+        output: str,
+        exit_code: int | None,
+        *,
+        max_errors: int = MAX_ERRORS,
+        offer: bool = True,
+        for_terminal: bool = False,
+    ) -> Watched:
+        """Take in a command's result, and return the fix to show beside it and what was learned.
+
+        `exit_code` is None where the host does not tell it. Without `offer`, nobody would see a fix, so none is looked
+        up. An agent is shown a fix once, and a terminal each time that its error recurs.
+        """
+        line = read_command_line(command)
+        ending = _ending(session, line, output, exit_code)
+        if ending == "success":
+            return Watched(learned=self._succeeded(caller, session, line, max_errors))
+        if ending and (found := self._failed(caller, session, line, ending, offer=offer, again=for_terminal)):
+            return Watched(fix_text(found, self._shared.reader_if_any(caller), for_terminal=for_terminal))
+        return Watched()
+
+    def _failed(
+        self, caller: Caller, session: Session, line: CommandLine, symptom: Symptom, *, offer: bool, again: bool
+    ) -> Found | None:
+        known = _recurrence(session, line, symptom)
+        tried = list(known.tried) if known else []
+        if known and (known.ran or known.edited) and self._judge(caller, known, good=False):
+            tried.append(known.offered)
+        found = None
+        if offer:
+            with self._retriever.open(caller) as stores:
+                found = find_fix(stores, symptom, line, but=tried)
+        offered = found.memory.id if found else ""
+        is_news = not known or known.offered != offered
+        if found and is_news:
+            self._retriever.record(caller, [found], reinforce=True)
+            self._audit(caller, offered, "delivered")
+        # What passes by itself teaches nothing, and says nothing about the fix that was offered for it.
+        if not symptom.transient:
+            words = [list(command.words) for command in line.commands]
+            opened = OpenFailure(words, symptom.signature, caller.now.timestamp(), offered=offered, tried=tried)
+            _open(session, caller.checkout, line, opened, known)
+        return found if is_news or again else None
+
+    def _succeeded(self, caller: Caller, session: Session, line: CommandLine, max_errors: int) -> list[Memory]:
+        learned = []
+        for failure in list(session.text.failures):
+            _note_changes(failure, caller.checkout, line)
+            if not (retry := _retry(failure, line)):
+                continue
+            session.text.failures.remove(failure)
+            # A fix that was offered and worked is known already.
+            if self._judge(caller, failure, good=True) or session.fixes_learned >= max_errors:
+                continue
+            if lead := lead_from_failure(failure, retry, caller.checkout, caller.now):
+                with self._stores.project.write(caller.now) as tx:
+                    if (admission := admit(tx, lead)).outcome == "added":
+                        session.fixes_learned += 1
+                        tx.audit.add("learn", [admission.memory.id], "from a failure")
+                        learned.append(admission.memory)
+        return learned
+
+    def _judge(self, caller: Caller, failure: OpenFailure, *, good: bool) -> bool:
+        """Give the offered lesson its outcome, unless there is none or it was plainly not followed."""
+        lesson = failure.offered and text_by_id(self._stores, self._shared, failure.offered, caller.now)
+        if not lesson or was_ignored(lesson, failure):
+            return False
+        record_outcome(self._stores, self._shared, caller, [failure.offered], good=good)
+        self._audit(caller, failure.offered, "helped" if good else "did not help")
+        return True
+
+    def _audit(self, caller: Caller, id: str, what: str) -> None:
+        with suppress(StoreError), self._stores.project.write(caller.now) as tx:
+            tx.audit.add("fix", [id], what)
+
+
+def note_edit(session: Session, checkout: Path, path: str) -> None:
+    """Count an edited file as a possible fix of each open failure."""
+    if session.text.failures:
+        with suppress(InvalidInputError, LimitError):  # no file has such a name
+            name = Cleaner().text("path", project_path(checkout, path), limit=1024)
+            for failure in session.text.failures:
+                failure.add_step(failure.edited, name)
+
+
+def note_edits_on_disk(session: Session, checkout: Path, until: float) -> None:
+    """Read the edits since the last failure from the work tree, for a terminal, where nothing reports them."""
+    if session.text.failures:
+        for path in modified_between(checkout, session.text.failures[-1].at, until)[:MAX_STEPS]:
+            note_edit(session, checkout, path)
+
+
+def _ending(
+    session: Session, line: CommandLine, output: str, exit_code: int | None
+) -> Symptom | Literal["success"] | None:
+    """How a command ended. None where there is nothing to go by."""
+    if not line.commands or exit_code in _INTERRUPTED or (exit_code or 0) < 0:
+        return None
+    if exit_code:
+        return read_symptom(output)
+    if exit_code == 0 and not line.hides_status:
+        return "success"
+    # A log or a diff may hold any words, but a tool that cannot show one says so at once.
+    symptom = read_symptom(output.partition("\n")[0] if line.commands[-1].only_asks else output)
+    if symptom and (symptom.declared or _recurrence(session, line, symptom)):
+        return symptom
+    return "success"
+
+
+def _open(session: Session, checkout: Path, line: CommandLine, opened: OpenFailure, known: OpenFailure | None) -> None:
+    if known:
+        session.text.failures.remove(known)
+        opened.in_vain = list(union(known.in_vain, known.ran))[-MAX_STEPS:]
+    for failure in session.text.failures:
+        if _retry(failure, line):
+            _note_changes(failure, checkout, line)
+            failure.overtaken = True
+    session.text.failures.append(opened)
+
+
+def _retry(failure: OpenFailure, line: CommandLine) -> Command | None:
+    failed = commands_of(failure)[-1]
+    return next((command for command in reversed(line.commands) if command.retries(failed)), None)
+
+
+def _recurrence(session: Session, line: CommandLine, symptom: Symptom) -> OpenFailure | None:
+    """The open failure that this one repeats."""
+    same_error = (failure for failure in session.text.failures if failure.signature == symptom.signature)
+    return next((each for each in same_error if commands_of(each)[-1].program == line.commands[-1].program), None)
+
+
+def _note_changes(failure: OpenFailure, checkout: Path, line: CommandLine) -> None:
+    """Note what the line does before any retry, but for what the failing line did as well."""
+    retry = _retry(failure, line)
+    for command in takewhile(lambda command: command is not retry, line.commands):
+        if command.edited_file:
+            failure.add_step(failure.edited, project_path(checkout, command.edited_file))
+        elif command.may_fix and command not in commands_of(failure):
+            failure.add_step(failure.ran, command.text)

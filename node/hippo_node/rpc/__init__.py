@@ -1,1 +1,0 @@
-"""The node's edge: gRPC in, use cases out."""

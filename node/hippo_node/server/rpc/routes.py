@@ -1,0 +1,77 @@
+"""Which function serves each RPC, and the conversions that several of them share."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, TypeVar, get_args
+
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from hippo_node.caller import Caller
+from hippo_node.model import Memory, fields_of
+from hippo_node.server.node import Node
+from hippo_proto.v1 import capture_pb2, failures_pb2, imports_pb2, overview_pb2
+from hippo_proto.v1 import node_pb2 as pb
+
+Request = TypeVar("Request", bound=Message)
+Reply = TypeVar("Reply", bound=Message | Iterator[Message])
+Handler = Callable[[Node, Caller, Request], Reply]
+# What a call does to the store. A sandbox may make all but the last kind, and one that adds counts as a day of use.
+Effect = Literal["reads", "retrieves", "adds", "changes"]
+
+METHODS = {
+    method.name: method
+    for file in (pb, capture_pb2, failures_pb2, imports_pb2, overview_pb2)
+    for service in file.DESCRIPTOR.services_by_name.values()
+    for method in service.methods
+    if service.name != "Process"
+}
+
+
+@dataclass(frozen=True)
+class Route:
+    service: str
+    name: str
+    request: type[Message]
+    reply: type[Message]
+    streams: bool
+    effect: Effect
+    handler: Handler[Any, Message | Iterator[Message]]
+
+
+ROUTES: dict[str, Route] = {}  # by the path that gRPC gives a method
+
+
+def rpc(name: str, effect: Effect) -> Callable[[Handler[Request, Reply]], Handler[Request, Reply]]:
+    """Register an RPC's handler. mypy checks its body, and this checks its signature against the .proto."""
+    method = METHODS[name]
+    request, reply = GetMessageClass(method.input_type), GetMessageClass(method.output_type)
+
+    def register(handler: Handler[Request, Reply]) -> Handler[Request, Reply]:
+        hints = handler.__annotations__
+        if hints["request"] is not request or reply not in (hints["return"], *get_args(hints["return"])):
+            raise TypeError(f"{handler.__name__} does not have the signature of the RPC {name}.")
+        service = method.containing_service.full_name
+        ROUTES[f"/{service}/{name}"] = Route(service, name, request, reply, method.server_streaming, effect, handler)
+        return handler
+
+    return register
+
+
+def timestamp(moment: datetime | None) -> Timestamp | None:
+    if moment is None:
+        return None
+    stamp = Timestamp()
+    stamp.FromDatetime(moment)
+    return stamp
+
+
+def memory_message(memory: Memory) -> pb.Memory:
+    """Convert every declared field, and the two that follow from them.
+
+    A field that memories.proto lacks is an error.
+    """
+    values: dict[str, Any] = {each.name: getattr(memory, each.name) for each in fields_of()}
+    return pb.Memory(**values, strength=memory.strength, confidence=memory.confidence)

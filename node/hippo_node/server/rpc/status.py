@@ -1,0 +1,162 @@
+"""RPCs that say how a project's memory is doing and what it has been worth, and that bring its files up to date."""
+
+from hippo_engine.local.places import path_key
+from hippo_engine.local.project import known_projects
+from hippo_engine.local.text import excerpt, printable
+from hippo_node.caller import Caller
+from hippo_node.memory.read import attribution, text_by_id
+from hippo_node.providers.upkeep import describe_providers, prepare
+from hippo_node.server.node import Node
+from hippo_node.server.rpc.routes import rpc, timestamp
+from hippo_node.sleep.failures import failing_sleep
+from hippo_node.store import meta, where
+from hippo_node.store.mirror import refresh_mirror
+from hippo_node.store.store import MIRROR_FOLDER
+from hippo_node.store.transaction import Transaction
+from hippo_peer.views import PeerState
+from hippo_proto.errors import InvalidInputError
+from hippo_proto.v1 import node_pb2 as pb
+from hippo_proto.v1 import overview_pb2
+
+LISTED = 10
+
+
+@rpc("Status", "reads")
+def status(node: Node, caller: Caller, request: pb.Empty) -> pb.StatusReport:
+    reader = node.shared.reader_if_any(caller)
+    report = pb.StatusReport(
+        project=node.store.project.name,
+        store=printable(str(node.store.project.store)),
+        search="hybrid" if node.model.ready else "keyword",
+        model=node.model.name,
+        unembedded=node.indexer.backlog(),
+        sharing=node.store.settings.share,
+        spooled=len(node.spool.waiting()),
+        services=describe_providers(node.stores, caller),
+    )
+    with node.store.read(caller.now) as tx:
+        report.MergeFrom(_counts(tx))
+        problems = [
+            failing_sleep(tx, sleeps=1),
+            node.background_error and f"Background work is failing: {node.background_error}",
+            "An erasure waits for another process to stop reading." if node.changes.erasure_pending else "",
+            "Retractions wait to be signed. Run `hippo sleep`." if tx.changes.pending("retraction", 1) else "",
+        ]
+    report.problems.extend(filter(None, problems))
+    for store in node.stores.all()[1:]:
+        with store.read(caller.now) as tx:
+            report.user_wide = tx.memories.count(where.ACTIVE)
+            report.review_outgoing += tx.share_log.count_waiting()
+    if reader:
+        report.global_lessons, report.review_incoming = reader.counts()
+        report.circles.extend(circle.name for circle in reader.circles.values())
+        report.peers.extend(map(_peer, node.mesh.peers()))
+    return report
+
+
+@rpc("Embed", "changes")
+def embed(node: Node, caller: Caller, request: pb.Empty) -> pb.EmbedReport:
+    node.checkouts.read_names(caller)
+    node.model.embed("")  # loading is what finds a damaged copy
+    node.model.download(lambda done, total: caller.progress("Downloading the search model", done, total))
+    node.shared.reader_if_any(caller)
+    embedded = node.indexer.finish(caller, *node.stores.all(), shared=True)
+    embedded = max(embedded, prepare(node.stores, caller, insist=True))
+    node.changes.tidy()
+    return pb.EmbedReport(embedded=embedded, model=node.model.name)
+
+
+@rpc("RebuildMirror", "changes")
+def rebuild_mirror(node: Node, caller: Caller, request: pb.Empty) -> pb.MirrorReport:
+    if not node.store.settings.mirror:
+        raise InvalidInputError("The mirror is turned off. Run `hippo config set mirror true` first.")
+    refresh_mirror(node.store, caller.now, rebuild=True)
+    folder = node.store.folder / MIRROR_FOLDER
+    return pb.MirrorReport(folder=printable(str(folder)), files=len(list(folder.glob("*.md"))))
+
+
+@rpc("Map", "reads")
+def mesh_map(node: Node, caller: Caller, request: pb.Empty) -> overview_pb2.MeshMap:
+    patterns = [
+        overview_pb2.ConfirmedPattern(
+            id=pattern.shown.id,
+            content=pattern.shown.content,
+            author=attribution(pattern.shown),
+            confirmations=pattern.confirmations,
+            wordings=len(pattern.members),
+        )
+        for pattern in node.shared.reader(caller.now).most_confirmed(LISTED)
+    ]
+    projects = [
+        overview_pb2.MappedProject(
+            key=path_key(project.root),
+            name=project.name,
+            circles=[circle.name for circle in node.mesh.circles(node.shared.ref(project))],
+        )
+        for project in known_projects(node.home)
+    ]
+    circles = [overview_pb2.MappedCircle(name=c.name, personal=c.personal, role=c.role) for c in node.mesh.circles()]
+    members = map(_peer, node.mesh.peers(everyone=True))
+    return overview_pb2.MeshMap(projects=projects, circles=circles, members=members, patterns=patterns)
+
+
+@rpc("Value", "reads")
+def value(node: Node, caller: Caller, request: pb.Empty) -> overview_pb2.ValueReport:
+    """Report what memory has been worth, counted from the audit log, so that it holds only what happened."""
+    with node.store.read(caller.now) as tx:
+        delivered, helped, failed = (tx.audit.times("fix", what) for what in ("delivered", "helped", "did not help"))
+        learned, hooks = tx.audit.times("learn", "from a failure").total(), _hooks(tx)
+    fixes = [
+        overview_pb2.DeliveredFix(
+            id=id,
+            content=excerpt(text_by_id(node.stores, node.shared, id, caller.now), 240),
+            delivered=times,
+            helped=helped[id],
+        )
+        for id, times in delivered.most_common(LISTED)
+    ]
+    return overview_pb2.ValueReport(
+        delivered=delivered.total(),
+        helped=helped.total(),
+        did_not_help=failed.total(),
+        learned=learned,
+        hooks=hooks,
+        fixes=fixes,
+    )
+
+
+def _counts(tx: Transaction) -> pb.StatusReport:
+    counts = tx.memories.count_by_state_and_layer()
+    layers = {layer: count for (state, layer), count in counts.items() if state == "active"}
+    return pb.StatusReport(
+        memories=sum(layers.values()),
+        layers=layers,
+        pinned=tx.memories.count(where.ACTIVE, where.PINNED),
+        archived=sum(count for (state, _), count in counts.items() if state == "archived"),
+        superseded=sum(count for (state, _), count in counts.items() if state == "superseded"),
+        open_conflicts=tx.conflicts.count_open(),
+        shared=tx.share_log.count_shared(),
+        review_outgoing=tx.share_log.count_waiting(),
+        last_sleep=timestamp(tx.get_meta(meta.LAST_SLEEP)),
+        hooks=_hooks(tx),
+    )
+
+
+def _hooks(tx: Transaction) -> list[pb.HookStatus]:
+    return [
+        pb.HookStatus(
+            host=host, last_fired=timestamp(activity.last_fired), events=activity.events, tokens=activity.tokens
+        )
+        for host, activity in sorted(tx.get_meta(meta.HOOK_ACTIVITY).items())
+    ]
+
+
+def _peer(peer: PeerState) -> pb.PeerStatus:
+    return pb.PeerStatus(
+        name=peer.name,
+        circle=peer.circle,
+        address=peer.address,
+        last_success=timestamp(peer.last_success),
+        backlog=peer.backlog,
+        last_error=peer.last_error,
+    )

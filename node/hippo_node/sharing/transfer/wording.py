@@ -1,0 +1,148 @@
+"""The fitted model's verdict on a text alone, with reasons that a person can check. `fit/transfer.py` fits it."""
+
+import gzip
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+
+import numpy as np
+
+from hippo_engine.embedding import Vector
+from hippo_engine.words.technologies import TOOLS
+from hippo_node.sharing.transfer.features import ROLES, Reading, Surroundings, Vocabulary, read, squashed
+
+WEIGHTS_FILE = "weights.json.gz"
+
+NOT_ENGLISH_AT_MOST = -1.1  # a score of 0.25
+SMALLEST_REASON = 0.1
+SMALLEST_OBJECTION = 0.4
+MOST_REASONS = 3
+MOST_QUOTED_TERMS = 3
+LEAST_QUOTED_RARITY = 3.3  # "the" and "for" carry weight, but would explain nothing
+SMALLEST_QUOTED_PULL = 0.1
+LONGEST_QUOTE = 60
+QUOTABLE = re.compile(r"[a-z']{3,}|we")
+
+# The signs worth telling, by the way they point, most telling first.
+FOR = {
+    "dependency": "names a dependency",
+    "tool": "names a public tool",
+    "public identifier": "names an identifier that many projects use",
+    "foreign": "names something that is not in this project's paths",
+}
+AGAINST = {
+    "project": "names this project",
+    "file": "names a file of this project",
+    "module": "names a module of this project",
+    "made of path words": "names something that resembles this project's files",
+    "path word": "uses words from this project's paths",
+    "unknown identifier": "names an identifier that is not widely known",
+}
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The fitted weights. Each is in log-odds that a text is universal."""
+
+    bias: float
+    signs: dict[str, float]
+    terms: list[float]  # in the order of `Fitted.terms`
+    vector: list[float]
+    # What the terms and the vector of an average text add up to. A reason is a departure from that.
+    usual_terms: float
+    usual_vector: float
+
+
+@dataclass(frozen=True)
+class Fitted:
+    vocabulary: Vocabulary
+    terms: dict[str, int]  # each term's position
+    rarity: dict[str, float]
+    with_vector: Weights
+    without_vector: Weights
+
+
+def term_values(terms: Iterable[str], rarity: Mapping[str, float]) -> dict[str, float]:
+    """The known terms as a unit vector in which rare ones count for more."""
+    known = sorted(term for term in terms if term in rarity)  # a fixed order gives the same sums in every process
+    length = math.hypot(*(rarity[term] for term in known))
+    return {term: rarity[term] / length for term in known}
+
+
+@cache
+def fitted() -> Fitted:
+    data = json.loads(gzip.decompress(resources.files(__package__).joinpath(WEIGHTS_FILE).read_bytes()))
+    return Fitted(
+        vocabulary=Vocabulary(frozenset(data["words"]), frozenset(data["identifiers"])),
+        terms={term: position for position, term in enumerate(data["terms"])},
+        rarity=dict(zip(data["terms"], data["rarity"], strict=True)),
+        with_vector=Weights(**data["with_vector"]),
+        without_vector=Weights(**data["without_vector"]),
+    )
+
+
+@dataclass(frozen=True)
+class Verdict:
+    log_odds: float
+    reasons: tuple[str, ...]
+
+
+def judge(text: str, vector: Vector | None, project: Surroundings) -> Verdict:
+    model = fitted()
+    weights = model.without_vector if vector is None else model.with_vector
+    reading = read(text, project, model.vocabulary)
+    values = term_values(reading.terms, model.rarity)
+    terms = {term: value * weights.terms[model.terms[term]] for term, value in values.items()}
+    signs = {sign: value * weights.signs.get(sign, 0) for sign, value in reading.signs.items()}
+    meaning = 0.0 if vector is None else float(np.dot(vector, weights.vector))
+    log_odds = weights.bias + sum(terms.values()) + sum(signs.values()) + meaning
+    if not reading.english:
+        return Verdict(min(log_odds, NOT_ENGLISH_AT_MOST), ("not in English, so its wording cannot be judged",))
+
+    pulls = _named_signs(signs, reading)
+    wording = sum(terms.values()) - weights.usual_terms
+    pulls[_wording_reason(terms, wording, model.rarity)] = wording
+    meaning -= weights.usual_vector
+    pulls[f"close in meaning to {'general lessons' if meaning > 0 else 'notes about one project'}"] = meaning
+    return Verdict(log_odds, _strongest(pulls, log_odds))
+
+
+def _named_signs(signs: dict[str, float], reading: Reading) -> dict[str, float]:
+    """The tokens that pulled the score, each under the most telling phrase that fits the way it pulled."""
+    tokens: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for sign, token in reading.witnesses.items():
+        if (kind := sign.partition(":")[0]) in FOR or kind in AGAINST or kind in ROLES:
+            tokens[token][kind] += signs[sign]
+    named = {}
+    for token, kinds in tokens.items():
+        pull = sum(kinds.values())
+        phrases = [phrase for kind, phrase in (FOR if pull > 0 else AGAINST).items() if kind in kinds]
+        if phrases and squashed(token):
+            name = token.removesuffix("'s")[:LONGEST_QUOTE]
+            named[f"{phrases[0]}: {name}"] = pull
+    return named
+
+
+def _wording_reason(terms: dict[str, float], pull: float, rarity: dict[str, float]) -> str:
+    telling = [term for term in terms if terms[term] * pull > 0 and abs(terms[term]) >= SMALLEST_QUOTED_PULL]
+    words = [term for term in telling if QUOTABLE.fullmatch(term) and term not in TOOLS]  # a tool is its own reason
+    quotable = [word for word in words if rarity[word] >= LEAST_QUOTED_RARITY]
+    quotable.sort(key=lambda term: -abs(terms[term]))
+    quotes = ", ".join(f'"{term}"' for term in quotable[:MOST_QUOTED_TERMS])
+    phrase = "worded like a general lesson" if pull > 0 else "worded like a note about one project"
+    return f"{phrase}: {quotes}" if quotes else phrase
+
+
+def _strongest(pulls: dict[str, float], log_odds: float) -> tuple[str, ...]:
+    """The largest pulls, those that agree with the verdict first."""
+    reasons = sorted((r for r in pulls if abs(pulls[r]) >= SMALLEST_REASON), key=lambda r: -abs(pulls[r]))
+    agreeing = [reason for reason in reasons if pulls[reason] * log_odds > 0][:MOST_REASONS]
+    if not agreeing:
+        agreeing = ["nothing ties it to this project" if log_odds > 0 else "too little in it marks a general lesson"]
+    opposing = [r for r in reasons if pulls[r] * log_odds < 0 and abs(pulls[r]) >= SMALLEST_OBJECTION]
+    return (*agreeing, *(f"although: {reason}" for reason in opposing[:1]))

@@ -1,0 +1,90 @@
+"""Small pieces of state, each under a typed key: `tx.get_meta(meta.LAST_SLEEP)`. They are stored as JSON."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any, Generic, NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Key(Generic[T]):
+    name: str
+    default: T  # shared, so never changed in place
+    load: Callable[[Any], T] = lambda stored: stored
+
+
+class HostActivity(NamedTuple):
+    last_fired: datetime
+    events: int
+    tokens: int  # injected
+
+
+@dataclass(frozen=True)
+class StepFailure:
+    step: str
+    error: str  # a sentence that says what to do, and holds none of the user's text
+    sleeps: int = 1  # how many running
+
+
+@dataclass(frozen=True)
+class GitCursor:
+    since: datetime
+    tips: list[str]  # the commits up to which history has been read
+
+
+class SharingConditions(NamedTuple):
+    """When these change, every memory is judged again."""
+
+    circles: list[str]
+    has_model: bool
+
+
+class ProviderFailure(NamedTuple):
+    settings: list[str]  # it counts only while they stay the same
+    reason: str
+    at: float
+
+
+def _activity(stored: dict[str, list[Any]]) -> dict[str, HostActivity]:
+    return {host: HostActivity(datetime.fromisoformat(last), *counts) for host, (last, *counts) in stored.items()}
+
+
+def _cursor(stored: dict[str, Any]) -> GitCursor:
+    return GitCursor(datetime.fromisoformat(stored["since"]), stored["tips"])
+
+
+RECENT_CALLS = Key[dict[str, Any]]("recent_calls", {})  # the result of each, by its id
+LAST_RETRIEVAL = Key[list[str]]("last_retrieval", [])
+TOLD_KEYWORD_ONLY = Key("told_keyword_only", False)
+HOOK_ACTIVITY = Key[dict[str, HostActivity]]("hook_activity", {}, _activity)
+PENDING_NOTICES = Key[list[str]]("untold_rules", [])  # the ids of saved rules that the user has not been told of
+SLEEP_DUE = Key[datetime | None]("sleep_due", None, datetime.fromisoformat)
+LAST_SLEEP = Key[datetime | None]("last_sleep", None, datetime.fromisoformat)
+SLEEP_FAILURES = Key[list[StepFailure]]("sleep_failures", [], lambda stored: [StepFailure(**row) for row in stored])
+DECAY_AT_LAST_SLEEP = Key("decay", "")
+GIT_CURSOR = Key[GitCursor | None]("git_cursor", None, _cursor)
+EXTRACTED_THROUGH = Key("extracted_through", 0)  # a doc
+SHARING_CONDITIONS = Key[SharingConditions | None]("sharing_circumstances", None, SharingConditions._make)
+ARRIVALS_SEEN = Key("arrivals_seen", 0)  # a doc of the global store
+# By workspace and user, then by channel: the newest message of the last whole pull.
+SLACK_CURSORS = Key[dict[str, dict[str, str]]]("slack_cursors", {})
+
+
+def provider_failure(job: str) -> Key[ProviderFailure | None]:
+    return Key(f"{job}_failure", None, ProviderFailure._make)
+
+
+def imported_setting(name: str) -> Key[bool]:
+    return Key(f"hippo-memory setting {name}", False)
+
+
+def as_json(value: object) -> Any:
+    """A value as plain lists and dictionaries, with times as text."""
+
+    def plain(part: Any) -> object:
+        return part.isoformat() if isinstance(part, datetime) else asdict(part)
+
+    return json.loads(json.dumps(value, default=plain))
