@@ -303,3 +303,17 @@ def test_a_teammates_fix_is_quoted_and_the_retry_becomes_a_vote(make_project, tm
     sync(theirs, ours)
     assert ours.Recall(query="index.lock").results[0].confirmations == 2
     assert "helped 1 of 1" in fail(ours, "git pull", "fatal: Unable to create '/x/.git/index.lock': File exists.")
+
+
+def watch(project, command, output="", exit_code=0):
+    caller = project.caller()
+    with changing_session(project.node.store, caller) as session:
+        return project.node.failures.after_command(caller, session, command, output, exit_code, offer=False)
+
+
+def test_a_failure_overcome_says_whether_an_earlier_session_met_it(project):
+    for session, met_before in (("first", False), ("first", False), ("second", True)):
+        project.session = session
+        watch(project, "python job.py", missing("yaml"), 1)
+        (overcome,) = watch(project, "pip install pyyaml && python job.py").overcome
+        assert (overcome.signature, overcome.met_before) == ("ModuleNotFoundError: No module named 'yaml'", met_before)

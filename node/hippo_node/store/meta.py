@@ -58,6 +58,7 @@ def _cursor(stored: dict[str, Any]) -> GitCursor:
 
 RECENT_CALLS = Key[dict[str, Any]]("recent_calls", {})  # the result of each, by its id
 LAST_RETRIEVAL = Key[list[str]]("last_retrieval", [])
+ERRORS_MET = Key[dict[str, str]]("errors_met", {})  # a signature, and the first session that met it, both as digests
 TOLD_KEYWORD_ONLY = Key("told_keyword_only", False)
 HOOK_ACTIVITY = Key[dict[str, HostActivity]]("hook_activity", {}, _activity)
 PENDING_NOTICES = Key[list[str]]("untold_rules", [])  # the ids of saved rules that the user has not been told of

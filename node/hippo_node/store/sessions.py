@@ -37,6 +37,7 @@ class OpenFailure:
     offered: str = ""  # the id of the lesson that awaits its outcome
     tried: list[str] = field(default_factory=list)  # the ids of those that did not help
     overtaken: bool = False  # the command now fails in another way, so later changes are not this error's fix
+    met_before: bool = False  # by an earlier session
 
     def add_step(self, steps: list[str], step: str) -> None:
         """Add to `ran` or `edited`."""

@@ -7,6 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
+from hippo_engine.local.text import excerpt
 from hippo_node.caller import Caller
 from hippo_node.learning.failures.fixes import find_fix, fix_text
 from hippo_node.learning.failures.leads import (
@@ -21,21 +22,34 @@ from hippo_node.learning.failures.symptom import Symptom, read_symptom
 from hippo_node.memory.admission import Cleaner, admit
 from hippo_node.memory.outcomes import record_outcome
 from hippo_node.memory.read import text_by_id
-from hippo_node.model import Memory, union
+from hippo_node.model import Memory, digest, union
 from hippo_node.recall.ranking import Found
 from hippo_node.recall.search import Retriever
+from hippo_node.store import meta
 from hippo_node.store.sessions import MAX_STEPS, OpenFailure, Session
 from hippo_node.store.stores import GlobalStore, OwnStores
 from hippo_proto.errors import InvalidInputError, LimitError, StoreError
 
 MAX_ERRORS = 5
+QUOTED_CHARACTERS = 120
+KEPT_ERRORS = 500
+DIGEST_CHARACTERS = 10
 _INTERRUPTED = (124, 129, 130, 141, 143)  # by `timeout`, a hang-up, Ctrl-C, a closed pipe or `kill`
+
+
+@dataclass(frozen=True)
+class Overcome:
+    """A failure that was overcome, and is worth a lesson."""
+
+    signature: str  # on one line, and short enough to quote
+    met_before: bool  # by an earlier session
 
 
 @dataclass(frozen=True)
 class Watched:
     fix: str = ""
     learned: Sequence[Memory] = ()
+    overcome: Sequence[Overcome] = ()
 
 
 @dataclass
@@ -66,7 +80,7 @@ class FailureTracker:
         line = read_command_line(command)
         ending = _ending(session, line, output, exit_code)
         if ending == "success":
-            return Watched(learned=self._succeeded(caller, session, line, max_errors))
+            return self._succeeded(caller, session, line, max_errors)
         if ending and (found := self._failed(caller, session, line, ending, offer=offer, again=for_terminal)):
             return Watched(fix_text(found, self._shared.reader_if_any(caller), for_terminal=for_terminal))
         return Watched()
@@ -91,11 +105,12 @@ class FailureTracker:
         if not symptom.transient:
             words = [list(command.words) for command in line.commands]
             opened = OpenFailure(words, symptom.signature, caller.now.timestamp(), offered=offered, tried=tried)
+            opened.met_before = known.met_before if known else self._was_met_before(caller, session, opened.signature)
             _open(session, caller.checkout, line, opened, known)
         return found if is_news or again else None
 
-    def _succeeded(self, caller: Caller, session: Session, line: CommandLine, max_errors: int) -> list[Memory]:
-        learned = []
+    def _succeeded(self, caller: Caller, session: Session, line: CommandLine, max_errors: int) -> Watched:
+        learned, overcome = [], []
         for failure in list(session.text.failures):
             _note_changes(failure, caller.checkout, line)
             if not (retry := _retry(failure, line)):
@@ -105,12 +120,23 @@ class FailureTracker:
             if self._judge(caller, failure, good=True) or session.fixes_learned >= max_errors:
                 continue
             if lead := lead_from_failure(failure, retry, caller.checkout, caller.now):
+                overcome.append(Overcome(excerpt(failure.signature, QUOTED_CHARACTERS), failure.met_before))
                 with self._stores.project.write(caller.now) as tx:
                     if (admission := admit(tx, lead)).outcome == "added":
                         session.fixes_learned += 1
                         tx.audit.add("learn", [admission.memory.id], "from a failure")
                         learned.append(admission.memory)
-        return learned
+        return Watched(learned=learned, overcome=overcome)
+
+    def _was_met_before(self, caller: Caller, session: Session, signature: str) -> bool:
+        """Note that this session met an error, and say whether another met it first."""
+        error, here = (digest(text)[:DIGEST_CHARACTERS] for text in (signature, session.id))
+        with suppress(StoreError), self._stores.project.write(caller.now) as tx:
+            met = dict(tx.get_meta(meta.ERRORS_MET))
+            first = met[error] = met.pop(error, here)
+            tx.set_meta(meta.ERRORS_MET, dict(list(met.items())[-KEPT_ERRORS:]))
+            return first != here
+        return False
 
     def _judge(self, caller: Caller, failure: OpenFailure, *, good: bool) -> bool:
         """Give the offered lesson its outcome, unless there is none or it was plainly not followed."""
