@@ -94,6 +94,13 @@ class Memory:
     session: str | None = None
     task: str | None = None
     importance: Annotated[float | None, Spec(between=(0, 1))] = None
+    before: Annotated[tuple[str, ...], Spec("--before value")] = ()
+    unless: Annotated[tuple[str, ...], Spec("--unless value")] = ()
+    after: Annotated[tuple[str, ...], Spec("--after value")] = ()
+    paths: Annotated[tuple[str, ...], Spec("path")] = ()
+    cites: Annotated[tuple[str, ...], Spec("citation")] = ()
+    for_repo: bool = False
+    lesson_file: str | None = None
     doc: int = 0  # its row in the store that it was read from
 
     @property
@@ -102,7 +109,12 @@ class Memory:
 
     @property
     def fades(self) -> bool:
-        return not self.pinned and self.layer != "buffer"
+        """Whether disuse weakens it. A trap may lie unused for months, so a lesson with a trigger does not fade."""
+        return not (self.pinned or self.has_trigger or self.lesson_file) and self.layer != "buffer"
+
+    @property
+    def has_trigger(self) -> bool:
+        return bool(self.before or self.paths)
 
     @property
     def strength(self) -> float:
@@ -138,7 +150,7 @@ class Memory:
 
     @property
     def stays_home(self) -> bool:
-        return self.declared == "local" or self.consent == "withheld"
+        return self.declared == "local" or self.consent == "withheld" or self.for_repo
 
     def requested(self) -> "Memory":
         """Return it marked as one that someone has asked to share. That lifts no hold."""
@@ -177,6 +189,12 @@ class Memory:
             self,
             tags=union(self.tags, other.tags),
             pinned=self.pinned or other.pinned,
+            before=union(self.before, other.before),
+            unless=union(self.unless, other.unless),
+            after=union(self.after, other.after),
+            paths=union(self.paths, other.paths),
+            cites=union(self.cites, other.cites),
+            for_repo=self.for_repo or other.for_repo,
             error_signature=self.error_signature or other.error_signature,
             half_life_days=max(self.half_life_days, other.half_life_days),
             idle_days=min(self.idle_days, other.idle_days),

@@ -114,6 +114,12 @@ def supersede(
             owner=old.owner,
             kind=old.kind,
             declared=old.declared,
+            before=old.before,
+            unless=old.unless,
+            after=old.after,
+            paths=old.paths,
+            cites=old.cites,
+            for_repo=old.for_repo,
             consent="withheld" if old.consent == "withheld" else None,  # the others were about the old text
         )
         if is_decision:

@@ -87,6 +87,7 @@ def _reason_to_stay(case: Case) -> str | None:
         "you chose to keep it home": memory.consent == "withheld",
         _LEAD: memory.is_lead,
         f"its score, {case.transfer.score:.2f}, is under {case.threshold:g}": case.transfer.score < case.threshold,
+        "it is for this repository": memory.for_repo,
         "it was marked as local": memory.declared == "local",
         "it holds the words of a memory that stays home": case.parent_stays,
         "a rule stays in its project until it is promoted": is_project_rule,

@@ -61,6 +61,7 @@ def _judge(tx: Transaction, docs: Sequence[int]) -> tuple[set[int], _Judged]:
         (a, b): compare(known[a].content, known[b].content, cosine)
         for (a, b), cosine in sorted(cosines.items())
         if known[a].id not in known[b].parents and known[b].id not in known[a].parents
+        if known[a].paths == known[b].paths
     }
     return set(vectors), {pair: found for pair, found in judged.items() if found.relation is not Relation.DISTINCT}
 
@@ -93,6 +94,8 @@ def _choose(older: Memory, newer: Memory, in_dispute: set[str]) -> tuple[Memory,
     if bool(older.invalidated_by) != bool(newer.invalidated_by) or len({*older.tags, *newer.tags}) > MAX_TAGS:
         return None
     if EXTRACTED in (older.source, newer.source):  # a model's words never stand in for a person's
+        return None
+    if older.lesson_file or newer.lesson_file:  # a file may be on one branch alone
         return None
     if older.is_lead != newer.is_lead:  # a lead must not hide what someone wrote, nor ride out of the project in it
         return None

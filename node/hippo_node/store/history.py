@@ -1,16 +1,22 @@
-"""What a store knows of its own past: the audit log, tombstones, and the commits that it has learned from."""
+"""What a store knows of its own past: the audit log, tallies, tombstones, and the commits that it has learned from."""
 
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sqlalchemy import bindparam, func, select
+from sqlalchemy.dialects.sqlite import insert
 
 from hippo_engine.database import among
 from hippo_node.model import Memory, digest
-from hippo_node.store.tables import Rows, audit, learned_commits, tombstones
+from hippo_node.store.tables import Rows, audit, learned_commits, tallies, tombstones
 
+# `repeated` means that the user had to say it again.
+TallyKind = Literal["saved", "shown", "stopped", "obeyed", "overridden", "repeated", "tokens"]
+
+_NEW_TALLY = insert(tallies)
+_ADD_TALLY = _NEW_TALLY.on_conflict_do_update(set_={"count": tallies.c["count"] + _NEW_TALLY.excluded["count"]})
 _EITHER = select(tombstones).where(tombstones.c.key.in_([bindparam("text"), bindparam("id")]))
 
 
@@ -36,6 +42,24 @@ class AuditLog(Rows):
         """How often that was done to each id."""
         counted = select(audit.c.target, func.count()).filter_by(op=op, detail=detail).group_by("target")
         return Counter(dict(self._sql.execute(counted).all()))
+
+
+class Tallies(Rows):
+    """Counts of what happened to lessons in this project. Tokens are counted under the empty id."""
+
+    def add(self, kind: TallyKind, ids: Iterable[str], count: int = 1) -> None:
+        day = self._now.date().isoformat()
+        if count and (rows := [{"id": id, "kind": kind, "day": day, "count": count} for id in ids]):
+            self._sql.execute(_ADD_TALLY, rows)
+
+    def totals(self, id: str | None = None) -> dict[str, int]:
+        """Return the sum of each kind, for one lesson or for all."""
+        summed = select(tallies.c.kind, func.sum(tallies.c["count"])).group_by("kind")
+        return dict(self._sql.execute(summed if id is None else summed.where(tallies.c.id == id)).all())
+
+    def by_id(self, kind: TallyKind) -> Counter[str]:
+        summed = select(tallies.c.id, func.sum(tallies.c["count"])).filter_by(kind=kind).group_by("id")
+        return Counter(dict(self._sql.execute(summed).all()))
 
 
 class Tombstones(Rows):

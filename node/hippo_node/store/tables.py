@@ -61,6 +61,7 @@ memories = Table(
     Index("ix_memories_uncompared", "compared", sqlite_where=text("compared < 2")),
     Index("ix_memories_share_due", "doc", sqlite_where=text("share_due = 1")),
     Index("ix_memories_pinned", "doc", sqlite_where=text("pinned = 1")),
+    Index("ix_memories_triggered", "doc", sqlite_where=text("before != '[]' OR paths != '[]'")),
     Index("ix_memories_buffer", "scope", sqlite_where=text("layer = 'buffer'")),
     Index("ix_memories_successor", "superseded_by", sqlite_where=text("superseded_by IS NOT NULL")),
     Index("ix_memories_recent", "last_retrieved"),
@@ -76,7 +77,7 @@ lineage = Table(
     Index("ix_lineage_child", "child"),
 )
 
-# Hashes of what was forgotten: see `tombstones.py`.
+# Hashes of what was forgotten: see `history.py`.
 tombstones = Table("tombstones", metadata, Column("key", Text, primary_key=True))
 
 conflicts = Table(
@@ -188,6 +189,16 @@ audit = Table(
     Column("op", Text, nullable=False),
     Column("target", Text, nullable=False),
     Column("detail", Text, nullable=False),  # ids and fixed words, never a user's text
+)
+
+# How often something happened to a memory or a shared lesson on one day: see `history.py`.
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("day", Text, primary_key=True),
+    Column("count", Integer, nullable=False),
 )
 
 # What writes have left to do outside this database: see `changes.py`.

@@ -13,7 +13,7 @@ from hippo_engine.search import SearchIndex
 from hippo_engine.use_days import calendar
 from hippo_node.store import meta, tables
 from hippo_node.store.changes import Changes
-from hippo_node.store.history import AuditLog, LearnedCommits, Tombstones
+from hippo_node.store.history import AuditLog, LearnedCommits, Tallies, Tombstones
 from hippo_node.store.imports import Imports
 from hippo_node.store.memories import Memories
 from hippo_node.store.meta import Key
@@ -46,6 +46,7 @@ class Transaction:
         self.conflicts = Conflicts(sql, now)
         self.recurrences = Recurrences(sql, now)
         self.audit = AuditLog(sql, now)
+        self.tallies = Tallies(sql, now)
         self.tombstones = Tombstones(sql, now)
         self.commits = LearnedCommits(sql, now)
         self.share_log = ShareLog(sql, now)

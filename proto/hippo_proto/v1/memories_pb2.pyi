@@ -60,6 +60,13 @@ class Memory(_message.Message):
     TASK_FIELD_NUMBER: _builtins.int
     IMPORTANCE_FIELD_NUMBER: _builtins.int
     WRITTEN_BY_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    UNLESS_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    PATHS_FIELD_NUMBER: _builtins.int
+    CITES_FIELD_NUMBER: _builtins.int
+    FOR_REPO_FIELD_NUMBER: _builtins.int
+    LESSON_FILE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     content: _builtins.str
     layer: _builtins.str
@@ -102,6 +109,10 @@ class Memory(_message.Message):
     """in the buffer only"""
     written_by: _builtins.str
     """person, agent or program"""
+    for_repo: _builtins.bool
+    """it is for everyone who works in this repository"""
+    lesson_file: _builtins.str
+    """its file in .lessons/, from the top of the project"""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -113,6 +124,26 @@ class Memory(_message.Message):
     @_builtins.property
     def retired(self) -> _timestamp_pb2.Timestamp:
         """when it stopped being active"""
+
+    @_builtins.property
+    def before(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """it applies to a shell command that starts with these words"""
+
+    @_builtins.property
+    def unless(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """but not if the command has this text"""
+
+    @_builtins.property
+    def after(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """nor once this command has run"""
+
+    @_builtins.property
+    def paths(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """it applies to these files, as in .gitignore"""
+
+    @_builtins.property
+    def cites(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """the code that it depends on, as PATH or PATH:SYMBOL"""
 
     def __init__(
         self,
@@ -152,10 +183,17 @@ class Memory(_message.Message):
         task: _builtins.str | None = ...,
         importance: _builtins.float | None = ...,
         written_by: _builtins.str = ...,
+        before: _abc.Iterable[_builtins.str] | None = ...,
+        unless: _abc.Iterable[_builtins.str] | None = ...,
+        after: _abc.Iterable[_builtins.str] | None = ...,
+        paths: _abc.Iterable[_builtins.str] | None = ...,
+        cites: _abc.Iterable[_builtins.str] | None = ...,
+        for_repo: _builtins.bool = ...,
+        lesson_file: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_consent", b"_consent", "_declared", b"_declared", "_importance", b"_importance", "_invalidated_by", b"_invalidated_by", "_owner", b"_owner", "_scope", b"_scope", "_session", b"_session", "_stale_reason", b"_stale_reason", "_superseded_by", b"_superseded_by", "_task", b"_task", "artifact_ref", b"artifact_ref", "consent", b"consent", "created", b"created", "declared", b"declared", "importance", b"importance", "invalidated_by", b"invalidated_by", "last_retrieved", b"last_retrieved", "owner", b"owner", "retired", b"retired", "scope", b"scope", "session", b"session", "stale_reason", b"stale_reason", "superseded_by", b"superseded_by", "task", b"task"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_consent", b"_consent", "_declared", b"_declared", "_importance", b"_importance", "_invalidated_by", b"_invalidated_by", "_lesson_file", b"_lesson_file", "_owner", b"_owner", "_scope", b"_scope", "_session", b"_session", "_stale_reason", b"_stale_reason", "_superseded_by", b"_superseded_by", "_task", b"_task", "artifact_ref", b"artifact_ref", "consent", b"consent", "created", b"created", "declared", b"declared", "importance", b"importance", "invalidated_by", b"invalidated_by", "last_retrieved", b"last_retrieved", "lesson_file", b"lesson_file", "owner", b"owner", "retired", b"retired", "scope", b"scope", "session", b"session", "stale_reason", b"stale_reason", "superseded_by", b"superseded_by", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_consent", b"_consent", "_declared", b"_declared", "_importance", b"_importance", "_invalidated_by", b"_invalidated_by", "_owner", b"_owner", "_scope", b"_scope", "_session", b"_session", "_stale_reason", b"_stale_reason", "_superseded_by", b"_superseded_by", "_task", b"_task", "artifact_ref", b"artifact_ref", "confidence", b"confidence", "consent", b"consent", "content", b"content", "created", b"created", "declared", b"declared", "error_signature", b"error_signature", "folded", b"folded", "half_life_days", b"half_life_days", "id", b"id", "idle_days", b"idle_days", "importance", b"importance", "invalidated_by", b"invalidated_by", "kind", b"kind", "last_retrieved", b"last_retrieved", "layer", b"layer", "lesson_id", b"lesson_id", "outcome_negative", b"outcome_negative", "outcome_positive", b"outcome_positive", "owner", b"owner", "parents", b"parents", "pinned", b"pinned", "recorded_confidence", b"recorded_confidence", "retired", b"retired", "retrieval_count", b"retrieval_count", "scope", b"scope", "session", b"session", "source", b"source", "stale_reason", b"stale_reason", "state", b"state", "strength", b"strength", "superseded_by", b"superseded_by", "tags", b"tags", "task", b"task", "written_by", b"written_by"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_consent", b"_consent", "_declared", b"_declared", "_importance", b"_importance", "_invalidated_by", b"_invalidated_by", "_lesson_file", b"_lesson_file", "_owner", b"_owner", "_scope", b"_scope", "_session", b"_session", "_stale_reason", b"_stale_reason", "_superseded_by", b"_superseded_by", "_task", b"_task", "after", b"after", "artifact_ref", b"artifact_ref", "before", b"before", "cites", b"cites", "confidence", b"confidence", "consent", b"consent", "content", b"content", "created", b"created", "declared", b"declared", "error_signature", b"error_signature", "folded", b"folded", "for_repo", b"for_repo", "half_life_days", b"half_life_days", "id", b"id", "idle_days", b"idle_days", "importance", b"importance", "invalidated_by", b"invalidated_by", "kind", b"kind", "last_retrieved", b"last_retrieved", "layer", b"layer", "lesson_file", b"lesson_file", "lesson_id", b"lesson_id", "outcome_negative", b"outcome_negative", "outcome_positive", b"outcome_positive", "owner", b"owner", "parents", b"parents", "paths", b"paths", "pinned", b"pinned", "recorded_confidence", b"recorded_confidence", "retired", b"retired", "retrieval_count", b"retrieval_count", "scope", b"scope", "session", b"session", "source", b"source", "stale_reason", b"stale_reason", "state", b"state", "strength", b"strength", "superseded_by", b"superseded_by", "tags", b"tags", "task", b"task", "unless", b"unless", "written_by", b"written_by"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__artifact_ref: _TypeAlias = _typing.Literal["artifact_ref"]  # noqa: Y015
     _WhichOneofArgType__artifact_ref: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref"]  # noqa: Y015
@@ -167,6 +205,8 @@ class Memory(_message.Message):
     _WhichOneofArgType__importance: _TypeAlias = _typing.Literal["_importance", b"_importance"]  # noqa: Y015
     _WhichOneofReturnType__invalidated_by: _TypeAlias = _typing.Literal["invalidated_by"]  # noqa: Y015
     _WhichOneofArgType__invalidated_by: _TypeAlias = _typing.Literal["_invalidated_by", b"_invalidated_by"]  # noqa: Y015
+    _WhichOneofReturnType__lesson_file: _TypeAlias = _typing.Literal["lesson_file"]  # noqa: Y015
+    _WhichOneofArgType__lesson_file: _TypeAlias = _typing.Literal["_lesson_file", b"_lesson_file"]  # noqa: Y015
     _WhichOneofReturnType__owner: _TypeAlias = _typing.Literal["owner"]  # noqa: Y015
     _WhichOneofArgType__owner: _TypeAlias = _typing.Literal["_owner", b"_owner"]  # noqa: Y015
     _WhichOneofReturnType__scope: _TypeAlias = _typing.Literal["scope"]  # noqa: Y015
@@ -189,6 +229,8 @@ class Memory(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__importance) -> _WhichOneofReturnType__importance | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__invalidated_by) -> _WhichOneofReturnType__invalidated_by | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__lesson_file) -> _WhichOneofReturnType__lesson_file | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__owner) -> _WhichOneofReturnType__owner | None: ...
     @_typing.overload
@@ -220,6 +262,14 @@ class RememberRequest(_message.Message):
     SCOPE_FIELD_NUMBER: _builtins.int
     OWNER_FIELD_NUMBER: _builtins.int
     ARTIFACT_REF_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    UNLESS_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    PATHS_FIELD_NUMBER: _builtins.int
+    CITES_FIELD_NUMBER: _builtins.int
+    FOR_REPO_FIELD_NUMBER: _builtins.int
+    QUOTE_FIELD_NUMBER: _builtins.int
+    REPLACES_FIELD_NUMBER: _builtins.int
     content: _builtins.str
     error: _builtins.bool
     pinned: _builtins.bool
@@ -231,8 +281,23 @@ class RememberRequest(_message.Message):
     scope: _builtins.str
     owner: _builtins.str
     artifact_ref: _builtins.str
+    for_repo: _builtins.bool
+    quote: _builtins.str
+    """the user's own words, which make an agent's lesson a rule; they are not stored"""
+    replaces: _builtins.str
+    """the id of a memory that this one supersedes"""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def before(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def unless(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def after(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def paths(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def cites(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
@@ -248,10 +313,18 @@ class RememberRequest(_message.Message):
         scope: _builtins.str | None = ...,
         owner: _builtins.str | None = ...,
         artifact_ref: _builtins.str | None = ...,
+        before: _abc.Iterable[_builtins.str] | None = ...,
+        unless: _abc.Iterable[_builtins.str] | None = ...,
+        after: _abc.Iterable[_builtins.str] | None = ...,
+        paths: _abc.Iterable[_builtins.str] | None = ...,
+        cites: _abc.Iterable[_builtins.str] | None = ...,
+        for_repo: _builtins.bool = ...,
+        quote: _builtins.str = ...,
+        replaces: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_confidence", b"_confidence", "_declared", b"_declared", "_kind", b"_kind", "_owner", b"_owner", "_scope", b"_scope", "_source", b"_source", "artifact_ref", b"artifact_ref", "confidence", b"confidence", "declared", b"declared", "kind", b"kind", "owner", b"owner", "scope", b"scope", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_confidence", b"_confidence", "_declared", b"_declared", "_kind", b"_kind", "_owner", b"_owner", "_scope", b"_scope", "_source", b"_source", "artifact_ref", b"artifact_ref", "confidence", b"confidence", "content", b"content", "declared", b"declared", "error", b"error", "kind", b"kind", "owner", b"owner", "pinned", b"pinned", "scope", b"scope", "source", b"source", "tags", b"tags", "user_wide", b"user_wide"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_confidence", b"_confidence", "_declared", b"_declared", "_kind", b"_kind", "_owner", b"_owner", "_scope", b"_scope", "_source", b"_source", "after", b"after", "artifact_ref", b"artifact_ref", "before", b"before", "cites", b"cites", "confidence", b"confidence", "content", b"content", "declared", b"declared", "error", b"error", "for_repo", b"for_repo", "kind", b"kind", "owner", b"owner", "paths", b"paths", "pinned", b"pinned", "quote", b"quote", "replaces", b"replaces", "scope", b"scope", "source", b"source", "tags", b"tags", "unless", b"unless", "user_wide", b"user_wide"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__artifact_ref: _TypeAlias = _typing.Literal["artifact_ref"]  # noqa: Y015
     _WhichOneofArgType__artifact_ref: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref"]  # noqa: Y015
@@ -290,6 +363,26 @@ class Trace(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class TallyEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     MEMORY_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
     DECAY_FIELD_NUMBER: _builtins.int
@@ -305,6 +398,7 @@ class Trace(_message.Message):
     SHARED_WITH_FIELD_NUMBER: _builtins.int
     AUTHOR_FIELD_NUMBER: _builtins.int
     CONFIRMATIONS_FIELD_NUMBER: _builtins.int
+    TALLY_FIELD_NUMBER: _builtins.int
     origin: _builtins.str
     """project or global"""
     decay: _builtins.str
@@ -326,6 +420,10 @@ class Trace(_message.Message):
     def open_conflicts(self) -> _containers.RepeatedCompositeFieldContainer[_lifecycle_pb2.Conflict]: ...
     @_builtins.property
     def shared_with(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def tally(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """in this project: shown, stopped, obeyed, overridden, repeated"""
+
     def __init__(
         self,
         *,
@@ -344,10 +442,11 @@ class Trace(_message.Message):
         shared_with: _abc.Iterable[_builtins.str] | None = ...,
         author: _builtins.str | None = ...,
         confirmations: _builtins.int = ...,
+        tally: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_author", b"_author", "_days_until_archived", b"_days_until_archived", "author", b"author", "days_until_archived", b"days_until_archived", "memory", b"memory"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_author", b"_author", "_days_until_archived", b"_days_until_archived", "age_days", b"age_days", "author", b"author", "children", b"children", "confirmations", b"confirmations", "days_since_last_retrieval", b"days_since_last_retrieval", "days_until_archived", b"days_until_archived", "decay", b"decay", "effective_half_life_days", b"effective_half_life_days", "memory", b"memory", "open_conflicts", b"open_conflicts", "origin", b"origin", "projected_strength_30d", b"projected_strength_30d", "projected_strength_90d", b"projected_strength_90d", "reward_factor", b"reward_factor", "shared_with", b"shared_with"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_author", b"_author", "_days_until_archived", b"_days_until_archived", "age_days", b"age_days", "author", b"author", "children", b"children", "confirmations", b"confirmations", "days_since_last_retrieval", b"days_since_last_retrieval", "days_until_archived", b"days_until_archived", "decay", b"decay", "effective_half_life_days", b"effective_half_life_days", "memory", b"memory", "open_conflicts", b"open_conflicts", "origin", b"origin", "projected_strength_30d", b"projected_strength_30d", "projected_strength_90d", b"projected_strength_90d", "reward_factor", b"reward_factor", "shared_with", b"shared_with", "tally", b"tally"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__author: _TypeAlias = _typing.Literal["author"]  # noqa: Y015
     _WhichOneofArgType__author: _TypeAlias = _typing.Literal["_author", b"_author"]  # noqa: Y015

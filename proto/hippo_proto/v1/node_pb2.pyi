@@ -223,6 +223,26 @@ class StatusReport(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class TallyEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     PROJECT_FIELD_NUMBER: _builtins.int
     STORE_FIELD_NUMBER: _builtins.int
     MEMORIES_FIELD_NUMBER: _builtins.int
@@ -247,6 +267,8 @@ class StatusReport(_message.Message):
     HOOKS_FIELD_NUMBER: _builtins.int
     SPOOLED_FIELD_NUMBER: _builtins.int
     SERVICES_FIELD_NUMBER: _builtins.int
+    TALLY_FIELD_NUMBER: _builtins.int
+    MUTED_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     store: _builtins.str
     memories: _builtins.int
@@ -283,6 +305,14 @@ class StatusReport(_message.Message):
     def services(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """each optional service, and what it is sent"""
 
+    @_builtins.property
+    def tally(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """as in Trace, over all lessons"""
+
+    @_builtins.property
+    def muted(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """lessons whose trigger no longer stops a call, since agents kept overriding it"""
+
     def __init__(
         self,
         *,
@@ -310,10 +340,12 @@ class StatusReport(_message.Message):
         hooks: _abc.Iterable[Global___HookStatus] | None = ...,
         spooled: _builtins.int = ...,
         services: _abc.Iterable[_builtins.str] | None = ...,
+        tally: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        muted: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["last_sleep", b"last_sleep"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["archived", b"archived", "circles", b"circles", "global_lessons", b"global_lessons", "hooks", b"hooks", "last_sleep", b"last_sleep", "layers", b"layers", "memories", b"memories", "model", b"model", "open_conflicts", b"open_conflicts", "peers", b"peers", "pinned", b"pinned", "problems", b"problems", "project", b"project", "review_incoming", b"review_incoming", "review_outgoing", b"review_outgoing", "search", b"search", "services", b"services", "shared", b"shared", "sharing", b"sharing", "spooled", b"spooled", "store", b"store", "superseded", b"superseded", "unembedded", b"unembedded", "user_wide", b"user_wide"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archived", b"archived", "circles", b"circles", "global_lessons", b"global_lessons", "hooks", b"hooks", "last_sleep", b"last_sleep", "layers", b"layers", "memories", b"memories", "model", b"model", "muted", b"muted", "open_conflicts", b"open_conflicts", "peers", b"peers", "pinned", b"pinned", "problems", b"problems", "project", b"project", "review_incoming", b"review_incoming", "review_outgoing", b"review_outgoing", "search", b"search", "services", b"services", "shared", b"shared", "sharing", b"sharing", "spooled", b"spooled", "store", b"store", "superseded", b"superseded", "tally", b"tally", "unembedded", b"unembedded", "user_wide", b"user_wide"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
