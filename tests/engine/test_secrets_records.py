@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from hippo_engine.secrets import REDACTED, redact
+from hippo_engine.secrets import REDACTED, find_secrets, redact
 from tests.engine.test_secrets_examples import filled
 
 WITH_SECRETS = r"""
@@ -108,3 +108,9 @@ def test_a_long_text_of_one_piece_is_scanned_quickly(piece):
     started = time.process_time()
     redact("/ name,value\n" + piece * (100_000 // len(piece)))
     assert time.process_time() - started < 3
+
+
+@pytest.mark.parametrize("start", ["-   ", "- \n", "- \t", "  -  "])
+def test_a_list_item_with_extra_space_after_its_dash_is_scanned_to_its_end(start):
+    assert not find_secrets(f"{start}scrypt is the default")
+    assert find_secrets(f"{start}name: DB_PASSWORD\n      value: Xk29vmQ7rLp4")

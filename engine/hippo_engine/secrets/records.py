@@ -31,7 +31,7 @@ QUOTE = r"""\\{0,7}+["']"""  # escaped once for each string that the record stan
 LABEL = r"(?<![\w.-])[A-Za-z_][\w.-]{0,80}+"
 SIGN = r"[ \t]{0,40}+(?:=>|[:=](?![:=/]))[ \t]{0,40}+"
 PART = either(
-    r"(?P<line>\n[ \t]*+|^[ \t]*+(?=- ))(?P<dash>- )?(?=\S)",
+    r"(?P<line>\n[ \t]*+|^[ \t]*+(?=- ++\S))(?P<dash>- ++)?(?=\S)",
     r"<(?P<element>[\w:-]{1,40}+)>(?P<content>[^<]*+)</(?P=element)>",
     r"(?<=[\"'])>(?P<body>[^<\n]++)(?=</)",
     rf"(?:(?P<heading>{LABEL})(?:{QUOTE})?(?:{SIGN}| )?)?(?P<open>[{{(\[]|(?<![\w\"'])<(?=\w))",
