@@ -1,8 +1,10 @@
 """Claude Code: its hooks and settings, and where it keeps a project's transcripts and its own memory."""
 
 import json
+import os
 import re
 
+from hippo_hosts import payloads
 from hippo_hosts.command_host import CommandHost
 from hippo_hosts.host import NAME, place
 from hippo_hosts.payloads import Json
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from hippo_hosts.editing.draft import Draft
 
 MAX_SLUG = 200
+SAVED_OUTPUT_BYTES = 16_000
 
 
 class ClaudeCode(CommandHost):
@@ -71,9 +74,28 @@ class ClaudeCode(CommandHost):
     def _prompt(self, payload: Json) -> Json:
         return super()._prompt(payload) if payload.get("source") in (None, "user", "sdk") else {}
 
+    def _command_result(self, given: Json, payload: Json) -> Json:
+        response = payloads.peek(payload, "tool_response", dict)
+        if end := _end_of_saved_output(payloads.path(response.get("persistedOutputPath"))):
+            start = payloads.text(response.get("stdout")).rpartition("\n")[0]
+            payload = payload | {"tool_response": response | {"stdout": f"{start}\n{end}"}}
+        return super()._command_result(given, payload)
+
     def _mcp_file(self, draft: "Draft") -> "Path | None":
         # A project's `.mcp.json` is the team's, and no place for one machine's paths.
         return None if draft.project else place("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
+
+
+def _end_of_saved_output(path: str) -> str:
+    """The last whole lines of a long output. The payload has only its first 30,000 characters."""
+    try:
+        if not os.path.isfile(path):  # opening a pipe would wait for ever
+            return ""
+        with open(path, "rb") as file:
+            file.seek(max(0, os.path.getsize(path) - SAVED_OUTPUT_BYTES))
+            return file.read(SAVED_OUTPUT_BYTES).decode(errors="replace").partition("\n")[2]
+    except OSError:
+        return ""
 
 
 HOST = ClaudeCode()

@@ -142,3 +142,12 @@ def test_any_payload_gives_an_event_that_the_node_can_read_or_none(payload):
 def test_wrapped_text_always_fits_and_is_closed(piece, times):
     context = hooks.wrap(f"x{piece * times}")
     assert hooks.size(context) <= hooks.MAX_CONTEXT_BYTES and context.endswith("</hippo-memory>")
+
+
+def test_the_end_of_a_long_output_is_read_from_the_file_that_claude_code_saved(tmp_path):
+    output, saved = "collecting an item\n" * 9000 + "OperationalError: no such role", tmp_path / "output.txt"
+    response = {"stdout": output[:30_000], "persistedOutputPath": str(saved)}
+    payload = {"tool_name": "Bash", "tool_input": {"command": "./load 2>&1 | cat"}, "tool_response": response}
+    assert read_event("claude-code", "PostToolUse", payload)["output"] == output[:30_000]
+    saved.write_text(output)
+    assert read_event("claude-code", "PostToolUse", payload)["output"].endswith("item\nOperationalError: no such role")
