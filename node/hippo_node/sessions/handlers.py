@@ -12,7 +12,7 @@ from typing import assert_never
 from hippo_engine.local import hooks
 from hippo_node.caller import Caller
 from hippo_node.learning.failures.tracker import FailureTracker, note_edit
-from hippo_node.learning.prompts.capture import Find, capture, capture_transcript
+from hippo_node.learning.prompts.capture import Find, capture_transcript, capture_unasked
 from hippo_node.learning.transcripts import user_turns
 from hippo_node.model import digest
 from hippo_node.project.current_work import current_work
@@ -98,7 +98,7 @@ class Handlers:
         turn.session.text.held = {}  # it was about the last request
         if event.auto_learn:
             with suppress(InvalidInputError, LimitError):  # a prompt past the size limit has no rules
-                _note_finds(turn, capture(self._stores, turn.caller, event.prompt))
+                _note_finds(turn, capture_unasked(self._stores, turn.caller, event.prompt))
         self._answer(turn, event, event.prompt[:QUERY_CHARACTERS], MEMORIES_A_PROMPT, event.budget // PROMPTS_A_BUDGET)
         turn.session.text.add_request(event.prompt)
         count_day_of_use(self._stores, self._shared, turn.caller.now)
@@ -138,7 +138,7 @@ class Handlers:
         if event.auto_learn and event.transcript:
             with suppress(InvalidInputError, LimitError):  # the transcript is gone
                 transcript = os.fsencode(turn.caller.checkout / event.transcript)
-                _note_finds(turn, capture_transcript(self._stores, turn.caller, transcript))
+                _note_finds(turn, capture_transcript(self._stores, turn.caller, transcript, unasked=True))
         self._answer(turn, event)
         if event.auto_sleep:
             with self._stores.project.write(turn.caller.now) as tx:

@@ -17,6 +17,7 @@ from hippo_node.learning.prompts.notes import find_notes
 from hippo_node.learning.prompts.outline import items_of
 from hippo_node.learning.prompts.rule_conflicts import RuleRelation, rule_relation
 from hippo_node.learning.prompts.rules import find_rules
+from hippo_node.learning.prompts.unmistakable import unmistakable_rules
 from hippo_node.learning.transcripts import timed_turns
 from hippo_node.memory.admission import admit
 from hippo_node.memory.retire import supersede_with
@@ -61,12 +62,25 @@ def capture(
     return _keep(stores, caller, said, dry_run, user_wide)
 
 
+def capture_unasked(stores: OwnStores, caller: Caller, prompt: str) -> list[Find]:
+    """Store the unmistakable rules in a prompt that the hook heard."""
+    said = [_Said("rule", rule, caller.now, live=True) for rule in unmistakable_rules(prompt)]
+    return _keep(stores, caller, said, dry_run=False, user_wide=False)
+
+
 def capture_transcript(
-    stores: OwnStores, caller: Caller, path: bytes, *, dry_run: bool = False, user_wide: bool = False
+    stores: OwnStores,
+    caller: Caller,
+    path: bytes,
+    *,
+    dry_run: bool = False,
+    user_wide: bool = False,
+    unasked: bool = False,
 ) -> list[Find]:
-    """Store the rules in the user's turns of a transcript."""
+    """Store the rules in the user's turns of a transcript. `unasked`, only the unmistakable ones."""
+    find = unmistakable_rules if unasked else find_rules
     turns = timed_turns(path, caller.notice)
-    said = (_Said("rule", rule, turn.at) for turn in turns for rule in find_rules(turn.text))
+    said = (_Said("rule", rule, turn.at) for turn in turns for rule in find(turn.text))
     return _keep(stores, caller, said, dry_run, user_wide)
 
 

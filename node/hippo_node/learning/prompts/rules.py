@@ -27,7 +27,7 @@ _FOR_GOOD = frozenset({"onward", "remember", "named", "ever"})
 _FIRM = _FOR_GOOD | {"always", "never", "we_always", "we_do", "dont_use", "stop", "each_time"}
 _FIRM |= {"permission", "repeated", "this_repo"}
 # The longer a turn, the likelier that it is a task's description or pasted, and the plainer a rule in it must be.
-_BRIEF_CHARACTERS, _LONG_CHARACTERS = 300, 1200
+BRIEF_CHARACTERS, LONG_CHARACTERS = 300, 1200
 _NEIGHBOURS = {
     name: (VETOES | FORMS | HINTS)[name]
     for name in ("task", "screen", "file", "wish", "passing", "repeated", "named", "onward", "trouble", "answering")
@@ -69,13 +69,13 @@ def candidates(text: str) -> Iterator[Candidate]:
     turn = [_without_next_task(sentence) for sentence in turn]
     plains = [plain(sentence.bare[:MAX_RULE_CHARACTERS]) for sentence in turn]
     setting = _setting(turn, plains)
-    marks = _FOR_GOOD if len(text) > _LONG_CHARACTERS else _FIRM
+    marks = _FOR_GOOD if len(text) > LONG_CHARACTERS else _FIRM
     outline = Outline(turn)
     heading: list[str] = []
     for place, (sentence, words) in enumerate(zip(turn, plains, strict=True)):
         heading = heading if sentence.listed or (place and turn[place - 1].bare.endswith(":")) else []
         is_marked = any(FORMS[form].search(words) for form in marks)
-        forms = matching(FORMS, words) if is_marked or heading or len(text) <= _BRIEF_CHARACTERS else []
+        forms = matching(FORMS, words) if is_marked or heading or len(text) <= BRIEF_CHARACTERS else []
         if sentence.bare.endswith(":"):
             heading = [form for form in forms if form in _FOR_GOOD]
             continue
