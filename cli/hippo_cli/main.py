@@ -5,11 +5,15 @@ import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
 
 import click
 
-from hippo_cli.output import example, warn
+from hippo_engine.local.address import address_of, check_can_listen, spawn
+from hippo_engine.local.project import find_home, find_project
 from hippo_proto import __version__
 from hippo_proto.errors import HippoError, NotFoundError
 from hippo_proto.limits import check_encoding
@@ -100,6 +104,12 @@ COMMANDS = {
 }
 _TARGETS = {name: target for section in COMMANDS.values() for name, target in section.items()}
 _WORDS = "hippo.words"  # the command line, in the context's `meta`
+_EXAMPLE = """\b
+Example:
+  hippo init
+  hippo remember "pytest -p no:randomly fixes the order" --error
+  hippo recall flaky"""
+_EVERYDAY = ("recall", "context", "remember")
 # What other tools call it.
 _SYNONYMS = {
     **dict.fromkeys(("search", "find", "query"), "recall"),
@@ -171,9 +181,7 @@ def _load(name: str) -> click.Command:
 @click.group(
     cls=_LazyGroup,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog=example(
-        "hippo init", 'hippo remember "pytest -p no:randomly fixes the order" --error', "hippo recall flaky"
-    ),
+    epilog=_EXAMPLE,
 )
 @click.version_option(__version__, "--version", "-v", message="%(version)s")
 def hippo() -> None:
@@ -190,10 +198,28 @@ def run() -> None:
     try:
         for word in sys.argv[1:]:
             check_encoding("command line", word)
+        _start_node_early(sys.argv[1:])
         hippo(prog_name="hippo")
     except HippoError as error:
-        warn(str(error))
-        sys.exit(1)
+        _fail(str(error))
     except OSError as error:
-        warn(f"{error.filename or 'hippo'}: {error.strerror or error}. Check the path, its permissions and the disk.")
-        sys.exit(1)
+        _fail(f"{error.filename or 'hippo'}: {error.strerror or error}. Check the path, its permissions and the disk.")
+
+
+def _start_node_early(words: list[str]) -> None:
+    """Start a cold node before gRPC is imported here, so that the two processes load side by side."""
+    if len(words) < 2 or words[0] not in _EVERYDAY or not {"-h", "--help", "--global"}.isdisjoint(words):
+        return
+    with suppress(HippoError, OSError):  # the command will meet the same trouble, and deal with it
+        project = find_project(Path.cwd())
+        address = address_of(project, find_home())
+        if not os.environ.get("HIPPO_IN_PROCESS") and not address.answers():
+            check_can_listen(address)
+            spawn(project, address)
+
+
+def _fail(message: str) -> NoReturn:
+    from hippo_cli.output import warn  # which imports gRPC
+
+    warn(message)
+    sys.exit(1)

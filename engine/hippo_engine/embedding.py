@@ -52,6 +52,11 @@ class Model:
 
     def embed(self, text: str) -> Vector | None:
         """The text's vector, or None while there is no model."""
+        self.load()
+        return self._encoder.encode(text) if self._encoder else None
+
+    def load(self) -> None:
+        """Load the model if it is on disk. That is mostly native work, so other threads run meanwhile."""
         with self._lock:
             if self._encoder is None and self.ready:
                 try:
@@ -59,7 +64,6 @@ class Model:
                 except Exception:  # the native loaders share no narrower type
                     log.exception("The embedding model is damaged, and will be downloaded again")
                     self._damaged = True
-        return self._encoder.encode(text) if self._encoder else None
 
     def download(self, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
         """Fetch the model unless it is here, and report the bytes of each file as they arrive."""

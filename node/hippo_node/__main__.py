@@ -1,8 +1,10 @@
 """`python -m hippo_node FOLDER`: run a project's node. Clients do this themselves when they need one."""
 
+import gc
 import logging
 import os
 import sys
+import threading
 from pathlib import Path
 
 from hippo_engine.local.address import address_of
@@ -19,8 +21,14 @@ def main() -> None:
     # Before the slow imports, so that the losers of a race cost little. It is held until the process ends.
     if not address.claim():
         return
+    gc.disable()  # importing makes many objects and no garbage
+    from hippo_engine.embedding import shared_model
+
+    threading.Thread(target=shared_model().load, name="model").start()
     from hippo_node.server.grpc_server import NodeServer
 
+    gc.freeze()
+    gc.enable()
     try:
         server = NodeServer(project, address)
     except HippoError as error:

@@ -11,6 +11,9 @@ import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from hippo_engine.local.address import address_of
+from hippo_engine.local.project import find_project
+from hippo_node.server import idleness
 from hippo_proto.v1 import node_pb2, node_pb2_grpc
 from hippo_proto.wire import BUILD_KEY
 from tests.machines import Shell, git, wait_until
@@ -114,3 +117,22 @@ def test_a_warm_command_loads_nothing_heavy(machine):
     imports = project.run("recall", "anything", PYTHONPROFILEIMPORTTIME="1").stderr
     assert "| grpc" in imports.replace("  ", "")
     assert not any(f" {heavy}\n" in imports for heavy in ("sqlalchemy", "numpy", "rich", "hippo_node"))
+
+
+def test_only_the_nodes_that_were_used_last_stay_for_long(machine, monkeypatch):
+    laptop = machine()
+    home = laptop.home / ".hippo" / "mesh"
+    first, second, third = (laptop.project(name) for name in ("first", "second", "third"))
+    activity = idleness.Activity(address_of(find_project(first.folder), home))
+    assert 0 < activity.seconds_to_wait(30, has_work=False) <= idleness.SHORT_WAIT_SECONDS
+    monkeypatch.setattr(idleness, "SHORT_WAIT_SECONDS", 1e-6)
+    assert activity.seconds_to_wait(30, has_work=False) == 0
+    assert activity.seconds_to_wait(30, has_work=True) > 0
+    with activity.call():
+        assert activity.seconds_to_wait(30, has_work=False) > 0
+    second.run("status")
+    assert activity.seconds_to_wait(30, has_work=False) > 0
+    third.run("status")
+    assert activity.seconds_to_wait(30, has_work=False) == 0
+    third.run("node", "stop")
+    assert activity.seconds_to_wait(30, has_work=False) > 0

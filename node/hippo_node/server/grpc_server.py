@@ -3,7 +3,6 @@
 import os
 import signal
 import threading
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -20,6 +19,7 @@ from hippo_engine.local.project import Project
 from hippo_engine.local.settings import Settings
 from hippo_engine.local.text import printable
 from hippo_node.server.hook_socket import HookSocket
+from hippo_node.server.idleness import Activity
 from hippo_node.server.jobs import Background
 from hippo_node.server.rpc.routes import ROUTES
 from hippo_node.server.service import Service
@@ -43,9 +43,7 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
         self._info = node_pb2.ProcessInfo(pid=os.getpid(), version=__version__, project=printable(str(project.root)))
         self._background = Background(self._service.node, self._in_use)
         self._stopping = threading.Event()
-        self._activity = threading.Lock()
-        self._calls = 0
-        self._last_call = 0.0
+        self._activity = Activity(address)
 
     def run(self) -> None:
         """Serve until it is time to stop.
@@ -69,8 +67,7 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
         server.start()
         with suppress(HippoError), self._in_use():  # a call will meet the same trouble, and report it
             self._service.take_queued(self._service.node.store.project.checkout)
-        self._last_call = time.monotonic()  # a slow start is not idleness
-        while not self._stopping.wait(self._seconds_until_idle()) and self._seconds_until_idle() > 0:
+        while (seconds := self._seconds_to_wait()) > 0 and not self._stopping.wait(seconds):
             pass
         self._stopping.set()
         checks.enter_graceful_shutdown()
@@ -87,12 +84,11 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
         self._stopping.set()
         return self._info
 
-    def _seconds_until_idle(self) -> float:
+    def _seconds_to_wait(self) -> float:
         minutes = Settings().idle_minutes
         with suppress(HippoError, OSError):  # a bad setting is reported by the calls
             minutes = self._service.node.store.settings.idle_minutes
-        with self._activity:
-            return minutes * 60 - (0 if self._calls else time.monotonic() - self._last_call)
+        return self._activity.seconds_to_wait(minutes, has_work=self._background.is_busy)
 
     def _handler(self, path: str) -> "grpc.RpcMethodHandler[Any, Any]":
         parse = ROUTES[path].request.FromString
@@ -125,14 +121,10 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
 
     @contextmanager
     def _in_use(self) -> Iterator[None]:
-        with self._activity:
-            self._calls += 1
         try:
-            yield
+            with self._activity.call():
+                yield
         finally:
-            with self._activity:
-                self._calls -= 1
-                self._last_call = time.monotonic()
             self._background.after_call()
 
 

@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from hippo_engine.local.clock import current_time
 from hippo_node.caller import log_failure
 from hippo_node.providers.upkeep import prepare
+from hippo_node.server.idleness import release_free_memory
 from hippo_node.server.node import Node
 from hippo_proto.errors import HippoError, UnavailableError
 
@@ -40,6 +41,10 @@ class JobQueue:
             if job not in self._running:
                 self._running[job] = threading.Thread(target=self._run, args=[job], name=job.__name__, daemon=True)
                 self._running[job].start()
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._running)
 
     def stop(self, wait_for: Job) -> None:
         self.stopping.set()
@@ -73,6 +78,10 @@ class Background:
         self._wants_sync = self._is_warm = False
         node.indexer.has_background = True
 
+    @property
+    def is_busy(self) -> bool:
+        return self._jobs.is_busy
+
     def after_call(self) -> None:
         self._jobs.request(self._follow_changes)
 
@@ -100,6 +109,7 @@ class Background:
             if node.store.settings.embedding or node.store.settings.reranker:
                 self._jobs.request(self._prepare_providers)
             node.changes.tidy()
+            release_free_memory()
             node.background_error = ""
         except Exception as error:
             node.background_error = str(error) if isinstance(error, HippoError) else type(error).__name__

@@ -2,12 +2,8 @@
 
 from datetime import UTC, datetime
 
-from cryptography import x509
 from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
-from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 SECRET_BYTES = 32
 
@@ -47,6 +43,11 @@ def short(key: bytes) -> str:
 
 def new_tls_identity() -> bytes:
     """A private key and its certificate, as PEM. Valid at any date, so that a wrong clock cannot stop a sync."""
+    from cryptography import x509  # slow to import, and a node seldom needs it
+    from cryptography.hazmat.primitives.asymmetric import ec
+    from cryptography.hazmat.primitives.hashes import SHA256
+    from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, TLS_NAME)])
     certificate = (
@@ -65,4 +66,7 @@ def new_tls_identity() -> bytes:
 
 def certificate_of(tls_identity: bytes) -> bytes:
     """The public half, as DER."""
+    from cryptography import x509
+    from cryptography.hazmat.primitives.serialization import Encoding
+
     return x509.load_pem_x509_certificate(tls_identity).public_bytes(Encoding.DER)

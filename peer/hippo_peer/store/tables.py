@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from importlib import import_module
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Insert, Table
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import Connection, Table
 
 MAX_PARAMETERS = 2000
 
@@ -37,8 +37,8 @@ def put_new(connection: Connection, table: Table, **values: Any) -> bool:
 
 
 @cache
-def _upsert(dialect: str, table: Table, updated: tuple[str, ...]) -> Insert:
-    statement = postgresql.insert(table) if dialect == "postgresql" else sqlite.insert(table)
+def _upsert(dialect: str, table: Table, updated: tuple[str, ...]) -> Any:
+    statement = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)  # PostgreSQL's is slow to import
     if not updated:
         return statement.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
     changes = {name: statement.excluded[name] for name in updated}
