@@ -3,9 +3,10 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 import click
@@ -33,8 +34,17 @@ def say(text: str = "", *, dim: bool = False, bold: bool = False, colour: str | 
 
 def say_row(lead: str, text: str) -> None:
     """Print one line of a list, with as much of the text as the terminal has room for."""
+    say_rows([(lead, text)])
+
+
+def say_rows(rows: Iterable[tuple[str, str]]) -> None:
     columns = _columns()
-    say(f"{lead}  {excerpt(text, max(columns - len(lead) - 2, 40)) if columns else excerpt(text)}")
+    lines = [
+        f"{lead}  {excerpt(text, max(columns - len(lead) - 2, 40)) if columns else excerpt(text)}"
+        for lead, text in rows
+    ]
+    if lines:
+        say("\n".join(lines))
 
 
 def say_note(text: str) -> None:
@@ -55,8 +65,15 @@ def warn(text: str) -> None:
 
 
 def json_text(document: Any, indent: int | None = None) -> str:
-    text = json.dumps(document, ensure_ascii=False, indent=indent, default=json_default)
+    text = _encoder(indent).encode(document)
+    if text.isascii() and "\x7f" not in text:  # JSON has escaped the other controls
+        return text
     return CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
+
+
+@cache
+def _encoder(indent: int | None) -> json.JSONEncoder:
+    return json.JSONEncoder(ensure_ascii=False, check_circular=False, indent=indent, default=json_default)
 
 
 def say_json(document: Any) -> None:
@@ -134,10 +151,10 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
 
 def json_default(value: object) -> Any:
     """The `default` with which `json.dumps` writes messages and times."""
-    if isinstance(value, Timestamp):
-        value = value.ToDatetime(UTC)
     if isinstance(value, datetime):
         return format_time(value)
+    if isinstance(value, Timestamp):
+        return format_time(value.ToDatetime(UTC))
     if isinstance(value, Message):
         return plain(value)
     raise TypeError(type(value))

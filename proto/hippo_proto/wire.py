@@ -1,7 +1,8 @@
 """What goes over gRPC beside the messages: metadata keys and error codes; and messages to and from plain values."""
 
-from collections.abc import Iterator
-from datetime import UTC
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import Any, TypeVar
 
 import grpc
@@ -12,8 +13,10 @@ from hippo_proto import errors
 
 M = TypeVar("M", bound=Message)
 Field = Any  # a field's descriptor, whose class depends on the protobuf backend
+Converter = Callable[[Any], Any]
 
 PART_BYTES = 1024**2
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 # Keys of gRPC metadata. node.proto describes them.
 NOW_KEY = "hippo-now"
@@ -40,7 +43,15 @@ _ERRORS = {code: kind for kind, code in _CODES.items()} | {grpc.StatusCode.DEADL
 
 def plain(message: Message) -> dict[str, Any]:
     """Return every field as a Python value: None if unset, a tuple if repeated, a datetime for a time."""
-    return {field.name: _plain(message, field) for field in message.DESCRIPTOR.fields if field.name != "progress"}
+    unset, maps, converters = _layout(message.DESCRIPTOR)
+    values = unset.copy()
+    for name in maps:
+        values[name] = {}
+    for field, value in message.ListFields():
+        if found := converters.get(field):
+            name, convert = found
+            values[name] = convert(value) if convert else value
+    return values
 
 
 def parts(message: M) -> Iterator[M]:
@@ -64,17 +75,25 @@ def _runs(kind: type[M], name: str, items: Any) -> Iterator[M]:
     yield part
 
 
-def _plain(message: Message, field: Field) -> Any:
-    value = getattr(message, field.name)
+@cache
+def _layout(descriptor: Any) -> tuple[dict[str, Any], list[str], dict[Field, tuple[str, Converter | None]]]:
+    """For one type of message: the values of unset fields, the names of its maps, and how to read each field."""
+    fields = [field for field in descriptor.fields if field.name != "progress"]
+    return (
+        {each.name: () if each.is_repeated else None if each.has_presence else each.default_value for each in fields},
+        [field.name for field in fields if _is_map(field)],
+        {field: (field.name, _converter(field)) for field in fields},
+    )
+
+
+def _converter(field: Field) -> Converter | None:
     if _is_map(field):
-        return dict(sorted(value.items()))
+        return lambda entries: dict(sorted(entries.items()))
     if field.is_repeated:
-        return tuple(map(plain, value)) if field.message_type else tuple(value)
-    if field.has_presence and not message.HasField(field.name):
-        return None
-    if isinstance(value, Timestamp):
-        return value.ToDatetime(UTC)
-    return plain(value) if field.message_type else value
+        return (lambda items: tuple(map(plain, items))) if field.message_type else tuple
+    if field.message_type is Timestamp.DESCRIPTOR:
+        return lambda stamp: EPOCH + timedelta(0, stamp.seconds, stamp.nanos // 1000)  # ToDatetime takes thrice as long
+    return plain if field.message_type else None
 
 
 def _is_map(field: Field) -> bool:

@@ -1,11 +1,12 @@
 """Looking at memories without strengthening them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import click
 
 from hippo_cli.arguments import COUNT, ID
-from hippo_cli.output import count, example, json_option, report, say, say_fields, say_json, say_row, when
+from hippo_cli.output import count, example, json_option, json_text, report, say, say_fields, say_json, say_rows, when
 from hippo_cli.session import finished, global_option, node, project_or_notes
 from hippo_engine.local.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
@@ -27,13 +28,12 @@ def list_memories(as_json: bool, **options: Any) -> None:
     """List this project's memories, oldest first."""
     pages = node(anywhere=options["user_wide"]).List(pb.ListRequest(**options))
     if as_json:
-        say_json(finished(pages, pb.MemoryList))
+        _say_json_list(pages)
         return
     total = 0
     for page in pages:
         total += len(page.memories)
-        for memory in page.memories:
-            say_row(f"{memory.id}  {_standing(memory):>6}", memory.content)
+        say_rows((f"{memory.id}  {_standing(memory):>6}", memory.content) for memory in page.memories)
     if total or any(options.values()):
         say(count(total, "memory"), dim=True)
     else:
@@ -94,6 +94,16 @@ def audit_log(limit: int | None, as_json: bool) -> None:
     log = finished(node().Audit(pb.AuditRequest(limit=limit)), pb.AuditLog)
     lines = [f"{when(entry.at)}  {entry.op:<12} {entry.target}  {entry.detail}".rstrip() for entry in log.entries]
     report(as_json, log, "\n".join(lines) or "Nothing has been done yet.")
+
+
+def _say_json_list(pages: Iterable[pb.MemoryList]) -> None:
+    """Print a page at a time and a memory to a line, so that a large store is never in memory whole."""
+    is_first = True
+    for page in pages:
+        if rows := ",\n".join(json_text(plain(memory)) for memory in page.memories):
+            click.echo(('{"memories": [\n' if is_first else ",\n") + rows, nl=False)
+            is_first = False
+    click.echo('{"memories": []}' if is_first else "\n]}")
 
 
 def _flat(trace: pb.Trace) -> dict[str, Any]:

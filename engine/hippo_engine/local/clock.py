@@ -19,7 +19,7 @@ def parse_time(text: str, what: str) -> datetime:
 
 
 def format_time(moment: datetime) -> str:
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return moment.astimezone(UTC).isoformat("T", "milliseconds").replace("+00:00", "Z")
 
 
 def current_time(environ: Mapping[str, str] = os.environ) -> datetime:

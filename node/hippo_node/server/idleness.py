@@ -16,7 +16,7 @@ RECHECK_SECONDS = 20
 
 
 class Activity:
-    """The calls in progress and the time of the last one, which other nodes can read from the date of this one's lock."""
+    """The calls in progress and the time of the last one. Other nodes read that time from the date of the lock."""
 
     def __init__(self, address: Address) -> None:
         self._address = address

@@ -56,7 +56,7 @@ class Memories(Rows):
 
     def find(self, *conditions: Condition, order: Order = "oldest", limit: int | None = None) -> list[Memory]:
         statement = _SELECT.where(*conditions).order_by(*_ORDERS[order]).limit(limit)
-        return [self._memory(row) for row in self._sql.execute(statement)]
+        return [self._memory(row) for row in self._sql.execute(statement).all()]
 
     def count(self, *conditions: Condition) -> int:
         return self._count(memories, *conditions)
@@ -220,11 +220,13 @@ class Memories(Rows):
         return self._index
 
     def _memory(self, row: Row[*tuple[Any, ...]]) -> Memory:
-        values = dict(zip(_FIELDS, row, strict=False))
-        values["idle_days"] += self._calendar().days_since(row.idle_since)
+        memory = object.__new__(Memory)  # a frozen class's constructor would cost more than reading the row
+        values = vars(memory)
+        values.update(zip(_FIELDS, row, strict=False))
+        values["idle_days"] += self._calendar().days_since(row[-1])
         for name in _TUPLES:
             values[name] = tuple(values[name])
-        return Memory(**values)
+        return memory
 
     def _values(self, memory: Memory) -> dict[str, Any]:
         changing = {name: getattr(memory, name) for name in _FIELDS if name not in _FIXED}

@@ -9,7 +9,7 @@ from hippo_node.memory import correct, forget, read, write
 from hippo_node.memory.outcomes import record_outcome
 from hippo_node.model import LAYERS, STATES, Memory, check_choice, check_limit, fields_of, new_memory, union
 from hippo_node.server.node import Node
-from hippo_node.server.rpc.routes import memory_message, rpc, timestamp
+from hippo_node.server.rpc.routes import memory_message, message_fields, rpc, timestamp
 from hippo_node.store import where
 from hippo_node.store.memories import no_such_memory
 from hippo_node.store.pairs import Conflict
@@ -199,7 +199,7 @@ def own_memory(node: Node, caller: Caller, id: str) -> tuple[Store, Memory]:
 
 
 def memory_list(memories: Iterable[Memory]) -> pb.MemoryList:
-    return pb.MemoryList(memories=map(memory_message, memories))
+    return pb.MemoryList(memories=map(message_fields, memories))  # type: ignore[arg-type]
 
 
 def _forget_shared(node: Node, caller: Caller, id: str, *, dry_run: bool) -> pb.ForgetReport:

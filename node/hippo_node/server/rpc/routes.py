@@ -14,6 +14,7 @@ from hippo_node.model import Memory, fields_of
 from hippo_node.server.node import Node
 from hippo_proto.v1 import capture_pb2, failures_pb2, imports_pb2, overview_pb2
 from hippo_proto.v1 import node_pb2 as pb
+from hippo_proto.wire import EPOCH
 
 Request = TypeVar("Request", bound=Message)
 Reply = TypeVar("Reply", bound=Message | Iterator[Message])
@@ -28,6 +29,7 @@ METHODS = {
     for method in service.methods
     if service.name != "Process"
 }
+_TIMES = [each.name for each in fields_of() if each.type is datetime]
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,19 @@ def timestamp(moment: datetime | None) -> Timestamp | None:
 
 
 def memory_message(memory: Memory) -> pb.Memory:
-    """Convert every declared field, and the two that follow from them.
+    return pb.Memory(**message_fields(memory))
 
-    A field that memories.proto lacks is an error.
+
+def message_fields(memory: Memory) -> dict[str, Any]:
+    """Every declared field that is set, and the two that follow from them, as a message's constructor takes them.
+
+    A field that memories.proto lacks is an error there.
     """
-    values: dict[str, Any] = {each.name: getattr(memory, each.name) for each in fields_of()}
-    return pb.Memory(**values, strength=memory.strength, confidence=memory.confidence)
+    values = {name: value for name, value in vars(memory).items() if value is not None}
+    del values["doc"]
+    for name in _TIMES:
+        if name in values:  # protobuf would take a datetime too, at several times the cost
+            since = values[name] - EPOCH
+            values[name] = {"seconds": since.days * 86_400 + since.seconds, "nanos": since.microseconds * 1000}
+    values["strength"], values["confidence"] = memory.strength, memory.confidence
+    return values
