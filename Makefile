@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 export TEST_HOSTS ?= $(HOME)/.cache/hippo-mesh/test-hosts
 
-.PHONY: install demo test test-hosts soak test-versions lint stubs reference bench
+.PHONY: install demo test test-hosts soak test-versions wheels lint stubs reference bench
 
 install: $(INSTALLED)
 
@@ -28,6 +28,9 @@ soak: install
 
 test-versions: install
 	scripts/test-versions $(BIN)
+
+wheels: install
+	$(BIN)/python scripts/wheels.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hippo_engine.local.runtime import NO_RUNTIME, has_runtime
 from hippo_proto.errors import UnavailableError
 
 # Both libraries report usage over the network unless told not to before they are imported.
@@ -47,7 +48,9 @@ class Model:
 
     @property
     def ready(self) -> bool:
-        """Whether the model is on disk and not known to be damaged. It loads nothing."""
+        """Whether the model can run, is on disk and is not known to be damaged. It loads nothing."""
+        if not has_runtime():
+            return False
         return self._encoder is not None or (not self._damaged and all(path.is_file() for path in self._paths))
 
     def embed(self, text: str) -> Vector | None:
@@ -69,6 +72,8 @@ class Model:
         """Fetch the model unless it is here, and report the bytes of each file as they arrive."""
         if self.ready:
             return
+        if not has_runtime():
+            raise UnavailableError(NO_RUNTIME)
         import huggingface_hub as hub
 
         try:

@@ -4,6 +4,7 @@ import click
 
 from hippo_cli.output import count, example, from_home, json_option, say, say_fields, say_json, when
 from hippo_cli.session import node
+from hippo_engine.local.runtime import NO_RUNTIME, has_runtime
 from hippo_proto.v1 import node_pb2 as pb
 
 
@@ -17,7 +18,8 @@ def status(as_json: bool) -> None:
         return
     say(f"{state.project}  {from_home(state.store)}", bold=True)
     layers = ", ".join(f"{number:,} {layer}" for layer, number in sorted(state.layers.items()))
-    search = "keyword and meaning" if state.search == "hybrid" else "keyword only; `hippo embed` fetches the model"
+    keyword_only = "keyword only; `hippo embed` fetches the model" if has_runtime() else NO_RUNTIME
+    search = "keyword and meaning" if state.search == "hybrid" else keyword_only
     waiting = f"{state.review_outgoing:,} outgoing, {state.review_incoming:,} incoming; see `hippo review`"
     put_away = f"{state.archived:,} archived, {state.superseded:,} superseded"
     say_fields(

@@ -2,23 +2,30 @@
 
 import json
 import re
+import sys
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-
-import pyjson5
 
 from hippo_engine.local.text import excerpt
 from hippo_hosts.editing import json_source, toml_source
 from hippo_hosts.payloads import Json
 from hippo_proto.errors import InvalidInputError
 
+if sys.version_info < (3, 15):
+    from pyjson5 import Json5DecoderException
+    from pyjson5 import loads as json5_loads
+else:
+    from json5 import loads as json5_loads
+
+    Json5DecoderException = ValueError
+
 # Each host gets the dialect that it reads itself, so a file that is broken for the host is broken for us.
 _READERS: dict[str, Callable[[str], Any]] = {
     "JSON": json.loads,
     "JSONC": json_source.loads_with_comments,
-    "JSON5": pyjson5.loads,
+    "JSON5": json5_loads,
     "TOML": tomllib.loads,
 }
 
@@ -56,7 +63,7 @@ def _parsed(text: str, dialect: str, path: Path) -> Json:
         document = _READERS[dialect](text)
     except (ValueError, RecursionError) as error:
         problem = str(error)
-    except pyjson5.Json5DecoderException as error:
+    except Json5DecoderException as error:
         problem = _json5_problem(error.message or "", text)  # the error as a whole quotes the settings, keys included
     else:
         if isinstance(document, dict):

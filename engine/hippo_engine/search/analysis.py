@@ -1,12 +1,19 @@
 """Text in any script as search terms. Stores hold these terms, so a change here needs a migration that re-adds text."""
 
+import sys
 import threading
 import unicodedata
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import regex
-from Stemmer import Stemmer
+
+if sys.version_info < (3, 15):
+    from Stemmer import Stemmer
+
+    stemmer = partial(Stemmer, maxCacheSize=0)
+else:
+    from snowballstemmer import stemmer
 
 MAX_WORD_LENGTH = 64
 MODEL_READS_CHARACTERS = 1000
@@ -40,7 +47,7 @@ _CHARACTER = regex.compile(r".\p{M}{0,4}")
 # Accents and points that writers often leave out, and emoji selectors. Indic vowel signs stay, and so does Russian й.
 _OPTIONAL_MARKS = regex.compile(r"(?V1)[[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f]&&\p{M}](?<![иИ]\u0306)")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
-_STEMMERS = {"LATIN": Stemmer("english", 0), "CYRILLIC": Stemmer("russian", 0), "DEVANAGARI": Stemmer("hindi", 0)}
+_STEMMERS = {"LATIN": stemmer("english"), "CYRILLIC": stemmer("russian"), "DEVANAGARI": stemmer("hindi")}
 _stemming = threading.Lock()
 
 
@@ -92,9 +99,9 @@ def _forms(word: str) -> tuple[tuple[str, str], ...]:
 
 
 def _stem(word: str) -> str:
-    stemmer = _STEMMERS.get(unicodedata.name(word[0], "").partition(" ")[0])
+    found = _STEMMERS.get(unicodedata.name(word[0], "").partition(" ")[0])
     with _stemming:
-        return stemmer.stemWord(word) or word if stemmer else word
+        return found.stemWord(word) or word if found else word
 
 
 def _unspaced_terms(run: str) -> list[str]:

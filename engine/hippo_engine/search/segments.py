@@ -20,6 +20,7 @@ from sqlalchemy import Connection
 from hippo_engine.database import SqliteDatabase
 from hippo_engine.embedding import DIMENSIONS, Vector
 from hippo_engine.local.files import atomic_file, private_folder
+from hippo_engine.local.runtime import has_runtime
 
 SEGMENT_SIZE = 16_384
 MAX_TAIL = 512
@@ -88,6 +89,9 @@ class Segments:
         with self._db.read() as connection:
             due, strays = self._due(connection), self._strays(connection)
         for number in due:
+            if not has_runtime():  # it cannot be rewritten, and may hold erased vectors
+                self._path(number).unlink(missing_ok=True)
+                continue
             # The write lock keeps a removal from slipping in between reading the vectors and saving them.
             with self._db.write() as connection:
                 if number in self._due(connection):
@@ -118,6 +122,8 @@ class Segments:
             index = _empty_index()
             _fill(index, connection, segment.number * SEGMENT_SIZE - 1, segment.through)
             return _Loaded(index, None)
+        if not hasattr(faiss, "ZeroCopyIOReader"):  # 1.10, the last for macOS 13 on Apple silicon, must copy
+            return _Loaded(faiss.deserialize_index(np.frombuffer(mapping, np.uint8)), mapping)
         # FAISS reads the very bytes that were checked, even if the file has been replaced since.
         reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(np.frombuffer(mapping, np.uint8)), len(mapping))
         return _Loaded(faiss.read_index(reader, faiss.IO_FLAG_MMAP_IFC), mapping)

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, select, text
 
 from hippo_engine.database import BUSY_SECONDS, SqliteDatabase, among
 from hippo_engine.embedding import Model, Vector
+from hippo_engine.local.runtime import has_runtime
 from hippo_engine.search.segments import STORED_TYPE, Segments, decode
 from hippo_engine.search.tables import passes, search_backlog, search_vectors
 
@@ -88,7 +89,7 @@ class Vectors:
         FAISS proposes half as many again as are wanted, and more while the filter turns them down.
         Near ties beyond those are not settled, which would mean reading every member of a crowd of similar texts.
         """
-        if limit <= 0 or not self._current(connection):
+        if limit <= 0 or not has_runtime() or not self._current(connection):
             return []
         found: list[Neighbour] = []
         seen: set[int] = set()

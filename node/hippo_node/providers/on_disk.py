@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hippo_engine.embedding import HUB_TIMEOUT_SECONDS, Encoder, Vector
+from hippo_engine.local.runtime import NO_RUNTIME, has_runtime
 from hippo_node.providers.choice import Choice, ServiceError
 
 TOKENIZER = "tokenizer.json"
@@ -40,13 +41,15 @@ def find(choice: Choice) -> Files | None:
 
 
 def require(choice: Choice) -> Files:
+    if not has_runtime():
+        raise ServiceError(NO_RUNTIME)
     if files := find(choice):
         return files
     raise ServiceError(_NEEDS if choice.provider == "folder" else "It is not downloaded yet. Run `hippo embed`.")
 
 
 def download(choice: Choice) -> None:
-    if choice.provider != "hub" or find(choice):
+    if choice.provider != "hub" or not has_runtime() or find(choice):
         return
     import huggingface_hub as hub
 

@@ -14,6 +14,7 @@ from hippo_engine.embedding import Model
 from hippo_engine.local.clock import current_time
 from hippo_engine.local.places import STORE, proper_store
 from hippo_engine.local.project import Project, has_user_project, user_project
+from hippo_engine.local.runtime import NO_RUNTIME, has_runtime
 from hippo_engine.local.settings import load_settings
 from hippo_engine.relocation import relocate
 from hippo_node.server.backups import rebuild_from_mirror
@@ -115,6 +116,8 @@ def _global_store(home: Path) -> Finding:
 
 
 def _model() -> Finding:
+    if not has_runtime():
+        return Finding("warning", NO_RUNTIME)
     model = Model()
     was_there = model.ready
     if model.embed("a trial") is not None:

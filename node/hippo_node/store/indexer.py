@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from hippo_engine.local.runtime import NO_RUNTIME, has_runtime
 from hippo_engine.search import SearchIndex
 from hippo_node.caller import Caller
 from hippo_node.store import meta
@@ -61,8 +62,7 @@ class Indexer:
             if tx.get_meta(meta.TOLD_KEYWORD_ONLY) == is_missing:
                 return
         if is_missing:
-            caller.notice(
-                "Search is keyword only until the model is downloaded. That is retried, or run `hippo embed` now."
-            )
+            waiting = "Search is keyword only until the model is downloaded. That is retried, or run `hippo embed` now."
+            caller.notice(waiting if has_runtime() else NO_RUNTIME)
         with store.write(caller.now) as tx:
             tx.set_meta(meta.TOLD_KEYWORD_ONLY, is_missing)
