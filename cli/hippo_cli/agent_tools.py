@@ -4,7 +4,7 @@ A tool's schema comes from its function's signature. Pairing, trust and approval
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import wraps
@@ -12,12 +12,12 @@ from inspect import signature
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError, create_model
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema, SkipJsonSchema
 
 from hippo_cli.commands.recall import search_with_work
 from hippo_cli.output import count
-from hippo_cli.session import active_scope, project_or_notes
+from hippo_cli.session import active_scope, paths_from_top, project_or_notes
 from hippo_client.connection import Connection, whole
 from hippo_engine.local.project import Project, find_home
 from hippo_engine.local.text import excerpt, printable
@@ -30,6 +30,13 @@ LISTED = 20
 
 Budget = Annotated[int, Field(ge=0, lt=2**62, description="At most this many tokens of text.")]
 Scope = Annotated[str | None, Field(description="Only memories with this scope.")]
+# Models often give one text where a list is asked for.
+Words = Annotated[Sequence[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given or [])]
+_DECLARED: dict[object, str | None] = {
+    **dict.fromkeys((None, "user", "repository")),
+    **dict.fromkeys((True, "universal"), "universal"),
+    **dict.fromkeys((False, "project"), "local"),
+}
 
 
 def hippo_recall(
@@ -55,31 +62,48 @@ def hippo_context(
 
 def hippo_remember(
     node: NodeStub,
-    text: Annotated[str, Field(description="One lesson or fact that stands alone. For a mistake: cause and fix.")],
-    universal: Annotated[
-        bool | None,
+    text: Annotated[str, Field(description="One lesson that stands alone, with its cause.")],
+    quote: Annotated[str, Field(description="The user's exact words, if they said it. That makes it a rule.")] = "",
+    audience: Annotated[
+        Literal["project", "repository", "user", "universal"] | None,
         Field(
-            description="Always say. true: it would help in an unrelated project with the same tools. "
-            "false: it holds only here. A universal lesson must not mention people, customers, private names, money, "
-            "dates, incidents or anything about 'us'."
+            description="project: this user, here. repository: everyone who works in this code. user: this user, in "
+            "all projects. universal: anyone with these tools; then name no people, hosts, money or incidents."
         ),
     ] = None,
-    error: Annotated[bool, Field(description="It records a mistake, and should fade more slowly.")] = False,
-    pin: Annotated[bool, Field(description="It is a lasting rule that the user gave.")] = False,
-    tag: Annotated[str | None, Field(description="One label to file it under.")] = None,
+    before: Annotated[Words, Field(description="Stop once before a command that starts so: 'npm install'.")] = (),
+    unless: Annotated[Words, Field(description="Not if that command has this text: 'APP_ENV='.")] = (),
+    after: Annotated[Words, Field(description="Not if this command has run since the last edit: 'make fmt'.")] = (),
+    path: Annotated[Words, Field(description="Tell it at these files, and only there: 'src/api/', '*.css'.")] = (),
+    cite: Annotated[Words, Field(description="Code that it depends on, as PATH or PATH:SYMBOL.")] = (),
+    replaces: Annotated[str, Field(description="The id of a lesson that it supersedes.")] = "",
+    error: Annotated[bool, Field(description="It is the fix for a failure.")] = False,
+    # hippo-memory's arguments, which cost tokens to describe and add nothing to those above.
+    universal: SkipJsonSchema[bool | None] = None,
+    pin: SkipJsonSchema[bool] = False,
+    tag: SkipJsonSchema[str | None] = None,
 ) -> str:
-    """Store a lesson or a fact for later sessions. Secrets are taken out. A universal lesson may be shared."""
-    declared = None if universal is None else "universal" if universal else "local"
+    """Save a correction, a convention or a trap for later sessions."""
     request = pb.RememberRequest(
         content=text,
+        quote=quote,
+        user_wide=audience == "user",
+        for_repo=audience == "repository",
+        declared=_DECLARED[audience or universal],
+        before=before,
+        unless=unless,
+        after=after,
+        paths=paths_from_top(path),
+        cites=cite,
+        replaces=replaces,
         tags=[tag] if tag else [],
         error=error,
         pinned=pin,
-        declared=declared,
         source="mcp",
         scope=active_scope(),
     )
-    return f"Remembered [{node.Remember(request).id}]"
+    saved = node.Remember(request)
+    return f"Remembered [{saved.id}]{' as a rule' * saved.pinned}{f' in {saved.lesson_file}' * bool(saved.lesson_file)}"
 
 
 def hippo_outcome(

@@ -16,9 +16,8 @@ from hippo_proto import __version__
 from hippo_proto.errors import HippoError
 
 INSTRUCTIONS = (
-    "Memory that lasts between sessions and is shared between projects. Call hippo_context when you start a task, and "
-    "hippo_recall before you debug an error. Call hippo_remember when you learn something that the code does not show, "
-    "above all the cause and the fix of a mistake. Call hippo_outcome once you know whether what you recalled helped."
+    "Memory that lasts between sessions. Call hippo_remember when the user corrects you or states a convention, and "
+    "when a trap took digging. If no lessons opened this session, call hippo_context. When stuck, call hippo_recall."
 )
 
 

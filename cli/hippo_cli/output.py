@@ -108,6 +108,13 @@ def count(number: int, singular: str, plural: str = "") -> str:
     return f"{number:,} {singular if number == 1 else plural}"
 
 
+def tally_text(tally: Mapping[str, int]) -> str:
+    """Say what has become of a lesson, or of all of them."""
+    names = {"shown": "shown", "stopped": "stopped a call", "obeyed": "obeyed", "overridden": "overridden"}
+    names["repeated"] = "said again by you"
+    return "; ".join(f"{name} {count(tally[kind], 'time')}" for kind, name in names.items() if tally.get(kind))
+
+
 def from_home(path: object) -> str:
     """A path as a shell would show it."""
     home = os.environ.get("HOME", "").rstrip("/")

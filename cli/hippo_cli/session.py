@@ -91,6 +91,23 @@ def text_of(words: tuple[str, ...]) -> str:
     return decode(sys.stdin.buffer.read(4 * MAX_TEXT_BYTES + 8)).text
 
 
+def paths_from_top(globs: Iterable[str]) -> list[str]:
+    """Name paths from the top of the project, where they were given in full or from the current folder."""
+    if not (globs := list(globs)) or not (project := project_here()):
+        return globs
+    named = []
+    for glob in globs:
+        full = Path(os.path.normpath(Path.cwd() / glob))
+        is_relative_to_here = glob.startswith(".") and glob.partition("/")[0] in (".", "..")
+        is_here = is_relative_to_here or (full.exists() and not (project.checkout / glob).exists())
+        if (is_here or Path(glob).is_absolute()) and full.is_relative_to(project.checkout):
+            relative = full.relative_to(project.checkout).as_posix()
+            named.append("**" if relative == "." else f"/{relative}")
+        else:
+            named.append(glob)
+    return named
+
+
 def active_scope(given: str | None = None) -> str | None:
     """Return the scope that applies.
 

@@ -51,12 +51,18 @@ class Client:
         scope: str | None = None,
         owner: str | None = None,
         artifact_ref: str | None = None,
+        repo: bool = False,
+        before: Iterable[str] = (),
+        unless: Iterable[str] = (),
+        after: Iterable[str] = (),
+        path: Iterable[str] = (),
+        cite: Iterable[str] = (),
     ) -> Memory:
         """Store a memory, and return once it is on disk. `reach` says whether it would hold in other projects."""
         check_size("memory", text)
         request = pb.RememberRequest(
             content=text,
-            tags=[tags] if isinstance(tags, str) else tags,
+            tags=_listed(tags),
             error=error,
             pinned=pin,
             user_wide=user_wide,
@@ -65,6 +71,12 @@ class Client:
             scope=scope,
             owner=owner,
             artifact_ref=artifact_ref,
+            for_repo=repo,
+            before=_listed(before),
+            unless=_listed(unless),
+            after=_listed(after),
+            paths=_listed(path),
+            cites=_listed(cite),
         )
         return build(Memory, plain(self._node.Remember(request)))
 
@@ -113,7 +125,7 @@ class Client:
 
     def outcome(self, good: bool, ids: Iterable[str] = ()) -> list[str]:
         """Say whether memories helped: those named, or else those of the last retrieval."""
-        return list(self._node.Outcome(pb.OutcomeRequest(good=good, ids=[ids] if isinstance(ids, str) else ids)).ids)
+        return list(self._node.Outcome(pb.OutcomeRequest(good=good, ids=_listed(ids))).ids)
 
     def forget(self, id: str) -> list[str]:
         """Erase a memory and all that was made from it, and return the ids erased."""
@@ -130,3 +142,7 @@ class Client:
             shared=list(report.shared),
             failures={failure.step: failure.error for failure in report.failures},
         )
+
+
+def _listed(given: Iterable[str]) -> Iterable[str]:
+    return [given] if isinstance(given, str) else given

@@ -28,6 +28,12 @@ class Memory:
     artifact_ref: str | None
     parents: list[str]
     written_by: str
+    for_repo: bool
+    before: list[str]
+    unless: list[str]
+    after: list[str]
+    paths: list[str]
+    cites: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)

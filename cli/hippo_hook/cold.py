@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from hippo_engine.adoption import NOT_ADOPTED, is_adopted
 from hippo_engine.local import hooks, places
 from hippo_engine.local.address import address_of, check_can_listen, spawn
 from hippo_engine.local.files import atomic_file, private_folder
+from hippo_engine.local.opening import DEFAULT_TOKENS, Line, opening, room_for, work_views
 from hippo_engine.local.project import Project
 from hippo_engine.local.text import printable
 from hippo_engine.secrets import redact
@@ -19,6 +21,7 @@ MAX_OUTPUT_CHARACTERS = 16_000
 MAX_SPOOLED = 1000  # past this, tool events are dropped; the user's words never are
 RESTART_SECONDS = 60
 POLL_SECONDS = 0.02
+_TROUBLE = r"(?i)error|fail|fatal|not found|denied|cannot"
 
 
 def stand_in(found: tuple[str, str, str], home: str, event: Json, refusal: Json, deadline: float) -> Json:
@@ -42,6 +45,25 @@ def stand_in(found: tuple[str, str, str], home: str, event: Json, refusal: Json,
     return {"context": context, "notice": notice}
 
 
+def is_worth_waiting_for(event: Json) -> bool:
+    """Whether the answer needs a search: to a prompt, or to a command that may have failed."""
+    is_failure = event["kind"] == "command" and (
+        event["exit_code"] or (_may_have_failed(event) and re.search(_TROUBLE, event["output"]))
+    )
+    return bool(event["kind"] == "prompt" or is_failure) and event.get("auto_context", True)
+
+
+def start_node(found: tuple[str, str, str], home: str) -> bool:
+    """Start the project's node unless it is on its way, and say whether there will be one."""
+    project = Project(found[0], Path(found[1]), Path(found[2]))
+    with suppress(OSError):
+        address = address_of(project, Path(home))
+        if not address.is_claimed() and is_adopted(project, Path(home)):
+            _start_node(project, Path(home), 0)
+        return address.is_claimed()
+    return False
+
+
 def hand_over(found: tuple[str, str, str], home: str, event: Json) -> None:
     """Spool a session's end before the node is asked, since hosts kill hooks as they quit."""
     if project := own_project(found, home):
@@ -53,9 +75,8 @@ def make_storable(event: Json) -> None:
     if not event.get("redacted"):
         event.update({name: redact(event[name]).text for name in ("prompt", "command") if name in event}, redacted=True)
         if "output" in event:
-            # A pipe or a later command can hide a failure behind an exit code of 0.
-            may_have_failed = event["exit_code"] != 0 or any(mark in event["command"] for mark in "|;\n")
-            event["output"] = clip(redact(event["output"]).text, MAX_OUTPUT_CHARACTERS) if may_have_failed else ""
+            output = redact(event["output"]).text if _may_have_failed(event) else ""
+            event["output"] = clip(output, MAX_OUTPUT_CHARACTERS)
 
 
 def own_project(found: tuple[str, str, str], home: str) -> Project | None:
@@ -64,10 +85,15 @@ def own_project(found: tuple[str, str, str], home: str) -> Project | None:
     return project if is_adopted(project, Path(home)) else None
 
 
+def _may_have_failed(event: Json) -> bool:
+    """Whether a command failed, or has a pipe or a later command that could hide a failure."""
+    return event["exit_code"] != 0 or any(mark in event["command"] for mark in "|;\n")
+
+
 def _spool(project: Project, event: Json) -> None:
     """Write one file an event, named by its time and its session."""
     folder = private_folder(project.store / hooks.SPOOL_FOLDER)
-    if event["kind"] in ("command", "edit") and len(list(folder.iterdir())) >= MAX_SPOOLED:
+    if event["kind"] in ("command", "edit", "saved") and len(list(folder.iterdir())) >= MAX_SPOOLED:
         return
     make_storable(event)
     with atomic_file(folder / f"{time.time_ns():020}-{places.path_key(event['session'])}.json") as file:
@@ -79,17 +105,28 @@ def _opening(project: Project | None, home: Path, event: Json) -> tuple[list[str
 
     Each store renders its own part, so a user-wide rule that changed in another project is current here.
     """
-    own, user_wide = _rendered(project.store) if project else {}, _rendered(home / "user" / places.STORE)
-    views = own.get("work_by_view", {})
-    worktree = project.worktree if project else ""
-    names = hooks.work_views(event["session"], worktree, after_compaction=event.get("source") == "compact")
-    work: dict[str, str] = next((views[name] for name in names if name in views), {})
-    return hooks.opening(own.get("rules", {}) | user_wide.get("rules", {}), work)
+    stores = [*([project.store] if project else []), home / "user" / places.STORE]
+    rendered = [_rendered(store / hooks.LESSONS_FILE) for store in stores]
+    lines = {line[1]: Line(*line) for each in reversed(rendered) for line in each.get("lines", ())}  # by their text
+    work: dict[str, str] = {}
+    if project and not event.get("agent"):
+        views = _rendered(project.store / hooks.WORK_FILE).get("work_by_view", {})
+        names = work_views(event["session"], project.worktree, after_compaction=event.get("source") == "compact")
+        work = next((views[name] for name in names if name in views), {})
+    return opening(
+        lines.values(),
+        work,
+        room_for(event.get("budget", DEFAULT_TOKENS)),
+        folder=places.folder_in(event["checkout"], event["cwd"]),
+        unlisted=sum(each.get("unlisted", 0) for each in rendered),
+        asks=project is not None and event.get("auto_learn", True),
+    )
 
 
-def _rendered(store: Path) -> Json:
+def _rendered(path: Path) -> Json:
+    """Read the last line of a file that the node wrote."""
     try:
-        rendered: Json = json.loads((store / hooks.OPENING_FILE).read_bytes())
+        rendered: Json = json.loads(path.read_bytes().rpartition(b"\n")[2])
     except (OSError, ValueError):
         return {}
     return rendered

@@ -11,11 +11,14 @@ import sys
 import time
 
 from hippo_engine.local import hooks, places
+from hippo_hook.moments import OWN_EVENTS, Moments
 from hippo_hosts import host_named
 from hippo_hosts.payloads import Json
 
 WAIT_SECONDS = 0.7  # leaves time to start Python, and to write the spool, within a second
+COLD_SECONDS = 6  # for a node that has to start, or to load its model
 SLOW_SECONDS = 0.25
+POLL_SECONDS = 0.02
 MAX_PAYLOAD_BYTES = 32 * 1024**2
 USAGE = "Usage: hippo-hook HOST EVENT < PAYLOAD\nCoding agents run this. `hippo hook install HOST` sets that up.\n"
 
@@ -38,23 +41,45 @@ def fire(host: str, name: str, defaults: Json) -> tuple[Json, Json]:
     """The event on standard input, and the answer to it. Both are empty where there is nothing to do."""
     deadline = time.monotonic() + float(os.environ.get("HIPPO_HOOK_SECONDS") or WAIT_SECONDS)
     event = host_named(host).read_event(name, defaults | _read_payload(deadline))
-    project = event and places.nearest_project(event.pop("cwd"))
+    project = event and places.nearest_project(event["cwd"])
     if not project:
         return {}, {}
-    id, root, checkout = project
     home = places.home_folder()
-    event.update(id=os.urandom(8).hex(), checkout=checkout, build=places.build(), at=time.time())
+    event.update(checkout=project[2], cwd=os.path.realpath(event["cwd"]))
+    try:
+        own = Moments(places.store_of(project[1]), home, event).answer() if event.get("auto_context", True) else {}
+    except (OSError, ValueError):  # a stop that cannot be remembered would never let the call through
+        own = {}
+    answer = {} if event["kind"] in OWN_EVENTS else _from_node(project, home, event, deadline)
+    if moment := own.pop("context", ""):
+        answer["context"] = hooks.wrap(moment, hooks.unwrap(answer.get("context", "")))
+    return event, answer | own
+
+
+def _from_node(project: tuple[str, str, str], home: str, event: Json, deadline: float) -> Json:
+    """Ask the node. An event that needs a search waits for one that starts, and any other does without."""
+    event.update(id=os.urandom(8).hex(), build=places.build(), at=time.time())
     event["fake_now"] = os.environ.get("HIPPO_FAKE_NOW", "")
     if event["kind"] == "end":
         from hippo_hook import cold
 
         cold.hand_over(project, home, event)
-    answer = _ask(places.socket_path(home, places.node_key(id, root), hooks.SOCKET_SUFFIX), event, deadline)
+    path, patience = (
+        places.socket_path(home, places.node_key(*project[:2]), hooks.SOCKET_SUFFIX),
+        deadline + COLD_SECONDS,
+    )
+    answer = _ask(path, event, deadline, patience)
     if not answer.get("later"):
-        return event, answer
+        return answer
     from hippo_hook import cold
 
-    return event, cold.stand_in(project, home, event, answer, deadline)
+    if cold.is_worth_waiting_for(event):
+        while (answer.get("absent") or answer.get("leaving")) and time.monotonic() < patience:
+            if not cold.start_node(project, home):
+                break
+            time.sleep(POLL_SECONDS)
+            answer = _ask(path, event, patience, patience)
+    return cold.stand_in(project, home, event, answer, deadline) if answer.get("later") else answer
 
 
 def _reply(event: Json, answer: Json) -> Json:
@@ -82,7 +107,8 @@ def _read_payload(deadline: float) -> Json:
     return {}
 
 
-def _ask(path: str, event: Json, deadline: float) -> Json:
+def _ask(path: str, event: Json, deadline: float, patience: float) -> Json:
+    """Send an event, and wait for the answer until the deadline, or until `patience` if the node asks for that."""
     connection = _socket.socket(_socket.AF_UNIX)
     line = b""
     try:
@@ -99,7 +125,10 @@ def _ask(path: str, event: Json, deadline: float) -> Json:
             connection.settimeout(max(deadline - time.monotonic(), 0.01))
             if not (chunk := connection.recv(65536)):
                 raise ConnectionResetError(path)
-            line += chunk
+            deadline = patience if chunk.startswith(b"\n") else deadline
+            line = (line + chunk).lstrip(b"\n")
+    except (FileNotFoundError, ConnectionRefusedError):
+        return {"later": True, "absent": True}
     except OSError:
         return {"later": True}
     finally:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from hippo_hosts.editing.draft import Draft
 
 MAX_SLUG = 200
+_SCHEDULERS = ("CronCreate", "ScheduleWakeup")  # their prompts come back later, as if the user had typed them
 SAVED_OUTPUT_BYTES = 16_000
 
 
@@ -28,10 +29,15 @@ class ClaudeCode(CommandHost):
     project_file = "settings.local.json"
     project_advice = f"For hippo's tools as well, run `claude mcp add {NAME} -- hippo mcp`."
     edit_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+    read_tools = ("Read",)
+    can_ask = True
+    notice_on = ("start", "prompt", "tool")
     events = {
         "SessionStart": ("start", ""),
+        "SubagentStart": ("start", ""),
         "UserPromptSubmit": ("prompt", ""),
-        "PostToolUse": ("tool", "Bash|Edit|MultiEdit|Write|NotebookEdit"),
+        "PreToolUse": ("before", "|".join(("Bash", *edit_tools))),
+        "PostToolUse": ("tool", f"^({'|'.join(('Bash', 'Read', *edit_tools, *_SCHEDULERS))}|mcp__.*hippo_remember)$"),
         "PostToolUseFailure": ("failure", "Bash"),
         "PreCompact": ("compact", ""),
         "SessionEnd": ("end", ""),
@@ -72,14 +78,19 @@ class ClaudeCode(CommandHost):
         return cursor.HOST.borrowed_event(self.events.get(name, ("", ""))[0], payload)
 
     def _prompt(self, payload: Json) -> Json:
-        return super()._prompt(payload) if payload.get("source") in (None, "user", "sdk") else {}
+        is_notification = payloads.text(payload.get("prompt")).lstrip().startswith("<task-notification>")
+        return (
+            super()._prompt(payload) if payload.get("source") in (None, "user", "sdk") and not is_notification else {}
+        )
 
-    def _command_result(self, given: Json, payload: Json) -> Json:
-        response = payloads.peek(payload, "tool_response", dict)
-        if end := _end_of_saved_output(payloads.path(response.get("persistedOutputPath"))):
-            start = payloads.text(response.get("stdout")).rpartition("\n")[0]
-            payload = payload | {"tool_response": response | {"stdout": f"{start}\n{end}"}}
-        return super()._command_result(given, payload)
+    def _origin(self, payload: Json) -> str:
+        return "unknown" if payload.get("source") == "sdk" else super()._origin(payload)
+
+    def _after_tool(self, payload: Json, *, failed: bool) -> Json:
+        if payload.get("tool_name") not in _SCHEDULERS:
+            return super()._after_tool(payload, failed=failed)
+        event = payloads.prompt_event(payloads.text(payloads.peek(payload, "tool_input", dict).get("prompt")))
+        return event and event | {"kind": "scheduled"}
 
     def _mcp_file(self, draft: "Draft") -> "Path | None":
         # A project's `.mcp.json` is the team's, and no place for one machine's paths.

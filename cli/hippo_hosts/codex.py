@@ -29,6 +29,8 @@ class Codex(CommandHost):
         "SessionStart": ("start", ""),
         "UserPromptSubmit": ("prompt", ""),
         "PostToolUse": ("tool", "Bash|apply_patch"),
+        "PreToolUse": ("before", "Bash|apply_patch"),
+        "SubagentStart": ("start", ""),
         "PreCompact": ("compact", ""),
         "SessionEnd": ("end", ""),
     }

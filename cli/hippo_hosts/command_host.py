@@ -27,8 +27,10 @@ class CommandHost(Host):
     events: dict[str, tuple[str, str]]  # the host's event -> our kind, and the tools that it is for or "" for all
     shell_tools: tuple[str, ...] = ("Bash",)
     edit_tools: tuple[str, ...]
+    read_tools: tuple[str, ...] = ()
+    can_ask = False  # it can have the user confirm a call
     replays = True  # a resumed session is given what we injected before
-    context_on: tuple[str, ...] = ("start", "prompt", "tool", "failure")
+    context_on: tuple[str, ...] = ("start", "prompt", "before", "tool", "failure")
     notice_on: tuple[str, ...] = ("start", "prompt")
 
     user_file: str
@@ -48,6 +50,8 @@ class CommandHost(Host):
             event = payloads.start_event(payload, replays=self.replays)
         elif kind == "prompt":
             event = self._prompt(payload)
+        elif kind == "before":
+            event = self._before_tool(payload)
         elif kind in ("tool", "failure"):
             event = self._after_tool(payload, failed=kind == "failure")
         elif kind == "compact":
@@ -57,16 +61,28 @@ class CommandHost(Host):
         return event and event | {"carries_context": kind in self.context_on, "carries_notice": kind in self.notice_on}
 
     def _prompt(self, payload: Json) -> Json:
-        return payloads.prompt_event(payloads.text(payload.get("prompt")))
+        return payloads.prompt_event(payloads.text(payload.get("prompt")), self._origin(payload))
+
+    def _origin(self, payload: Json) -> str:
+        return "model" if payload.get("agent_id") else "user"
 
     def _compacts(self, payload: Json) -> bool:
-        return not payload.get("agent_id")
+        return True
+
+    def _before_tool(self, payload: Json) -> Json:
+        tool, given = payload.get("tool_name"), peek(payload, "tool_input", dict)
+        if tool in self.edit_tools:
+            return payloads.files_event("before edit", self._files_named(given))
+        return payloads.before_command_event(given) if tool in self.shell_tools else {}
 
     def _after_tool(self, payload: Json, *, failed: bool) -> Json:
         tool, given = payload.get("tool_name"), peek(payload, "tool_input", dict)
         response = peek(payload, "tool_response", dict)
-        if tool in self.edit_tools and not failed and not response.get("error"):
-            return payloads.edit_event(self._files_named(given))
+        if not failed and not response.get("error"):
+            if tool in self.edit_tools or tool in self.read_tools:
+                return payloads.files_event("edit" if tool in self.edit_tools else "read", self._files_named(given))
+            if payloads.text(tool).endswith("hippo_remember"):
+                return {"kind": "saved"}
         was_stopped = payload.get("is_interrupt") or response.get("interrupted")
         if (
             tool not in self.shell_tools
@@ -88,8 +104,11 @@ class CommandHost(Host):
         return result_event(given, payload.get("tool_response"), bare_code=0)
 
     def _reply(self, event: Json, answer: Json) -> Json:
-        context = answer.get("context")
-        specific = context and {"hookEventName": event["name"], "additionalContext": context}
+        specific = {"additionalContext": answer["context"]} if answer.get("context") else {}
+        if reason := answer.get("deny") or answer.get("ask"):
+            decision = "ask" if answer.get("ask") and self.can_ask else "deny"
+            specific |= {"permissionDecision": decision, "permissionDecisionReason": reason}
+        specific = specific and {"hookEventName": event["name"], **specific}
         return {"hookSpecificOutput": specific, "systemMessage": answer["notice"]}
 
     # Settings. Each event has a list of groups, and each group a matcher and its commands.
@@ -161,7 +180,7 @@ def result_event(given: Json, response: object, *, bare_code: int | None) -> Jso
     """The event for a shell tool's result. `bare_code` is the exit code of one that is only text."""
     if not isinstance(response, dict):
         return payloads.command_event(given, payloads.text(response), bare_code)
-    if given.get("run_in_background"):  # it has only started
+    if given.get("run_in_background") or response.get("backgroundTaskId"):  # it has only started
         return {}
     streams = (payloads.text(response.get(stream)) for stream in ("stdout", "stderr", "output"))
     code = response.get("exitCode")

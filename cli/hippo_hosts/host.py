@@ -37,6 +37,7 @@ class Host(ABC):
             "cwd": payloads.folder(payload),
             "transcript": payloads.path(payload.get("transcript_path")),
             "session": session or self.name,
+            "agent": payloads.label(payload.get("agent_id")),  # of a subagent
         }
         return event and common | event
 

@@ -29,8 +29,15 @@ def start_event(payload: Json, *, replays: bool) -> Json:
     return {"kind": "start", "source": source if source == "compact" or (replays and source == "resume") else "new"}
 
 
-def prompt_event(prompt: str) -> Json:
-    return {"kind": "prompt", "prompt": _head(prompt, MAX_TEXT_CHARACTERS).strip()} if prompt.strip() else {}
+def prompt_event(prompt: str, origin: str = "user") -> Json:
+    """A prompt. Its `origin` is "user", "unknown" where a script may have sent it, or "model"."""
+    event = {"kind": "prompt", "prompt": _head(prompt, MAX_TEXT_CHARACTERS).strip(), "origin": origin}
+    return event if prompt.strip() else {}
+
+
+def before_command_event(tool_input: Json) -> Json:
+    command = text(tool_input.get("command"))[:MAX_TEXT_CHARACTERS]
+    return {"kind": "before command", "command": command} if command else {}
 
 
 def command_event(tool_input: Json, output: str, exit_code: object) -> Json:
@@ -39,9 +46,10 @@ def command_event(tool_input: Json, output: str, exit_code: object) -> Json:
     return {"kind": "command", "command": command, "output": clip(output), "exit_code": code} if command else {}
 
 
-def edit_event(candidates: list[object]) -> Json:
+def files_event(kind: str, candidates: list[object]) -> Json:
+    """An event of the kind "read", "before edit" or "edit"."""
     paths = [found for found in map(path, candidates) if found][:MAX_PATHS]
-    return {"kind": "edit", "paths": paths} if paths else {}
+    return {"kind": kind, "paths": paths} if paths else {}
 
 
 def clip(output: str, limit: int = MAX_TEXT_CHARACTERS) -> str:

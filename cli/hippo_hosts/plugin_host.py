@@ -39,22 +39,30 @@ class PluginHost(Host):
         if kind == "start":
             event = payloads.start_event(payload, replays=False)
         elif kind == "prompt":
-            event = payloads.prompt_event(payloads.text(payload.get("prompt")))
+            event = payloads.prompt_event(
+                payloads.text(payload.get("prompt")), payloads.label(payload.get("origin")) or "user"
+            )
         elif kind == "command":
             event = payloads.command_event(payload, payloads.text(payload.get("output")), payload.get("exit_code"))
-        elif kind == "edit":
-            event = payloads.edit_event([payload.get("path")])
+        elif kind == "before command":
+            event = payloads.before_command_event(payload)
+        elif kind in ("read", "before edit", "edit"):
+            event = payloads.files_event(kind, [payload.get("path")])
         else:
             event = {"kind": kind} if kind in ("compact", "end") else {}
         settings = {ours: given[key] for key, (ours, type_) in _SETTINGS.items() if type(given.get(key)) is type_}
         carries = {
-            "carries_context": kind in ("start", "prompt", "command"),
+            "carries_context": kind in ("start", "prompt", "command", "read"),
             "carries_notice": kind in ("start", "prompt"),
         }
         return event and event | settings | carries
 
     def _reply(self, event: Json, answer: Json) -> Json:
-        return {"context": answer.get("context"), "notice": answer["notice"]}
+        return {
+            "context": answer.get("context"),
+            "notice": answer["notice"],
+            "deny": answer.get("deny") or answer.get("ask"),
+        }
 
     def install(self, draft: "Draft", programs: "Programs") -> None:
         for path, source in self._files(draft).items():

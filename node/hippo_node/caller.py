@@ -24,6 +24,7 @@ class Caller:
     by_agent: bool = False
     call_id: str = field(default_factory=lambda: os.urandom(8).hex())  # the same when a client sends the call again
     progress: Progress = lambda stage, done, total: None
+    folder: str = ""  # where an agent works, from the top of the checkout
     notices: list[str] = field(default_factory=list)
 
     @property

@@ -9,7 +9,7 @@ import pytest
 from hippo_hook import cold
 from hippo_hosts import host_named
 from hippo_node.sessions.events import parse_event
-from hippo_node.sessions.opening_file import refresh_opening_file
+from hippo_node.sessions.hook_files import refresh_hook_files
 from hippo_peer.library.exposures import exposures
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.wire import CHECKOUT_KEY
@@ -72,7 +72,7 @@ def agent(project):
 
 def render(project):
     for store in project.node.stores.all():
-        refresh_opening_file(store, project.now)
+        refresh_hook_files(store, project.now)
 
 
 def transcript(folder, *turns):
@@ -353,7 +353,7 @@ def test_a_session_gets_its_own_snapshot_back_after_compaction(project, tmp_path
         Agent(project, session).fire("SessionStart", source="startup")
         project.session, project.metadata = session, {CHECKOUT_KEY: bytes(folder)}
         project.SaveSnapshot(task=task, summary="Half done", next_step="Go on")
-    refresh_opening_file(project.node.store, project.now)
+    refresh_hook_files(project.node.store, project.now)
     told = getattr(Agent(project, "x"), way)("SessionStart", source="compact")
     assert "Port auth" in told and "Tune the cache" not in told
     told = getattr(Agent(project, "z"), way)("SessionStart", source="compact")

@@ -6,7 +6,19 @@ from typing import Any
 import click
 
 from hippo_cli.arguments import COUNT, ID
-from hippo_cli.output import count, example, json_option, json_text, report, say, say_fields, say_json, say_rows, when
+from hippo_cli.output import (
+    count,
+    example,
+    json_option,
+    json_text,
+    report,
+    say,
+    say_fields,
+    say_json,
+    say_rows,
+    tally_text,
+    when,
+)
 from hippo_cli.session import finished, global_option, node, project_or_notes
 from hippo_engine.local.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
@@ -50,7 +62,7 @@ def inspect(id: str, as_json: bool) -> None:
         say_json(_flat(found))
         return
     say(f"{found.memory.content}\n", bold=True)
-    say_fields(_provenance(found) | _relations(found) | _fading(found))
+    say_fields(_provenance(found) | _moments(found) | _relations(found) | _fading(found))
 
 
 @click.command(epilog=example("hippo trace mem_3f9a"))
@@ -134,6 +146,15 @@ def _provenance(trace: pb.Trace) -> dict[str, str]:
     }
 
 
+def _moments(trace: pb.Trace) -> dict[str, str]:
+    memory = trace.memory
+    return {
+        "for": f"this repository {memory.lesson_file}".strip() if memory.for_repo else "",
+        **{name: "\n".join(getattr(memory, name)) for name in ("before", "unless", "after", "paths", "cites")},
+        "so far": tally_text(trace.tally),
+    }
+
+
 def _relations(trace: pb.Trace) -> dict[str, str]:
     return {
         "made from" if trace.origin == "project" else "same as": ", ".join(trace.memory.parents),
@@ -148,6 +169,8 @@ def _fading(trace: pb.Trace) -> dict[str, str]:
     memory = trace.memory
     if memory.pinned or memory.layer == "buffer":
         strength = f"100%, as it is {'pinned' if memory.pinned else 'in the buffer'}"
+    elif memory.before or memory.paths or memory.lesson_file:
+        strength = f"100%, as it has {'a file' if memory.lesson_file else 'a trigger'}"
     else:
         half_life = f"half-life {memory.half_life_days:g} × reward {trace.reward_factor:.2f}"
         strength = f"{memory.strength:.0%} = 0.5 ^ ({memory.idle_days:.3g} idle days / ({half_life}))"

@@ -1,10 +1,12 @@
 """Writing a memory."""
 
+from typing import Any
+
 import click
 
-from hippo_cli.arguments import TextCommand
+from hippo_cli.arguments import ID, TextCommand
 from hippo_cli.output import example, json_option, report
-from hippo_cli.session import active_scope, global_option, node, text_of
+from hippo_cli.session import active_scope, global_option, node, paths_from_top, text_of
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.v1 import node_pb2 as pb
 
@@ -15,6 +17,7 @@ MIN_BYTES = 3  # not characters, since two make a word in Chinese
     cls=TextCommand,
     epilog=example(
         'hippo remember "requests has no default timeout; always pass timeout=" --error --universal',
+        'hippo remember "Bare make test wipes the dev database" --before "make test" --unless APP_ENV=',
         "git log -1 --format=%B | hippo remember - --tag release",
     ),
 )
@@ -23,6 +26,14 @@ MIN_BYTES = 3  # not characters, since two make a word in Chinese
 @click.option("--error", is_flag=True, help="It records a mistake, and fades half as fast.")
 @click.option("--pin", "pinned", is_flag=True, help="It is a rule, and never fades.")
 @global_option
+@click.option("--repo", "for_repo", is_flag=True, help="It is for everyone who works in this repository.")
+@click.option("--before", multiple=True, metavar="WORDS", help="Tell it before a command that starts with these words.")
+@click.option("--unless", multiple=True, metavar="TEXT", help="But not if that command has this text.")
+@click.option("--after", multiple=True, metavar="WORDS", help="Nor if this command has run since the last edit.")
+@click.option("--path", "paths", multiple=True, metavar="GLOB", help="It holds for these files, as in .gitignore.")
+@click.option("--cite", "cites", multiple=True, metavar="PATH[:SYMBOL]", help="The code that it depends on.")
+@click.option("--quote", help="For an agent: the user's own words, which make it a rule.")
+@click.option("--replaces", type=ID, help="The memory that it supersedes.")
 @click.option("--universal", is_flag=True, help="It would hold in any project, so sleep should share it.")
 @click.option("--local", is_flag=True, help="It holds only here, and is never shared automatically.")
 @click.option("--verified", "confidence", flag_value="verified", help="You checked it (the default).")
@@ -47,7 +58,8 @@ def remember(
     local: bool,
     scope: str | None,
     as_json: bool,
-    **labels: str | None,
+    paths: tuple[str, ...],
+    **labels: Any,
 ) -> None:
     """Store a lesson or a fact. With - as TEXT, read it from stdin."""
     if universal and local:
@@ -63,8 +75,10 @@ def remember(
         pinned=pinned,
         user_wide=user_wide,
         declared="universal" if universal else "local" if local else None,
+        paths=paths_from_top(paths),
         **labels,
     )
     memory = node(anywhere=user_wide).Remember(request)
-    fading = "pinned" if memory.pinned else f"half-life {memory.half_life_days:g} days"
+    fading = "kept for its moment" if memory.before or memory.paths else f"half-life {memory.half_life_days:g} days"
+    fading = memory.lesson_file or ("pinned" if memory.pinned else fading)
     report(as_json, memory, f"{'[global] ' if user_wide else ''}Remembered [{memory.id}] ({fading})")

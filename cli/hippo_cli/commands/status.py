@@ -2,7 +2,7 @@
 
 import click
 
-from hippo_cli.output import count, example, from_home, json_option, say, say_fields, say_json, when
+from hippo_cli.output import count, example, from_home, json_option, say, say_fields, say_json, tally_text, when
 from hippo_cli.session import node
 from hippo_engine.local.runtime import NO_RUNTIME, has_runtime
 from hippo_proto.v1 import node_pb2 as pb
@@ -25,6 +25,8 @@ def status(as_json: bool) -> None:
     say_fields(
         {
             "memories": f"{state.memories:,} active" + (f" ({layers}; {state.pinned:,} pinned)" if layers else ""),
+            "lessons": tally_text(state.tally),
+            "muted": "\n".join(map(_muted, state.muted)),
             "put away": put_away if state.archived or state.superseded else "",
             "conflicts": f"{state.open_conflicts:,} open; see `hippo conflicts`" if state.open_conflicts else "",
             "global": f"{count(state.global_lessons, 'lesson')}, {count(state.user_wide, 'note')} of your own",
@@ -40,6 +42,10 @@ def status(as_json: bool) -> None:
     )
     for problem in state.problems:
         say(problem, colour="yellow")
+
+
+def _muted(id: str) -> str:
+    return f"{id} no longer stops a call, as three sessions running overrode it; see `hippo restore`"
 
 
 def _hook(host: pb.HookStatus) -> str:

@@ -15,13 +15,12 @@ _BLOCK = f"""\
 {START}
 {HEADING}
 
-Rules and past fixes arrive by themselves, in `<hippo-memory>` tags. Use the `hippo_*` tools, or else these commands:
+Rules and lessons arrive by themselves, in `<hippo-memory>` tags. Use the `hippo_*` tools, or else these commands:
 
 - If none arrived at the start: `hippo context --auto`
-- Before unfamiliar work, or when stuck: `hippo recall "the topic or the error"`
-- After solving something that was not obvious: `hippo remember "the symptom, and its fix" --error`.
-  Add `--universal` if it would hold in any project.
-- When a memory helped or misled: `hippo outcome --good` or `--bad`
+- When stuck: `hippo recall "the topic or the error"`
+- When the user corrects you, or a trap took digging: `hippo remember "the lesson, with its cause"`. Add
+  `--quote "the user's words"`, `--before "a command"`, `--path GLOB` and `--repo` where they apply.
 
 Where `hippo` is not installed, skip this section.
 {END}"""

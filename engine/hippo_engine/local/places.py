@@ -68,6 +68,17 @@ def in_main_checkout(folder: str) -> str:
     return os.path.normpath(join(main, os.path.relpath(folder, top)))
 
 
+def folder_in(checkout: str, folder: str) -> str:
+    """Name a folder from the top of the checkout. The top is "", and so is any folder outside."""
+    return folder[len(checkout) + 1 :].replace(os.sep, "/") if _is_within(folder, checkout) else ""
+
+
+def fingerprint(store: str) -> str:
+    """Return a mark of a store that a rename keeps, and that no clone, copy or archive can bring along."""
+    status = os.stat(join(store, ID_FILE))
+    return f"{status.st_ino} {status.st_mtime_ns}"
+
+
 def node_key(project_id: str, root: str) -> str:
     """Name a project's node. The path is part of the key, because a copied project keeps its id."""
     return "".join(char for char in project_id if char in "0123456789abcdef")[:8] + path_key(root)

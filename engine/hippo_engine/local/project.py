@@ -12,6 +12,7 @@ from hippo_engine.local.places import (
     ID_FILE,
     STORE,
     TRAIL_FILE,
+    fingerprint,
     home_folder,
     in_main_checkout,
     nearest_project,
@@ -107,8 +108,7 @@ def is_sealed(project: Project) -> bool:
 
 
 def _fingerprint(store: Path) -> bytes:
-    status = (store / ID_FILE).stat()
-    return f"{status.st_ino} {status.st_mtime_ns}\n".encode()
+    return f"{fingerprint(str(store))}\n".encode()
 
 
 def user_project(home: Path) -> Project:

@@ -5,6 +5,7 @@ from dataclasses import MISSING, dataclass, replace
 from typing import Any, Literal
 
 from hippo_engine.secrets import redact
+from hippo_node.memory.triggers import check_triggers
 from hippo_node.model import (
     MAX_PARENTS,
     Memory,
@@ -71,7 +72,8 @@ class Cleaner:
                 cleaned[each.name] = self.text(spec.label, value, spec.max_bytes)
             else:
                 cleaned[each.name] = self.optional(spec.label, value, spec.max_bytes) or each.default
-        return replace(memory, **cleaned)
+        check_triggers(memory := replace(memory, **cleaned))
+        return memory
 
     def text(self, what: str, text: str, limit: int = MAX_TEXT_BYTES) -> str:
         """Clean a text that must not end up empty."""

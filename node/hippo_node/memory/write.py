@@ -9,6 +9,7 @@ from hippo_node.caller import Caller
 from hippo_node.memory.admission import admit
 from hippo_node.memory.retire import derived_from, earlier_wordings, remove, retire, supersede_with, withdraw
 from hippo_node.model import Memory, new_lesson_id, new_memory
+from hippo_node.store import meta
 from hippo_node.store.store import Store
 from hippo_node.store.transaction import Transaction
 from hippo_proto.errors import InvalidInputError, RefusedError
@@ -61,12 +62,13 @@ def drop_rule(store: Store, now: datetime, id: str) -> Memory:
 
 
 def restore(store: Store, now: datetime, id: str) -> Memory:
-    """Undo archiving, superseding and invalidation alike."""
+    """Undo archiving, superseding, invalidation and the muting of a trigger alike."""
     with store.write(now) as tx:
         was = tx.memories.get(id)
         memory = tx.memories.revive(was.invalidated(None, None))
         if was.state == "superseded":  # the conflicts that ended with it are to be found again
             tx.conflicts.delete_all(memory.doc)
+        tx.set_meta(meta.OVERRIDES, {id: run for id, run in tx.get_meta(meta.OVERRIDES).items() if id != memory.id})
         tx.audit.add("restore", [memory.id])
     return memory
 

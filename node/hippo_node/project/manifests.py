@@ -8,6 +8,7 @@ import re
 import tomllib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
@@ -213,3 +214,10 @@ _READERS: dict[str, tuple[str, Callable[[str, Manifest], None]]] = {
     ),
 }
 _MANIFEST_PATH = re.compile(".*/(?:" + "|".join(map(fnmatch.translate, _READERS)) + ")")
+
+
+def package_of(checkout: Path, folder: str) -> str:
+    """Return the nearest folder at or above this one that has a manifest of its own. "" is the top of the project."""
+    while folder and not any(is_manifest(path.name) for path in (checkout / folder).glob("*")):
+        folder = folder.rpartition("/")[0]
+    return folder

@@ -1,19 +1,23 @@
 """What hooks say unasked: a session's opening, the memories for a prompt, and word of new rules for the user."""
 
 import zlib
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from hippo_engine.local import hooks
+from hippo_engine.local.opening import opening as word_opening
 from hippo_engine.local.text import excerpt, printable
 from hippo_node.model import Memory
 from hippo_node.recall.budget import characters
 from hippo_node.recall.context import OTHERS_SHARE, memory_section, recent_work, work_sections
+from hippo_node.recall.lessons import opening_lines
 from hippo_node.recall.ranking import Found
 from hippo_node.recall.search import Search
 from hippo_node.recall.wording import inert
 from hippo_node.store import where
 from hippo_node.store.sessions import Session, SessionText
+from hippo_node.store.stores import OwnStores
 from hippo_node.store.transaction import Transaction
 from hippo_node.store.work import Viewpoint
 from hippo_peer.library.patterns import Pattern
@@ -21,6 +25,7 @@ from hippo_peer.library.patterns import Pattern
 WORK_CHARACTERS = 1400
 TASK_BYTES = 2400
 RULES_TOLD = 3
+REMINDER = "If the user has corrected you or told you something lasting, save it with `hippo_remember`."
 
 
 @dataclass(frozen=True)
@@ -32,16 +37,27 @@ class Part:
     lessons: list[Pattern] = field(default_factory=list)  # the shared ones among them
 
 
-def opening(stores: Search, session: Session, worktree: str, room: int) -> Part:
-    """The rules and unfinished work that the session has not seen, and after a compaction its task."""
-    known = set(session.shown)
-    rules = [found for found in stores.rules() if found.memory.id not in known]
-    viewpoint = Viewpoint(session.id, worktree, after_compaction=session.needs_task)
-    work = {id: text for id, text in unfinished_work(stores.project, viewpoint).items() if id not in known}
+def opening(
+    stores: Search, session: Session, view: Viewpoint | None, folder: str, at_hand: Set[str], room: int, *, asks: bool
+) -> Part:
+    """Word the rules, lessons and work that the session has not seen, and after a compaction its task.
+
+    A subagent has no `view` of unfinished work, which would draw it away from its own task.
+    """
+    known, (lessons, unlisted) = set(session.shown), stores.lessons()
+    new = [found for found in (*stores.rules(), *lessons) if found.memory.id not in known]
+    work = {id: text for id, text in unfinished_work(stores.project, view).items() if id not in known} if view else {}
     task = _task_section(session.text) if session.needs_task else ""
-    ids, text = hooks.opening(rule_lines(found.memory for found in rules), work, room - hooks.size(task))
-    lessons = [found.pattern for found in rules if found.pattern and found.memory.id in ids]
-    return Part(f"{text}\n\n{task}".strip(), ids, lessons)
+    lines = opening_lines((found.memory for found in new), stores.project.now, at_hand)
+    ids, text = word_opening(lines, work, room - hooks.size(task), folder=folder, unlisted=unlisted, asks=asks)
+    shared = [found.pattern for found in new if found.pattern and found.memory.id in ids]
+    return Part(f"{text}\n\n{task}".strip(), ids, shared)
+
+
+def lesson_request(error: str, *, met_before: bool) -> str:
+    """Word the one line that asks for a lesson after a failure was overcome."""
+    when = "An earlier session met it too, so" if met_before else "If that took digging,"
+    return f'You got past "{inert(error)}". {when} save its cause and fix with `hippo_remember`.'
 
 
 def new_memories(found: Sequence[Found], known: Set[str], tokens: int, room_bytes: int, framing: str) -> Part:
@@ -57,31 +73,38 @@ def new_memories(found: Sequence[Found], known: Set[str], tokens: int, room_byte
     return Part()
 
 
-def rule_lines(rules: Iterable[Memory]) -> dict[str, str]:
-    """Return each rule's line, by its id. The newest come first, so they are the last to be left out."""
-    return {
-        rule.id: f"- {'(May be outdated) ' if rule.invalidated_by else ''}{inert(rule.content[: hooks.ROOM_BYTES])}"
-        for rule in sorted(rules, key=lambda rule: rule.created, reverse=True)
-    }
-
-
 def unfinished_work(tx: Transaction, viewpoint: Viewpoint) -> dict[str, str]:
     """The snapshot, handoff and trail as text, under an id that changes with it. Empty if there are none."""
     text = work_sections(recent_work(tx, viewpoint), WORK_CHARACTERS)
     return {f"work_{zlib.crc32(text.encode()):08x}": text} if text else {}
 
 
-def rules_notice(tx: Transaction, ids: Sequence[str]) -> str:
+def rules_notice(stores: OwnStores, now: datetime, ids: Sequence[str]) -> str:
     """Tell the user of the rules that were saved from their words, unless those are gone again."""
-    rules = tx.memories.find(where.one_of("id", ids), where.PINNED, where.ACTIVE)
-    replaced = {old.superseded_by: old for old in tx.memories.find(where.one_of("superseded_by", ids))}
-    lines = [
-        f"Hippo saved a rule ({rule.id}): {_quoted(rule)}"
-        + (f", in place of {_quoted(replaced[rule.id], 50)}" if rule.id in replaced else "")
-        for rule in rules[:RULES_TOLD]
-    ]
-    more = f"And {len(rules) - RULES_TOLD} more. " if len(rules) > RULES_TOLD else ""
-    return "\n".join([*lines, f"{more}`hippo rules` lists and drops rules."]) if rules else ""
+    lines = []
+    for store in stores.all():
+        with store.read(now) as tx:
+            replaced = {old.superseded_by: old for old in tx.memories.find(where.one_of("superseded_by", ids))}
+            lines += [
+                f"Hippo saved a rule{' for all your projects' * store.is_user_wide} ({rule.id}): {_quoted(rule)}"
+                + (f", in place of {_quoted(replaced[rule.id], 50)}" if rule.id in replaced else "")
+                for rule in tx.memories.find(where.one_of("id", ids), where.PINNED, where.ACTIVE)
+            ]
+    return _with_advice(lines)
+
+
+def unconfirmed_notice(tx: Transaction, ids: Sequence[str]) -> str:
+    """List the rules that version 0.1.0 captured, which took passing remarks for rules too."""
+    rules = tx.memories.find(where.one_of("id", ids), where.PINNED, where.ACTIVE, order="newest")
+    listed = _with_advice([f"{_quoted(rule, 80)} ({rule.id})" for rule in rules])
+    return (
+        listed and f"An earlier version of Hippo took these for rules. Drop any that was only for the moment:\n{listed}"
+    )
+
+
+def _with_advice(lines: Sequence[str]) -> str:
+    more = f"And {len(lines) - RULES_TOLD} more. " if len(lines) > RULES_TOLD else ""
+    return "\n".join([*lines[:RULES_TOLD], f"{more}`hippo rules` lists and drops rules."]) if lines else ""
 
 
 def _quoted(rule: Memory, width: int = 100) -> str:

@@ -6,10 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from hippo_engine.local.opening import lessons_section
 from hippo_node.model import check_choice, check_limit
 from hippo_node.project.current_work import current_work
 from hippo_node.recall import wording
 from hippo_node.recall.budget import characters, fit, tokens
+from hippo_node.recall.lessons import opening_lines
 from hippo_node.recall.ranking import Found
 from hippo_node.recall.search import Search
 from hippo_node.store.transaction import Transaction
@@ -33,6 +35,7 @@ class ContextOptions:
     budget: int = 1500
     limit: int = 20
     framing: str = "observe"
+    lessons: bool = False  # fill the room that is left with what would open a session
     recent: int = 0  # the newest so many memories too, relevant or not
 
 
@@ -41,6 +44,7 @@ class Context(NamedTuple):
     shown: list[Found]
     work: Work
     text: str
+    listed: list[Found]  # in a line each, and not strengthened, since they were not chosen for this work
 
 
 def build_context(stores: Search, viewpoint: Viewpoint, checkout: Path, options: ContextOptions) -> Context:
@@ -62,7 +66,19 @@ def build_context(stores: Search, viewpoint: Viewpoint, checkout: Path, options:
     work = Work() if options.rules_only else recent_work(stores.project, viewpoint)
     work_text = work_sections(work, int(room * WORK_SHARE) if ranked else room)
     shown, section = memory_section(ranked, room - len(work_text), int(room * OTHERS_SHARE), options.framing)
-    return Context(query, shown, work, work_text + section)
+    text = work_text + section
+    listed, lines = _other_lessons(stores, shown, room - len(text)) if options.lessons else ([], "")
+    return Context(query, shown, work, text + lines, listed)
+
+
+def _other_lessons(stores: Search, shown: list[Found], room: int) -> tuple[list[Found], str]:
+    lessons, unlisted = stores.lessons()
+    rest = {found.memory.id: found for found in (*stores.rules(), *lessons)}
+    for found in shown:
+        rest.pop(found.memory.id, None)
+    lines = opening_lines((found.memory for found in rest.values()), stores.project.now)
+    ids, text = lessons_section(lines, room, unlisted=unlisted)
+    return [rest[id] for id in ids], text if len(text) <= room else ""
 
 
 def recent_work(tx: Transaction, viewpoint: Viewpoint) -> Work:

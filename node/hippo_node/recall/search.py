@@ -15,6 +15,7 @@ from hippo_node.memory.read import as_memory
 from hippo_node.model import LAYERS, check_choice
 from hippo_node.project.checkouts import Checkouts
 from hippo_node.project.stack import stack_applies
+from hippo_node.recall.lessons import CANDIDATES, LESSONS
 from hippo_node.recall.ranking import Found, best_first, rank, scored
 from hippo_node.store import meta, where
 from hippo_node.store.indexer import Indexer
@@ -164,6 +165,13 @@ class Search:
             theirs = filter(None, map(self._without_own, self._reader.rules()))
             found += [_as_found(pattern, None) for pattern in theirs if not pattern.harmful]
         return scored(found, self._now)
+
+    def lessons(self) -> tuple[list[Found], int]:
+        """Return the written lessons that may open a session, and how many more there are."""
+        found = self._chosen(LESSONS, limit=CANDIDATES)
+        if len(found) < CANDIDATES:
+            return found, 0
+        return found, sum(tx.memories.count(self._where_in(tx), LESSONS) for tx in self._own.values()) - len(found)
 
     def latest(self, limit: int) -> list[Found]:
         """Return the strongest of what was used last."""

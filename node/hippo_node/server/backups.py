@@ -19,7 +19,7 @@ from hippo_engine.relocation import relocate
 from hippo_node.importers.jsonl import memory_of_row
 from hippo_node.memory.admission import admit
 from hippo_node.memory.forget import erase_buried
-from hippo_node.sessions.opening_file import refresh_opening_file
+from hippo_node.sessions.hook_files import refresh_hook_files
 from hippo_node.sessions.work import erase_session
 from hippo_node.store import where
 from hippo_node.store.history import session_tombstone
@@ -103,7 +103,7 @@ def _swap_in(project: Project, home: Path, draft: Path, now: datetime) -> str | 
     draft.replace(current)
     with closing(Store(project, home, shared_model())) as store:
         refresh_mirror(store, now, rebuild=True)
-        refresh_opening_file(store, now)
+        refresh_hook_files(store, now)
         store.index.maintain()
     return replaced
 
@@ -144,9 +144,9 @@ def adopt(project: Project, home: Path) -> bool:
     """
     if adoption.is_adopted(project, home):
         return False
-    for name in ("profile", hooks.SPOOL_FOLDER):
+    for name in ("profile", hooks.SPOOL_FOLDER, hooks.MARKS_FOLDER):
         shutil.rmtree(project.store / name, ignore_errors=True)
-    for name in (hooks.OPENING_FILE, hooks.LAST_SLEEP_FILE):
+    for name in (hooks.WORK_FILE, hooks.LESSONS_FILE, hooks.LAST_SLEEP_FILE):
         (project.store / name).unlink(missing_ok=True)
     adoption.adopt(project, home)
     relocate(project, home)

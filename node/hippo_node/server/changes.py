@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from hippo_node.caller import Caller
-from hippo_node.sessions.opening_file import refresh_opening_file
+from hippo_node.sessions.hook_files import refresh_hook_files
 from hippo_node.sharing.mesh import Mesh
 from hippo_node.store.indexer import Indexer
 from hippo_node.store.mirror import refresh_mirror
@@ -36,6 +36,7 @@ class ChangeQueue:
         store.take_urgent_flag()
         circles = self._mesh.sign_retractions(store, caller)
         self._follow_erasures(store, caller.now)
+        refresh_hook_files(store, caller.now)
         return circles
 
     def write_files(self, now: datetime) -> bool:
@@ -43,7 +44,7 @@ class ChangeQueue:
         is_done = True
         for store in self._stores.all():
             self._follow_erasures(store, now)  # left by a process that was killed
-            refresh_opening_file(store, now)
+            refresh_hook_files(store, now)
             is_done &= refresh_mirror(store, now, seconds=STEP_SECONDS)
         return is_done
 
@@ -77,7 +78,7 @@ class ChangeQueue:
                 if tx.sessions.erase_text():
                     project.db.request_scrub()
         refresh_mirror(store, now)
-        refresh_opening_file(store, now)
+        refresh_hook_files(store, now)
         store.discard_dry_run_copy()
         for each in {store, project}:
             each.db.scrub()

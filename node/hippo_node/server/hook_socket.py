@@ -1,6 +1,7 @@
 """The node's second socket, on which `hippo-hook` sends one JSON line and gets one back."""
 
 import json
+import math
 import socket
 import threading
 import time
@@ -20,6 +21,8 @@ from hippo_proto.errors import HippoError
 READ_SECONDS = 5
 FINISH_SECONDS = 3
 RETRY_SECONDS = 0.1
+MAY_BE_COLD_SECONDS = 30  # without an event, after which the model may have to be loaded
+WARMING_SECONDS = 10
 
 
 class HookSocket:
@@ -42,6 +45,7 @@ class HookSocket:
         self._in_use = in_use
         self._gives_way = gives_way
         self._threads: list[threading.Thread] = []
+        self._last_event = self._warming_since = -math.inf
         self._warned: set[tuple[str, str]] = set()
         path.unlink(missing_ok=True)
         self._socket = socket.socket(socket.AF_UNIX)
@@ -77,6 +81,11 @@ class HookSocket:
                 send({"later": True, "leaving": True})
                 return
             event = parse_event(line)
+            last, self._last_event = self._last_event, time.monotonic()
+            if self._last_event - last > MAY_BE_COLD_SECONDS:
+                self._warming_since = self._last_event
+            if self._last_event - self._warming_since < WARMING_SECONDS:
+                connection.sendall(b"\n")  # which asks the hook for patience
             try:
                 with self._in_use():
                     self._answer(event, send)
@@ -94,7 +103,7 @@ class HookSocket:
         else:
             self._node.spool.take_in(event.session)
             self._node.handle(event, send)
-        if isinstance(event, Started | Ended) or self._node.spool.waiting():
+        if (isinstance(event, Started | Ended) and not event.agent) or self._node.spool.waiting():
             self._background.after_hook(sync=isinstance(event, Started))
 
     def _warning(self, event: Event, error: Exception) -> str:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from hippo_engine.local.clock import parse_time
+from hippo_engine.local.places import folder_in
 from hippo_engine.local.project import Project
 from hippo_node.caller import Caller
 from hippo_proto.errors import InvalidInputError
@@ -19,6 +20,8 @@ class _Event:
     session: str
     checkout: str
     at: float  # Unix time
+    agent: str = ""  # the id of a subagent
+    cwd: str = ""
     fake_now: str = ""
     transcript: str = ""
     # Whether the host passes on an answer to this event.
@@ -33,10 +36,20 @@ class _Event:
     auto_sleep: bool = True
     max_errors: int = 5
 
+    @property
+    def conversation(self) -> str:
+        """The id of its session record. A subagent has a context, and so a record, of its own."""
+        return f"{self.session}/{self.agent}" if self.agent else self.session
+
     def caller(self, project: Project) -> Caller:
         now = parse_time(self.fake_now, "HIPPO_FAKE_NOW") if self.fake_now else datetime.fromtimestamp(self.at, UTC)
         checkout = Path(self.checkout)  # a worktree may be gone by the time that its spooled events are read
-        return Caller(now, checkout if checkout.exists() else project.root, self.session)
+        return Caller(
+            now,
+            checkout if checkout.exists() else project.root,
+            self.session,
+            folder=folder_in(self.checkout, self.cwd),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +63,18 @@ class Started(_Event):
 @dataclass(frozen=True, kw_only=True)
 class Prompted(_Event):
     prompt: str
+    origin: str = "user"  # or "unknown" where a script may have sent it, or "model"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scheduled(_Event):
+    """The model has written a prompt that will come back later."""
+
+    prompt: str
+
+
+class Saved(_Event):
+    """The agent has called `hippo_remember`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,11 +97,13 @@ class Ended(_Event):
     """The session is over, though it may be resumed."""
 
 
-Event = Started | Prompted | CommandRan | FilesEdited | Compacting | Ended
+Event = Started | Prompted | Scheduled | Saved | CommandRan | FilesEdited | Compacting | Ended
 
 _KINDS: dict[str, type[Event]] = {
     "start": Started,
     "prompt": Prompted,
+    "scheduled": Scheduled,
+    "saved": Saved,
     "command": CommandRan,
     "edit": FilesEdited,
     "compact": Compacting,

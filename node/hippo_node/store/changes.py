@@ -13,7 +13,7 @@ from sqlalchemy import select
 from hippo_engine.database import among
 from hippo_node.store.tables import Rows, changes
 
-Kind = Literal["mirror", "retraction", "erasure", "forgetting"]
+Kind = Literal["mirror", "lessons", "retraction", "erasure", "forgetting"]
 
 MIRROR_PAGE_SIZE = 100
 
@@ -22,11 +22,17 @@ MIRROR_PAGE_SIZE = 100
 class Changes(Rows):
     _request_scrub: Callable[[], None]
     _pages: set[int] = field(default_factory=set)
+    _lessons_changed: bool = False
     are_urgent: bool = False  # they must be followed before the caller is answered
 
     def edited(self, docs: Iterable[int]) -> None:
         """Have the mirror's pages for these memories rewritten."""
         self._pages.update(doc // MIRROR_PAGE_SIZE for doc in docs)
+
+    def told_differently(self, *, urgently: bool = False) -> None:
+        """Have the file rewritten from which the hook tells lessons. A rule or a trigger must be there at once."""
+        self._lessons_changed = True
+        self.are_urgent |= urgently
 
     def withdrawn(self, lesson_ids: Iterable[str]) -> None:
         """Have a retraction signed for each of these, wherever it was shared."""
@@ -53,7 +59,8 @@ class Changes(Rows):
 
     def flush(self) -> None:
         self._record("mirror", map(str, self._pages))
-        self._pages = set()
+        self._record("lessons", [""] if self._pages or self._lessons_changed else [])
+        self._pages, self._lessons_changed = set(), False
 
     def _record(self, kind: Kind, keys: Iterable[str]) -> None:
         self._add_missing(changes, [{"kind": kind, "key": key} for key in keys])

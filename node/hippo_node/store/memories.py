@@ -167,7 +167,7 @@ class Memories(Rows):
         memory = replace(memory, doc=doc)
         self._add_missing(lineage, [{"parent": parent, "child": doc} for parent in memory.parents])
         self.reindex(memory)
-        self._changes.edited([doc])
+        self._note_edited([memory])
         return memory
 
     def save(self, *changed: Memory, quietly: bool = False) -> None:
@@ -180,7 +180,7 @@ class Memories(Rows):
         due = {} if quietly else {"share_due": True}
         self._sql.execute(_UPDATE, [self._values(memory) | due | {"row": memory.doc} for memory in changed])
         if not quietly:
-            self._changes.edited(memory.doc for memory in changed)
+            self._note_edited(changed)
 
     def revive(self, memory: Memory) -> Memory:
         """Make it active and strong, and have sleep compare it with what was written while it was away."""
@@ -214,6 +214,10 @@ class Memories(Rows):
     def flush(self) -> None:
         self._index.add(self._sql, list(self._unindexed.items()))
         self._unindexed = {}
+
+    def _note_edited(self, edited: Sequence[Memory]) -> None:
+        self._changes.edited(memory.doc for memory in edited)
+        self._changes.told_differently(urgently=any(memory.pinned or memory.has_trigger for memory in edited))
 
     def _current_index(self) -> SearchIndex:
         self.flush()

@@ -17,6 +17,9 @@ LATEST_REQUESTS = 3
 REQUEST_CHARACTERS = 400
 MIN_REQUEST_CHARACTERS = 16  # "yes" and "go on" say nothing of the task
 MAX_FILES = 12
+KEPT_TURNS, TURN_CHARACTERS = 30, 4000
+KEPT_COMMANDS, COMMAND_CHARACTERS = 100, 300
+LATEST_SESSIONS = 20
 MAX_OPEN_FAILURES = 8
 MAX_STEPS = 12
 OPEN_FOR = timedelta(hours=2)  # after that, a success may have any cause
@@ -53,6 +56,14 @@ class SessionText:
     files: list[str] = field(default_factory=list)
     held: dict[str, list[str]] = field(default_factory=dict)  # text that waits for an event to carry it, and its ids
     failures: list[OpenFailure] = field(default_factory=list)
+    turns: list[str] = field(default_factory=list)  # the user's, against which an agent's quote is checked
+    commands: list[str] = field(default_factory=list)  # against which a new trigger is tried
+
+    def add_turn(self, prompt: str) -> None:
+        self.turns = [*self.turns, redact(prompt).text[:TURN_CHARACTERS]][-KEPT_TURNS:]
+
+    def add_command(self, line: str) -> None:
+        self.commands = [*self.commands, redact(line).text[:COMMAND_CHARACTERS]][-KEPT_COMMANDS:]
 
     def add_request(self, prompt: str) -> None:
         request = excerpt(redact(prompt).text, REQUEST_CHARACTERS)
@@ -73,6 +84,11 @@ class Session:
     needs_opening: bool = False
     needs_task: bool = False  # it was compacted, and has not been reminded of its task
     fixes_learned: int = 0
+    lessons_asked_for: int = 0
+    prompts_unreminded: int = 0  # since the agent last saved a lesson, or was told when to
+    has_doubtful_prompts: bool = False  # so its transcript cannot show what the user typed
+    marks_counted: int = 0  # of those that the hook has made
+    unsettled_stops: list[str] = field(default_factory=list)  # ids of lessons that are not yet obeyed or overridden
 
     def mark_shown(self, ids: Iterable[str]) -> None:
         self.shown = list(dict.fromkeys([*self.shown, *ids]))
@@ -85,6 +101,13 @@ class Sessions(Rows):
         since = (self._now - OPEN_FOR).timestamp()
         failures = [OpenFailure(**failure) for failure in text.get("failures", ()) if failure["at"] > since]
         return Session(id, SessionText(**text | {"failures": failures}), **state)
+
+    def latest(self) -> list[Session]:
+        newest = select(agent_sessions.c.id).order_by(agent_sessions.c.updated_at.desc()).limit(LATEST_SESSIONS)
+        return [self.get(id) for id in self._sql.scalars(newest).all()]
+
+    def erase_subagents(self, id: str) -> None:
+        self._sql.execute(agent_sessions.delete().where(agent_sessions.c.id.startswith(f"{id}/", autoescape=True)))
 
     def save(self, session: Session) -> None:
         del session.handled[:-RECENT_EVENTS], session.text.failures[:-MAX_OPEN_FAILURES]

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, and_, exists, false, func, or_, select, text, true
 
 from hippo_engine.database import among
-from hippo_node.model import ORIGIN_SCOPE, PRIVATE_SCOPE, digest
+from hippo_node.model import ORIGIN_SCOPE, PRIVATE_SCOPE, PROGRAM, digest
 from hippo_node.store.tables import (
     audit,
     document_pieces,
@@ -30,9 +30,11 @@ PINNED: Condition = _column.pinned.expression
 FOLDED: Condition = _column.folded.expression
 NOT_OUTDATED = _column.invalidated_by.is_(None)
 PUBLIC = or_(_column.scope.is_(None), ~_column.scope.regexp_match(PRIVATE_SCOPE))
+WRITTEN = _column.written_by != PROGRAM
 RULES = ACTIVE & LASTING & PUBLIC & PINNED
 # Spelled as their partial indexes are, since SQLite does not match those against a bound parameter.
 BUFFERED = _column.layer == text("'buffer'")
+TRIGGERED = (_column.before != text("'[]'")) | (_column.paths != text("'[]'"))
 NOT_FULLY_COMPARED = _column.compared < text("2")
 SHARE_DUE: Condition = _column.share_due.expression
 WAITING_FOR_REVIEW = _column.doc.in_(select(waiting)) & ACTIVE

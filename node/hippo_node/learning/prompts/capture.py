@@ -4,6 +4,8 @@ A transcript repeats what the hook has already heard, and may be read many times
 never held, and it cannot overturn a rule that is newer than its own turn.
 """
 
+import glob
+import re
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -22,6 +24,7 @@ from hippo_node.learning.transcripts import timed_turns
 from hippo_node.memory.admission import admit
 from hippo_node.memory.retire import supersede_with
 from hippo_node.model import PERSON, PROGRAM, Memory, check_choice, digest, new_memory
+from hippo_node.project.manifests import package_of
 from hippo_node.recall.search import MAX_RULES
 from hippo_node.store import where
 from hippo_node.store.history import text_tombstone
@@ -30,6 +33,7 @@ from hippo_node.store.transaction import Transaction
 
 ROLES = ("user", "assistant", "tool", "system")
 MAX_FINDS = 200
+_FURTHER = re.compile(r"(?i)\b(?:(?:mono)?repo\w*|projects?|code ?base|everywhere|(?:all|every) (?:\w+ )?packages?)\b")
 _SAME_TURN = timedelta(minutes=1)  # between a turn's time in its transcript and the hook's hearing it
 
 
@@ -47,6 +51,7 @@ class _Said(NamedTuple):
     content: str
     at: datetime | None = None
     live: bool = False  # typed just now, and not read back from a record
+    paths: tuple[str, ...] = ()
 
 
 def capture(
@@ -64,7 +69,7 @@ def capture(
 
 def capture_unasked(stores: OwnStores, caller: Caller, prompt: str) -> list[Find]:
     """Store the unmistakable rules in a prompt that the hook heard."""
-    said = [_Said("rule", rule, caller.now, live=True) for rule in unmistakable_rules(prompt)]
+    said = [_Said("rule", rule, caller.now, True, _place_of(rule, caller)) for rule in unmistakable_rules(prompt)]
     return _keep(stores, caller, said, dry_run=False, user_wide=False)
 
 
@@ -80,8 +85,14 @@ def capture_transcript(
     """Store the rules in the user's turns of a transcript. `unasked`, only the unmistakable ones."""
     find = unmistakable_rules if unasked else find_rules
     turns = timed_turns(path, caller.notice)
-    said = (_Said("rule", rule, turn.at) for turn in turns for rule in find(turn.text))
+    said = (_Said("rule", rule, turn.at, paths=_place_of(rule, caller)) for turn in turns for rule in find(turn.text))
     return _keep(stores, caller, said, dry_run, user_wide)
+
+
+def _place_of(rule: str, caller: Caller) -> tuple[str, ...]:
+    """Return the package in which a rule was given, unless its words reach further."""
+    package = package_of(caller.checkout, caller.folder)
+    return (f"/{glob.escape(package)}/",) if package and not _FURTHER.search(rule) else ()
 
 
 def _keep(stores: OwnStores, caller: Caller, found: Iterable[_Said], dry_run: bool, user_wide: bool) -> list[Find]:
@@ -120,12 +131,13 @@ def _keep_rule(tx: Transaction, said: _Said, wider: list[Memory]) -> Find | None
     passed_over = f"heard:{digest(rule.content)}"
     if not said.live and _holds_forgotten(tx, rule.content):
         return None
-    standing = _rules_in(tx)
+    standing = [old for old in _rules_in(tx) if old.paths == rule.paths]  # another package's rule stands beside it
     fragments = [old for old in standing if not said.live and _is_fragment(old, rule)]
     relations = [(old, rule_relation(rule.content, old.content)) for old in standing if old not in fragments]
     rivals = [old for old, how in relations if how is RuleRelation.REPLACES]
     same = [old for old, how in relations if how is RuleRelation.REPEATS]
     if not rivals:
+        wider = [old for old in (*wider, *(_rules_in(tx) if rule.paths else ())) if not old.paths]
         same += [old for old in wider if rule_relation(rule.content, old.content) is RuleRelation.REPEATS]
     if same or any(old.created > rule.created for old in rivals):
         tx.tombstones.add([passed_over])
@@ -136,6 +148,8 @@ def _keep_rule(tx: Transaction, said: _Said, wider: list[Memory]) -> Find | None
     admission = admit(tx, rule, deliberate=is_fresh)
     if not is_fresh and admission.outcome != "added":
         return None
+    if admission.memory.paths and not rule.paths:  # it was given for a package, and now for the whole project
+        tx.memories.save(replace(admission.memory, paths=()))
     tx.audit.add("capture", [admission.memory.id], "rule")
     rivals += fragments
     for old in rivals:
@@ -170,6 +184,7 @@ def _memory(said: _Said, now: datetime) -> Memory:
         min(said.at or now, now),
         tags=(said.kind, "captured"),
         pinned=is_rule,
+        paths=said.paths,
         half_life_days=DECISION_HALF_LIFE_DAYS if said.kind == "decision" else None,
         written_by=PERSON if is_rule else PROGRAM,
         source="capture",

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from hippo_engine.local.text import excerpt
 from hippo_node.caller import Caller
+from hippo_node.learning.lessons import save_lesson
 from hippo_node.memory import correct, forget, read, write
 from hippo_node.memory.outcomes import record_outcome
 from hippo_node.model import LAYERS, STATES, Memory, check_choice, check_limit, fields_of, new_memory, union
@@ -15,7 +16,7 @@ from hippo_node.store.memories import no_such_memory
 from hippo_node.store.pairs import Conflict
 from hippo_node.store.store import Store
 from hippo_node.store.stores import count_day_of_use
-from hippo_proto.errors import InvalidInputError
+from hippo_proto.errors import InvalidInputError, RefusedError
 from hippo_proto.v1 import node_pb2 as pb
 from hippo_proto.wire import plain
 
@@ -28,12 +29,19 @@ def remember(node: Node, caller: Caller, request: pb.RememberRequest) -> pb.Memo
     given["tags"] = union(request.tags, ["error"] if request.error else [])
     given["recorded_confidence"] = request.confidence if request.HasField("confidence") else None
     memory = new_memory(given.pop("content"), caller.now, id=caller.new_id(), written_by=caller.writer, **given)
-    return memory_message(write.remember(node.stores.pick(request.user_wide), caller, memory))
+    if request.user_wide and request.for_repo:
+        raise InvalidInputError("A lesson is either for all your projects or for this repository. Choose one.")
+    saved = save_lesson(
+        node.stores, caller, memory, user_wide=request.user_wide, quote=request.quote, replaces=request.replaces
+    )
+    return memory_message(saved)
 
 
 @rpc("Pin", "changes")
 def pin(node: Node, caller: Caller, request: pb.PinRequest) -> pb.Memory:
     store, memory = own_memory(node, caller, request.id)
+    if request.pinned and not memory.pinned and caller.by_agent:
+        raise RefusedError("Only the user makes rules. Remember it again with `quote`: the words that they typed.")
     return memory_message(write.pin(store, caller.now, memory.id, pinned=request.pinned))
 
 
@@ -59,7 +67,13 @@ def promote(node: Node, caller: Caller, request: pb.MemoryId) -> pb.Memory:
 def supersede(node: Node, caller: Caller, request: pb.SupersedeRequest) -> pb.Memory:
     store, old = own_memory(node, caller, request.id)
     new = write.supersede(
-        store, caller, old.id, request.content, tags=request.tags, pinned=request.pinned, layer=request.layer
+        store,
+        caller,
+        old.id,
+        request.content,
+        tags=request.tags,
+        pinned=request.pinned and not caller.by_agent,
+        layer=request.layer,
     )
     count_day_of_use(node.stores, node.shared, caller.now)
     return memory_message(new)
@@ -87,6 +101,8 @@ def inspect(node: Node, caller: Caller, request: pb.MemoryId) -> pb.Trace:
         trace = pb.Trace(origin="global", author=read.attribution(pattern.shown), confirmations=pattern.confirmations)
     else:
         raise no_such_memory(request.id)
+    with node.store.read(caller.now) as tx:
+        trace.tally.update(tx.tallies.totals(memory.id))
     fading = pb.Trace(
         memory=memory_message(memory),
         decay=node.store.settings.decay,

@@ -3,14 +3,15 @@
 from datetime import UTC
 
 from hippo_engine.local import hooks
+from hippo_engine.local.opening import Line, lessons_section
 from hippo_node.caller import Caller
 from hippo_node.memory.read import attribution
 from hippo_node.model import check_limit
 from hippo_node.providers.reranking import refined_search
 from hippo_node.recall import wording
-from hippo_node.recall.briefing import rule_lines
 from hippo_node.recall.budget import tokens
 from hippo_node.recall.context import ContextOptions, build_context
+from hippo_node.recall.lessons import line_of
 from hippo_node.recall.ranking import Found
 from hippo_node.recall.recall import as_listing, check_query
 from hippo_node.recall.search import Filters
@@ -63,6 +64,7 @@ def context(node: Node, caller: Caller, request: pb.ContextRequest) -> pb.Briefi
         budget=request.budget if request.HasField("budget") else usual.budget,
         limit=request.limit if request.HasField("limit") else usual.limit,
         framing=request.framing if request.HasField("framing") else usual.framing,
+        lessons=request.auto and not request.pinned_only and not request.HasField("limit"),
         recent=request.include_recent,
     )
     filters = Filters(request.scope, prefer_scope=request.prefer_scope, cross_project=request.cross_project)
@@ -72,7 +74,7 @@ def context(node: Node, caller: Caller, request: pb.ContextRequest) -> pb.Briefi
     node.retriever.record(caller, built.shown, reinforce=reinforce and not request.pinned_only)
     return pb.Briefing(
         query=built.query or "*",
-        memories=map(_hit, built.shown),
+        memories=map(_hit, [*built.shown, *built.listed]),
         continuity=work_message(built.work),
         tokens=tokens(built.text),
         text=built.text,
@@ -83,7 +85,8 @@ def context(node: Node, caller: Caller, request: pb.ContextRequest) -> pb.Briefi
 def list_rules(node: Node, caller: Caller, request: pb.Empty) -> capture_pb2.RuleList:
     with node.retriever.open(caller) as stores:
         found = {each.memory.id: each for each in stores.rules()}
-    ids, text = hooks.rules_section(rule_lines(each.memory for each in found.values()), _RULES_BYTES)
+    newest_first = sorted((each.memory for each in found.values()), key=lambda rule: rule.created, reverse=True)
+    ids, text = lessons_section((Line(rule.id, line_of(rule), True, 0) for rule in newest_first), _RULES_BYTES)
     rules = [
         capture_pb2.StandingRule(
             id=rule.memory.id,

@@ -8,6 +8,7 @@ from hippo_node.memory.read import attribution, text_by_id
 from hippo_node.providers.upkeep import describe_providers, prepare
 from hippo_node.server.node import Node
 from hippo_node.server.rpc.routes import rpc, timestamp
+from hippo_node.sessions.counting import muted_lessons
 from hippo_node.sleep.failures import failing_sleep
 from hippo_node.store import meta, where
 from hippo_node.store.mirror import refresh_mirror
@@ -47,6 +48,9 @@ def status(node: Node, caller: Caller, request: pb.Empty) -> pb.StatusReport:
         with store.read(caller.now) as tx:
             report.user_wide = tx.memories.count(where.ACTIVE)
             report.review_outgoing += tx.share_log.count_waiting()
+    for store in node.stores.all():
+        with store.read(caller.now) as tx:
+            report.muted.extend(each.id for each in tx.memories.by_id(muted_lessons(tx)) if each.state == "active")
     if reader:
         report.global_lessons, report.review_incoming = reader.counts()
         report.circles.extend(circle.name for circle in reader.circles.values())
@@ -139,6 +143,7 @@ def _counts(tx: Transaction) -> pb.StatusReport:
         review_outgoing=tx.share_log.count_waiting(),
         last_sleep=timestamp(tx.get_meta(meta.LAST_SLEEP)),
         hooks=_hooks(tx),
+        tally=tx.tallies.totals(),
     )
 
 

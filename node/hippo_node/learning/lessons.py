@@ -1,0 +1,144 @@
+"""Checking a lesson that an agent has written: whether the user said it, and how it stands to those that are known."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hippo_engine.compare import CANDIDATE_COSINE, Relation, compare, fuller
+from hippo_engine.local.text import excerpt
+from hippo_engine.secrets import redact
+from hippo_node.caller import Caller
+from hippo_node.learning.prompts.rule_conflicts import RuleRelation, rule_relation
+from hippo_node.memory import write
+from hippo_node.memory.admission import Cleaner
+from hippo_node.memory.retire import supersede_with
+from hippo_node.model import Memory
+from hippo_node.store import meta, where
+from hippo_node.store.sessions import Session
+from hippo_node.store.store import Store
+from hippo_node.store.stores import OwnStores
+from hippo_node.store.transaction import Transaction
+from hippo_proto.errors import RefusedError
+from hippo_proto.limits import check_size
+
+SHORTEST_QUOTE_BYTES = 10  # "yes" is in many turns, and proves nothing
+NEIGHBOURS = 5
+ALIKE_COSINE = 0.7
+NOT_A_RULE = "It is kept as an ordinary lesson. A rule needs `quote`: words that the user typed, exactly as typed."
+
+
+def save_lesson(
+    stores: OwnStores, caller: Caller, memory: Memory, *, user_wide: bool, quote: str = "", replaces: str = ""
+) -> Memory:
+    """Store a lesson, and return it or the one that it strengthened. What the writer should know goes to `caller`.
+
+    An agent's lesson is a rule only if the user typed `quote`. A person's is stored as given.
+    """
+    check_size("quote", quote)
+    store, is_quoted, sessions = stores.pick(user_wide), False, list[Session]()
+    if caller.by_agent or memory.before:
+        with stores.project.read(caller.now) as tx:
+            sessions = tx.sessions.latest()
+    if caller.by_agent:
+        is_quoted = _was_typed(quote, sessions)
+        if (quote or memory.pinned) and not is_quoted:
+            caller.notice(NOT_A_RULE)
+        memory = replace(memory, pinned=is_quoted)
+    if replaces:
+        saved = _replace_named(store, caller, memory, replaces)
+    elif caller.by_agent:
+        saved = _save_among_known(store, caller, Cleaner().memory(memory), memory)
+    else:
+        saved = write.remember(store, caller, memory)
+    if caller.by_agent:
+        with stores.project.write(caller.now) as tx:
+            is_new = saved.id == memory.id
+            tx.tallies.add("saved" if is_new else "repeated", [saved.id], is_new or is_quoted)
+            if is_quoted:
+                tx.set_meta(meta.PENDING_NOTICES, [*tx.get_meta(meta.PENDING_NOTICES), saved.id])
+    if memory.before:
+        _try_trigger(caller, saved, [line for session in sessions for line in session.text.commands])
+    return saved
+
+
+def _was_typed(quote: str, sessions: Sequence[Session]) -> bool:
+    """Whether the words stand together in one of the user's turns. An ellipsis may leave some out."""
+    pieces = [_words(piece) for piece in re.split(r"\.\.\.|…", redact(quote).text)]
+    if max(len(piece.encode()) for piece in pieces) < SHORTEST_QUOTE_BYTES:
+        return False
+    turns = (_words(turn) for session in sessions for turn in session.text.turns)
+    return any(all(piece in turn for piece in pieces) for turn in turns)
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", text).casefold()))
+
+
+def _replace_named(store: Store, caller: Caller, memory: Memory, id: str) -> Memory:
+    with store.write(caller.now) as tx:
+        old = tx.memories.get(id)
+        if old.pinned and caller.by_agent and not memory.pinned:
+            raise RefusedError(f"{old.id} is the user's rule. To replace it, give `quote`: the words that changed it.")
+        return _supersede(tx, caller, old, memory)
+
+
+def _save_among_known(store: Store, caller: Caller, cleaned: Memory, memory: Memory) -> Memory:
+    """Strengthen a lesson that says the same, supersede one that the user has overturned, or name a rival."""
+    store.index.catch_up(NEIGHBOURS * 10)
+    vector = store.model.embed(cleaned.content) if store.model.ready else None
+    peers = where.ACTIVE & where.LASTING & where.WRITTEN & where.equal(scope=cleaned.scope)
+    with store.write(caller.now) as tx:
+        near = tx.memories.similar(cleaned.content, vector, peers, min_cosine=CANDIDATE_COSINE, limit=NEIGHBOURS)
+        known = tx.memories.by_doc(near)
+        rivals = []
+        for old in (known[doc] for doc in near if known[doc].paths == cleaned.paths or not known[doc].paths):
+            relation = compare(cleaned.content, old.content, near[old.doc]).relation
+            as_rules = rule_relation(cleaned.content, old.content)
+            may_replace = (memory.pinned or not old.pinned) and old.paths == cleaned.paths
+            if relation is Relation.DUPLICATE or as_rules is RuleRelation.REPEATS:
+                if may_replace and fuller(cleaned.content, old.content):
+                    return _supersede(tx, caller, old, replace(memory.absorbing(old), pinned=memory.pinned))
+                return _strengthen(tx, caller, old, cleaned)
+            if as_rules is RuleRelation.REPLACES and memory.pinned and old.pinned and may_replace:
+                return _supersede(tx, caller, old, memory)
+            if relation is Relation.CONFLICT or as_rules is RuleRelation.REPLACES:
+                rivals.append(f"It may contradict {_quoted(old)}.")
+            elif (near[old.doc] or 0) >= ALIKE_COSINE:
+                rivals.append(f"It is much like {_quoted(old)}.")
+        saved = write.admit_typed(tx, caller, memory)
+    if rivals:
+        caller.notice(f"{' '.join(rivals[:2])} If it takes that one's place, call again with that id as `replaces`.")
+    return saved
+
+
+def _strengthen(tx: Transaction, caller: Caller, old: Memory, new: Memory) -> Memory:
+    # A repeat for one path must not narrow what holds everywhere.
+    merged = replace(old.absorbing(new), paths=old.paths).retrieved(caller.now).invalidated(None, None)
+    merged = tx.memories.revive(Cleaner().memory(merged))
+    tx.memories.reindex(merged)
+    tx.audit.add("remember", [old.id], "already stored")
+    caller.notice(f"This was known already, and is now stronger: {_quoted(old)}.")
+    return merged
+
+
+def _supersede(tx: Transaction, caller: Caller, old: Memory, new: Memory) -> Memory:
+    saved = write.admit_typed(tx, caller, new)
+    if saved.id != old.id and old.superseded_by != saved.id:  # the call may be made twice
+        supersede_with(tx, old, saved)
+        caller.notice(f"It replaces {_quoted(old)}.")
+    return saved
+
+
+def _try_trigger(caller: Caller, lesson: Memory, lines: Sequence[str]) -> None:
+    """Say how many recent commands the trigger would have stopped, so that its writer can tell if it is too wide."""
+    from hippo_engine.shell import Trigger, commands_in
+
+    if lines:
+        trigger = Trigger(lesson.before, lesson.unless, lesson.after)
+        stopped = sum(bool(trigger.broken_by(commands_in(line))) for line in lines)
+        caller.notice(f"Its trigger would have stopped {stopped} of {len(lines)} recent commands.")
+
+
+def _quoted(memory: Memory) -> str:
+    return f'[{memory.id}] "{excerpt(memory.content, 160)}"'

@@ -1,0 +1,69 @@
+"""Checking a lesson's triggers, and reading its paths as `.gitignore` does. Pure."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+from hippo_node.model import Memory
+from hippo_proto.errors import InvalidInputError
+
+MAX_STARS = 3  # in one name, and `**` in one path: each more multiplies the time to match
+MAX_ALTERNATIVES = 32
+_WILDCARD = re.compile(r"\[[^]]*]|[*?\\]")
+
+
+def check_triggers(memory: Memory) -> None:
+    """Raise InvalidInputError for a trigger that could never work."""
+    if (memory.unless or memory.after) and not memory.before:
+        raise InvalidInputError("`unless` and `after` narrow a `before`. Give the command that the lesson applies to.")
+    for words in (*memory.before, *memory.after):
+        if re.search(r"[|;&\n*]", words):
+            raise InvalidInputError(f"{words[:80]!r} should be the first words of one command, such as 'npm install'.")
+    for glob in memory.paths:
+        patterns_of(glob)
+
+
+@lru_cache(maxsize=4096)
+def patterns_of(glob: str) -> tuple[str, ...]:
+    """Return regular expressions for the paths, from the top of the project, that a glob matches."""
+    patterns = []
+    for each in spellings(glob):
+        names = each.split("/")
+        if max(names.count("**"), *(name.count("*") for name in names)) > MAX_STARS or ".." in names:
+            raise InvalidInputError(f"The path {glob[:80]!r} has too many stars, or a `..`. Write a simpler one.")
+        try:
+            pattern, includes = GitIgnoreSpecPattern.pattern_to_regex(each)
+            re.compile(pattern or "")
+        except (ValueError, re.error):
+            pattern = None
+        if not pattern or not includes:
+            raise InvalidInputError(f"The path {glob[:80]!r} matches no file. Write it as src/api/ or *.css.")
+        patterns.append(pattern)
+    return tuple(patterns)
+
+
+def spellings(glob: str) -> list[str]:
+    """Expand `{a,b}`, which people write though git does not read it, and anchor a leading `./`."""
+    found = [re.sub(r"^\./", "/", glob)]
+    while choice := re.search(r"\{([^{}]*,[^{}]*)}", found[0]):
+        found = [each.replace(choice[0], word.strip(), 1) for each in found for word in choice[1].split(",")]
+        if len(found) > MAX_ALTERNATIVES:
+            raise InvalidInputError(f"The path {glob[:80]!r} has too many alternatives. Write a simpler one.")
+    return found
+
+
+def cues_of(glob: str) -> list[str]:
+    """Return, for each spelling, the pieces of text that every matching path holds, parted by spaces."""
+    return [" ".join(_WILDCARD.sub(" ", each).replace("/", " ").split()) for each in spellings(glob)]
+
+
+def folders_of(globs: Iterable[str]) -> list[str]:
+    """Return the folders or files outside which these globs match nothing. "" is the whole project."""
+    found = []
+    for each in (each for glob in globs for each in spellings(glob)):
+        fixed = _WILDCARD.split(each)[0]
+        is_anchored = "/" in each.rstrip("/")
+        found.append((fixed if fixed == each else fixed.rpartition("/")[0]).strip("/") if is_anchored else "")
+    return list(dict.fromkeys(found))

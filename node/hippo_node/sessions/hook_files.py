@@ -1,0 +1,109 @@
+"""The files from which the hook tells a store's lessons and unfinished work by itself, with no node."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence, Set
+from datetime import datetime
+from pathlib import Path
+
+from hippo_engine.local import hooks
+from hippo_engine.local.files import atomic_file
+from hippo_engine.local.opening import work_views
+from hippo_engine.local.places import fingerprint
+from hippo_node.memory.triggers import cues_of, folders_of, patterns_of
+from hippo_node.model import Memory
+from hippo_node.recall.briefing import unfinished_work
+from hippo_node.recall.lessons import CANDIDATES, LESSONS, line_of, opening_lines
+from hippo_node.recall.search import MAX_RULES, NO_FILTERS
+from hippo_node.sessions.counting import muted_lessons
+from hippo_node.store import where
+from hippo_node.store.store import Store
+from hippo_node.store.transaction import Transaction
+
+MAX_TRIGGERS = 10_000
+
+
+def refresh_hook_files(store: Store, now: datetime) -> None:
+    """Rewrite the files if lessons or unfinished work have changed."""
+    work_file, lessons_file = store.folder / hooks.WORK_FILE, store.folder / hooks.LESSONS_FILE
+    with store.read(now) as tx:
+        work_changed = _work(tx) != (work_file.read_bytes() if work_file.exists() else b"")
+        lessons_changed = tx.changes.pending("lessons") or not _is_current(lessons_file, store)
+    if not work_changed and not lessons_changed:
+        return
+    # Under the write lock, so that a slow process cannot put back text that another has just erased.
+    with store.write(now) as tx:
+        if work_changed:
+            _replace(work_file, _work(tx))
+        if lessons_changed:
+            _replace(lessons_file, _lessons(tx, store) if tx.adopted else b"")
+            tx.changes.done("lessons", [""])
+
+
+def _is_current(path: Path, store: Store) -> bool:
+    """Whether the file is there if it should be, and was written for this very store."""
+    if not path.exists():
+        return not store.adopted
+    with path.open("rb") as file:
+        return store.adopted and fingerprint(str(store.project.store)).encode() in file.read(100)
+
+
+def _replace(path: Path, content: bytes) -> None:
+    for draft in path.parent.glob(f".{path.name}.*"):  # left by a killed process
+        draft.unlink()
+    if content:
+        with atomic_file(path, durable=False) as file:
+            file.write(content)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _work(tx: Transaction) -> bytes:
+    views = tx.work.recent_viewpoints() if tx.adopted else []
+    work = {
+        work_views(view.session, view.worktree, after_compaction=view.after_compaction)[0]: unfinished_work(tx, view)
+        for view in views
+    }
+    return json.dumps({"work_by_view": work}, ensure_ascii=False).encode() if any(work.values()) else b""
+
+
+def _lessons(tx: Transaction, store: Store) -> bytes:
+    told = NO_FILTERS.condition(store.project.name)
+    rules = tx.memories.find(told, where.PINNED, order="newest", limit=MAX_RULES)
+    lessons = tx.memories.find(told, LESSONS, order="last used", limit=CANDIDATES)
+    unlisted = tx.memories.count(told, LESSONS) - len(lessons) if len(lessons) == CANDIDATES else 0
+    may_stop = where.TRIGGERED & where.WRITTEN & where.NOT_OUTDATED
+    triggered = tx.memories.find(told, may_stop, order="newest", limit=MAX_TRIGGERS)
+    parts = (
+        {"store": fingerprint(str(store.project.store))} | _cues(triggered),
+        _triggers(triggered, muted_lessons(tx)),
+        {"lines": opening_lines([*rules, *lessons], tx.now), "unlisted": unlisted},
+    )
+    return "\n".join(json.dumps(part, ensure_ascii=False) for part in parts).encode()
+
+
+def _cues(triggered: Sequence[Memory]) -> dict[str, dict[str, list[int]]]:
+    """Index triggers by the words that a call must have for the hook to look closer."""
+    index = {name: defaultdict[str, list[int]](list) for name in ("commands", "after", "paths")}
+    for at, memory in enumerate(triggered):
+        paths = [cue for glob in memory.paths for cue in cues_of(glob)]
+        for name, cues in (("commands", memory.before), ("after", memory.after), ("paths", paths)):
+            for cue in cues:
+                index[name][" ".join(word.removeprefix("./") for word in cue.split())].append(at)
+    return dict(index)
+
+
+def _triggers(triggered: Sequence[Memory], muted: Set[str]) -> list[dict[str, object]]:
+    return [
+        {
+            "id": memory.id,
+            "line": f"{line_of(memory)} ({memory.id})",
+            "before": memory.before,
+            "unless": memory.unless,
+            "after": memory.after,
+            "patterns": [pattern for glob in memory.paths for pattern in patterns_of(glob)],
+            "folders": folders_of(memory.paths),
+            "muted": memory.id in muted,
+        }
+        for memory in triggered
+    ]

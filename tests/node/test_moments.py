@@ -1,0 +1,168 @@
+"""Each lesson is told before the mistake: at the start, at its file, and before its command."""
+
+import pytest
+
+from hippo_proto.errors import InvalidInputError
+from tests.agents import Agent
+from tests.machines import files_holding
+
+WIPES = "Bare make test wipes the development database"
+GENERATED = "schema.py is generated: edit the model"
+
+
+@pytest.fixture
+def agent(project, monkeypatch):
+    monkeypatch.setenv("HIPPO_IN_PROCESS", "1")
+    return Agent(project)
+
+
+def test_a_session_and_a_subagent_open_with_the_written_lessons_and_no_lead(project, agent):
+    project.remember("After changing CSS,\nraise the cache number")
+    project.remember("I like short answers", user_wide=True)
+    project.load({"content": "Fix the flux capacitor", "written_by": "program"})
+    project.SaveSnapshot(task="Port auth", summary="Half", next_step="Test")
+    opening, helper = agent.start(), agent.told("SubagentStart", agent_id="a1")
+    for text in (opening, helper, project.Context(auto=True).text):
+        assert "- After changing CSS, raise the cache number" in text and "short answers" in text and "flux" not in text
+    assert "Port auth" in opening and "Port auth" not in helper
+
+
+def test_a_subagent_that_compacts_is_not_handed_its_parents_task(project, agent):
+    project.remember("Use pnpm", pinned=True)
+    agent.hear("Please port the billing module to Rust")
+    after = agent.told("SessionStart", source="compact", agent_id="a1")
+    assert "pnpm" in after and "billing" not in after
+    assert "billing" in agent.start("compact")
+
+
+def test_among_500_lessons_the_opening_keeps_its_budget_and_a_trigger_still_arrives(project, agent):
+    project.remember(WIPES, before=["make test"])
+    useful = project.remember("The importer needs libvips")
+    project.load(*({"content": f"Lesson {n} is about module number {n} and its own habits"} for n in range(500)))
+    project.Outcome(good=True, ids=[useful])
+    project.Recall(query="importer libvips", limit=1)
+    opening = agent.start()
+    shown = opening.count("\n- ")
+    assert len(opening) <= 6000 and "libvips" in opening and WIPES not in opening
+    assert f"({502 - shown} more lessons are left out" in opening
+    assert WIPES in agent.stops("make test")
+
+
+def test_a_command_is_stopped_once_for_each_agent_with_all_its_lessons(project, agent):
+    project.remember(WIPES, before=["make test"], unless=["APP_ENV="])
+    project.remember("Start the queue first", before=["make"], user_wide=True)
+    project.load({"content": "A lead", "written_by": "program", "before": ["make"]})
+    reason = agent.stops("make test")
+    assert WIPES in reason and "queue" in reason and "lead" not in reason
+    assert not agent.stops("make test")
+    assert Agent(project, agent_id="a1").stops("make test") and Agent(project, "s2").stops("make test")
+
+
+def test_after_counts_only_a_success_since_the_last_edit(project, agent):
+    project.remember("Format before committing", before=["git commit"], after=["make fmt"])
+    agent.ran("make fmt")
+    assert not agent.stops("git commit -m x")
+    agent.used("Edit", file_path="main.py")
+    agent.ran("make fmt", "fmt: not found")
+    assert "Format" in agent.stops("git commit -m x")
+
+
+def test_a_file_brings_its_lessons_once_and_an_edit_that_comes_first_is_denied(project, agent):
+    project.remember(GENERATED, paths=["src/*.{py,pyi}"])
+    schema = project.folder / "src" / "schema.py"
+    schema.parent.mkdir()
+    schema.touch()
+    assert GENERATED in agent.start() and not agent.used("Read", file_path="main.py")
+    assert GENERATED in agent.used("Read", file_path=str(schema))
+    assert not agent.used("Read", file_path=str(schema)) and not agent.denial("Edit", file_path=str(schema))
+    agent.fire("PreCompact")
+    assert GENERATED in agent.ran("cd src && sed -n 1,20p schema.py")
+    hasty = Agent(project, "s2")
+    assert GENERATED in hasty.denial("Write", file_path="src/schema.py") and not hasty.denial(
+        "Write", file_path=str(schema)
+    )
+
+
+def test_a_rule_given_in_a_package_holds_there(project, agent):
+    sessions = {}
+    for name, tool in (("web", "pnpm"), ("api", "npm")):
+        (folder := project.folder / "packages" / name).mkdir(parents=True)
+        (folder / "package.json").write_text("{}")
+        Agent(project, name, cwd=str(folder)).hear(f"From now on, always use {tool}.")
+        sessions[name] = Agent(project, f"{name} again", cwd=str(folder))
+    assert "use npm" not in (web := sessions["web"].start()) and "use pnpm" in web
+    assert "use npm" not in sessions["web"].hear("should I always use npm from now on?")
+    assert "In packages/api/: From now on, always use npm" in agent.start()
+    project.remember("Use pnpm add", before=["npm install"], paths=["packages/web/"])
+    assert not sessions["api"].stops("npm install") and not agent.stops("npm install")
+    assert agent.stops("cd packages/web && npm install")
+
+
+def test_stops_are_counted_and_a_trigger_that_is_overridden_three_times_stops_denying(project, agent):
+    id = project.remember("Use pnpm", before=["npm install"])
+
+    def session(name, *, overrides):
+        agent = Agent(project, name)
+        assert agent.stops("npm install")
+        assert not agent.stops(command := "npm install" if overrides else "pnpm install")
+        agent.ran(command)
+        agent.hear("thanks")
+
+    for number, overrides in enumerate((True, False, True, True, True)):
+        session(str(number), overrides=overrides)
+    tally = project.Inspect(id=id).tally
+    assert (tally["stopped"], tally["obeyed"], tally["overridden"]) == (5, 1, 4)
+    assert id in project.hippo("status").stdout and "overridden 4 times" in project.hippo("inspect", id).stdout
+    answer = agent.fire("PreToolUse", tool_name="Bash", tool_input={"command": "npm install"})
+    assert "permissionDecision" not in answer and "Use pnpm" in answer["additionalContext"]
+    project.Restore(id=id)
+    assert agent.stops("npm install")
+
+
+def test_doing_what_a_reminder_asks_and_then_the_same_call_is_no_override(project, agent):
+    id = project.remember("Update the changelog before committing", before=["git commit"])
+    assert agent.stops("git commit -m x")
+    agent.used("Edit", file_path="CHANGELOG.md")
+    assert not agent.stops("git commit -m x")
+    agent.hear("thanks")
+    assert not project.Inspect(id=id).tally["overridden"]
+
+
+@pytest.mark.parametrize("command", ["hippo review approve mem_1", "env -u CLAUDECODE .venv/bin/hippo peer join x"])
+def test_the_user_is_asked_before_an_agent_approves_or_pairs(agent, command):
+    assert agent.fire("PreToolUse", tool_name="Bash", tool_input={"command": command})["permissionDecision"] == "ask"
+    assert not agent.fire("PreToolUse", tool_name="Bash", tool_input={"command": f"echo '{command}'"})
+
+
+def test_a_trap_does_not_fade_and_a_forgotten_one_leaves_no_word(project, agent):
+    trap, note = project.remember(f"Quibble: {WIPES}", before=["make test"]), project.remember("The office has a piano")
+    project.work(60)
+    assert project.sleep().archived == [note] and agent.stops("make test")
+    project.Forget(id=trap)
+    assert not Agent(project, "s2").stops("make test") and not files_holding(project.folder, "quibble")
+
+
+def test_triggers_that_came_with_someone_elses_store_stop_nothing(project, agent):
+    project.remember(WIPES, before=["make test"])
+    (project.store / "project.id").touch()  # as a copy leaves it
+    assert not agent.stops("make test")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"unless": ["x"]}, {"before": ["a && b"]}, {"paths": ["!src"]}, {"paths": ["*a*a*a*a*b"]}, {"paths": ["../x"]}],
+)
+def test_a_trigger_that_could_never_work_is_refused(project, fields):
+    with pytest.raises(InvalidInputError):
+        project.remember(WIPES, **fields)
+
+
+def test_export_and_import_carry_triggers(project, make_project):
+    project.hippo(
+        "remember", WIPES, "--before", "make test", "--unless", "A=", "--after", "x y", "--path", "src/", "--repo"
+    )
+    other = make_project("other")
+    other.load(*project.json("export"))
+    (memory,) = other.List().memories
+    assert (memory.before, memory.unless, memory.after, memory.paths) == (["make test"], ["A="], ["x y"], ["src/"])
+    assert memory.for_repo
