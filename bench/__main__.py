@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from bench import commands, global_store, growth, hook, imports, listing, other, plot, sync
+from bench import commands, first_sleep, global_store, growth, hook, imports, listing, other, plot, sync
 from bench.stores import Stores
 from bench.timing import Row
 
@@ -22,6 +22,7 @@ def own_parts(curves: plot.Curves) -> dict[str, Part]:
         "warm": partial(commands.warm, curves=curves),
         "cold": commands.cold,
         "sleep": partial(commands.sleep, curves=curves),
+        "first-sleep": first_sleep.run,
         "list": listing.run,
         "idle": commands.idle,
         "global": global_store.large,

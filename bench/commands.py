@@ -14,9 +14,9 @@ from tests.machines import Shell
 FLOOR = "import grpc, click, google.protobuf.timestamp_pb2"
 EVERYDAY = ("recall", "context", "remember")
 WARM_TARGETS = {10_000: "1.5×", 100_000: "1.75×"}
-MEMORY_TARGETS = {10_000: "250 MB", 100_000: "400 MB"}
+MEMORY_TARGETS = {10_000: "180 MB", 100_000: "400 MB"}
 NEW_MEMORIES = 10
-IDLE_NODES, IDLE_SECONDS = 10, 20
+IDLE_NODES, IDLE_SECONDS, CPU_SECONDS = 10, 120, 20
 
 
 def query_of(text: str) -> str:
@@ -28,23 +28,32 @@ def warm(stores: Stores, sizes: list[int], *, curves: Curves) -> Iterator[Row]:
         with stores.project(size) as project:
             project.run("embed")
             seconds = interleaved({"floor": python(FLOOR), **_everyday_commands(project, stores.spare)}, rounds=30)
-            memory = megabytes(node_pid(project), "VmRSS")
+            memory = _settled_memory(project)
+            project.run("sleep")
+            after_sleep = _settled_memory(project)
         for name in EVERYDAY:
             curves[name][size] = seconds[name]
             yield f"Warm `{name}` at {size:,}", ratio(seconds[name], seconds["floor"]), WARM_TARGETS.get(size, "")
         yield f"Node memory at {size:,}", f"{memory:.0f} MB", MEMORY_TARGETS.get(size, "")
+        yield f"Node memory at {size:,}, just after a sleep", f"{after_sleep:.0f} MB", ""
 
 
 def cold(stores: Stores, sizes: list[int]) -> Iterator[Row]:
-    def first_answer(project: Shell) -> float:
-        project.run("node", "stop")
+    def answer(project: Shell, *, is_cold: bool) -> float:
+        if is_cold:
+            project.run("node", "stop")
         started = time.perf_counter()
-        project.run("recall", "--no-reinforce", "--", query_of(stores.spare[0]))
+        project.run("recall", "--", query_of(next(queries)))
         return time.perf_counter() - started
 
+    queries = iter(stores.spare)
     with stores.project(sizes[0]) as small, stores.project(sizes[-1]) as large:
-        seconds = _medians(first_answer, [small, large])
-    yield f"First answer from a cold node at {sizes[-1]:,}, against {sizes[0]:,}", ratio(*seconds[::-1]), "1.5×"
+        jobs = [partial(answer, project, is_cold=is_cold) for project in (small, large) for is_cold in (True, False)]
+        cold_small, warm_small, cold_large, warm_large = _medians(jobs)
+    what = "First `recall` from a cold node"
+    yield f"{what} at {sizes[0]:,}, against a warm one", ratio(cold_small, warm_small), "4×"
+    yield f"{what} at {sizes[-1]:,}, against a warm one", ratio(cold_large, warm_large), "4×"
+    yield f"{what} at {sizes[-1]:,}, against {sizes[0]:,}", ratio(cold_large, cold_small), "1.5×"
 
 
 def sleep(stores: Stores, sizes: list[int], *, curves: Curves) -> Iterator[Row]:
@@ -59,7 +68,7 @@ def sleep(stores: Stores, sizes: list[int], *, curves: Curves) -> Iterator[Row]:
     with ExitStack() as cleanup:
         projects = [cleanup.enter_context(stores.project(size)) for size in sizes]
         unused = {project: iter(stores.spare) for project in projects}
-        seconds = _medians(night, projects)
+        seconds = _medians([partial(night, project) for project in projects])
     curves["sleep"] = dict(zip(sizes, seconds, strict=True))
     what = f"Sleep after {NEW_MEMORIES} new memories"
     yield f"{what} at {sizes[0]:,}", f"{seconds[0] * 1000:,.0f} ms", ""
@@ -67,19 +76,29 @@ def sleep(stores: Stores, sizes: list[int], *, curves: Curves) -> Iterator[Row]:
 
 
 def idle(stores: Stores, sizes: list[int]) -> Iterator[Row]:
-    with ExitStack() as cleanup:
-        projects = [cleanup.enter_context(stores.project(sizes[0])) for _ in range(IDLE_NODES)]
+    """Ten projects of one user, each of which has recalled, remembered and slept."""
+    with stores.projects(sizes[0], IDLE_NODES) as projects:
         for project in projects:
             project.run("recall", "--", query_of(stores.spare[0]))
-            project.run("embed")
-        pids = [node_pid(project) for project in projects]
-        time.sleep(3)
+            project.run("remember", "--", stores.spare[1])
+            project.run("sleep")
+        time.sleep(IDLE_SECONDS - CPU_SECONDS)
+        pids = list(filter(None, map(node_pid, projects)))
         before = sum(map(cpu_seconds, pids))
-        time.sleep(IDLE_SECONDS)
+        time.sleep(CPU_SECONDS)
         used = sum(map(cpu_seconds, pids)) - before
-        memory = sum(megabytes(pid, "Pss") for pid in pids)
-    yield f"{IDLE_NODES} idle nodes, CPU", f"{used / IDLE_SECONDS:.2%} of one core", "none measurable"
-    yield f"{IDLE_NODES} idle nodes, memory with shared pages counted once", f"{memory:,.0f} MB", ""
+        # Not the proportional set size, which would shrink whenever another program maps the same libraries.
+        memory = sum(megabytes(pid, "RssAnon") for pid in pids) + max(megabytes(pid, "RssFile") for pid in pids)
+    what = f"{IDLE_NODES} projects, {IDLE_SECONDS} s after their last call ({len(pids)} nodes left)"
+    yield f"{what}: CPU", f"{used / CPU_SECONDS:.2%} of one core", "none measurable"
+    yield f"{what}: memory, shared pages counted once", f"{memory:,.0f} MB", "400 MB"
+
+
+def _settled_memory(project: Shell) -> float:
+    """The node's resident megabytes, once it has done the background work of the last call."""
+    project.run("embed")
+    time.sleep(1)
+    return megabytes(node_pid(project), "VmRSS")
 
 
 def _everyday_commands(project: Shell, texts: list[str]) -> dict[str, Callable[[int], object]]:
@@ -89,7 +108,7 @@ def _everyday_commands(project: Shell, texts: list[str]) -> dict[str, Callable[[
     return {command: partial(run, command, str if command == "remember" else query_of) for command in EVERYDAY}
 
 
-def _medians(measure: Callable[[Shell], float], projects: list[Shell], rounds: int = 7) -> list[float]:
+def _medians(jobs: list[Callable[[], float]], rounds: int = 7) -> list[float]:
     """For work that has a preparation which must not count. The first round only warms up."""
-    taken = [[measure(project) for project in projects] for _ in range(rounds + 1)][1:]
+    taken = [[job() for job in jobs] for _ in range(rounds + 1)][1:]
     return [sorted(seconds)[rounds // 2] for seconds in zip(*taken, strict=True)]

@@ -52,7 +52,7 @@ def _saved(project: Shell, name: str, text: str) -> str:
     return str(path)
 
 
-def _load(project: Shell, texts: list[str], **fields: str) -> None:
+def load(project: Shell, texts: list[str], **fields: str) -> None:
     rows = "".join(json.dumps({"content": text, **fields}) + "\n" for text in texts)
     project.run("import", "--jsonl", _saved(project, "rows.jsonl", rows))
     project.run("embed")
@@ -63,7 +63,7 @@ def _memory(project: Shell, texts: list[str], size: int) -> Command:
 
 
 def _query(project: Shell, texts: list[str], size: int) -> Command:
-    _load(project, texts[-300:])
+    load(project, texts[-300:])
     return ["recall", "--", _prose(texts, size)]
 
 
@@ -110,12 +110,12 @@ def _repository(project: Shell, texts: list[str], size: int) -> Command:
 
 
 def _new_memories(project: Shell, texts: list[str], size: int) -> Command:
-    _load(project, texts[:size])
+    load(project, texts[:size])
     return ["sleep", "--no-learn"]
 
 
 def _similar_lessons(project: Shell, texts: list[str], size: int) -> Command:
-    _load(project, [f"curl exits with {n} when the proxy drops the tunnel" for n in range(size)], declared="universal")
+    load(project, [f"curl exits with {n} when the proxy drops the tunnel" for n in range(size)], declared="universal")
     return ["sleep", "--no-learn"]
 
 

@@ -7,16 +7,14 @@ from pathlib import Path
 
 from tests.machines import Shell
 
-_FILES = {"VmRSS": "status", "VmHWM": "status", "Pss": "smaps_rollup"}
-
 
 def node_pid(project: Shell) -> int:
     return project.json("node", "status")["pid"]
 
 
 def megabytes(pid: int, kind: str) -> float:
-    """Resident now (VmRSS), at its peak (VmHWM), or with shared pages divided (Pss). 0 once the process has ended."""
-    lines = Path(f"/proc/{pid}", _FILES[kind]).read_text().splitlines()
+    """Resident now (VmRSS, which is RssAnon and RssFile) or at its peak (VmHWM). 0 once the process has ended."""
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return sum(int(line.split()[1]) for line in lines if line.startswith(f"{kind}:")) * 1024 / 1e6
 
 

@@ -55,12 +55,20 @@ class Stores:
     @contextmanager
     def project(self, size: int) -> Iterator[Shell]:
         """A throwaway copy, in a home of its own, with no node running yet."""
+        with self.projects(size, 1) as (project,):
+            yield project
+
+    @contextmanager
+    def projects(self, size: int, count: int) -> Iterator[list[Shell]]:
+        """Several such copies in one home."""
         built = self._built(size)
         with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
             machine = Machine(Path(folder, "home"), cleanup, {})
             shutil.copytree(built, machine.home, dirs_exist_ok=True)
-            adopt(find_project(machine.home / "app"), machine.home / ".hippo" / "mesh")
-            yield Shell(machine.home / "app", machine.env)
+            more = [shutil.copytree(built / "app", machine.home / f"app{number}") for number in range(1, count)]
+            for each in (folders := [machine.home / "app", *more]):
+                adopt(find_project(each), machine.home / ".hippo" / "mesh")
+            yield [Shell(each, machine.env) for each in folders]
 
     def _built(self, size: int) -> Path:
         texts = self.texts(size)

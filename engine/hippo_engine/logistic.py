@@ -19,7 +19,7 @@ def load_weights(path: Path) -> Any:
 
 def log_odds(weights: Weights, signs: Mapping[str, float]) -> float:
     """Add up the signs by their weights. A sign that the fit never saw counts for nothing."""
-    return sum(weights.get(name, 0) * value for name, value in {**signs, "bias": 1}.items())
+    return sum([weights[name] * value for name, value in {**signs, "bias": 1}.items() if name in weights])
 
 
 def probability(odds: float) -> float:

@@ -33,6 +33,21 @@ def lessons(project, query="requests timeout"):
     return [hit for hit in project.Recall(query=query, reinforce=False).results if hit.origin == "global"]
 
 
+def test_a_shared_lesson_takes_its_memorys_vector_only_for_the_very_same_text(billing, model, monkeypatch):
+    billing.remember(LESSON, error=True)
+    billing.Embed()
+    embedded, embed = [], model.embed
+    monkeypatch.setattr(model, "embed", lambda text: embedded.append(text) or embed(text))
+    assert billing.sleep().shared
+    assert not embedded
+    library = billing.node.library.get()
+    with library.db.read() as connection:
+        (vector,) = library.index.vectors(connection, [1]).values()
+    assert vector @ embed(LESSON) == pytest.approx(1, abs=1e-3)
+    with billing.node.store.read(billing.now) as tx:
+        assert LESSON.upper() not in tx.memories.vectors_of_texts([LESSON.upper()])
+
+
 def test_each_memory_gets_its_decision_and_only_the_lesson_leaves(billing, crawler):
     expected = {
         billing.remember(LESSON, error=True): "share",

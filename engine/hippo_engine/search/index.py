@@ -9,7 +9,7 @@ from hippo_engine.database import SqliteDatabase
 from hippo_engine.embedding import Model, Vector
 from hippo_engine.search.analysis import name_terms, query_terms
 from hippo_engine.search.fulltext import FullText
-from hippo_engine.search.vectors import Vectors
+from hippo_engine.search.vectors import KnownVectors, Vectors
 
 MAX_NEIGHBOUR_TERMS = 64
 
@@ -44,9 +44,9 @@ class SearchIndex:
         with self._db.read() as connection:
             return self.embeddings.backlog(connection)
 
-    def catch_up(self, limit: int) -> int:
+    def catch_up(self, limit: int, known: KnownVectors | None = None) -> int:
         """Embed up to `limit` documents, oldest first, and say how many. With no model, that is none."""
-        return self.embeddings.catch_up(limit)
+        return self.embeddings.catch_up(limit, known)
 
     def maintain(self) -> None:
         """Save or repair the FAISS files. Cheap when nothing is due."""

@@ -8,6 +8,7 @@ import logging
 import mmap
 import threading
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -17,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from hippo_engine.database import SqliteDatabase
+from hippo_engine.database import SqliteDatabase, quick_rows
 from hippo_engine.embedding import DIMENSIONS, Vector
 from hippo_engine.local.files import atomic_file, private_folder
 from hippo_engine.local.runtime import has_runtime
@@ -47,7 +48,7 @@ class _Loaded:
     mapping: mmap.mmap | None  # what the index points into; None if the file was unusable
 
 
-def decode(blobs: list[bytes]) -> Vector:
+def decode(blobs: Sequence[bytes]) -> Vector:
     """Return stored vectors as the rows of a matrix."""
     return np.frombuffer(b"".join(blobs), STORED_TYPE).reshape(-1, DIMENSIONS).astype(np.float32)
 
@@ -103,7 +104,7 @@ class Segments:
 
     def _follow(self, connection: Connection) -> None:
         segments = self._segments(connection)
-        version = (segments, connection.exec_driver_sql("SELECT removals FROM search_state").scalar())
+        version = (segments, quick_rows(connection, "SELECT removals FROM search_state"))
         if version != self._version:
             self._loaded = {row: self._loaded.get(row) or self._load(connection, row) for row in segments}
             self._tail, self._tail_through = _empty_index(), segments[-1].through if segments else 0
@@ -155,10 +156,8 @@ class Segments:
         connection.exec_driver_sql("INSERT OR REPLACE INTO search_segments VALUES (?, ?, ?, 0)", row)
 
     def _segments(self, connection: Connection) -> list[_Segment]:
-        rows = connection.exec_driver_sql(
-            "SELECT number, through, checksum, stale FROM search_segments ORDER BY number"
-        )
-        return [_Segment._make((*row, _stamp(self._path(row.number)))) for row in rows]
+        rows = quick_rows(connection, "SELECT number, through, checksum, stale FROM search_segments ORDER BY number")
+        return [_Segment._make((*row, _stamp(self._path(row[0])))) for row in rows]
 
     def _path(self, number: int) -> Path:
         return self._folder / f"{number}.faiss"
@@ -193,8 +192,9 @@ def _empty_index() -> Any:
 def _fill(index: Any, connection: Connection, after: int, through: int) -> int:
     """Add the vectors in this range of positions. Returns the last position added, or else `after`."""
     query = "SELECT position, doc, vector FROM search_vectors WHERE position > ? AND position <= ? ORDER BY position"
-    for rows in connection.exec_driver_sql(query, (after, through)).partitions(READ_BATCH):
+    while rows := quick_rows(connection, f"{query} LIMIT {READ_BATCH}", after, through):
+        positions, docs, blobs = zip(*rows, strict=True)
         _faiss().omp_set_num_threads(1)
-        index.add_with_ids(decode([row.vector for row in rows]), np.array([row.doc for row in rows], np.int64))
-        after = rows[-1].position
+        index.add_with_ids(decode(blobs), np.array(docs, np.int64))
+        after = positions[-1]
     return after

@@ -1,14 +1,15 @@
 """The vectors in SQL, which are the truth: how they get there, and their neighbours with FAISS as a guide."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from filelock import FileLock, Timeout
-from sqlalchemy import ColumnElement, Connection, Table, delete, select, text
+from sqlalchemy import ColumnElement, Connection, Select, Table, delete, select, text
 
-from hippo_engine.database import BUSY_SECONDS, SqliteDatabase, among
+from hippo_engine.database import BUSY_SECONDS, SqliteDatabase, among, quick_rows
 from hippo_engine.embedding import Model, Vector
 from hippo_engine.local.runtime import has_runtime
 from hippo_engine.search.segments import STORED_TYPE, Segments, decode
@@ -20,10 +21,7 @@ ROUGH_ERROR = 0.02
 MAX_REJECTED = 800
 EMBEDDING_BATCH = 64
 
-# Built once, because building it takes longer than running it.
-_LISTED_VECTORS = select(search_vectors.c.doc, search_vectors.c.vector).where(
-    text("search_vectors.doc IN (SELECT value FROM json_each(:listed))")
-)
+KnownVectors = Callable[[list[str]], Mapping[str, Vector]]  # those of the texts that this model has embedded before
 
 
 class Neighbour(NamedTuple):
@@ -60,12 +58,12 @@ class Vectors:
         doc: int = connection.exec_driver_sql(query).scalar_one()
         return doc
 
-    def catch_up(self, limit: int) -> int:
+    def catch_up(self, limit: int, known: KnownVectors | None) -> int:
         done = 0
         while done < limit and self._model.ready:
             try:
                 with FileLock(self._db.path.with_name(f"{self._db.path.name}-embed"), BUSY_SECONDS, mode=0o600):
-                    embedded = self._embed(min(EMBEDDING_BATCH, limit - done))
+                    embedded = self._embed(min(EMBEDDING_BATCH, limit - done), known)
             except Timeout:  # another process is doing the work
                 break
             if not embedded:
@@ -112,29 +110,28 @@ class Vectors:
     def _read(
         self, connection: Connection, docs: Iterable[int], where: ColumnElement[bool] | None
     ) -> dict[int, Vector]:
-        query = _LISTED_VECTORS
-        if where is not None:
-            query = query.where(passes(search_vectors.c.doc, self._documents, where))
+        query = _listed_vectors(self._documents, where)
         blobs = dict(connection.execute(query, {"listed": json.dumps(list(docs))}).all())
         return dict(zip(blobs, decode(list(blobs.values())), strict=True))
 
     def _current(self, connection: Connection) -> bool:
         """Whether the stored vectors are this model's. Another model's are never used."""
-        return bool(connection.exec_driver_sql("SELECT model FROM search_state").scalar() == self._model.name)
+        return bool(quick_rows(connection, "SELECT model FROM search_state") == [(self._model.name,)])
 
-    def _embed(self, limit: int) -> int:
+    def _embed(self, limit: int, known: KnownVectors | None) -> int:
         with self._db.read() as connection:
             current = self._current(connection)
         if not current:
             self._start_over()
         waiting = select(search_backlog.c.doc).order_by(search_backlog.c.doc).limit(limit)
-        doc, content = self._documents.c.doc, self._documents.c.content
+        number, content = self._documents.c.doc, self._documents.c.content
         with self._db.read() as connection:
-            texts = connection.execute(select(doc, content).where(doc.in_(waiting)).order_by(doc)).all()
+            texts = connection.execute(select(number, content).where(number.in_(waiting)).order_by(number)).all()
+        ready = known([row.content for row in texts]) if known and texts else {}
         rows = [
-            (vector.astype(STORED_TYPE).tobytes(), row.doc)
-            for row in texts
-            if (vector := self._model.embed(row.content)) is not None
+            (vector.astype(STORED_TYPE).tobytes(), doc)
+            for doc, text in texts
+            if (vector := ready[text] if text in ready else self._model.embed(text)) is not None
         ]
         if rows:
             with self._db.write() as connection:
@@ -152,6 +149,13 @@ class Vectors:
             connection.exec_driver_sql(
                 "UPDATE search_state SET model = ?, removals = removals + 1", (self._model.name,)
             )
+
+
+@lru_cache(maxsize=8)  # building it takes longer than running it, and sleep asks under one filter many times
+def _listed_vectors(documents: Table, where: ColumnElement[bool] | None) -> Select[int, bytes]:
+    listed = text("search_vectors.doc IN (SELECT value FROM json_each(:listed))")
+    query = select(search_vectors.c.doc, search_vectors.c.vector).where(listed)
+    return query if where is None else query.where(passes(search_vectors.c.doc, documents, where))
 
 
 def _cosine(first: Vector, second: Vector) -> float:

@@ -50,6 +50,8 @@ def fold(text: str) -> Folded:
 
 
 def key(name: str) -> str:
+    if name.isascii() and name.isalnum():
+        return name.lower()
     return _NOT_ALPHANUMERIC.sub("", fold(name).text if _NOT_PLAIN.search(name) else name).lower()
 
 

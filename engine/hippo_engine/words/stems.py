@@ -1,5 +1,7 @@
 """The forms of a word. Search cuts deeper than these, with Snowball, whose terms are stored in every index."""
 
+from functools import lru_cache
+
 _SHORTEST_STEM = 3
 # An ending, and what the word may have had in its place.
 _ENDINGS = (
@@ -31,7 +33,8 @@ def _without(word: str, suffix: str, replacement: str = "") -> str:
     return shorter if word.endswith(suffix) and len(shorter) >= _SHORTEST_STEM else word
 
 
-def base_forms(word: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def base_forms(word: str) -> frozenset[str]:
     """The word, and the words that it may be a regular form of: "parses" gives "parse", and also "pars"."""
     forms = {word.removesuffix(end) + instead for end, instead in _ENDINGS if word.endswith(end)}
-    return {word} | {form for form in forms if len(form) >= _SHORTEST_STEM}
+    return frozenset({word, *(form for form in forms if len(form) >= _SHORTEST_STEM)})

@@ -19,7 +19,7 @@ from hippo_engine.local.project import Project
 from hippo_engine.local.settings import Settings
 from hippo_engine.local.text import printable
 from hippo_node.server.hook_socket import HookSocket
-from hippo_node.server.idleness import Activity
+from hippo_node.server.idleness import SHORT_WAIT_SECONDS, Activity, release_word_lists
 from hippo_node.server.jobs import Background
 from hippo_node.server.rpc.routes import ROUTES
 from hippo_node.server.service import Service
@@ -68,7 +68,8 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
         with suppress(HippoError), self._in_use():  # a call will meet the same trouble, and report it
             self._service.take_queued(self._service.node.store.project.checkout)
         while (seconds := self._seconds_to_wait()) > 0 and not self._stopping.wait(seconds):
-            pass
+            if self._activity.idle_seconds >= SHORT_WAIT_SECONDS:
+                release_word_lists()
         self._stopping.set()
         checks.enter_graceful_shutdown()
         hooks.stop()

@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from hippo_engine.local.address import Address, addresses_in
+from hippo_engine.logistic import load_weights
+from hippo_engine.words.vocabulary import english, vocabulary
+from hippo_node.sharing.transfer.wording import fitted
 
 # The nodes that were used last stay for the whole of `idle_minutes`. Any other goes after a short wait.
 KEPT_NODES = 2
@@ -37,10 +40,14 @@ class Activity:
             with suppress(OSError):
                 os.utime(self._address.lock)
 
+    @property
+    def idle_seconds(self) -> float:
+        with self._lock:
+            return 0 if self._calls else time.monotonic() - self._last_call
+
     def seconds_to_wait(self, idle_minutes: float, *, has_work: bool) -> float:
         """How long to stay before asking again. At 0 or less, the node should exit."""
-        with self._lock:
-            idle = 0 if self._calls else time.monotonic() - self._last_call
+        idle = self.idle_seconds
         if idle >= SHORT_WAIT_SECONDS and not has_work and self._nodes_used_since() >= KEPT_NODES:
             return 0
         return min(idle_minutes * 60 - idle, max(SHORT_WAIT_SECONDS - idle, RECHECK_SECONDS))
@@ -51,6 +58,13 @@ class Activity:
             with suppress(OSError):
                 count += other.lock.stat().st_mtime_ns > self._address.lock.stat().st_mtime_ns and other.answers()
         return count
+
+
+def release_word_lists() -> None:
+    """Drop the large tables that sharing reads. The next sleep loads them again."""
+    for table in (vocabulary, english, load_weights, fitted):
+        table.cache_clear()
+    release_free_memory()
 
 
 def release_free_memory() -> None:

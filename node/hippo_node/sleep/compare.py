@@ -50,13 +50,15 @@ def compare_new(store: Store, caller: Caller, threshold: float = 0.0) -> Compare
 def _judge(tx: Transaction, docs: Sequence[int]) -> tuple[set[int], _Judged]:
     vectors = tx.memories.vectors(docs)
     cosines: dict[tuple[int, int], float | None] = {}
-    for doc, memory in tx.memories.by_doc(docs).items():
-        peers = where.ACTIVE & where.LASTING & where.equal(scope=memory.scope)
+    new = tx.memories.by_doc(docs)
+    scopes = {memory.scope for memory in new.values()}
+    peers = {scope: where.ACTIVE & where.LASTING & where.equal(scope=scope) for scope in scopes}
+    for doc, memory in new.items():
         near = tx.memories.similar(
-            memory.content, vectors.get(doc), peers, min_cosine=CANDIDATE_COSINE, limit=NEIGHBOURS + 1
+            memory.content, vectors.get(doc), peers[memory.scope], min_cosine=CANDIDATE_COSINE, limit=NEIGHBOURS + 1
         )
         cosines |= {(min(doc, other), max(doc, other)): cosine for other, cosine in near.items() if other != doc}
-    known = tx.memories.by_doc({doc for pair in cosines for doc in pair})
+    known = new | tx.memories.by_doc({doc for pair in cosines for doc in pair} - new.keys())
     judged = {
         (a, b): compare(known[a].content, known[b].content, cosine)
         for (a, b), cosine in sorted(cosines.items())

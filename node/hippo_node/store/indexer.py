@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+from hippo_engine.embedding import Vector
+from hippo_engine.local.clock import current_time
 from hippo_engine.local.runtime import NO_RUNTIME, has_runtime
 from hippo_engine.search import SearchIndex
 from hippo_node.caller import Caller
@@ -29,7 +31,7 @@ class Indexer:
 
     def step(self) -> int:
         """Embed one batch in each store, and return how many that was."""
-        return sum(index.catch_up(BATCH) for index in self._indexes())
+        return sum(self._catch_up(index, BATCH) for index in self._indexes())
 
     def before_search(self, caller: Caller) -> None:
         """Embed what was written a moment ago, so that it is found by meaning too."""
@@ -37,7 +39,7 @@ class Indexer:
             for index in self._indexes() if self._model.ready else ():
                 backlog = index.backlog()
                 if backlog and (backlog <= BEFORE_A_SEARCH or not self.has_background):
-                    index.catch_up(BEFORE_A_SEARCH)
+                    self._catch_up(index, BEFORE_A_SEARCH)
             self._tell_once_if_keyword_only(caller)
 
     def finish(self, caller: Caller, *stores: Store, shared: bool = False) -> int:
@@ -48,10 +50,21 @@ class Indexer:
             wanted.append(library)
         total = sum(index.backlog() for index in wanted) if self._model.ready else 0
         for index in wanted:
-            while index.catch_up(BATCH) or (self._model.ready and index.backlog()):
+            while self._catch_up(index, BATCH) or (self._model.ready and index.backlog()):
                 caller.progress("Indexing", max(0, total - sum(each.backlog() for each in wanted)), total)
         self._tell_once_if_keyword_only(caller)
         return total
+
+    def _catch_up(self, index: Index, limit: int) -> int:
+        return index.catch_up(limit, self._own_vectors if isinstance(index, Library) else None)
+
+    def _own_vectors(self, texts: list[str]) -> dict[str, Vector]:
+        """The vectors that these texts have as memories, so that a lesson is not embedded again once it is shared."""
+        found: dict[str, Vector] = {}
+        for store in self._stores.opened():
+            with store.read(current_time()) as tx:
+                found |= tx.memories.vectors_of_texts(texts)
+        return found
 
     def _indexes(self) -> list[Index]:
         return [*(store.index for store in self._stores.all()), *filter(None, [self._library.opened])]

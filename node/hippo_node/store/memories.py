@@ -133,6 +133,12 @@ class Memories(Rows):
     def vectors(self, docs: Sequence[int]) -> dict[int, Vector]:
         return self._current_index().vectors(self._sql, docs)
 
+    def vectors_of_texts(self, texts: Iterable[str]) -> dict[str, Vector]:
+        """The stored vectors of memories with much the same text as any of these, by their exact text."""
+        alike = select(memories.c.doc, memories.c.content).where(among(memories.c.digest, map(digest, texts)))
+        contents = dict(self._sql.execute(alike).all())
+        return {contents[doc]: vector for doc, vector in self.vectors(list(contents)).items()}
+
     def similar(
         self, text: str, vector: Vector | None, condition: Condition, *, min_cosine: float, limit: int
     ) -> dict[int, float | None]:

@@ -15,6 +15,7 @@ from sqlalchemy import Connection, Row, func, select
 from hippo_engine.database import among
 from hippo_engine.embedding import Model
 from hippo_engine.search import SearchIndex
+from hippo_engine.search.vectors import KnownVectors
 from hippo_engine.secrets import redact
 from hippo_peer.library import links
 from hippo_peer.library.schema import cursors, lessons, open_database
@@ -76,9 +77,9 @@ class Library:
         with self.db.read() as connection:
             return max(self.index.embeddings.backlog(connection), connection.execute(_UNLINKED).scalar_one())
 
-    def catch_up(self, limit: int) -> int:
+    def catch_up(self, limit: int, known: KnownVectors | None = None) -> int:
         """Embed and link some of the new lessons, and say how many steps that took: 0 when there is no more to do."""
-        return max(self.index.catch_up(limit), links.link_new(self.db, self.index, limit))
+        return max(self.index.catch_up(limit, known), links.link_new(self.db, self.index, limit))
 
     def tidy(self) -> None:
         """Finish pending erasures, and save the index if that is due."""

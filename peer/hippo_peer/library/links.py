@@ -34,6 +34,8 @@ def equivalents(
 ) -> Iterator[int]:
     """The docs that teach what this text does, among the `limit` that are nearest to it."""
     cosines = dict(index.neighbours(connection, vector, min_cosine=MIN_COSINE, limit=limit, where=where))
+    if not cosines:
+        return iter(())
     rows = connection.execute(select(lessons.c.doc, lessons.c.content).where(among(lessons.c.doc, cosines))).all()
     return (doc for doc, other in rows if teach_the_same(text, other, cosines[doc]))
 

@@ -9,6 +9,7 @@ be general, a statement about the author's own affairs, or a redacted secret.
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from operator import itemgetter
 from typing import Literal
 
@@ -38,6 +39,11 @@ _WHOLE_WORD = re.compile(r"[\w~./\\@$%+-]++(?:[:?=&#]++[\w~./\\@%+-]++)*+")
 
 def examine(memory: Memory, profiles: Sequence[Profile]) -> Verdict:
     """Decide whether a memory may leave. `profiles` are the projects whose names it must not carry."""
+    return _examine(memory, tuple(profiles))
+
+
+@lru_cache(maxsize=256)  # a batch is examined when it is judged, and again when it is cleared
+def _examine(memory: Memory, profiles: Sequence[Profile]) -> Verdict:
     if obstacle := next(_obstacles(memory, profiles), None):
         return Verdict("blocked", (obstacle,))
     findings = tuple(found for field, value in travelling_texts(memory) for found in _findings(field, value, profiles))

@@ -13,8 +13,8 @@ _BOOKKEEPING = frozenset({"git-learned", "imported", "captured", "auto-captured"
 def as_it_travels(memory: Memory) -> Memory:
     """The memory without the tags that stay behind."""
     lowered = ((tag, tag.lower()) for tag in memory.tags)
-    kept = (tag for tag, name in lowered if name not in _BOOKKEEPING and not name.startswith(_BOOKKEEPING_PREFIXES))
-    return replace(memory, tags=tuple(kept))
+    kept = [tag for tag, name in lowered if name not in _BOOKKEEPING and not name.startswith(_BOOKKEEPING_PREFIXES)]
+    return memory if len(kept) == len(memory.tags) else replace(memory, tags=tuple(kept))
 
 
 def without_labels(memory: Memory) -> Memory:
