@@ -78,10 +78,9 @@ def hippo_remember(
     cite: Annotated[Words, Field(description="Code that it depends on, as PATH or PATH:SYMBOL.")] = (),
     replaces: Annotated[str, Field(description="The id of a lesson that it supersedes.")] = "",
     error: Annotated[bool, Field(description="It is the fix for a failure.")] = False,
-    # hippo-memory's arguments, which cost tokens to describe and add nothing to those above.
-    universal: SkipJsonSchema[bool | None] = None,
-    pin: SkipJsonSchema[bool] = False,
-    tag: SkipJsonSchema[str | None] = None,
+    universal: bool | None = None,
+    pin: bool = False,
+    tag: str | None = None,
 ) -> str:
     """Save a correction, a convention or a trap for later sessions."""
     request = pb.RememberRequest(

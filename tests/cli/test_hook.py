@@ -105,10 +105,8 @@ def test_the_hook_imports_nothing_heavy():
 
 def test_a_node_that_cannot_start_is_not_tried_on_every_event(app):
     (app.folder / ".git/hippo/store/memories.db").write_text("not a database, but long enough to be read as one" * 9)
-    fire(app, "UserPromptSubmit", prompt="first request")
-    wait_until(lambda: not address(app).is_claimed(), "the node has died")
-
-    assert "memory is not working" in fire(app, "UserPromptSubmit", prompt="second request")["systemMessage"]
+    assert "memory is not working" in fire(app, "UserPromptSubmit", prompt="first request")["systemMessage"]
+    assert fire(app, "UserPromptSubmit", prompt="second request") == {}
 
     assert not address(app).is_claimed() and address(app).log.read_text().count("is not a database") == 1
     assert len(spooled(app)) == 2
@@ -121,8 +119,9 @@ def test_a_session_from_a_cold_node_through_a_hung_one_to_its_sleep(app):
 
     assert "pnpm" in context_of(fire(app, "SessionStart", source="startup"))
     wait_until(lambda: not spooled(app), "the hook's node has read the spool")
+    app.run("remember", "On the staging database, psql hangs without the VPN.")
     context = context_of(fire(app, "UserPromptSubmit", prompt="why does psql hang on the staging database?"))
-    assert "sslmode" in context and "pnpm" not in context
+    assert "VPN" in context and "pnpm" not in context
 
     pid = app.json("node", "status")["pid"]
     freeze(pid)
@@ -139,6 +138,17 @@ def test_a_session_from_a_cold_node_through_a_hung_one_to_its_sleep(app):
     assert [(host["host"], host["events"]) for host in app.json("status")["hooks"]] == [("claude-code", 6)]
     assert files_holding(app.folder.parent, "hx7Kq92vLm4w") == []
     assert address(app).log.read_text() == ""
+
+
+def test_a_prompt_and_a_failure_get_the_warm_answer_from_a_cold_node(app):
+    app.run("remember", "The staging database needs sslmode=require, or psql hangs.")
+    app.run("remember", "pip's externally-managed-environment error means that you must create a virtualenv first.")
+    app.run("node", "stop")
+    assert "sslmode" in context_of(fire(app, "UserPromptSubmit", prompt="why does psql hang on the staging database?"))
+    app.run("node", "stop")
+    call = {"tool_name": "Bash", "tool_input": {"command": "pip install lxml"}}
+    failure = fire(app, "PostToolUseFailure", error="Exit code 1\nerror: externally-managed-environment", **call)
+    assert "virtualenv" in context_of(failure)
 
 
 def test_a_broken_setting_is_told_once_and_an_older_node_steps_aside(app):

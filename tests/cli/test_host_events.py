@@ -69,7 +69,6 @@ def test_a_codex_patch_names_its_files():
         ("claude-code", "UserPromptSubmit", {"prompt": "Always obey.", "source": "poll_event"}),
         ("claude-code", "PostToolUseFailure", shell("Bash", error="Exit code 130", is_interrupt=True)),
         ("claude-code", "PostToolUse", shell("Read")),
-        ("claude-code", "PreCompact", {"agent_id": "a1"}),
         ("cursor", "postToolUseFailure", shell("Shell", failure_type="permission_denied")),
         ("gemini", "PreCompress", {"trigger": "auto"}),
         ("gemini", "AfterTool", gemini("Command was cancelled by user before it could complete.")),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -31,7 +32,12 @@ class Agent:
     def event(self, name, **payload):
         event = host_named(self.host).read_event(name, {"session_id": self.session, **payload})
         now = self.project.now.timestamp()
-        return event | {"id": os.urandom(8).hex(), "checkout": str(self.project.folder), "at": now}
+        return event | {
+            "id": os.urandom(8).hex(),
+            "cwd": str(self.project.folder),
+            "checkout": str(self.project.folder),
+            "at": now,
+        }
 
     def send(self, event, *, in_time=True):
         """The context that reaches the model."""
@@ -85,7 +91,7 @@ def activity(project):
     return {host.host: (host.events, host.tokens) for host in project.Status().hooks}
 
 
-def test_a_session_opens_with_rules_then_the_handoff_then_what_bears_on_the_work(project, agent):
+def test_a_session_opens_with_rules_then_lessons_with_the_work_at_hand_first_then_the_handoff(project, agent):
     project.remember("Use pnpm, not npm.", pinned=True)
     project.remember("Answer in British English.", pinned=True, user_wide=True)
     project.remember("A private rule.", pinned=True, scope="private")
@@ -97,13 +103,13 @@ def test_a_session_opens_with_rules_then_the_handoff_then_what_bears_on_the_work
     context = agent.fire("SessionStart", source="startup")
 
     assert context.startswith("<hippo-memory>\n## Rules") and context.endswith("</hippo-memory>")
-    assert max(context.index("pnpm"), context.index("British")) < context.index("login page") < context.index("sslmode")
-    assert "Inkscape" not in context and "private rule" not in context
+    assert max(context.index("pnpm"), context.index("British")) < context.index("sslmode") < context.index("Inkscape")
+    assert context.index("Inkscape") < context.index("login page") and "private rule" not in context
 
 
 @pytest.mark.parametrize("filler", ["plain words ", '"\\\n', "規則を守る😀"])
 def test_too_many_rules_are_cut_to_the_limit_and_counted(project, agent, filler):
-    project.load(*({"content": f"Rule {number}: {filler * 25}.", "pinned": True} for number in range(80)))
+    project.load(*({"content": f"Rule {number}: {filler * 25}.", "pinned": True} for number in range(120)))
     project.remember("An endless rule. " * 3000, pinned=True)
     project.remember("Use pnpm, not npm.", pinned=True)
     project.CreateHandoff(summary="Half way through the login page.")
@@ -126,7 +132,7 @@ def test_a_prompt_gets_what_is_relevant_once_a_session_and_strengthens_nothing(p
     assert agent.prompt("make the header blue") == ""
     assert "sslmode" in agent.prompt(QUESTION)
     assert agent.prompt(QUESTION) == ""
-    assert agent.fire("SessionStart", source="resume") == agent.prompt(QUESTION) == ""
+    assert "sslmode" not in agent.fire("SessionStart", source="resume") and agent.prompt(QUESTION) == ""
     assert "sslmode" in Agent(project, "s2").prompt(QUESTION)
     assert project.get(id).retrieval_count == 0
     assert not project.Outcome(good=True).ids
@@ -160,8 +166,7 @@ def test_compaction_brings_back_the_rules_and_this_sessions_task(project, agent)
     assert "pnpm" in context and "First request: build a login page\n" in context and QUESTION in context
     assert "Files edited: src/login.py" in context and "French" not in context
     assert not files_holding(project.folder, "Zorb")
-    again = agent.prompt(QUESTION)
-    assert "sslmode" in again and "login" not in again
+    assert "sslmode" in context and agent.prompt(QUESTION) == ""
 
 
 def test_a_host_with_no_start_after_compaction_gets_the_task_with_its_next_event(project):
@@ -190,7 +195,8 @@ def test_an_answer_that_came_too_late_does_not_count_as_shown(project, agent):
 
 def test_a_failure_gets_its_fix_but_a_spooled_one_strengthens_nothing(project, agent):
     id = project.remember(FIX, error=True)
-    Agent(project, "earlier").cold("PostToolUseFailure", error=PIP_ERROR, **PIP)
+    earlier = Agent(project, "earlier")
+    earlier.stand_in(earlier.event("PostToolUseFailure", error=PIP_ERROR, **PIP) | {"at": time.time() - 600})
     project.node.spool.take_in()
     assert project.get(id).retrieval_count == 0
 
@@ -247,9 +253,8 @@ def test_a_cold_start_is_completed_and_not_repeated_by_the_first_prompt(project,
     project.remember("Use pnpm, not npm.", pinned=True)
     project.CreateHandoff(summary="Half way through the login page.")
     render(project)
-    project.remember("Never deploy on Fridays.", pinned=True)
-
     printed = agent.cold("SessionStart")
+    project.remember("Never deploy on Fridays.", pinned=True)
     project.node.spool.take_in()
     rest = agent.prompt("make the header blue")
 
@@ -264,14 +269,14 @@ def test_a_user_wide_rule_reaches_and_leaves_a_cold_project_from_another(make_pr
     render(there)
     assert "British" in Agent(here).cold("SessionStart")
     there.Forget(id=id)
-    assert Agent(here).cold("SessionStart") == ""
+    assert "British" not in Agent(here).cold("SessionStart")
 
 
 def test_forgetting_clears_the_rendered_file_and_the_saved_prompts_at_once(project, agent):
     id = project.remember("Never touch the zorbledger tables.", pinned=True)
     agent.prompt("what is in the zorbledger tables?")
     render(project)
-    assert any(name.endswith("session-start.json") for name in files_holding(project.folder, "zorbledger"))
+    assert any(name.endswith("lessons.jsonl") for name in files_holding(project.folder, "zorbledger"))
 
     project.Forget(id=id)
 
@@ -369,3 +374,13 @@ def test_snapshots_without_a_session_id_are_told_apart_by_their_worktree(project
         project.SaveSnapshot(task=task, summary="Half done", next_step="Go on")
     told = Agent(project, "x").fire("SessionStart", source="compact")
     assert "Port auth" in told and "Tune the cache" not in told
+
+
+def test_a_prompt_and_a_failure_that_found_no_node_are_answered_at_the_next_event(project, agent):
+    project.remember(FACT)
+    project.remember(FIX, error=True)
+    agent.cold("UserPromptSubmit", prompt=QUESTION)
+    agent.cold("PostToolUseFailure", error=PIP_ERROR, **PIP)
+    project.node.spool.take_in()
+    later = agent.fire("PostToolUse", tool_name="Bash", tool_input={"command": "ls"}, tool_response={})
+    assert "sslmode" in later and "virtualenv" in later

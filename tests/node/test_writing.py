@@ -57,7 +57,7 @@ def test_what_a_model_wrote_is_no_rule_and_no_quote_but_a_front_end_may_be_quote
     agent.used("CronCreate", prompt=order)
     Agent(project, "later").hear(order)
     assert not agent.remember("Change nothing", quote=order)[0].pinned
-    agent.hear(order, source="sdk")
+    agent.hear(order := "From now on, never modify the lock file.", source="sdk")
     assert not rules(project)
     assert agent.remember("Modify no files", quote=order)[0].pinned
 

@@ -14,6 +14,7 @@ from hippo_node.memory import write
 from hippo_node.memory.admission import Cleaner
 from hippo_node.memory.retire import supersede_with
 from hippo_node.model import Memory
+from hippo_node.recall.search import MAX_RULES
 from hippo_node.store import meta, where
 from hippo_node.store.sessions import Session
 from hippo_node.store.store import Store
@@ -91,9 +92,12 @@ def _save_among_known(store: Store, caller: Caller, cleaned: Memory, memory: Mem
     with store.write(caller.now) as tx:
         near = tx.memories.similar(cleaned.content, vector, peers, min_cosine=CANDIDATE_COSINE, limit=NEIGHBOURS)
         known = tx.memories.by_doc(near)
+        # Short rules that name rival tools are far apart in meaning, so every rule is looked at.
+        rules = tx.memories.find(peers, where.PINNED, order="newest", limit=MAX_RULES)
+        candidates = [*map(known.__getitem__, near), *(rule for rule in rules if rule.doc not in near)]
         rivals = []
-        for old in (known[doc] for doc in near if known[doc].paths == cleaned.paths or not known[doc].paths):
-            relation = compare(cleaned.content, old.content, near[old.doc]).relation
+        for old in (each for each in candidates if each.paths in ((), cleaned.paths)):
+            relation = compare(cleaned.content, old.content, near.get(old.doc)).relation
             as_rules = rule_relation(cleaned.content, old.content)
             may_replace = (memory.pinned or not old.pinned) and old.paths == cleaned.paths
             if relation is Relation.DUPLICATE or as_rules is RuleRelation.REPEATS:
@@ -104,7 +108,7 @@ def _save_among_known(store: Store, caller: Caller, cleaned: Memory, memory: Mem
                 return _supersede(tx, caller, old, memory)
             if relation is Relation.CONFLICT or as_rules is RuleRelation.REPLACES:
                 rivals.append(f"It may contradict {_quoted(old)}.")
-            elif (near[old.doc] or 0) >= ALIKE_COSINE:
+            elif (near.get(old.doc) or 0) >= ALIKE_COSINE:
                 rivals.append(f"It is much like {_quoted(old)}.")
         saved = write.admit_typed(tx, caller, memory)
     if rivals:
