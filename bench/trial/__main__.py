@@ -53,7 +53,7 @@ def prepare(top: Path, round: str) -> None:
             _copy_memory(Session(first), session)
         for command in ("add -A", "commit -qm Start", "tag START"):
             session.shell("git", *command.split())
-        _hippo(session, "node", "stop")
+        session.shell(str(BIN / "hippo"), "node", "stop")
     _write_brief(top / round)
 
 
