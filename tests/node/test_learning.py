@@ -65,3 +65,33 @@ def test_a_lesson_from_a_commit_needs_more_to_travel_than_the_same_words_remembe
     (learned,), (remembered,) = (each.json("share", "--auto", "--dry-run")["candidates"] for each in (project, other))
     assert learned["score"] < remembered["score"]
     assert any("a commit" in reason for reason in learned["reasons"])
+
+
+@pytest.mark.parametrize(
+    ("subject", "is_error"),
+    [
+        ("fix: close the cursor", True),
+        ("Close the cursor before retrying", True),
+        ("feat: add a retry that closes its cursor", False),
+        ("Add a retry that closes its cursor", False),
+    ],
+)
+def test_only_the_lead_of_a_repair_is_tagged_as_an_error(project, subject, is_error):
+    project.commit(f"{subject}\n\n{FIX.splitlines()[2]} Otherwise the server crashes, since it cannot open more.")
+    (lesson,) = project.Learn().lessons
+    assert ("error" in project.get(lesson.id).tags) == is_error
+
+
+@pytest.mark.parametrize(
+    "revert", ["Undo that\n\nThis reverts commit {commit}.", 'Revert "fix: close the cursor before retrying (#7)" (#9)']
+)
+def test_a_reverted_commits_lead_is_stale_until_the_revert_is_reverted(project, revert):
+    commit = project.commit(FIX)
+    project.commit(FIX.replace("cursor", "socket"))
+    reverting = project.commit(revert.format(commit=commit))
+    undone, other = project.Learn().lessons
+    assert project.get(undone.id).stale_reason == f"commit {reverting[:10]} reverted it"
+    assert project.get(other.id).confidence == "observed"
+    project.commit(f"Reapply it\n\nThis reverts commit {reverting}.")
+    project.Learn()
+    assert project.get(undone.id).confidence == "observed"

@@ -158,6 +158,16 @@ def lesson_of(commit: Commit) -> str | None:
     return as_text(message) if log_odds(load_weights(WEIGHTS), signs(message)) >= 0 else None
 
 
+def is_about_an_error(commit: Commit) -> bool:
+    """Whether it repairs something. A declared kind decides, and else its wording, unless it announces a feature."""
+    message = parse_message(commit.message)
+    if message.kind:
+        return message.kind in ("fix", "revert")
+    if CUES["addition"].match(AREA.sub("", message.subject)):
+        return False
+    return any(CUES[name].search(as_text(message)) for name in ("repair", "failure", "hazard", "mistake"))
+
+
 def is_candidate(message: Message) -> bool:
     """Whether it is worth scoring: no merge, no routine step, and a body or a subject that explains."""
     if message.kind == "merge" or ROUTINE.match(message.subject) or ROUTINE.match(AREA.sub("", message.subject)):

@@ -9,8 +9,9 @@ from hippo_engine.local.text import excerpt
 from hippo_engine.secrets import redact
 from hippo_node.caller import Caller, ask_for_report, log_failure
 from hippo_node.learning.git.commits import Commit, head, read_commits
-from hippo_node.learning.git.leads import lesson_of
+from hippo_node.learning.git.leads import is_about_an_error, lesson_of
 from hippo_node.learning.git.migrations import Migration, migrations_of, outdates, still_in_use
+from hippo_node.learning.git.reverts import lift_doubts, mark_reverted, reverted_leads
 from hippo_node.memory.admission import admit
 from hippo_node.memory.correct import open_to_doubt
 from hippo_node.model import GIT_TAG, PROGRAM, new_memory
@@ -52,6 +53,9 @@ class LearnReport:
     @property
     def invalidated(self) -> list[str]:
         return [id for migration in self.migrations for id in migration.invalidated]
+
+    def has(self, id: str) -> bool:
+        return any(lesson.id == id for lesson in self.lessons)
 
     def skip(self, commit: str, error: Exception) -> None:
         log_failure(f"Learning from commit {commit}", error)
@@ -114,10 +118,17 @@ def _take_or_skip(store: Store, caller: Caller, batch: Sequence[Commit], report:
 def _take(store: Store, caller: Caller, batch: Sequence[Commit], report: LearnReport) -> None:
     with store.read(caller.now) as tx:
         taken = tx.commits.among(commit.hash for commit in batch)
-    read = [(commit, lesson_of(commit), migrations_of(commit)) for commit in batch if commit.hash not in taken]
+    read = {commit.hash: (lesson_of(commit), migrations_of(commit)) for commit in batch if commit.hash not in taken}
     found = LearnReport()  # apart, since the transaction may be rolled back
     with store.write(caller.now) as tx:
-        for commit, lesson, migrations in read:
+        for commit in batch:
+            leads = reverted_leads(tx, commit)
+            if commit.hash not in read:  # but a look further back may only now have found what it reverts
+                mark_reverted(tx, commit, [lead for lead in leads if report.has(lead.id) or found.has(lead.id)])
+                continue
+            mark_reverted(tx, commit, leads)
+            lift_doubts(tx, commit)
+            lesson, migrations = read[commit.hash]
             for migration in migrations:
                 old, new = (excerpt(redact(name).text) for name in (migration.old, migration.new))
                 doubted = _invalidate(
@@ -126,7 +137,7 @@ def _take(store: Store, caller: Caller, batch: Sequence[Commit], report: LearnRe
                 found.migrations.append(CommitMigration(commit.hash, old, new, doubted))
             if lesson and (kept := _keep(tx, commit, lesson)):
                 found.lessons.append(kept)
-        tx.commits.add(commit.hash for commit, _, _ in read)
+        tx.commits.add(read)
     report.commits += len(read)
     report.lessons += found.lessons
     report.migrations += found.migrations
@@ -137,7 +148,7 @@ def _keep(tx: Transaction, commit: Commit, lesson: str) -> CommitLesson | None:
         lesson,
         tx.now,
         id="mem_" + hashlib.sha256(commit.hash.encode()).hexdigest()[:12],  # a dry run gives the same
-        tags=("error", GIT_TAG),
+        tags=("error", GIT_TAG) if is_about_an_error(commit) else (GIT_TAG,),
         recorded_confidence="observed",
         written_by=PROGRAM,
         source="git-learn",
