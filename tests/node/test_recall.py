@@ -3,6 +3,7 @@ import math
 import pytest
 
 from hippo_proto.errors import InvalidInputError, LimitError
+from hippo_proto.wire import CALL_KEY
 from tests.machines import git
 from tests.projects import LESSON
 
@@ -102,3 +103,11 @@ def test_an_empty_or_oversized_query_is_refused(project):
         project.Recall(query=" ")
     with pytest.raises(LimitError, match="64 KiB"):
         project.Recall(query="x " * 40_000)
+
+
+def test_a_recall_that_is_sent_again_strengthens_once(project):
+    id = project.remember("Staging needs sslmode=require")
+    for call in ("first", "first", "second"):
+        project.metadata = {CALL_KEY: call}
+        project.Recall(query="staging sslmode")
+    assert project.get(id).retrieval_count == 2

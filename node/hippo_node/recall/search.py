@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 
 from hippo_engine.compare import CANDIDATE_COSINE, Relation, compare
 from hippo_engine.decay import FADED
@@ -88,19 +88,29 @@ class Retriever:
             )
 
     def record(self, caller: Caller, shown: Sequence[Found], *, reinforce: bool) -> None:
-        """Note a retrieval, and strengthen what it showed. A store that cannot be written gives only a notice."""
+        """Note a retrieval, and strengthen what it showed, once even if the call is sent again.
+
+        A store that cannot be written gives only a notice.
+        """
         with suppress(HippoError):
             count_day_of_use(self._stores, self._shared, caller.now)
+        ids, patterns = [found.memory.id for found in shown], [found.pattern for found in shown if found.pattern]
+
+        def strengthen(tx: Transaction, docs: list[int], *, lessons_too: bool) -> None:
+            current = [memory for memory in tx.memories.by_doc(docs).values() if memory.state == "active"]
+            tx.memories.save(*(memory.retrieved(caller.now) for memory in current), quietly=True)
+            tx.set_meta(meta.LAST_RETRIEVAL, ids)
+            if patterns and lessons_too:
+                self._shared.reader(caller.now).record_shown(patterns, caller.session, reinforce=True)
+
         try:
-            for category, store in self._own():
+            if patterns and not reinforce:
+                self._shared.reader(caller.now).record_shown(patterns, caller.session, reinforce=False)
+            for category, store in self._own() if reinforce else ():
                 docs = [found.memory.doc for found in shown if found.category == category]
-                if reinforce and (docs or store is self._stores.project):
+                if (is_project := store is self._stores.project) or docs:
                     with store.write(caller.now) as tx:
-                        current = [memory for memory in tx.memories.by_doc(docs).values() if memory.state == "active"]
-                        tx.memories.save(*(memory.retrieved(caller.now) for memory in current), quietly=True)
-                        tx.set_meta(meta.LAST_RETRIEVAL, [found.memory.id for found in shown])
-            if patterns := [found.pattern for found in shown if found.pattern]:
-                self._shared.reader(caller.now).record_shown(patterns, caller.session, reinforce=reinforce)
+                        tx.once(f"{caller.call_id} retrieval", partial(strengthen, tx, docs, lessons_too=is_project))
         except (HippoError, OSError) as error:
             caller.notice(f"This retrieval strengthened nothing: {error}")
 
