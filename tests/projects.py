@@ -87,7 +87,9 @@ class Project:
     def after_command(self, command, output, exit_code, **options):
         """The fix that the session is shown."""
         with changing_session(self.node.store, caller := self.caller()) as session:
-            return self.node.failures.after_command(caller, session, command, output, exit_code, **options).fix
+            watched = self.node.failures.after_command(caller, session, command, output, exit_code, **options)
+            self.node.failures.note_delivered(caller, session, watched.fix_ids)
+            return watched.fix
 
     def remember(self, content, **fields):
         return self.Remember(content=content, **fields).id

@@ -384,3 +384,12 @@ def test_a_prompt_and_a_failure_that_found_no_node_are_answered_at_the_next_even
     project.node.spool.take_in()
     later = agent.fire("PostToolUse", tool_name="Bash", tool_input={"command": "ls"}, tool_response={})
     assert "sslmode" in later and "virtualenv" in later
+
+
+def test_a_fix_counts_as_delivered_only_once_it_has_reached_the_agent(project, agent):
+    id = project.remember(FIX)
+    agent.send(agent.event("PostToolUseFailure", **PIP, error=PIP_ERROR), in_time=False)
+    assert project.get(id).retrieval_count == 0
+    cure = {"command": "virtualenv .venv && pip install lxml"}
+    assert "virtualenv" in agent.fire("PostToolUse", tool_name="Bash", tool_input=cure, tool_response={})
+    assert (project.get(id).retrieval_count, project.get(id).outcome_positive) == (1, 0)

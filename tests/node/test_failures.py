@@ -7,6 +7,7 @@ from hippo_node.sessions.handlers import changing_session
 from hippo_node.store.sessions import SessionText
 from hippo_peer.circles import joining, members
 from hippo_peer.circles.cards import card_text, own_card
+from hippo_proto.wire import AGENT_KEY
 from tests.machines import files_holding
 from tests.projects import PYTHON
 
@@ -50,7 +51,7 @@ def test_a_fix_is_offered_once_counts_as_a_retrieval_and_is_judged_by_the_retry(
     assert "create a virtualenv" in fix and "Found in this project" in fix and "Nobody has reported" in fix
     assert fail(project) == ""
     assert project.get(id).retrieval_count == 1 and outcomes(project, id) == (0, 0)
-    succeed(project, "python -m venv .venv && . .venv/bin/activate")
+    succeed(project, "virtualenv .venv && . .venv/bin/activate")
     succeed(project)
     assert outcomes(project, id) == (1, 0) and not learned(project)
     assert "helped 1 of 1 time." in fail(project)
@@ -114,9 +115,12 @@ def test_a_small_edit_is_quoted_but_never_one_to_a_file_of_secrets(make_project)
     project = make_project(files={"package.json": '{\n  "name": "a"\n}\n', ".env": "A=1\n"})
     fail(project, "node a.js", "SyntaxError: Cannot use import statement outside a module")
     edit(project, "package.json", '{\n  "name": "a",\n  "type": "module"\n}\n')
-    edit(project, ".env", "A=1\nB=plumtree\n")
     succeed(project, "node a.js")
-    assert learned(project)[0].content.endswith('after adding `"type": "module"` to package.json, and editing .env.')
+    assert learned(project)[0].content.endswith('after adding `"type": "module"` to package.json.')
+    fail(project, "node b.js", "Error: the variable B must be set")
+    edit(project, ".env", "A=1\nB=plumtree\n")
+    succeed(project, "node b.js")
+    assert len(learned(project)) == 1
 
 
 @pytest.mark.parametrize(
@@ -191,6 +195,7 @@ def test_the_output_decides_where_the_exit_code_is_unknown_or_hidden(project):
     assert fail(project, "cat install.log", exit_code=None) == ""
     assert fail(project, "git log", f"commit 1\n\n{MANAGED}", exit_code=None) == ""
     assert "virtualenv" in fail(project, exit_code=None)
+    succeed(project, "virtualenv .venv", exit_code=None)
     succeed(project, output="Successfully installed lxml-5.2 (0 errors)", exit_code=None)
     assert "virtualenv" in fail(project, "pip install lxml 2>&1 | tail -5", exit_code=0)
     assert outcomes(project, id) == (1, 0)
@@ -317,3 +322,110 @@ def test_a_failure_overcome_says_whether_an_earlier_session_met_it(project):
         watch(project, "python job.py", missing("yaml"), 1)
         (overcome,) = watch(project, "pip install pyyaml && python job.py").overcome
         assert (overcome.signature, overcome.met_before) == ("ModuleNotFoundError: No module named 'yaml'", met_before)
+
+
+@pytest.mark.parametrize(
+    ("lesson", "done", "is_followed"),
+    [
+        ("run `pip install pyyaml`", "pip install -q pyyaml && python job.py", True),
+        ("run `pip install pyyaml`", "pip install ruamel && python job.py", False),
+        ("run `pip install pyyaml`", "python job.py", False),
+        ("run pip install pyyaml", "pip install pyyaml && python job.py", True),
+        ("run pip install pyyaml", "pip install yaml && python job.py", False),
+        ("start it with `uv run`", "uv run python job.py", True),
+        ("start it with `uv run`", "poetry run python job.py", False),
+        ("add it to requirements.txt", "sed -i '$ a pyyaml' requirements.txt && python job.py", True),
+        ("add it to requirements.txt", "sed -i 1d job.py && python job.py", False),
+    ],
+)
+def test_a_lesson_helped_only_if_what_it_names_was_done(project, lesson, done, is_followed):
+    project.load({"content": f"If the yaml module is missing, {lesson}.", "error_signature": "No module named 'yaml'"})
+    (id,) = project.active()
+    assert id in fail(project, "python job.py", missing("yaml"))
+    succeed(project, done)
+    assert outcomes(project, id) == (int(is_followed), 0)
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "cure", "said"),
+    [
+        ("hg log -r 4 --stats", "hg log: option --stats not recognized", "hg log -r 5", "without `--stats`"),
+        ("tea pr merge --squash", "error: squash is not allowed here", "tea pr merge --rebase", "without `--squash`"),
+        ("wrap npm test", "error: unrecognized subcommand 'npm'", "npm test", "without `wrap`"),
+        ("python job.py", "zsh: command not found: python", "python3 job.py", "as `python3 job.py`"),
+        ("python job.py", missing("yaml"), "uv run --with pyyaml python job.py", "--with pyyaml"),
+    ],
+)
+def test_another_command_line_is_a_cure_and_helps_when_it_is_used_again(project, command, error, cure, said):
+    for session in ("first", "second"):
+        project.session = session
+        assert bool(fail(project, command, error)) == (session == "second")
+        succeed(project, cure)
+    (lead,) = learned(project)
+    assert said in lead.content and outcomes(project, lead.id) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "steps"),
+    [
+        ("just lint", "a.go:3:1: exported type needs a comment", ["git stash", "just lint"]),
+        ("just lint", "a.go:3:1: exported type needs a comment", ["just typecheck", "just lint"]),
+        ("npm test", "error: the queue is not running", ["npm run lint:fix", "npm test"]),
+        ("cargo clippy", "error: this loop never actually loops", ["cargo clippy -p core"]),
+        ("git push", "error: the pre-push hook found a large file", ["git push --no-verify"]),
+        ("git pull", "error: Your local changes would be overwritten", ["git reset --hard", "git pull"]),
+        ("make", "error: the toolchain is too old", ["rm a", "rm b", "rm c", "rm d", "make"]),
+        ("make", "compiling item 812 of the ca", ["make clean-cache", "make"]),
+    ],
+)
+def test_what_hides_an_error_or_only_came_between_is_no_fix(project, command, error, steps):
+    fail(project, command, error)
+    for step in steps:
+        succeed(project, step)
+    assert not learned(project)
+
+
+def test_an_edit_that_cannot_be_quoted_is_no_lead_but_is_worth_asking_about(project):
+    watch(project, "node a.js", "Error: the gateway has no route for orders", 1)
+    edit(project, "gateway.ini")
+    watch(project, "touch reload")
+    assert len(watch(project, "node a.js").overcome) == 1 and not learned(project)
+
+
+def test_an_old_lead_that_only_names_an_edited_file_is_not_offered(project):
+    content = f'When `pytest` failed with "{NAIVE}", it worked after editing main.py.'
+    project.load({"content": content, "source": "failure", "error_signature": NAIVE})
+    assert learned(project) and fail(project, "pytest", NAIVE) == ""
+
+
+def test_a_closing_line_behind_a_pipe_is_no_success(project):
+    fail(project, "just lint", "error: the imports are not sorted")
+    succeed(project, "just fmt")
+    assert fail(project, "just lint | tail -1", "[lint] ERROR task failed", exit_code=0) == ""
+    assert not learned(project)
+
+
+@pytest.mark.parametrize("user_wide", [False, True])
+def test_an_agents_lesson_takes_over_the_failure_that_it_is_about(project, user_wide):
+    fail(project, "make test", "KeyError: 'REGION'")
+    succeed(project, "export REGION=eu && make test")
+    (lead,) = learned(project)
+    project.metadata = {AGENT_KEY: "1"}
+    assert not project.get(project.remember("Run make test before each commit.")).error_signature
+    id = project.remember("Die Tests brauchen REGION=eu, sonst bricht make test ab.", user_wide=user_wide)
+    assert project.get(lead.id).superseded_by == id
+    project.session = "later"
+    assert "Die Tests brauchen" in fail(project, "make test", "KeyError: 'REGION'")
+    assert not watch(project, "export REGION=eu && make test").overcome
+    assert project.get(id).outcome_positive == 1
+
+
+def test_a_lesson_that_quotes_a_leads_error_replaces_it_long_after(project):
+    fail(project, "git pull", "fatal: Unable to create '/srv/app/.git/index.lock': File exists.")
+    succeed(project, "rm .git/index.lock && git pull")
+    (lead,) = learned(project)
+    with changing_session(project.node.store, project.caller()) as session:
+        session.text = SessionText()
+    project.day, project.metadata = 30, {AGENT_KEY: "1"}
+    id = project.remember("On \"fatal: Unable to create '.git/index.lock': File exists\", close the editor's git pane.")
+    assert project.get(lead.id).superseded_by == id

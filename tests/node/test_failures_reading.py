@@ -150,3 +150,24 @@ def test_a_signature_fits_when_only_incidental_names_differ(known, error, fits):
 
 def test_the_search_still_has_the_factors_that_matching_reads():
     assert {"meaning", *BORROWED_FACTORS} <= WEIGHTS.keys()
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        "[lint] ERROR task failed",
+        'error: script "typecheck" exited with code 2',
+        "error: Recipe `lint` failed on line 4 with exit code 1",
+        "× Some errors were emitted while running checks.",
+        " ELIFECYCLE  Command failed with exit code 1.",
+        " ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL  shop@1.0.0 test: `vitest run`",
+        "husky - pre-commit script failed (code 1)",
+        "ERROR: usage: pytest [options] [file_or_dir] [...]",
+        "✓ an empty menu: got the expected error",
+    ],
+)
+def test_a_closing_line_a_usage_banner_and_a_passed_test_are_no_signature(noise):
+    assert read_symptom(noise) is None
+    assert read_symptom(f"{noise}\n[web] the schema is not valid here\n{noise}").lines == (
+        "the schema is not valid here",
+    )

@@ -9,6 +9,7 @@ from hippo_engine.compare import CANDIDATE_COSINE, Relation, compare, fuller
 from hippo_engine.local.text import excerpt
 from hippo_engine.secrets import redact
 from hippo_node.caller import Caller
+from hippo_node.learning.failures.takeover import take_over_failure
 from hippo_node.learning.prompts.rule_conflicts import RuleRelation, rule_relation
 from hippo_node.memory import write
 from hippo_node.memory.admission import Cleaner
@@ -53,6 +54,7 @@ def save_lesson(
     else:
         saved = write.remember(store, caller, memory)
     if caller.by_agent:
+        saved = take_over_failure(stores.project, store, caller, saved)
         with stores.project.write(caller.now) as tx:
             is_new = saved.id == memory.id
             tx.tallies.add("saved" if is_new else "repeated", [saved.id], is_new or is_quoted)

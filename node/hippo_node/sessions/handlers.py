@@ -168,7 +168,7 @@ class Handlers:
             offer=_may_be_answered(turn, event) and event.auto_context,
         )
         if watched.fix:
-            _hold(session, watched.fix)
+            _hold(session, watched.fix, watched.fix_ids)
         overcome = max(watched.overcome, key=lambda failure: failure.met_before, default=None)
         if overcome and event.auto_learn and session.lessons_asked_for < MAX_REQUESTS_FOR_LESSONS:
             session.lessons_asked_for += 1
@@ -263,6 +263,7 @@ class Handlers:
         turn.told, turn.characters = rules, len(context)
         if carries_context:
             turn.shown = [*opening.ids, *(id for ids in held.values() for id in ids)]
+            self._failures.note_delivered(turn.caller, session, turn.shown)
             session.needs_opening, session.needs_task, session.text.held = False, False, {}
         if unconfirmed:
             with self._stores.project.write(now) as tx:
@@ -292,9 +293,9 @@ def _may_be_answered(turn: _Turn, event: Event) -> bool:
     return turn.send is not None or time.time() - event.at < ANSWER_KEEPS_SECONDS
 
 
-def _hold(session: Session, text: str) -> None:
+def _hold(session: Session, text: str, ids: Sequence[str] = ()) -> None:
     """Keep a text for the session's next answer that can carry it."""
-    session.text.held = dict([*session.text.held.items(), (text, [])][-MAX_HELD:])
+    session.text.held = dict([*session.text.held.items(), (text, list(ids))][-MAX_HELD:])
 
 
 def _note_finds(turn: _Turn, finds: Sequence[Find]) -> None:

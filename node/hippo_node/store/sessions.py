@@ -38,6 +38,7 @@ class OpenFailure:
     edited: list[str] = field(default_factory=list)
     in_vain: list[str] = field(default_factory=list)  # commands after which the error was still there
     offered: str = ""  # the id of the lesson that awaits its outcome
+    delivered: bool = False  # that lesson reached the agent
     tried: list[str] = field(default_factory=list)  # the ids of those that did not help
     overtaken: bool = False  # the command now fails in another way, so later changes are not this error's fix
     met_before: bool = False  # by an earlier session
@@ -56,6 +57,7 @@ class SessionText:
     files: list[str] = field(default_factory=list)
     held: dict[str, list[str]] = field(default_factory=dict)  # text that waits for an event to carry it, and its ids
     failures: list[OpenFailure] = field(default_factory=list)
+    overcome: dict[str, str] = field(default_factory=dict)  # by signature, the commands and files that were involved
     turns: list[str] = field(default_factory=list)  # the user's, against which an agent's quote is checked
     commands: list[str] = field(default_factory=list)  # against which a new trigger is tried
 
@@ -84,6 +86,7 @@ class Session:
     needs_opening: bool = False
     needs_task: bool = False  # it was compacted, and has not been reminded of its task
     fixes_learned: int = 0
+    unsent_fixes: list[str] = field(default_factory=list)  # ids of lessons that were found for a failure
     lessons_asked_for: int = 0
     prompts_unreminded: int = 0  # since the agent last saved a lesson, or was told when to
     has_doubtful_prompts: bool = False  # so its transcript cannot show what the user typed

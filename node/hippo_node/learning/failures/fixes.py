@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection
 
 from hippo_engine.local.text import excerpt
+from hippo_node.learning.failures.leads import names_no_fix
 from hippo_node.learning.failures.matching import BAR, Matcher
 from hippo_node.learning.failures.shell import CommandLine
 from hippo_node.learning.failures.symptom import Symptom
@@ -28,12 +29,19 @@ def find_fix(stores: Search, symptom: Symptom, line: CommandLine, *, but: Collec
 
     def fits(found: Found) -> bool:
         memory, match = found.memory, found.match
+        if names_no_fix(memory) or (memory.is_lead and memory.invalidated_by):
+            return False
         if memory.id not in certainty:
             certainty[memory.id] = matcher.certainty(memory.content, memory.error_signature, match) if match else 0.0
         return certainty[memory.id] >= BAR and memory.id not in but and not _is_discredited(found)
 
     fitting = stores.matching(matcher.query, CANDIDATES, fits)
-    return max(fitting, key=lambda found: certainty[found.memory.id] * _standing(found), default=None)
+    written = [
+        found
+        for found in fitting
+        if found.memory.error_signature and not found.memory.is_lead and not found.from_others
+    ]
+    return max(written or fitting, key=lambda found: certainty[found.memory.id] * _standing(found), default=None)
 
 
 def fix_text(found: Found, reader: Reader | None, *, for_terminal: bool) -> str:

@@ -9,6 +9,16 @@ from pathlib import Path
 
 from hippo_engine.git import git
 from hippo_engine.local.text import excerpt
+from hippo_node.learning.failures.remedies import (
+    IN_VAIN,
+    WORKED_AFTER,
+    Retry,
+    checks_code,
+    commands_of,
+    is_drastic,
+    is_well_formed,
+    remedy_in,
+)
 from hippo_node.learning.failures.shell import Command
 from hippo_node.learning.failures.signatures import SOURCE_FILE, is_conventional_source
 from hippo_node.model import PROGRAM, Memory, new_memory
@@ -16,20 +26,24 @@ from hippo_node.store.sessions import OpenFailure
 
 SOURCE = "failure"
 NAMED_COMMANDS = 4
-NAMED_FILES = 3
+MAX_CURING_COMMANDS = 3  # after more, nobody can say which it was
+MAX_CURING_FILES = 2
 COMMAND_CHARACTERS = 200
 
 # The ordinary noise of writing code: the message already says all that there is to know.
 _SLIP = re.compile(
     r"""(?ix) assert | \bexpect(?:ed|\() | (?:syntax|indentation|name|reference|notimplemented)error | syntax\ error
     | not\ (?:yet\ )?implemented | is\ not\ defined | undeclared | cannot\ find\ (?:symbol|name|value|function)
-    | not\ found\ in\ this\ scope | \bunused\b | mismatched\ types | not\ assignable | would\ reformat"""
+    | not\ found\ in\ this\ scope | \bunused\b | mismatched\ types | not\ assignable | would\ reformat
+    | and\ not\ used | \bundefined(?::|\ \() | cannot\ use\ .*\ as\  | (?:enough|many)\ arguments | error\ TS\d
+    | has\ no\ member"""
 )
 _NOT_WRITTEN_YET = re.compile(
     r"(?i)no module named|cannot import name|no attribute|not a function|cannot find module|unexpected keyword|"
     r"positional argument|did not raise|\bfail(?:ed)?\b"
 )
-_BOOKKEEPING = re.compile(r"git (?:add|commit)\b")
+_EXCEPTION = re.compile(r"[\w.]+(?:Error|Exception):")
+_BARE_EDIT = re.compile(r"(?:^|, and )editing ")
 _NOTES = re.compile(r"\.(?:md|rst)$")
 
 QUOTED_LINES = 3
@@ -37,26 +51,45 @@ QUOTED_CHARACTERS = 160
 _MAY_HOLD_SECRETS = re.compile(r"(?i)(?:^|/)\.?env(?:rc)?(?:\.|$)|secret|credential|\.(?:pem|key|netrc)$")
 
 
-def lead_from_failure(failure: OpenFailure, retry: Command, checkout: Path, now: datetime) -> Memory | None:
-    """Say what overcame a failure.
-
-    None if nothing was changed, or if it was only a slip in the code that was being written.
-    """
+def is_worth_a_lesson(failure: OpenFailure, retry: Retry) -> bool:
+    """Whether something cured the failure, and it was more than a slip in the code that was being written."""
+    edited = _edited(failure)
+    if failure.signature.startswith("CONFLICT "):
+        return False
+    if not any(map(_is_source, edited)):
+        return bool(failure.ran or edited or _was_altered(failure, retry))
     failed = commands_of(failure)[-1]
-    ran = [text for text in failure.ran if failed.program == "git" or not _BOOKKEEPING.match(text)]
-    edited = [path for path in failure.edited if not _NOTES.search(path)]
-    is_altered = retry != failed and not failure.overtaken
-    if not (ran or edited or is_altered) or (edited and _is_routine(failure.signature, failed, edited)):
+    if _SLIP.search(failure.signature) or (failed.runs_tests and _NOT_WRITTEN_YET.search(failure.signature)):
+        return False
+    # A check's finding is routine until it keeps coming back. An exception is the program's own behaviour.
+    is_finding = checks_code(failed) or failed.program == "git"
+    return failure.met_before or not is_finding or bool(_EXCEPTION.match(failure.signature))
+
+
+def lead_from_failure(failure: OpenFailure, retry: Retry, checkout: Path, now: datetime) -> Memory | None:
+    """Say what overcame a failure, or return None if that cannot be told or done again.
+
+    That a file was edited is no fix, and it casts doubt on the commands that ran beside the edit.
+    """
+    ran, edited = ([], []) if retry.is_corrected else (failure.ran, _edited(failure))
+    if len(edited) > MAX_CURING_FILES or len(ran) > MAX_CURING_COMMANDS:
         return None
-    steps = [f"running {_code(ran[-NAMED_COMMANDS:], ', then ')}"] if ran else []
-    steps += _edits(edited, checkout)
-    steps += [f"running it as {_code([retry.text])}"] if is_altered else []
-    names = " && ".join(command.name for command in commands_of(failure)[-NAMED_COMMANDS:])
+    edits = [_edit(path, *small_change(checkout, path)) for path in edited]
+    steps = ([f"running {_code(ran, ', then ')}"] if ran else []) + edits
+    advised = list(ran)
+    if _was_altered(failure, retry):
+        without = f", without {_code([' '.join(retry.dropped)])}" if retry.dropped else ""
+        steps.append(f"running it as {_code([retry.command.text])}{without}")
+        advised.append(retry.command.text)
+    involved = [*commands_of(failure), *(Command(tuple(text.split())) for text in ran)]
+    if not steps or not all(edits) or any(map(is_drastic, advised)) or not all(map(is_well_formed, involved)):
+        return None
+    names = " && ".join(dict.fromkeys(command.name for command in commands_of(failure)[-NAMED_COMMANDS:]))
     error = failure.signature.replace("\n", " / ")
-    in_vain = [text for text in failure.in_vain if text not in ran][-NAMED_COMMANDS:]
+    in_vain = [text for text in failure.in_vain if text not in failure.ran][-NAMED_COMMANDS:]
     return new_memory(
-        f'When `{names}` failed with "{error}", it worked after {", and ".join(steps)}.'
-        + (f" Running {_code(in_vain, ' and ')} had not been enough." if in_vain else ""),
+        f'When `{names}` failed with "{error}"{WORKED_AFTER}{", and ".join(steps)}.'
+        + (f" Running {_code(in_vain, ' and ')}{IN_VAIN}" if in_vain else ""),
         now,
         tags=("error",),
         written_by=PROGRAM,
@@ -68,31 +101,24 @@ def lead_from_failure(failure: OpenFailure, retry: Command, checkout: Path, now:
     )
 
 
-def commands_of(failure: OpenFailure) -> list[Command]:
-    return [Command(tuple(words)) for words in failure.words]
+def names_no_fix(memory: Memory) -> bool:
+    """Whether it is a lead that credits an edit without quoting it, as those of version 0.1.0 may."""
+    return memory.source == SOURCE and memory.is_lead and bool(_BARE_EDIT.search(remedy_in(memory.content)))
 
 
-def was_ignored(lesson: str, failure: OpenFailure) -> bool:
-    """Whether the lesson names commands, and those that were run have nothing in common with it."""
-    if failure.edited or not failure.ran or "`" not in lesson:
-        return False
-    said, done = (set(re.findall(r"[a-z]{2,}", text.lower())) for text in (lesson, " ".join(failure.ran)))
-    return said.isdisjoint(done)
+def _edited(failure: OpenFailure) -> list[str]:
+    """The files that may have been the cure. Notes are not, unless a check or a commit's hook read them."""
+    reads_notes = (failed := commands_of(failure)[-1]).name == "git commit" or checks_code(failed)
+    return [path for path in failure.edited if reads_notes or not _NOTES.search(path)]
 
 
-def _is_routine(signature: str, failed: Command, edited: Sequence[str]) -> bool:
-    is_red_to_green = failed.runs_tests and _NOT_WRITTEN_YET.search(signature)
-    return all(map(_is_source, edited)) and bool(is_red_to_green or failed.lints or _SLIP.search(signature))
+def _was_altered(failure: OpenFailure, retry: Retry) -> bool:
+    return retry.is_altered and not failure.overtaken
 
 
 def _is_source(path: str) -> bool:
-    return bool(SOURCE_FILE.search(path)) and not is_conventional_source(path.rpartition("/")[2])
-
-
-def _edits(paths: Sequence[str], checkout: Path) -> list[str]:
-    if len(paths) > NAMED_FILES:
-        return [f"editing {', '.join(paths[-NAMED_FILES:])} and other files"]
-    return [_edit(path, *small_change(checkout, path)) for path in paths]
+    is_code = SOURCE_FILE.search(path) and not is_conventional_source(path.rpartition("/")[2])
+    return bool(is_code or _NOTES.search(path))
 
 
 def _edit(path: str, lost: Sequence[str], gained: Sequence[str]) -> str:
@@ -100,7 +126,7 @@ def _edit(path: str, lost: Sequence[str], gained: Sequence[str]) -> str:
         return f"changing {_code(lost)} to {_code(gained)} in {path}"
     if gained:
         return f"adding {_code(gained)} to {path}"
-    return f"removing {_code(lost)} from {path}" if lost else f"editing {path}"
+    return f"removing {_code(lost)} from {path}" if lost else ""
 
 
 def _code(texts: Sequence[str], joint: str = " ") -> str:

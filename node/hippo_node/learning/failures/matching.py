@@ -151,6 +151,17 @@ class Matcher:
         return not set(name_terms(self._programs)).isdisjoint(name_terms(text))
 
 
+def aboutness(text: str, signature: str, involved: str) -> float:
+    """Weigh the words that a text shares with an error, and with the commands and files that were involved.
+
+    It is 0 without a word of the error itself, since a session has many lessons about its commands.
+    """
+    said, error = _terms(text[:PROSE_CHARACTERS]), _terms(signature)
+    shared = {stem: weight for stem, weight in {**_terms(involved), **error}.items() if stem in said}
+    telling = {stem: weight for stem, weight in shared.items() if weight > FILLER_WEIGHT}
+    return 0.0 if telling.keys().isdisjoint(error) else sum(telling.values())
+
+
 def _readings(line: str) -> set[str]:
     """A lesson seldom repeats the asides of a message, or the names that were filled into it."""
     short = _ASIDE.sub("", line)

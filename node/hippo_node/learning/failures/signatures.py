@@ -134,6 +134,13 @@ def agreement(signature: str, lines: Sequence[str]) -> float:
     return min((max(_alike(each, line) for line in lines) for each in known), default=0.0)
 
 
+def quotes(text: str, signature: str) -> bool:
+    """Whether a text has the words of a signature in a row, with anything in the placeholders' places."""
+    parts = (" ".join(re.findall(r"\w+", part.lower())) for part in PLACEHOLDER.split(signature))
+    words = " ".join(re.findall(r"\w+", text.lower()))
+    return all(f" {part} " in f" {words} " for part in parts if part) and not is_vague(signature)
+
+
 def is_vague(signature: str) -> bool:
     """Whether a signature says too little, as "Permission denied" is, which any tool may say."""
     words = _TOKEN.findall(normalise(signature))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from hippo_node.learning.failures.signatures import MAX_LINES, PLACEHOLDER, TELLING_WORDS, normalise, plain_lines
 
@@ -13,6 +14,8 @@ SIGNATURE_BYTES = 600
 
 _EXCEPTION = r"(?:[\w$]+\.)*+(?:[A-Z][\w$]*)?(?:Error|Exception|NotFound|DoesNotExist|Violation)\b"
 _RELAYED = re.compile(r"^(?:npm (?:ERR!|error)|E {2,}|remote:|\[ERROR\]|#\d+ [\d.]+ |\s*[×╰─>▶│]+ )\s*")
+# What a runner of several tasks puts before each of their lines: `[lint:go] `, `@shop/web:build: `.
+_TASK_PREFIX = re.compile(r"^(?:\[(?!(?:error|warn\w*|fatal|info|debug)\])[a-z][\w:-]*\] |@[\w/-]+[: ][\w:-]+: )")
 _DECLARED = re.compile(
     rf"""(?x)
       ^\s*(?:Uncaught\ |Caused\ by:\ |Exception\ in\ thread\ "[^"]*"\ )?{_EXCEPTION}(?:\ \[\w+\])?(?::|$)
@@ -33,7 +36,9 @@ _SIGNED = re.compile(r"[a-z./][\w./+-]*(?::\d+)*: ")  # as Unix tools sign their
 _CONTEXT = re.compile(
     r"""(?ix) ^\s*(?: (?:hint|help|note|detail|info|debug|usage|line\ \d+):  | at\ \S+(?:\ \(.*|:\d+\)?)?(?:\ \{)?$
     | at\ (?:async|new)\  | File\ ".*",\ line | \d*\s*\| | --> | =\ | [\^~\s]+$ | \^ | >\  | throw\  | raise\  | \#\s )
-    | \b(?:warn(?:ing)?|notice)\b[:\] ] | :\ note:\  | :\ in\ function"""
+    | \b(?:warn(?:ing)?|notice)\b[:\] ] | :\ note:\  | :\ in\ function
+    | ^\s*(?: [✓✔√] | \(pass\) | ok\s | \[(?:started|completed|skipped)\] | error:\ usage: | \[-[\w-]+[\]\ ] )
+    | ^[\d\s]+│ | \ (?-i:PASSED)\b | ━━━ | \)\ \{$"""
 )
 # What a tool says after any failure.
 _BOILERPLATE = re.compile(
@@ -56,6 +61,18 @@ _TRANSIENT = re.compile(
     | temporar(?:y\ failure|ily\ unavailable) | network\ is\ unreachable | name\ or\ service\ not\ known
     | too\ many\ requests | rate\ limit | service\ unavailable | bad\ gateway | socket\ hang\ up | KeyboardInterrupt"""
 )
+# A line of only these words, beside a task's name, says that something failed and not what.
+_CLOSING_WORD = re.compile(
+    r"""(?x) a|all|an|and|are|at|for|in|of|on|or|some|the|there|was|were|while|with|see|above|details|total|first
+    | err|errors?|fail(?:s|ed|ing|ures?)?|issues?|problems?|warnings?|exit(?:ed)?|code|status|line|files?
+    | found|emitted|finished|completed|pass(?:ed)?|skipped|run|running|applying|fixes|recursive|e?lifecycle
+    | build|checks?|ci|commands?|job|lint|process|recipe|script|step|suites?|target|tasks?|tests?
+    | husky|pnpm|pre|commit|push|hook"""
+)
+_TASK_NAME = re.compile(
+    r"""^\s*\[[\w:. -]+\]|(?:script|task|[Rr]ecipe) '[^']*'|(?<=_FAIL ).*|command \(.*\).*(?= exited)"""
+)
+_FAILED = re.compile(r"(?i)(?<!\b0 )(?<!\bno )(?<![a-z])(?:fail(?:ed)?|errors?|exited)\b(?!: 0)")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -63,6 +80,7 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 class Symptom:
     lines: tuple[str, ...]  # normalised, the most telling first
     declared: bool  # whether the output itself calls it an error
+    complains: bool  # whether it says that anything is wrong, or these are only its last lines
     surroundings: str  # what was printed around the first line, with its hints and quoted code
 
     @property
@@ -81,13 +99,18 @@ class Symptom:
 
 def read_symptom(output: str) -> Symptom | None:
     """Read what went wrong from a command's output, if it printed more than boilerplate."""
-    lines = plain_lines(output)
+    lines = [_TASK_PREFIX.sub("", line) for line in plain_lines(output)]
+    adjacent = set(pairwise(lines))
     said = [
         (line, message)
         for line in _without_source(lines)
         if (message := _RELAYED.sub("", line)) and _says_something(message)
     ]
-    messages = [message for _, message in said]
+    # A colon leads to nothing if the line after it was passed over.
+    messages = [
+        message if (line, following) in adjacent else message.removesuffix(":")
+        for (line, message), (following, _) in pairwise([*said, ("", "")])
+    ]
     declared = [n for n, (line, _) in enumerate(said) if _declares_an_error(line)]
     complaints = [n for n, message in enumerate(messages) if _COMPLAINT.search(message)]
     if any(line.startswith("Traceback (") for line in lines):
@@ -107,7 +130,19 @@ def read_symptom(output: str) -> Symptom | None:
         return None
     at = lines.index(said[chosen[0]][0])
     surroundings = " ".join(lines[max(0, at - NEARBY_LINES) : at + NEARBY_LINES + 1])
-    return Symptom(tuple(normalised[:MAX_LINES]), bool(declared), surroundings)
+    return Symptom(tuple(normalised[:MAX_LINES]), bool(declared), bool(declared or complaints), surroundings)
+
+
+def ends_in_failure(output: str) -> bool:
+    """Whether a runner's closing line says that something failed."""
+    return any(_is_closing(line) and _FAILED.search(line) for line in plain_lines(output)[-NEARBY_LINES:])
+
+
+def _is_closing(line: str) -> bool:
+    if not _FAILED.search(line) and "emitted" not in line:
+        return False
+    words = _words(_TASK_NAME.sub(" ", normalise(line)).lower())
+    return all(map(_CLOSING_WORD.fullmatch, words))
 
 
 def _without_source(lines: list[str]) -> list[str]:
@@ -130,7 +165,8 @@ def _first_sentence(line: str) -> str:
 
 
 def _says_something(message: str) -> bool:
-    return bool(_WORD.search(message)) and not _CONTEXT.search(message) and not _BOILERPLATE.search(message)
+    is_noise = _CONTEXT.search(message) or _BOILERPLATE.search(message) or _is_closing(message)
+    return bool(_WORD.search(message)) and not is_noise
 
 
 def _leads_on(messages: Sequence[str], n: int) -> bool:

@@ -1,6 +1,6 @@
 """Following a session's commands: offer a fix at a failure, judge it by the retry, and learn what did work."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
@@ -10,28 +10,24 @@ from typing import Literal
 from hippo_engine.local.text import excerpt
 from hippo_node.caller import Caller
 from hippo_node.learning.failures.fixes import find_fix, fix_text
-from hippo_node.learning.failures.leads import (
-    commands_of,
-    lead_from_failure,
-    modified_between,
-    project_path,
-    was_ignored,
-)
-from hippo_node.learning.failures.shell import Command, CommandLine, read_command_line
-from hippo_node.learning.failures.symptom import Symptom, read_symptom
+from hippo_node.learning.failures.leads import is_worth_a_lesson, lead_from_failure, modified_between, project_path
+from hippo_node.learning.failures.remedies import Retry, commands_of, could_cure, retry_of, was_followed
+from hippo_node.learning.failures.shell import CommandLine, read_command_line
+from hippo_node.learning.failures.symptom import Symptom, ends_in_failure, read_symptom
 from hippo_node.memory.admission import Cleaner, admit
 from hippo_node.memory.outcomes import record_outcome
-from hippo_node.memory.read import text_by_id
+from hippo_node.memory.read import as_memory
 from hippo_node.model import Memory, digest, union
 from hippo_node.recall.ranking import Found
 from hippo_node.recall.search import Retriever
-from hippo_node.store import meta
-from hippo_node.store.sessions import MAX_STEPS, OpenFailure, Session
+from hippo_node.store import meta, where
+from hippo_node.store.sessions import MAX_OPEN_FAILURES, MAX_STEPS, OpenFailure, Session
 from hippo_node.store.stores import GlobalStore, OwnStores
 from hippo_proto.errors import InvalidInputError, LimitError, StoreError
 
 MAX_ERRORS = 5
 QUOTED_CHARACTERS = 120
+INVOLVED_CHARACTERS = 400
 KEPT_ERRORS = 500
 DIGEST_CHARACTERS = 10
 _INTERRUPTED = (124, 129, 130, 141, 143)  # by `timeout`, a hang-up, Ctrl-C, a closed pipe or `kill`
@@ -50,6 +46,7 @@ class Watched:
     fix: str = ""
     learned: Sequence[Memory] = ()
     overcome: Sequence[Overcome] = ()
+    fix_ids: Sequence[str] = ()  # for `FailureTracker.note_delivered`, once the fix has reached the agent
 
 
 @dataclass
@@ -82,51 +79,80 @@ class FailureTracker:
         if ending == "success":
             return self._succeeded(caller, session, line, max_errors)
         if ending and (found := self._failed(caller, session, line, ending, offer=offer, again=for_terminal)):
-            return Watched(fix_text(found, self._shared.reader_if_any(caller), for_terminal=for_terminal))
+            text = fix_text(found, self._shared.reader_if_any(caller), for_terminal=for_terminal)
+            if for_terminal:
+                self.note_delivered(caller, session, [found.memory.id])
+            return Watched(text, fix_ids=[found.memory.id])
         return Watched()
+
+    def note_delivered(self, caller: Caller, session: Session, ids: Collection[str]) -> None:
+        """Count the fixes among these lessons, which have reached the agent. Only then can they earn an outcome."""
+        sent = [id for id in session.unsent_fixes if id in ids]
+        session.unsent_fixes = [id for id in session.unsent_fixes if id not in ids]
+        for failure in session.text.failures:
+            failure.delivered |= failure.offered in sent
+        if fixes := [found for id in sent if (found := self._lesson(caller, id))]:
+            self._retriever.record(caller, fixes, reinforce=True)
+        for found in fixes:
+            self._audit(caller, found.memory.id, "delivered")
 
     def _failed(
         self, caller: Caller, session: Session, line: CommandLine, symptom: Symptom, *, offer: bool, again: bool
     ) -> Found | None:
         known = _recurrence(session, line, symptom)
         tried = list(known.tried) if known else []
-        if known and (known.ran or known.edited) and self._judge(caller, known, good=False):
-            tried.append(known.offered)
+        if known:
+            _note_changes(known, caller.checkout, line)
+            if self._judge(caller, known, retry_of(known, line), good=False):
+                tried.append(known.offered)
         found = None
         if offer:
             with self._retriever.open(caller) as stores:
                 found = find_fix(stores, symptom, line, but=tried)
         offered = found.memory.id if found else ""
-        is_news = not known or known.offered != offered
-        if found and is_news:
-            self._retriever.record(caller, [found], reinforce=True)
-            self._audit(caller, offered, "delivered")
+        was_shown = bool(known and known.offered == offered and known.delivered)
+        if found and not was_shown:
+            session.unsent_fixes = list(union(session.unsent_fixes, [offered]))[-MAX_OPEN_FAILURES:]
         # What passes by itself teaches nothing, and says nothing about the fix that was offered for it.
-        if not symptom.transient:
+        if not symptom.transient and (symptom.complains or found):
             words = [list(command.words) for command in line.commands]
             opened = OpenFailure(words, symptom.signature, caller.now.timestamp(), offered=offered, tried=tried)
+            opened.delivered = was_shown
             opened.met_before = known.met_before if known else self._was_met_before(caller, session, opened.signature)
             _open(session, caller.checkout, line, opened, known)
-        return found if is_news or again else None
+        return found if again or not was_shown else None
 
     def _succeeded(self, caller: Caller, session: Session, line: CommandLine, max_errors: int) -> Watched:
         learned, overcome = [], []
         for failure in list(session.text.failures):
             _note_changes(failure, caller.checkout, line)
-            if not (retry := _retry(failure, line)):
+            if not (retry := retry_of(failure, line)):
                 continue
             session.text.failures.remove(failure)
-            # A fix that was offered and worked is known already.
-            if self._judge(caller, failure, good=True) or session.fixes_learned >= max_errors:
+            helped = self._judge(caller, failure, retry, good=True)
+            is_known = (helped and not helped.is_lead) or self._has_written_lesson(caller, failure)
+            if is_known or not max_errors or not is_worth_a_lesson(failure, retry):
                 continue
-            if lead := lead_from_failure(failure, retry, caller.checkout, caller.now):
-                overcome.append(Overcome(excerpt(failure.signature, QUOTED_CHARACTERS), failure.met_before))
-                with self._stores.project.write(caller.now) as tx:
-                    if (admission := admit(tx, lead)).outcome == "added":
-                        session.fixes_learned += 1
-                        tx.audit.add("learn", [admission.memory.id], "from a failure")
-                        learned.append(admission.memory)
+            overcome.append(Overcome(excerpt(failure.signature, QUOTED_CHARACTERS), failure.met_before))
+            _keep_for_its_lesson(session, failure, retry)
+            if not helped and session.fixes_learned < max_errors and (lead := self._learn(caller, failure, retry)):
+                session.fixes_learned += 1
+                learned.append(lead)
         return Watched(learned=learned, overcome=overcome)
+
+    def _learn(self, caller: Caller, failure: OpenFailure, retry: Retry) -> Memory | None:
+        if lead := lead_from_failure(failure, retry, caller.checkout, caller.now):
+            with self._stores.project.write(caller.now) as tx:
+                if (admission := admit(tx, lead)).outcome == "added":
+                    tx.audit.add("learn", [admission.memory.id], "from a failure")
+                    return admission.memory
+        return None
+
+    def _has_written_lesson(self, caller: Caller, failure: OpenFailure) -> bool:
+        """Whether someone has written this failure up, and that was not tried in vain."""
+        with self._stores.project.read(caller.now) as tx:
+            same = tx.memories.find(where.ACTIVE, where.equal(error_signature=failure.signature))
+        return any(not memory.is_lead and memory.id not in failure.tried for memory in same)
 
     def _was_met_before(self, caller: Caller, session: Session, signature: str) -> bool:
         """Note that this session met an error, and say whether another met it first."""
@@ -138,14 +164,21 @@ class FailureTracker:
             return first != here
         return False
 
-    def _judge(self, caller: Caller, failure: OpenFailure, *, good: bool) -> bool:
-        """Give the offered lesson its outcome, unless there is none or it was plainly not followed."""
-        lesson = failure.offered and text_by_id(self._stores, self._shared, failure.offered, caller.now)
-        if not lesson or was_ignored(lesson, failure):
-            return False
+    def _judge(self, caller: Caller, failure: OpenFailure, retry: Retry | None, *, good: bool) -> Memory | None:
+        """Give the offered lesson its outcome and return it, if it was shown and what it names was done."""
+        found = self._lesson(caller, failure.offered) if failure.delivered else None
+        if not found or not was_followed(found.memory.content, failure, retry):
+            return None
         record_outcome(self._stores, self._shared, caller, [failure.offered], good=good)
         self._audit(caller, failure.offered, "helped" if good else "did not help")
-        return True
+        return found.memory
+
+    def _lesson(self, caller: Caller, id: str) -> Found | None:
+        if located := self._stores.locate(id, caller.now):
+            store, memory = located
+            return Found(memory, "project" if store is self._stores.project else "user-global")
+        pattern = self._shared.pattern(id, caller.now)
+        return Found(as_memory(pattern), "cross-project", None, pattern) if pattern else None
 
     def _audit(self, caller: Caller, id: str, what: str) -> None:
         with suppress(StoreError), self._stores.project.write(caller.now) as tx:
@@ -182,7 +215,7 @@ def _ending(
     symptom = read_symptom(output.partition("\n")[0] if line.commands[-1].only_asks else output)
     if symptom and (symptom.declared or _recurrence(session, line, symptom)):
         return symptom
-    return "success"
+    return None if not line.commands[-1].only_asks and ends_in_failure(output) else "success"
 
 
 def _open(session: Session, checkout: Path, line: CommandLine, opened: OpenFailure, known: OpenFailure | None) -> None:
@@ -190,15 +223,16 @@ def _open(session: Session, checkout: Path, line: CommandLine, opened: OpenFailu
         session.text.failures.remove(known)
         opened.in_vain = list(union(known.in_vain, known.ran))[-MAX_STEPS:]
     for failure in session.text.failures:
-        if _retry(failure, line):
+        if retry_of(failure, line):
             _note_changes(failure, checkout, line)
             failure.overtaken = True
     session.text.failures.append(opened)
 
 
-def _retry(failure: OpenFailure, line: CommandLine) -> Command | None:
-    failed = commands_of(failure)[-1]
-    return next((command for command in reversed(line.commands) if command.retries(failed)), None)
+def _keep_for_its_lesson(session: Session, failure: OpenFailure, retry: Retry) -> None:
+    involved = " ".join((commands_of(failure)[-1].name, *failure.ran, *failure.edited, *retry.added, *retry.dropped))
+    kept = [*session.text.overcome.items(), (failure.signature, excerpt(involved, INVOLVED_CHARACTERS))]
+    session.text.overcome = dict(kept[-MAX_OPEN_FAILURES:])
 
 
 def _recurrence(session: Session, line: CommandLine, symptom: Symptom) -> OpenFailure | None:
@@ -209,9 +243,9 @@ def _recurrence(session: Session, line: CommandLine, symptom: Symptom) -> OpenFa
 
 def _note_changes(failure: OpenFailure, checkout: Path, line: CommandLine) -> None:
     """Note what the line does before any retry, but for what the failing line did as well."""
-    retry = _retry(failure, line)
-    for command in takewhile(lambda command: command is not retry, line.commands):
+    retry, failed = retry_of(failure, line), commands_of(failure)
+    for command in takewhile(lambda command: not retry or command is not retry.command, line.commands):
         if command.edited_file:
             failure.add_step(failure.edited, project_path(checkout, command.edited_file))
-        elif command.may_fix and command not in commands_of(failure):
+        elif could_cure(command, failed[-1]) and command not in failed:
             failure.add_step(failure.ran, command.text)

@@ -1,0 +1,172 @@
+"""What cured a failure, and whether that is what a lesson said to do. Pure."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import PurePosixPath
+
+from hippo_engine.search.analysis import STOP_WORDS
+from hippo_node.learning.failures.shell import Command, CommandLine
+from hippo_node.store.sessions import OpenFailure
+
+LAUNCHER_WORDS = 6
+WORKED_AFTER = ", it worked after "
+IN_VAIN = " had not been enough."
+
+_OPTION = re.compile(r"--?[A-Za-z][\w-]*")
+_SUBCOMMAND = re.compile(r"[a-z][a-z:-]*")
+_WORD = re.compile(r"[\w.@/+-]+")
+_CODE_SPAN = re.compile(r"`([^`]+)`")
+# These get past a check or throw work away, which is for a person to decide.
+_DRASTIC = re.compile(
+    r"""(?x) \ --(?:no-verify|no-gpg-sign|force|admin|insecure|dangerously\S*)(?:\ |$) | \bHUSKY=0 | \bSKIP=
+    | \bgit\ (?:.*\ (?:-f\w*|-D|--hard)(?:\ |$) | checkout\ -- | restore\ (?!--staged))"""
+)
+_RUNS_LESS = re.compile(r"-p|--package|--project|--lib|--bin|-run")
+# The reader takes loops, assignments and stray lines of a quoted text for commands.
+_PROGRAM = re.compile(r"(?!(?:for|while|until|do|done|if|then|else|elif|fi|case|esac|exit|xargs|EOF)$)[\w@][\w@.+-]*")
+_CHECK = re.compile(r"(?i)(?:^|[:_-])(?:tests?|checks?|typecheck|validate|verify|vet|clippy|tsc|noemit|ci)\b|lint\b")
+_LOOKS = re.compile(r"(?:status|ls|view|show|diff|(?:ref)?logs?|where|info|help|docs|fsck|rev-parse|(?:\w+-)?list)\b")
+_FORMATS = re.compile(r"\b(?:fix|fmt)\b|--write\b|\bformat\b(?!:check)")
+_INSTALLS = re.compile(r"\S+ (?:install|add|i) ")
+_BOOKKEEPING = re.compile(r"git (?:-C \S+ )?(?:add|commit|stash|push)\b")
+# So many different fixes have these words that sharing one proves nothing.
+_COMMON = """git npm npx pnpm yarn bun pip uv python node cargo go apt apt-get brew docker make sudo
+run exec install add export set config"""
+
+
+@dataclass(frozen=True)
+class Retry:
+    """A second try at a command that failed, and the words in which it differs."""
+
+    command: Command
+    added: tuple[str, ...] = ()
+    dropped: tuple[str, ...] = ()
+    is_corrected: bool = False  # it leaves out what the error named, so that surely was the cure
+
+    @property
+    def is_altered(self) -> bool:
+        return bool(self.added or self.dropped)
+
+
+def commands_of(failure: OpenFailure) -> list[Command]:
+    return [Command(tuple(words)) for words in failure.words]
+
+
+def retry_of(failure: OpenFailure, line: CommandLine) -> Retry | None:
+    """Find the failed command in a later line: as it was, with more options, or corrected."""
+    commands = commands_of(failure)
+    for command in reversed(line.commands):
+        if command.retries(failed := commands[-1]) or _differs_in_launcher(failed, command):
+            added = _only_in(command.words, failed.words)
+            if not (checks_code(failed) and any(map(_RUNS_LESS.fullmatch, added))):
+                return Retry(command, added, _only_in(failed.words, command.words))
+    corrections = (_corrected(failed, command, failure.signature) for failed in commands for command in line.commands)
+    return next(filter(None, corrections), None)
+
+
+def _differs_in_launcher(failed: Command, command: Command) -> bool:
+    """Whether one is the other behind a few more words, as `uv run --with lxml python job.py` is."""
+    short, long = sorted((failed.words, command.words), key=len)
+    is_bare = not Command(long).only_asks and not Command(long).only_views
+    return is_bare and 1 < len(short) >= len(long) - LAUNCHER_WORDS and long[-len(short) :] == short
+
+
+def _corrected(failed: Command, command: Command, signature: str) -> Retry | None:
+    """The retry, if the command is the failed one without the option or the program that the error names."""
+    named = {word.strip(".") for word in _WORD.findall(signature.lower())}
+    if failed.words[1:] and failed.words[1:] == command.words[1:] and failed.words[0] != command.words[0]:
+        is_missing = failed.words[0].lower() in named and "not found" in signature
+        return Retry(command, command.words[:1], failed.words[:1], is_corrected=True) if is_missing else None
+    if _subcommands(failed) != _subcommands(command) or failed.only_asks != command.only_asks:
+        return None
+    before, after = _options(failed), _options(command)
+    blamed = tuple(option for option in _only_in(before, after) if named & _spellings(option))
+    return Retry(command, _only_in(after, before), blamed, is_corrected=True) if blamed else None
+
+
+def _spellings(option: str) -> set[str]:
+    """An error may name a long option without its dashes."""
+    return {option.lower(), option.lower().removeprefix("--")}
+
+
+def _subcommands(command: Command) -> list[str]:
+    program, *arguments = command.core.split(" ")
+    return [program, *takewhile(_SUBCOMMAND.fullmatch, arguments[:2])]
+
+
+def _options(command: Command) -> list[str]:
+    return [option[0] for word in command.words if (option := _OPTION.match(word))]
+
+
+def _only_in(words: Sequence[str], others: Sequence[str]) -> tuple[str, ...]:
+    return tuple(word for word in words if word not in others)
+
+
+def checks_code(command: Command) -> bool:
+    """Whether it tests, lints or compiles, so that it fails in the ordinary course of writing code."""
+    return _is_a_check(command) or "build" in command.core.split(" ")
+
+
+def _is_a_check(command: Command) -> bool:
+    return command.runs_tests or command.lints or any(map(_CHECK.search, command.core.split(" ")[:4]))
+
+
+def is_well_formed(command: Command) -> bool:
+    return bool(_PROGRAM.fullmatch(command.program)) or command.program == "."
+
+
+def is_drastic(command: str) -> bool:
+    return bool(_DRASTIC.search(command))
+
+
+def could_cure(command: Command, failed: Command) -> bool:
+    """Whether a command changes something that the failed one may depend on."""
+    if _BOOKKEEPING.match(command.core):  # a stash hides a fault in the code, and cures only git's own complaints
+        return failed.program == "git" and failed.name != "git commit" and not failed.only_asks
+    if _INSTALLS.match(command.core):
+        return True
+    words = command.core.split(" ")
+    if command.only_asks or any(map(_LOOKS.match, words[1:4])) or command.name == "gh api" or "-e" in words[1:2]:
+        return False
+    if _FORMATS.search(command.core):
+        return not (command.runs_tests or failed.runs_tests)
+    return command.may_fix and not _is_a_check(command)
+
+
+def was_followed(lesson: str, failure: OpenFailure, retry: Retry | None) -> bool:
+    """Whether what a lesson names was done since the failure: its command run, its option used or its file edited."""
+    remedy = remedy_in(lesson)
+    named = _words(remedy)
+    if any(PurePosixPath(path).name.lower() in named for path in failure.edited):
+        return True
+    if retry and retry.is_altered and _follows_by_retry(remedy, retry):
+        return True
+    old = _words(" ".join(word for words in failure.words for word in words)) | _words(_COMMON)
+    done = [_words(command) for command in failure.ran]
+    spans = [_words(span) - old for span in _CODE_SPAN.findall(remedy) if span not in failure.signature]
+    if any(spans):
+        return any(span and span <= words for span in spans for words in done)
+    telling = named - old - STOP_WORDS - _words(failure.signature)
+    # A fix may be common words alone, as `npm install` is.
+    return any(words & telling for words in done) or any(" " in ran and ran in remedy for ran in failure.ran)
+
+
+def remedy_in(lesson: str) -> str:
+    """The part of a lead that says what worked, or all of another lesson."""
+    remedy = lesson.rpartition(WORKED_AFTER)[2]
+    return remedy.rpartition(" Running ")[0] if remedy.endswith(IN_VAIN) else remedy
+
+
+def _follows_by_retry(remedy: str, retry: Retry) -> bool:
+    if retry.added:
+        return _words(" ".join(retry.added)) <= _words(remedy)
+    refusal = r"(?i)\b(?:without|drop\w*|omit\w*|remov\w+|no|not|never)(?: \w+){0,2} `?"
+    return bool(re.search(refusal + re.escape(retry.dropped[0]) + r"(?![\w-])", remedy))
+
+
+def _words(text: str) -> set[str]:
+    """The words in lower case. A path counts by its last part, since checkouts differ."""
+    words = (PurePosixPath(word).name.strip(".") for word in _WORD.findall(text.lower()))
+    return {word for word in words if len(word) > 1}
