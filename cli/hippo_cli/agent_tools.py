@@ -3,7 +3,9 @@
 A tool's schema comes from its function's signature. Pairing, trust and approval are for a person, so they are not here.
 """
 
+import json
 import os
+import re
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -15,13 +17,14 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema, SkipJsonSchema
 
+from hippo_cli.commands.catch_up import page_request
 from hippo_cli.commands.recall import search_with_work
 from hippo_cli.output import count
 from hippo_cli.session import active_scope, paths_from_top, project_or_notes
 from hippo_client.connection import Connection, whole
 from hippo_engine.local.project import Project, find_home
 from hippo_engine.local.text import excerpt, printable
-from hippo_proto.errors import InvalidInputError
+from hippo_proto.errors import HippoError, InvalidInputError
 from hippo_proto.limits import check_encoding
 from hippo_proto.v1 import node_pb2 as pb
 from hippo_proto.v1.node_pb2_grpc import NodeStub
@@ -103,6 +106,45 @@ def hippo_remember(
     )
     saved = node.Remember(request)
     return f"Remembered [{saved.id}]{' as a rule' * saved.pinned}{f' in {saved.lesson_file}' * bool(saved.lesson_file)}"
+
+
+def hippo_catch_up(
+    node: NodeStub,
+    lessons: Annotated[
+        str,
+        BeforeValidator(lambda given: given if isinstance(given, str) else json.dumps(given or [])),
+        Field(description="Those of the last page, as it says."),
+    ] = "",
+    again: Annotated[bool, Field(description="Repeat the last page.")] = False,
+) -> str:
+    """When asked to catch up: get the next page of earlier sessions, to draw lessons from."""
+    answers = save_lessons(lessons, project := _project())
+    return "\n".join([*answers, whole(node.CatchUp(page_request(project.root, again=again)), pb.CatchUpPage).text])
+
+
+def save_lessons(text: str, project: Project) -> list[str]:
+    """Call `hippo_remember` on each of some JSON objects, and answer for each. One that is refused stops no other.
+
+    Raises InvalidInputError, with nothing saved, if the text is not JSON.
+    """
+    lessons, end = [], 0
+    while start := re.compile(r"[^\s,]").search(text, end):
+        try:
+            value, end = json.JSONDecoder(strict=False).raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            line = text.count("\n", 0, start.start()) + 1
+            raise InvalidInputError(
+                f"Line {line} of the lessons is not JSON. Nothing was saved: send all again."
+            ) from None
+        lessons += value if isinstance(value, list) else [value]
+    answers = []
+    for number, lesson in enumerate(lessons, 1):
+        try:
+            answer = TOOLS["hippo_remember"].call(json.dumps(lesson).encode(), project)
+        except HippoError as error:
+            answer = f"Not saved. {error}"
+        answers.append(f"{number}. {' '.join(answer.split())}")
+    return answers
 
 
 def hippo_outcome(
@@ -191,7 +233,7 @@ class Tool:
     def name(self) -> str:
         return self.function.__name__
 
-    def connected(self) -> Callable[..., str]:
+    def connected(self, project: Project | None = None) -> Callable[..., str]:
         """The function without its first argument.
 
         It finds the project at each call, since `init` may run meanwhile.
@@ -202,7 +244,7 @@ class Tool:
             notices: list[str] = []
             for name, value in arguments.items():
                 check_encoding(name, str(value))
-            with closing(Connection(_project(), find_home(), notices.append, for_agent=True)) as connection:
+            with closing(Connection(project or _project(), find_home(), notices.append, for_agent=True)) as connection:
                 return printable("\n".join([self.function(connection.node, **arguments), *notices]))
 
         whole_signature = signature(self.function)
@@ -214,14 +256,14 @@ class Tool:
         schema = self._arguments().model_json_schema(schema_generator=_PlainSchema)
         return {"name": self.name, "label": self.label, "description": self.function.__doc__, "parameters": schema}
 
-    def call(self, arguments: bytes) -> str:
+    def call(self, arguments: bytes, project: Project | None = None) -> str:
         """Run it on a JSON object of arguments. Raises InvalidInputError if they do not fit."""
         try:
             given = self._arguments().model_validate_json(arguments)
         except ValidationError as error:
             problems = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors())
             raise InvalidInputError(f"{self.name} was called wrongly. {'; '.join(problems)}.") from None
-        return self.connected()(**dict(given))
+        return self.connected(project)(**dict(given))
 
     def _arguments(self) -> type[BaseModel]:
         parameters = signature(self.connected()).parameters.values()
@@ -258,6 +300,7 @@ TOOLS = {
         Tool(hippo_peers, "reads"),
         Tool(hippo_conflicts, "reads"),
         Tool(hippo_resolve, "erases"),
+        Tool(hippo_catch_up, "adds"),
         Tool(hippo_learn, "adds"),
         Tool(hippo_share, "publishes"),
     )

@@ -53,6 +53,7 @@ COMMANDS = {
         "hook": "install:hook",
         "mcp": "mcp:mcp",
         "watch": "watch:watch",
+        "catch-up": "catch_up:catch_up",
         "capture": "capture:capture",
         "rules": "rules:rules",
         "session-rules": "rules:session_rules",

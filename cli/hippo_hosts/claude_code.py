@@ -25,6 +25,7 @@ class ClaudeCode(CommandHost):
     title = "Claude Code"
     commands = ("claude",)
     project_folder = ".claude"
+    transcripts = "projects/*/*.jsonl"
     user_file = "settings.json"
     project_file = "settings.local.json"
     project_advice = f"For hippo's tools as well, run `claude mcp add {NAME} -- hippo mcp`."
@@ -56,10 +57,14 @@ class ClaudeCode(CommandHost):
         found = list(projects.glob(f"{slug[:MAX_SLUG]}-*"))
         return found[0] if len(found) == 1 else None
 
-    def memory_folder(self, root: "Path") -> "Path | None":
-        """The folder of Claude Code's own notes, which all worktrees of `root` share. None if it has none."""
+    def notes_folder(self, root: "Path") -> "Path | None":
+        """Where Claude Code's own notes go, which all worktrees of `root` share."""
         project = self.transcript_folder(root)
-        folder = self._moved_memory() or (project / "memory" if project else None)
+        return self._moved_memory() or (project / "memory" if project else None)
+
+    def memory_folder(self, root: "Path") -> "Path | None":
+        """The folder of those notes, or None if there are none."""
+        folder = self.notes_folder(root)
         return folder if folder and any(folder.glob("*.md")) else None
 
     def _moved_memory(self) -> "Path | None":

@@ -19,6 +19,7 @@ class Codex(CommandHost):
     title = "Codex"
     commands = ("codex",)
     project_folder = ".codex"
+    transcripts = "sessions/*/*/*/rollout-*.jsonl"
     user_file = project_file = "hooks.json"
     mcp_dialect = "TOML"
     mcp_key = "mcp_servers"

@@ -26,6 +26,7 @@ class Host(ABC):
     project_folder: str | None
     advice = ""  # what only the user can do after an install
     project_advice = ""
+    transcripts = ""  # a glob under `user_folder`, for the sessions of all projects
 
     def read_event(self, name: str, payload: Json) -> Json:
         """Turn a hook's payload into one of our events. Empty if there is nothing in it for us."""
@@ -51,6 +52,12 @@ class Host(ABC):
         import shutil
 
         return self.user_folder.is_dir() or any(map(shutil.which, self.commands))
+
+    def transcript_glob(self) -> bytes:
+        """An absolute glob of this host's transcripts. Empty if their form is not known."""
+        import glob
+
+        return os.fsencode(self.transcripts and f"{glob.escape(str(self.user_folder))}/{self.transcripts}")
 
     def folder(self, draft: "Draft") -> "Path":
         return draft.project / self.project_folder if draft.project and self.project_folder else self.user_folder

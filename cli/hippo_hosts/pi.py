@@ -17,6 +17,7 @@ class Pi(PluginHost):
     commands = ("pi",)
     project_folder = ".pi"
     project_advice = "Trust this folder when asked."
+    transcripts = "sessions/*/*.jsonl"
     plugins = "extensions"
     sources = {f"{NAME}/index.js": "pi.js"}
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from hippo_cli.commands.catch_up import page_request
 from hippo_cli.commands.imports import import_path, summary
 from hippo_cli.commands.install import changes_json, new_installer, replace_option, say_changes
 from hippo_cli.hippo_memory.moving import import_old_option, should_import
@@ -46,6 +47,8 @@ class Store:
     created: bool
     learned: int = 0
     imported: int = 0
+    waiting_prompts: int = 0  # in earlier transcripts
+    waiting_pages: int = 0
 
 
 @click.command(epilog=example("cd my-project && hippo init", "hippo init --scan ~/code --dry-run"))
@@ -147,6 +150,8 @@ def _project_store(
             store.learned = len(finished(stub.Learn(learn), pb.LearnReport).lessons)
             if claude_memory := claude_code.HOST.memory_folder(project.root):
                 store.imported += _import(stub, claude_memory, "claude")
+            waiting = finished(stub.CatchUp(page_request(project.root, count_only=True)), pb.CatchUpPage).waiting
+            store.waiting_prompts, store.waiting_pages = waiting.prompts, waiting.pages
         _embed(stub)
     return store
 
@@ -209,6 +214,9 @@ def _report(stores: list[Store], installer: Installer, as_json: bool) -> None:
             say(f"{verb} the store of {store.project} in {from_home(store.store)}")
             if store.learned:
                 say(f"Learned {count(store.learned, 'lesson')} from git.")
+            if store.waiting_prompts:
+                prompts, pages = count(store.waiting_prompts, "prompt"), count(store.waiting_pages, "page")
+                say(f'Waiting in earlier sessions: {prompts}, on {pages}. Tell your agent: "Run `hippo catch-up`."')
         say_changes(installer)
         if installer.dry_run:
             say_dry_run()

@@ -57,7 +57,7 @@ class Settings:
         '"use" or "clock"',
         lambda value: value in ("use", "clock"),
     )
-    learn: bool = _setting(True, "whether sleep learns from git")
+    learn: bool = _setting(True, "whether sleep learns from git, transcripts and Claude Code's notes")
     share: bool = _setting(True, "whether anything may leave; a project cannot turn on what its home turned off")
     mirror: bool = _setting(True, "whether a Markdown copy of the store is kept")
     idle_minutes: float = _setting(

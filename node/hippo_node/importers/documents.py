@@ -21,7 +21,7 @@ from hippo_node.importers.files import File, wrong_kind
 from hippo_node.importers.forgotten import Forgotten
 from hippo_node.importers.json_stream import as_time
 from hippo_node.importers.source import Source
-from hippo_node.model import Memory
+from hippo_node.model import AGENT, Memory
 from hippo_node.text_files import tidied
 from hippo_proto.errors import InvalidInputError, LimitError, NotFoundError
 
@@ -145,6 +145,8 @@ def _document(file: File, source: Source, forgotten: Forgotten, origin: str, pla
         "tags": (kind,) if kind else (),
         "created": as_time(facts.get("modified")),
     }
+    if given["origin"] == "claude" and (kind or file.location.parent.name == "memory"):  # Claude Code's own note
+        given["written_by"] = AGENT
     whole = []
     if kind and 0 < len(opening.strip()) <= markdown.PIECE_CHARACTERS:  # one memory, with its "Why" and "How to apply"
         whole, opening = [markdown.Piece(1, (), opening.strip())], ""

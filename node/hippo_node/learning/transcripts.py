@@ -16,7 +16,13 @@ from hippo_proto.errors import InvalidInputError
 MAX_LINE_CHARACTERS = 16 * 1024**2  # a turn may carry a screenshot
 _MAY_BE_THE_USERS = ('"user', "UserMessage", "queued_command")  # other lines, which are most, are not parsed
 _NOT_THE_USERS = ("isMeta", "isSidechain", "isCompactSummary", "teamName")
-_HOST_OPENINGS = ("[Request interrupted", "This session is being continued from", "# AGENTS.md instructions")
+_HOST_OPENINGS = (
+    "[Request interrupted",
+    "This session is being continued from",
+    "# AGENTS.md instructions",
+    "Full transcript available at: ",  # these two follow a background task's notification
+    "Read the output file to retrieve the result: ",
+)
 
 Entry = dict[str, Any]
 
@@ -34,12 +40,18 @@ def user_turns(path: bytes) -> Iterator[str]:
 def timed_turns(path: bytes, notice: Callable[[str], None]) -> Iterator[Turn]:
     turns = 0
     for entry in _entries(Path(os.fsdecode(path)), notice):
-        blocks = (without_markup(text).strip() for text in _texts(_typed(entry)))
-        if text := "\n\n".join(block for block in blocks if block and not block.startswith(_HOST_OPENINGS)):
+        if turn := turn_of(entry):
             turns += 1
-            yield Turn(text.encode(errors="replace").decode(), _time(entry.get("timestamp")))
+            yield turn
     if not turns:
         notice("The file has no turn of yours. A transcript is an agent's session file, with a JSON object a line.")
+
+
+def turn_of(entry: Entry) -> Turn | None:
+    """What the user typed in one line of a transcript, if anything."""
+    blocks = (without_markup(text).strip() for text in _texts(_typed(entry)))
+    text = "\n\n".join(block for block in blocks if block and not block.startswith(_HOST_OPENINGS))
+    return Turn(text.encode(errors="replace").decode(), time_of(entry)) if text else None
 
 
 def _entries(path: Path, notice: Callable[[str], None]) -> Iterator[Entry]:
@@ -52,7 +64,7 @@ def _entries(path: Path, notice: Callable[[str], None]) -> Iterator[Entry]:
             for number, line in numbered_lines(text, MAX_LINE_CHARACTERS):
                 try:
                     if any(mark in line for mark in _MAY_BE_THE_USERS):
-                        yield _object(json.loads(line.encode(), strict=False))
+                        yield as_object(json.loads(line.encode(), strict=False))
                 except (ValueError, RecursionError):
                     broken = broken or number
     except OSError as error:
@@ -84,23 +96,23 @@ def _typed(entry: Entry) -> object:
 
 
 def _from_a_person(entry: Entry) -> bool:
-    return bool(_object(entry.get("origin")).get("kind", "human") == "human")
+    return bool(as_object(entry.get("origin")).get("kind", "human") == "human")
 
 
 def _texts(content: object) -> list[str]:
     if isinstance(content, str):
         return [content]
-    blocks = list(map(_object, content)) if isinstance(content, list) else []
+    blocks = list(map(as_object, content)) if isinstance(content, list) else []
     if any(block.get("type") == "tool_result" or "functionResponse" in block for block in blocks):
         return []
     return [block["text"] for block in blocks if isinstance(block.get("text"), str)]
 
 
-def _object(value: object) -> Entry:
+def as_object(value: object) -> Entry:
     return value if isinstance(value, dict) else {}
 
 
-def _time(value: object) -> datetime | None:
+def time_of(entry: Entry) -> datetime | None:
     with suppress(ValueError, OverflowError):
-        return datetime.fromisoformat(str(value)).astimezone(UTC)
+        return datetime.fromisoformat(str(entry.get("timestamp"))).astimezone(UTC)
     return None

@@ -9,7 +9,7 @@ from hippo_engine.compare.statement import Statement, read
 from hippo_node.caller import Caller
 from hippo_node.model import Memory
 from hippo_node.providers import remote
-from hippo_node.providers.choice import Choice, attempt, chosen, outgoing, sendable
+from hippo_node.providers.choice import Choice, attempt, chosen, obstacle, outgoing, sendable
 from hippo_node.store import where
 from hippo_node.store.store import Store
 from hippo_node.store.where import Condition
@@ -66,6 +66,12 @@ class CappedModel:
         if self.stopped or allowed < len(about):
             return ""
         notes = json.dumps([outgoing(memory.content, MAX_NOTE_CHARACTERS) for memory in about], ensure_ascii=False)
+        return self.answer(store, instructions, notes)
+
+    def answer(self, store: Store, instructions: str, notes: str) -> str:
+        """The model's answer on a text that is redacted already, or "" if there is none to use."""
+        if self.stopped or obstacle(store, self.choice):
+            return ""
         worst = len((instructions + notes).encode()) + FRAMING_TOKENS + MAX_REPLY_TOKENS  # a token is a byte at least
         if self.spent + worst > self._cap:
             self._caller.notice(f"This sleep went on offline, so as not to pass llm_tokens, {self._cap:,}.")

@@ -19,6 +19,8 @@ from hippo_engine.embedding import Model
 from hippo_engine.local.clock import current_time
 from hippo_engine.local.project import Project, register
 from hippo_node.caller import Caller
+from hippo_node.importers.host_notes import import_changed_notes
+from hippo_node.learning.catch_up.backlog import Backlog
 from hippo_node.learning.failures.tracker import FailureTracker
 from hippo_node.project.checkouts import Checkouts
 from hippo_node.providers.language_model import choose_model
@@ -50,6 +52,7 @@ class Node:
         self.library = Lazy(self._open_library)
         self.shared = GlobalStore(self.library, self.store)
         self.checkouts = Checkouts(project, home)
+        self.backlog = Backlog(self.stores)
         # Followed
         self.indexer = Indexer(self.stores, self.library)
         self.mesh = Mesh(lambda: self.library.get().machine)
@@ -70,6 +73,8 @@ class Node:
             self.mesh,
             self.changes.follow,
             partial(choose_model, self.store),
+            self.backlog,
+            partial(import_changed_notes, self.store),
         )
 
     def handle(self, event: Event, send: Send | None = None) -> None:

@@ -29,6 +29,8 @@ class LanguageModel(Protocol):
 
     def wording(self, store: Store, episodes: Sequence[Memory]) -> str | None: ...
 
+    def answer(self, store: Store, instructions: str, notes: str) -> str: ...
+
 
 def extract(store: Store, caller: Caller, writer: LanguageModel) -> list[str]:
     """Store the facts in new, long episodes. Each is asked about once, alone, so that a fact's parent is sure."""

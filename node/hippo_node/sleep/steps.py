@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from hippo_engine.local import hooks
 from hippo_engine.local.files import atomic_file
 from hippo_node.caller import Caller
+from hippo_node.learning.catch_up.backlog import Backlog
 from hippo_node.learning.git.commits import head
 from hippo_node.learning.git.learn import LearnReport, learn_from_git
 from hippo_node.sessions.spool import Spool
@@ -13,6 +14,7 @@ from hippo_node.sharing.mesh import Mesh
 from hippo_node.sharing.outbox import Candidate
 from hippo_node.sharing.share import Sharing
 from hippo_node.sleep.archive import archive
+from hippo_node.sleep.catch_up import catch_up
 from hippo_node.sleep.compare import Pair, compare_new
 from hippo_node.sleep.consolidate import Merge, consolidate
 from hippo_node.sleep.extract import LanguageModel, extract
@@ -72,6 +74,8 @@ class Sleep:
     _mesh: Mesh
     _follow_changes: Callable[[Store, Caller], object]
     _choose_model: Callable[[Caller, bool], LanguageModel | None]  # given whether it is a dry run
+    _backlog: Backlog
+    _import_notes: Callable[[Caller], None]
 
     def run(self, caller: Caller, *, dry_run: bool = False, learn: bool = True, share: bool = True) -> SleepReport:
         """Run every step on the project's store and the user's. One that fails is reported, and stops no other.
@@ -91,8 +95,14 @@ class Sleep:
             self._indexer.finish(caller, shared=True)
         with log.attempt("choosing the language model"):
             run.model = self._choose_model(caller, dry_run)
+        if run.learns and not dry_run:
+            with log.attempt("reading Claude Code's notes"):
+                self._import_notes(caller)
         for store in stores:
             self._sleep_store(run, log, store)
+        if run.learns and run.model:  # last, since it takes all the tokens that are left
+            with log.attempt("catching up"):
+                run.report.extracted += catch_up(self._stores, self._backlog, caller, run.model)
         if not dry_run:
             if run.shares:
                 with log.attempt(_SYNCING):

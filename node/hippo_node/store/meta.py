@@ -35,6 +35,15 @@ class GitCursor:
     tips: list[str]  # the commits up to which history has been read
 
 
+class CatchUpCursor(NamedTuple):
+    """How far earlier transcripts have been gone through. Files and items are named by digests."""
+
+    positions: dict[str, int]  # the byte up to which each file is done with
+    shown: list[str]  # the items of all pages but the last
+    last_page: list[str]
+    call: str  # that asked for the last page
+
+
 class SharingConditions(NamedTuple):
     """When these change, every memory is judged again."""
 
@@ -70,6 +79,10 @@ LAST_SLEEP = Key[datetime | None]("last_sleep", None, datetime.fromisoformat)
 SLEEP_FAILURES = Key[list[StepFailure]]("sleep_failures", [], lambda stored: [StepFailure(**row) for row in stored])
 DECAY_AT_LAST_SLEEP = Key("decay", "")
 GIT_CURSOR = Key[GitCursor | None]("git_cursor", None, _cursor)
+CATCH_UP_CURSOR = Key("catch_up_cursor", CatchUpCursor({}, [], [], ""), CatchUpCursor._make)
+TRANSCRIPT_GLOBS = Key[list[str]]("transcript_globs", [])
+NOTES_FOLDER = Key("notes_folder", "")  # Claude Code's own
+NOTES_IMPORTED = Key("notes_imported", "")  # a digest of that folder's listing
 EXTRACTED_THROUGH = Key("extracted_through", 0)  # a doc
 SHARING_CONDITIONS = Key[SharingConditions | None]("sharing_circumstances", None, SharingConditions._make)
 ARRIVALS_SEEN = Key("arrivals_seen", 0)  # a doc of the global store

@@ -24,6 +24,10 @@ _sym_db = _symbol_database.Default()
 
 from hippo_proto.v1 import node_pb2 as hippo__proto_dot_v1_dot_node__pb2
 try:
+  hippo__proto_dot_v1_dot_catch__up__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_catch__up__pb2
+except AttributeError:
+  hippo__proto_dot_v1_dot_catch__up__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.catch_up_pb2
+try:
   hippo__proto_dot_v1_dot_common__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo__proto_dot_v1_dot_common__pb2
 except AttributeError:
   hippo__proto_dot_v1_dot_common__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.common_pb2

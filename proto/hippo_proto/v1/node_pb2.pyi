@@ -22,6 +22,12 @@ from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from hippo_proto.v1 import common_pb2 as _common_pb2
+from hippo_proto.v1.catch_up_pb2 import CatchUpPage as CatchUpPage
+from hippo_proto.v1.catch_up_pb2 import CatchUpRequest as CatchUpRequest
+from hippo_proto.v1.catch_up_pb2 import ListedMemory as ListedMemory
+from hippo_proto.v1.catch_up_pb2 import PastFailure as PastFailure
+from hippo_proto.v1.catch_up_pb2 import PastPrompt as PastPrompt
+from hippo_proto.v1.catch_up_pb2 import Waiting as Waiting
 from hippo_proto.v1.common_pb2 import Changed as Changed
 from hippo_proto.v1.common_pb2 import Empty as Empty
 from hippo_proto.v1.common_pb2 import MemoryId as MemoryId

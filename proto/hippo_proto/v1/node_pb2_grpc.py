@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from hippo_proto.v1 import catch_up_pb2 as hippo__proto_dot_v1_dot_catch__up__pb2
 from hippo_proto.v1 import common_pb2 as hippo__proto_dot_v1_dot_common__pb2
 from hippo_proto.v1 import continuity_pb2 as hippo__proto_dot_v1_dot_continuity__pb2
 from hippo_proto.v1 import lifecycle_pb2 as hippo__proto_dot_v1_dot_lifecycle__pb2
@@ -144,6 +145,11 @@ class NodeStub:
                 '/hippo.node.v1.Node/Learn',
                 request_serializer=hippo__proto_dot_v1_dot_lifecycle__pb2.LearnRequest.SerializeToString,
                 response_deserializer=hippo__proto_dot_v1_dot_lifecycle__pb2.LearnReport.FromString,
+                _registered_method=True)
+        self.CatchUp = channel.unary_stream(
+                '/hippo.node.v1.Node/CatchUp',
+                request_serializer=hippo__proto_dot_v1_dot_catch__up__pb2.CatchUpRequest.SerializeToString,
+                response_deserializer=hippo__proto_dot_v1_dot_catch__up__pb2.CatchUpPage.FromString,
                 _registered_method=True)
         self.Share = channel.unary_unary(
                 '/hippo.node.v1.Node/Share',
@@ -379,6 +385,12 @@ class NodeServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CatchUp(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Share(self, request, context):
         """Sharing
         """
@@ -609,6 +621,11 @@ def add_NodeServicer_to_server(servicer, server):
                     servicer.Learn,
                     request_deserializer=hippo__proto_dot_v1_dot_lifecycle__pb2.LearnRequest.FromString,
                     response_serializer=hippo__proto_dot_v1_dot_lifecycle__pb2.LearnReport.SerializeToString,
+            ),
+            'CatchUp': grpc.unary_stream_rpc_method_handler(
+                    servicer.CatchUp,
+                    request_deserializer=hippo__proto_dot_v1_dot_catch__up__pb2.CatchUpRequest.FromString,
+                    response_serializer=hippo__proto_dot_v1_dot_catch__up__pb2.CatchUpPage.SerializeToString,
             ),
             'Share': grpc.unary_unary_rpc_method_handler(
                     servicer.Share,
@@ -1278,6 +1295,33 @@ class Node:
             '/hippo.node.v1.Node/Learn',
             hippo__proto_dot_v1_dot_lifecycle__pb2.LearnRequest.SerializeToString,
             hippo__proto_dot_v1_dot_lifecycle__pb2.LearnReport.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CatchUp(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/hippo.node.v1.Node/CatchUp',
+            hippo__proto_dot_v1_dot_catch__up__pb2.CatchUpRequest.SerializeToString,
+            hippo__proto_dot_v1_dot_catch__up__pb2.CatchUpPage.FromString,
             options,
             channel_credentials,
             insecure,

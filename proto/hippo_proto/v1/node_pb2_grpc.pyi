@@ -18,6 +18,7 @@ A streamed reply comes in parts. A part with `progress` carries nothing else; th
 
 from collections import abc as _abc
 from grpc import aio as _aio
+from hippo_proto.v1 import catch_up_pb2 as _catch_up_pb2
 from hippo_proto.v1 import common_pb2 as _common_pb2
 from hippo_proto.v1 import continuity_pb2 as _continuity_pb2
 from hippo_proto.v1 import lifecycle_pb2 as _lifecycle_pb2
@@ -25,6 +26,12 @@ from hippo_proto.v1 import memories_pb2 as _memories_pb2
 from hippo_proto.v1 import node_pb2 as _node_pb2
 from hippo_proto.v1 import recall_pb2 as _recall_pb2
 from hippo_proto.v1 import sharing_pb2 as _sharing_pb2
+from hippo_proto.v1.catch_up_pb2 import CatchUpPage as CatchUpPage
+from hippo_proto.v1.catch_up_pb2 import CatchUpRequest as CatchUpRequest
+from hippo_proto.v1.catch_up_pb2 import ListedMemory as ListedMemory
+from hippo_proto.v1.catch_up_pb2 import PastFailure as PastFailure
+from hippo_proto.v1.catch_up_pb2 import PastPrompt as PastPrompt
+from hippo_proto.v1.catch_up_pb2 import Waiting as Waiting
 from hippo_proto.v1.common_pb2 import Changed as Changed
 from hippo_proto.v1.common_pb2 import Empty as Empty
 from hippo_proto.v1.common_pb2 import MemoryId as MemoryId
@@ -150,6 +157,7 @@ class NodeStub:
     Sleep: _grpc.UnaryStreamMultiCallable[_lifecycle_pb2.SleepRequest, _lifecycle_pb2.SleepReport]
     Dedup: _grpc.UnaryStreamMultiCallable[_lifecycle_pb2.DedupRequest, _lifecycle_pb2.SleepReport]
     Learn: _grpc.UnaryStreamMultiCallable[_lifecycle_pb2.LearnRequest, _lifecycle_pb2.LearnReport]
+    CatchUp: _grpc.UnaryStreamMultiCallable[_catch_up_pb2.CatchUpRequest, _catch_up_pb2.CatchUpPage]
     Share: _grpc.UnaryUnaryMultiCallable[_sharing_pb2.ShareRequest, _sharing_pb2.Candidate]
     """Sharing"""
     ShareAll: _grpc.UnaryStreamMultiCallable[_sharing_pb2.ShareAllRequest, _sharing_pb2.CandidateList]
@@ -201,6 +209,7 @@ class NodeAsyncStub(NodeStub):
     Sleep: _aio.UnaryStreamMultiCallable[_lifecycle_pb2.SleepRequest, _lifecycle_pb2.SleepReport]  # type: ignore[assignment]
     Dedup: _aio.UnaryStreamMultiCallable[_lifecycle_pb2.DedupRequest, _lifecycle_pb2.SleepReport]  # type: ignore[assignment]
     Learn: _aio.UnaryStreamMultiCallable[_lifecycle_pb2.LearnRequest, _lifecycle_pb2.LearnReport]  # type: ignore[assignment]
+    CatchUp: _aio.UnaryStreamMultiCallable[_catch_up_pb2.CatchUpRequest, _catch_up_pb2.CatchUpPage]  # type: ignore[assignment]
     Share: _aio.UnaryUnaryMultiCallable[_sharing_pb2.ShareRequest, _sharing_pb2.Candidate]  # type: ignore[assignment]
     """Sharing"""
     ShareAll: _aio.UnaryStreamMultiCallable[_sharing_pb2.ShareAllRequest, _sharing_pb2.CandidateList]  # type: ignore[assignment]
@@ -375,6 +384,13 @@ class NodeServicer(metaclass=_abc_1.ABCMeta):
         request: _lifecycle_pb2.LearnRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_lifecycle_pb2.LearnReport], _abc.AsyncIterator[_lifecycle_pb2.LearnReport]]: ...
+
+    @_abc_1.abstractmethod
+    def CatchUp(
+        self,
+        request: _catch_up_pb2.CatchUpRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_catch_up_pb2.CatchUpPage], _abc.AsyncIterator[_catch_up_pb2.CatchUpPage]]: ...
 
     @_abc_1.abstractmethod
     def Share(
