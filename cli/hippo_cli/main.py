@@ -192,6 +192,7 @@ def hippo() -> None:
 def run() -> None:
     atexit.register(gc.freeze)  # or Python would spend a tenth of a command on collecting, just before it exits
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    os.environ.setdefault("GRPC_DNS_RESOLVER", "native")  # gRPC's own resolver knows no mDNS or VPN names
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # we only fork to exec, and gRPC's fork handlers can hang
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

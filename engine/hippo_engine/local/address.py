@@ -16,6 +16,7 @@ from hippo_engine.local.project import Project
 
 MAX_LOG_BYTES = 1024**2
 _NODE_ENVIRONMENT = {
+    "GRPC_DNS_RESOLVER": "native",  # gRPC's own resolver knows no mDNS or VPN names
     "GRPC_ENABLE_FORK_SUPPORT": "0",
     "GRPC_VERBOSITY": "NONE",
     "OMP_NUM_THREADS": "1",

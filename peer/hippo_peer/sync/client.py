@@ -20,6 +20,7 @@ from hippo_proto.v1.peer_pb2_grpc import PeerStub
 from hippo_proto.wire import error_of
 
 GREETING_SECONDS = 4
+LOOKUP_SECONDS = 6  # an mDNS name can take five seconds to resolve
 CALL_SECONDS = 60
 MAX_ERROR_CHARACTERS = 300
 
@@ -31,7 +32,7 @@ def open_channel(address: str, certificate: bytes) -> grpc.Channel:
     options: list[tuple[str, Any]] = [
         *wire.MESSAGE_LIMITS,
         ("grpc.ssl_target_name_override", TLS_NAME),
-        ("grpc.enable_http_proxy", not _is_loopback(address)),
+        ("grpc.enable_http_proxy", not _is_local(address)),
         ("grpc.use_local_subchannel_pool", True),  # or a peer that was down is not tried again until a back-off ends
     ]
     pin = grpc.ssl_channel_credentials(root_certificates=ssl.DER_cert_to_PEM_cert(certificate).encode())
@@ -47,9 +48,14 @@ def dial(address: str, certificate: bytes) -> Iterator[PeerStub]:
 def greet(stub: PeerStub, address: str) -> bytes:
     """The peer's challenge."""
     request = peer_pb2.GreetRequest(oldest_version=wire.OLDEST_VERSION, newest_version=wire.NEWEST_VERSION)
+    seconds = GREETING_SECONDS + (0 if _ip_of(address) else LOOKUP_SECONDS)
     try:
-        return _call(stub.Greet, request, GREETING_SECONDS).challenge
-    except UnavailableError:
+        return _call(stub.Greet, request, seconds).challenge
+    except UnavailableError as error:
+        if "errors resolving" in str(error):
+            raise UnavailableError(
+                f"This machine cannot find {_host_of(address)}. Check the name, and that you are on its network or VPN."
+            ) from None
         raise UnavailableError(
             f"No answer at {address} with the pinned certificate. Check that `hippo peer serve` is running there."
         ) from None
@@ -103,14 +109,26 @@ def _call(method: Callable[..., Reply], request: object, seconds: float = CALL_S
     except grpc.RpcError as failure:
         if failure.code() == grpc.StatusCode.UNIMPLEMENTED:
             raise VersionError("The peer does not speak this protocol. Upgrade hippo-mesh on both machines.") from None
+        if failure.code() == grpc.StatusCode.CANCELLED:
+            raise UnavailableError("The peer cut off a call that was slow to arrive. Retry later.") from None
         error = error_of(failure)
         # The peer wrote this text, and it will be stored and printed.
         raise type(error)("".join(filter(str.isprintable, str(error)[:MAX_ERROR_CHARACTERS]))) from None
 
 
-def _is_loopback(address: str) -> bool:
-    host = address.rpartition(":")[0].strip("[]")
+def _host_of(address: str) -> str:
+    return address.rpartition(":")[0].strip("[]")
+
+
+def _ip_of(address: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
-        return ipaddress.ip_address(host).is_loopback
+        return ipaddress.ip_address(_host_of(address))
     except ValueError:
-        return host == "localhost"
+        return None
+
+
+def _is_local(address: str) -> bool:
+    """Whether the address is loopback or an mDNS name, which no proxy could reach."""
+    if ip := _ip_of(address):
+        return ip.is_loopback
+    return _host_of(address).lower().rstrip(".").rpartition(".")[2] in ("localhost", "local")
