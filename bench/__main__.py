@@ -29,6 +29,7 @@ def own_parts(curves: plot.Curves) -> dict[str, Part]:
         "growth": growth.run,
         "imports": imports.run,
         "sync": lambda stores, sizes: sync.run(quick=sizes != SIZES),
+        "hub": lambda stores, sizes: sync.run_hub(),
     }
 
 

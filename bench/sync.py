@@ -12,21 +12,26 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
+from functools import partial
 from http.client import HTTPConnection
 from multiprocessing import get_context
+from multiprocessing.synchronize import Event
 from pathlib import Path
 from typing import NamedTuple
 
 from hippo_peer.circles import joining, members, publishing
-from hippo_peer.circles.cards import card_text, update_card
+from hippo_peer.circles.cards import card_text, own_card, update_card
 from hippo_peer.clearance import ClearedLesson
 from hippo_peer.identity.keys import SigningKey, signed_by
 from hippo_peer.machine import Machine as Member
 from hippo_peer.opening import open_machine
+from hippo_peer.serving.arrivals import MAX_PER_ADDRESS
 from hippo_peer.store.tables import batches
+from hippo_peer.sync.client import CALL_SECONDS
 from hippo_peer.sync.rounds import sync_all
 from hippo_peer.views import ProjectRef
-from tests.machines import Machine, free_port
+from tests.machines import Machine, free_port, wait_until
+from tests.peer.mesh.rig import unfinished_calls
 from tests.postgres import find_programs, running_postgres
 
 Row = tuple[str, str, str]
@@ -35,6 +40,7 @@ TEAM = "acme"
 PROJECT = ProjectRef("0" * 32, "bench", "")
 IDLE_SYNCS = 30
 MEMBERS_AT_ONCE = 8
+UNFINISHED_CALLS = 1000
 
 
 class FirstSync(NamedTuple):
@@ -134,12 +140,65 @@ def one_peer(folder: Path, sizes: tuple[int, int, int]) -> list[Row]:
     ]
 
 
-def hub_cpu_seconds(metrics_port: int) -> float:
-    """From the hub's own metrics, which have it on Linux."""
+def hub_metric(metrics_port: int, name: str) -> float:
+    """Read one of the hub's own metrics. Those of the process exist only on Linux."""
     with closing(HTTPConnection("127.0.0.1", metrics_port)) as connection:
         connection.request("GET", "/metrics")
-        found = re.search(rb"^process_cpu_seconds_total (.+)", connection.getresponse().read(), re.MULTILINE)
+        found = re.search(rf"^{name} (.+)", connection.getresponse().read().decode(), re.MULTILINE)
     return float(found[1]) if found else math.nan
+
+
+def hub_cpu_seconds(metrics_port: int) -> float:
+    return hub_metric(metrics_port, "process_cpu_seconds_total")
+
+
+def hold_calls(address: str, certificate: bytes, arrived: Event) -> None:
+    """Start the calls, and return once all have ended. Runs in a process of its own, as each call takes threads."""
+    with unfinished_calls(address, certificate, UNFINISHED_CALLS, connections=UNFINISHED_CALLS) as calls:
+        wait_until(lambda: sum(not call.done() for call in calls) <= MAX_PER_ADDRESS, "the cap holds", CALL_SECONDS)
+        arrived.set()
+        wait_until(lambda: all(call.done() for call in calls), "the deadline ends the rest", 2 * CALL_SECONDS)
+
+
+def hub_with_unfinished_calls(folder: Path, size: int = 20) -> list[Row]:
+    """Members sync while a stranger at their own address starts calls and never finishes them, one to a connection."""
+    with ExitStack() as cleanup:
+        url = cleanup.enter_context(running_postgres(durable=True)).new_database() if find_programs() else None
+        metrics_port = free_port()
+        hub, *team = team_with_hub(folder, size, cleanup, url, ("--metrics", f"127.0.0.1:{metrics_port}"))
+        metric = partial(hub_metric, metrics_port)
+
+        def timed_sync(member: Member) -> tuple[bool, float]:
+            publish(member, 1)
+            started = time.perf_counter()
+            return sync_all(member).peers[0].ok, time.perf_counter() - started
+
+        def summary(syncs: list[tuple[bool, float]]) -> str:
+            times = [seconds * 1000 for _, seconds in syncs]
+            succeeded = sum(ok for ok, _ in syncs)
+            return f"{succeeded} of {len(syncs)}, median {statistics.median(times):.0f} ms, slowest {max(times):.0f}"
+
+        calm = [timed_sync(member) for member in team * 2][size:]
+        memory, card, spawn = metric("process_resident_memory_bytes"), own_card(hub).body, get_context("spawn")
+        os.environ["GRPC_VERBOSITY"] = "NONE"  # or the stranger would log each connection that the hub closes
+        arrived, arriving = spawn.Event(), []
+        stranger = spawn.Process(target=hold_calls, args=(card.addresses[0], card.certificate, arrived))
+        stranger.start()
+        cleanup.callback(stranger.kill)
+        wait_until(lambda: metric("hippo_unfinished_calls_total"), "the calls start to arrive")
+        while not arriving or (stranger.is_alive() and not arrived.is_set()):
+            arriving.append(timed_sync(team[len(arriving) % size]))
+        held = [timed_sync(member) for member in team]
+        memory = metric("process_resident_memory_bytes") - memory
+        stranger.join()
+        assert stranger.exitcode == 0, "the hub left calls open"
+        ended = metric("hippo_unfinished_calls_total")
+    return [
+        (f"Hub on {'PostgreSQL' if url else 'SQLite'}: syncs that succeed, undisturbed", summary(calm), ""),
+        (f"The same while {UNFINISHED_CALLS:,} calls that never finish arrive", summary(arriving), "all"),
+        ("The same once they have arrived", summary(held), "all"),
+        ("The hub's extra memory; calls that it cut off", f"{memory / 1e6:.0f} MB; {ended:,.0f}", ""),
+    ]
 
 
 def busy_hub(folder: Path, size: int) -> list[Row]:
@@ -167,10 +226,21 @@ def busy_hub(folder: Path, size: int) -> list[Row]:
     ]
 
 
+def run_hub() -> list[Row]:
+    allow_many_files()
+    with tempfile.TemporaryDirectory() as folder:
+        return hub_with_unfinished_calls(Path(folder))
+
+
+def allow_many_files() -> None:
+    """Each member holds a store open, and each unfinished call a socket."""
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 8192), most_files))
+
+
 def run(quick: bool = False) -> list[Row]:
     sizes, team_size = ((1000, 6000, 12_000), 20) if quick else ((1000, 10_000, 100_000), 200)
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 8192), most_files))  # each member holds a store open
+    allow_many_files()
     with tempfile.TemporaryDirectory() as folder:
         return one_peer(Path(folder, "peer"), sizes) + busy_hub(Path(folder, "team"), team_size)
 

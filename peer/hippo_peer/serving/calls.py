@@ -1,14 +1,15 @@
-"""What surrounds every call to the server: the rate limit, its turn, the status code, the log line and the count."""
+"""What surrounds every call: its arrival, the rate limit, its turn, the status, the log line and the count."""
 
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import grpc
 from google.protobuf.message import Message
 
+from hippo_peer.serving.arrivals import Arrivals
 from hippo_peer.serving.limits import REFUSALS_A_MINUTE, RateLimiter
 from hippo_peer.serving.service import QuotaError
 from hippo_peer.serving.telemetry import Metrics, describe
@@ -22,7 +23,8 @@ logger = logging.getLogger(__name__)
 
 
 class Calls(grpc.ServerInterceptor):
-    def __init__(self, strangers: RateLimiter, metrics: Metrics | None) -> None:
+    def __init__(self, strangers: RateLimiter, arrivals: Arrivals, metrics: Metrics | None) -> None:
+        self._arrivals = arrivals
         self._strangers = strangers
         self._metrics = metrics
         self._working = threading.Semaphore(WORKERS)
@@ -30,13 +32,23 @@ class Calls(grpc.ServerInterceptor):
     def intercept_service(self, continuation: Callable[..., Any], handler_call_details: grpc.HandlerCallDetails) -> Any:
         handler = continuation(handler_call_details)
         if handler is None or handler.unary_unary is None:
-            return handler
+            return None  # a stream, such as a health Watch, would have no end
         method = handler_call_details.method.rpartition("/")[2]
-        return grpc.unary_unary_rpc_method_handler(
-            lambda request, context: self._answer(method, handler.unary_unary, request, context),
+        # On the wire the two kinds are alike. Given a unary handler, gRPC would itself wait for ever for the request.
+        return grpc.stream_unary_rpc_method_handler(
+            lambda requests, context: self._answer(method, handler.unary_unary, self._read(requests, context), context),
             handler.request_deserializer,
             handler.response_serializer,
         )
+
+    def _read(self, requests: Iterator[Message], context: grpc.ServicerContext) -> Message:
+        try:
+            with self._arrivals.awaiting(context, context.peer()):
+                return next(requests)
+        except (grpc.RpcError, StopIteration):
+            if self._metrics:
+                self._metrics.unfinished.inc()
+            context.abort(grpc.StatusCode.INVALID_ARGUMENT, "The request did not arrive.")
 
     def _answer(self, method: str, call: Callable[..., Any], request: Message, context: grpc.ServicerContext) -> Any:
         """Serve one call, and count a stranger's failure against its address.

@@ -30,11 +30,11 @@ class RateLimiter:
 
     def is_over_limit(self, caller: str) -> bool:
         with self._lock:
-            return self._this_minute()[_network(caller)] >= REFUSALS_A_MINUTE
+            return self._this_minute()[network_of(caller)] >= REFUSALS_A_MINUTE
 
     def count_refusal(self, caller: str) -> None:
         with self._lock:
-            self._this_minute()[_network(caller)] += 1
+            self._this_minute()[network_of(caller)] += 1
 
     def _this_minute(self) -> Counter[str]:
         if (minute := int(self._clock() // 60)) != self._minute:
@@ -42,7 +42,7 @@ class RateLimiter:
         return self._refusals
 
 
-def _network(caller: str) -> str:
+def network_of(caller: str) -> str:
     """Read the network from gRPC's name for a caller: `ipv4:192.0.2.1:5000` or `ipv6:%5B2001:db8::1%5D:5000`."""
     family, _, address = unquote(caller).partition(":")
     host = address.rpartition(":")[0].strip("[]").partition("%")[0]

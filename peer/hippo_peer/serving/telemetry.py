@@ -35,6 +35,9 @@ class Metrics:
         prometheus.ProcessCollector(registry=registry)
         self.calls = prometheus.Counter("hippo_calls", "Calls answered.", ["method", "code"], registry=registry)
         self.seconds = prometheus.Histogram("hippo_call_seconds", "Time to answer.", ["method"], registry=registry)
+        self.unfinished = prometheus.Counter(
+            "hippo_unfinished_calls", "Calls that ended before their request arrived.", registry=registry
+        )
         self.rows = prometheus.Gauge("hippo_log_rows", "Rows in a circle's log.", ["circle"], registry=registry)
         self.database_up = prometheus.Gauge("hippo_database_up", "Whether the database answers.", registry=registry)
         self._server, _ = prometheus.start_http_server(port, host, registry)

@@ -1,7 +1,8 @@
 """Machines within the test's own process, on real stores, and served over real gRPC on loopback."""
 
 import os
-from contextlib import closing
+import threading
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 
 from hippo_peer.circles import joining, members, publishing
@@ -15,6 +16,7 @@ from hippo_peer.serving.server import listening
 from hippo_peer.serving.service import PeerService
 from hippo_peer.store import feed
 from hippo_peer.store.admission import admit
+from hippo_peer.sync.client import open_channel
 from hippo_peer.sync.rounds import sync_all
 from hippo_peer.views import ProjectRef
 from tests.machines import free_port
@@ -31,6 +33,17 @@ def cleared(text, lesson_id=None, kind="lesson"):
 
 def lesson_body(text, lesson_id=None):
     return bodies.Lesson(lesson_id or os.urandom(16), os.urandom(16), text, (), (), "lesson", "", bytes(16), "", 0)
+
+
+@contextmanager
+def unfinished_calls(address, certificate, number, connections=1, method="/hippo.v1.Peer/Accept"):
+    """Start calls that never send their request."""
+    over = threading.Event()
+    with ExitStack() as cleanup:
+        cleanup.callback(over.set)
+        channels = [cleanup.enter_context(open_channel(address, certificate)) for _ in range(connections)]
+        methods = [channels[n % connections].stream_unary(method) for n in range(number)]
+        yield [call.future(iter(over.wait, True), wait_for_ready=True) for call in methods]
 
 
 class Peer:

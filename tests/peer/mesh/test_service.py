@@ -1,7 +1,8 @@
 """The peer service over real gRPC and TLS, with callers and servers that misbehave."""
 
-import threading
 import time
+from contextlib import ExitStack
+from unittest.mock import Mock
 
 import pytest
 
@@ -11,7 +12,7 @@ from hippo_peer.circles.cards import own_card, update_card
 from hippo_peer.library.library import Library
 from hippo_peer.records.bodies import Grant, Profile, Role
 from hippo_peer.records.envelope import seal
-from hippo_peer.serving import calls, limits, server
+from hippo_peer.serving import arrivals, limits, server
 from hippo_peer.serving.server import listening
 from hippo_peer.serving.service import PeerService
 from hippo_peer.store.log import Page
@@ -20,9 +21,8 @@ from hippo_peer.sync.client import RemoteReplica, greet
 from hippo_peer.sync.rounds import peer_states
 from hippo_proto.errors import LimitError, RefusedError, UnavailableError
 from hippo_proto.v1 import peer_pb2
-from hippo_proto.v1.peer_pb2_grpc import PeerStub
-from tests.machines import files_holding, free_port
-from tests.peer.mesh.rig import TEAM, cleared
+from tests.machines import files_holding, free_port, wait_until
+from tests.peer.mesh.rig import TEAM, cleared, unfinished_calls
 
 
 def certificate(hub):
@@ -124,18 +124,36 @@ def test_the_rate_limit_is_for_an_address_and_for_a_whole_ipv6_network():
     assert not any(map(limit.is_over_limit, ["ipv4:192.0.2.2:5000", "ipv6:%5Bfe80::1%25eth0%5D:5000"]))
 
 
-def test_calls_whose_requests_are_slow_to_arrive_hold_up_no_one(team):
+@pytest.mark.parametrize("method", ["/hippo.v1.Peer/Accept", "/grpc.health.v1.Health/Check"])
+def test_calls_that_never_finish_hold_up_no_member_even_at_the_same_address(team, method):
     _, member, hub = team
-    arrived = threading.Event()
-    with client.open_channel(hub.address, certificate(hub)) as channel:
-        accept = channel.stream_unary("/hippo.v1.Peer/Accept")
-        slow = [accept.future(iter(arrived.wait, True)) for _ in range(2 * calls.WORKERS)]
-        try:
-            assert greet(PeerStub(channel), hub.address)
-            assert member.sync().peers[0].ok
-            assert not any(call.done() for call in slow)
-        finally:
-            arrived.set()
+    with unfinished_calls(hub.address, certificate(hub), server.THREADS + 10, method=method) as calls:
+        wait_until(lambda: sum(not call.done() for call in calls) == arrivals.MAX_PER_ADDRESS, "the rest are cut off")
+        assert member.sync().peers[0].ok
+        assert sum(not call.done() for call in calls) >= arrivals.MAX_PER_ADDRESS - 1
+
+
+def test_a_call_is_cut_off_at_its_deadline_and_a_stream_is_refused(team, monkeypatch):
+    hub = team[2]
+    monkeypatch.setattr(arrivals, "CALL_SECONDS", 0.1)
+    for method, code in (("/hippo.v1.Peer/Greet", "CANCELLED"), ("/grpc.health.v1.Health/Watch", "UNIMPLEMENTED")):
+        with unfinished_calls(hub.address, certificate(hub), 1, method=method) as (call,):
+            assert call.exception(30).code().name == code
+
+
+def test_when_many_addresses_fill_the_server_the_busiest_gives_way():
+    waiting, member, strangers = arrivals.Arrivals(), Mock(), [Mock() for _ in range(2 * arrivals.MAX_IN_ALL)]
+    with ExitStack() as calls:
+        calls.enter_context(waiting.awaiting(member, "ipv4:198.51.100.1:1"))
+        for number, call in enumerate(strangers):
+            calls.enter_context(waiting.awaiting(call, f"ipv4:192.0.2.{number % 16}:1"))
+    assert not member.cancel.called
+    assert sum(not call.cancel.called for call in strangers) == arrivals.MAX_IN_ALL - 1
+
+
+def test_many_members_at_one_address_can_call_at_once(stub):
+    request = peer_pb2.GreetRequest(oldest_version=1, newest_version=1)
+    assert all(call.result().challenge for call in [stub.Greet.future(request, timeout=60) for _ in range(500)])
 
 
 def test_a_challenge_serves_once_and_only_for_this_certificate(team, stub):
