@@ -6,6 +6,8 @@ Admission (what is stored and relayed) asks what a key was *ever* granted, so it
 - Grant: an inviter, for a role below its own. One that replaces a key: an admin.
 - Vouch, and a Revoke or Retract of others: an admin. The successor of a key may also retract for it.
 
+One exception can be undone: content by a key that no longer stands is dropped on arrival, unless it is vouched for.
+
 Standing (what counts) is settled from the owner down, one rank at a time, so it cannot be circular:
 
 - A key stands if it is not revoked and has a Grant that is vouched for, or signed by a standing key of higher rank.
@@ -80,6 +82,18 @@ class Trust:
             case Vouch():
                 return rank >= Role.ADMIN
         return False
+
+    def drops(self, record: AnyRecord) -> bool:
+        """Whether a record is content by a former member, and not vouched for.
+
+        Retracts and the records about membership are never dropped: they hold no text, and standing rests on them.
+        """
+        is_former = record.signer in self.ever and not self.role(record.signer)
+        return is_former and record.type not in (*TRUST_TYPES, "retract") and record.id not in self.vouched
+
+    def members(self) -> set[bytes]:
+        """The machines that stand now. The owner's key is no machine's."""
+        return set(self._roles) - {self.owner}
 
     def counts(self, record: AnyRecord) -> bool:
         """Whether a Lesson, Feedback or Profile is good."""

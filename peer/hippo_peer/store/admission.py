@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, update
 
 from hippo_peer.records.bodies import Grant, Lesson, Profile, Retract
 from hippo_peer.records.envelope import MAX_RECORD_BYTES, AnyRecord, Record, of_type, reopen
 from hippo_peer.records.trust import TRUST_TYPES, Trust, by_rank, newest
 from hippo_peer.store.log import Log
-from hippo_peer.store.schema import aside, cards
+from hippo_peer.store.schema import aside, cards, peers
 from hippo_peer.store.tables import batches, put
 
 MAX_ASIDE = 1000
@@ -36,12 +36,14 @@ def admit(log: Log, arrivals: Sequence[AnyRecord]) -> Tally:
     before = log.trust
     if any(record.type in TRUST_TYPES for record in candidates):
         log.trust = Trust(before.owner, [*before.records, *candidates])
-    admitted = sorted(filter(log.trust.admits, candidates), key=by_rank)
-    settled = {record.id for record in admitted}
+    dropped = {record.id for record in candidates if log.trust.drops(record)}
+    admitted = sorted((r for r in candidates if log.trust.admits(r) and r.id not in dropped), key=by_rank)
+    settled = dropped | {record.id for record in admitted}
     refused = [record for record in new if record.id not in settled]
 
     if admitted:
         _append(log, admitted, before)
+        _ask_again_for_dropped(log, before)
     for batch in batches(record.id for record in waiting if record.id in settled):
         log.connection.execute(delete(aside).where(aside.c.circle == log.circle.id, aside.c.id.in_(batch)))
     if refused:
@@ -73,6 +75,16 @@ def _append(log: Log, admitted: list[AnyRecord], before: Trust) -> None:
         _drop_older_card(log, profile.signer, profile.body.revision)
     renamed = {record.subject for record in admitted if record.subject in log.trust.ever}
     log.touch({*heirs, *filter(None, renamed), *_affected(log, before)})
+
+
+def _ask_again_for_dropped(log: Log, before: Trust) -> None:
+    """Forget how far each peer's log was read, if records that were dropped on the way may count now."""
+    now = log.trust
+    if now is before:
+        return
+    is_back = any(now.role(key) and not before.role(key) for key in before.ever)
+    if is_back or log.lacking(list(now.vouched - before.vouched)):
+        log.connection.execute(update(peers).where(peers.c.circle == log.circle.id).values(marks=None))
 
 
 def _retracted(log: Log, related: Iterable[AnyRecord]) -> set[bytes]:

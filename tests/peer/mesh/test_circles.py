@@ -119,6 +119,40 @@ def test_a_colleague_who_leaves_keeps_lessons_and_invitees_but_adds_nothing(team
         owner.enrol(member)
 
 
+def test_a_hub_drops_what_a_revoked_key_signs_though_a_member_relays_it(team, peer):
+    owner, member, hub = team
+    owner.enrol(thief := peer("thief"))
+    members.revoke(owner.machine, thief.key, TEAM)
+    sync(owner)
+    thief.share("sluggish")
+    member.take(*thief.records())
+    member.share("honest")
+    sync(member, member, owner)
+    assert owner.shown() == ["honest"]
+    assert not files_holding(hub.home, "sluggish") + files_holding(owner.home, "sluggish")
+
+
+@pytest.mark.parametrize("remedy", ["vouch", "undo"])
+def test_dropped_records_are_fetched_again_once_they_count(team, peer, remedy):
+    owner, member, _ = team
+    owner.enrol(admin := peer("admin"), role="admin")
+    member.share("precious")
+    sync(member, owner)
+    admin.take(*(record for record in owner.records() if record.type == "grant"))
+    members.revoke(admin.machine, member.key, TEAM)
+    sync(admin, owner)
+    assert admin.lessons() == []
+    members.revoke(owner.machine, (member if remedy == "vouch" else admin).key, TEAM, keep_lessons=remedy == "vouch")
+    late = admin
+    if remedy == "undo":
+        owner.enrol(late := peer("late"))
+        late.take(*admin.records())
+        sync(late)
+        assert late.lessons() == []
+    sync(owner, late)
+    assert late.shown() == ["precious"]
+
+
 def test_a_team_recovers_from_a_stolen_admin_key_that_revoked_the_hub(team, peer):
     owner, member, hub = team
     thief = peer("thief")
