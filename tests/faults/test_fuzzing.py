@@ -68,7 +68,7 @@ def test_cards_invites_bundles_and_envelopes(tmp_path, dice):
         card, invite = guest.card, members.invite(owner.machine, [guest.card], "acme").invite
         joining.join(guest.machine, invite)
         owner.share("An honest lesson")
-        export_bundle(owner.store, owner.id(), bundle := tmp_path / "bundle")
+        export_bundle(owner.machine, owner.id(), bundle := tmp_path / "bundle")
         whole, envelopes = bundle.read_bytes(), owner.envelopes()
         for die in dice:
             with suppress(HippoError):
@@ -79,7 +79,7 @@ def test_cards_invites_bundles_and_envelopes(tmp_path, dice):
                 joining.join(guest.machine, to_paste("invite", with_damaged_bytes(from_paste("invite", invite), die)))
             with suppress(HippoError):
                 bundle.write_bytes(with_damaged_bytes(whole, die))
-                import_bundle(guest.store, bundle, lambda *_: None)
+                import_bundle(guest.machine, bundle, lambda *_: None)
             with suppress(ForgedError):
                 verify(with_damaged_bytes(die.choice(envelopes), die), owner.id())
         assert guest.shown() in ([], ["An honest lesson"])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hippo_cli.commands.peering.first_steps import PATH
 from hippo_cli.commands.peering.machine import this_machine
 from hippo_cli.output import count, example, json_option, progress, say, say_json, warn
 from hippo_engine.local.agent_shell import require_person
@@ -14,18 +15,16 @@ from hippo_proto.errors import UnavailableError
 if TYPE_CHECKING:
     from hippo_peer.views import SyncReport
 
-_PATH = click.Path(path_type=Path, readable=False)
-
 
 @click.command(
     epilog=example("hippo sync", "hippo sync --folder ~/Drive/hippo --circle acme", "hippo sync --export my.bundle")
 )
-@click.option("--export", "export_to", metavar="FILE", type=_PATH, help="Write one circle's records to a bundle.")
-@click.option("--import", "import_from", metavar="FILE", type=_PATH, help="Take in a bundle.")
+@click.option("--export", "export_to", metavar="FILE", type=PATH, help="Write one circle's records to a bundle.")
+@click.option("--import", "import_from", metavar="FILE", type=PATH, help="Take in a bundle.")
 @click.option(
-    "--folder", metavar="DIR", type=_PATH, help="Sync one circle through a shared folder, now and from now on."
+    "--folder", metavar="DIR", type=PATH, help="Sync one circle through a shared folder, now and from now on."
 )
-@click.option("--forget-folder", metavar="DIR", type=_PATH, help="Stop using a folder, and take our bundle out of it.")
+@click.option("--forget-folder", metavar="DIR", type=PATH, help="Stop using a folder, and take our bundle out of it.")
 @click.option("--circle", metavar="NAME", default="personal", show_default=True, help="For --export and the folders.")
 @click.option("--cross-project", is_flag=True, hidden=True, expose_value=False)  # hippo-memory's; recall does it anyway
 @json_option
@@ -52,13 +51,13 @@ def sync(
         if forget_folder:
             folders.forget_folder(machine, circle_id, forget_folder)
         if export_to:
-            report = bundle.export_bundle(machine.store, circle_id, export_to)
+            report = bundle.export_bundle(machine, circle_id, export_to)
         elif import_from:
-            report = bundle.import_bundle(machine.store, import_from, report_progress)
+            report = bundle.import_bundle(machine, import_from, report_progress)
         else:
             report = rounds.sync_all(machine, report_progress)
     if (folder or export_to) and not as_json:
-        say(f"Whoever can read {folder or export_to} can read the lessons of the circle {circle}.", dim=True)
+        say(f"The bundle is encrypted to the present members of the circle {circle}.", dim=True)
     if export_to and not as_json:
         say(f"Wrote {count(report.sent, 'record')} to {export_to}. On another member: hippo sync --import FILE")
     else:
