@@ -1,17 +1,23 @@
 import json
 import plistlib
+import re
 import shlex
+import sys
 from contextlib import closing
+from dataclasses import replace
 
 import click
 import pytest
 from click.testing import CliRunner
 
+from hippo_cli.commands.peering import first_steps
 from hippo_cli.commands.peering.circle import circle
 from hippo_cli.commands.peering.peer import peer
 from hippo_cli.commands.peering.peers import peers
 from hippo_cli.commands.peering.sync import sync
 from hippo_engine.local.project import create_project
+from hippo_peer.circles.joining import read_invite
+from hippo_peer.circles.paste import to_paste
 from hippo_peer.circles.publishing import publish
 from hippo_peer.opening import open_machine
 from hippo_peer.serving import autostart
@@ -87,6 +93,99 @@ def test_two_real_machines_pair_and_sync(machine):
     assert "1 lesson (billing 1)" in host.run("peers").stdout
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not take the short form")
+def test_a_peer_s_name_is_looked_up_by_the_system(machine):
+    desktop, laptop, port = machine("desktop"), machine("laptop"), free_port()
+    host, guest = Home(desktop.home / ".hippo"), Home(laptop.home / ".hippo")
+    host.run("peer", "card", "--address", f"127.1:{port}")  # only the system's resolver knows this name of loopback
+    invite = host.json("peer", "invite", guest.json("peer", "card")["card"])["invite"]
+    laptop.run("peer", "join", invite, no_proxy="127.1")
+    desktop.serve(port)
+    assert laptop.json("sync", no_proxy="127.1")["peers"][0]["ok"]
+
+
+def test_a_circle_of_three_takes_six_commands_with_a_folder(tmp_path, monkeypatch):
+    ana, ben, cy = (Home(tmp_path / name) for name in ("ana", "ben", "cy"))
+    (tmp_path / "synced").mkdir()
+
+    def sit_at(home):
+        monkeypatch.setenv("HOME", str(home.folder))
+        return home
+
+    for home in (ana, ben, cy):
+        home.folder.mkdir()
+        (home.folder / ("Elsewhere" if home is cy else "Drive")).symlink_to(tmp_path / "synced")
+    options = ("--person", "Ana", "--remote", "git@github.com:Acme/*", "--folder", ana.folder / "Drive")
+    sit_at(ana).run("circle", "create", "acme", *options)
+    ana.share("text", "acme")
+    cards = [home.run("peer", "card", "--person", home.folder.name).stdout for home in (ben, cy)]
+    invite = ana.run("peer", "invite", *cards, "--circle", "acme").stdout
+    assert sit_at(ben).json("peer", "join", invite)["folders"] == [str(ben.folder / "Drive")]
+    assert "hippo sync --folder DIR --circle acme" in sit_at(cy).run("peer", "join", invite).stdout
+    cy.run("peer", "join", invite, "--folder", cy.folder / "Elsewhere")
+    for home in (ben, cy):
+        assert re.search(r"Ana \(.+\): 1 lesson", home.run("peers").stdout)
+        assert home.json("circle", "list")["circles"][1]["remotes"] == ["github.com/acme/*"]
+
+
+def test_joining_syncs_with_the_server_that_the_invite_names(machine, tmp_path):
+    desktop, guest, port = machine("desktop"), Home(tmp_path / "guest"), free_port()
+    host = Home(desktop.home / ".hippo")
+    host.run("circle", "create", "acme", "--address", f"127.0.0.1:{port}", "--remote", "github.com/acme/*")
+    host.share("text", "acme")
+    desktop.serve(port)
+    invite = host.run("peer", "invite", guest.run("peer", "card").stdout, "--circle", "acme").stdout
+    bare = guest.json("peer", "join", invite, "--no-setup")
+    assert (bare["remotes"], bare["sync"]["peers"]) == ([], [])
+    assert guest.json("peer", "join", invite)["sync"]["received"] == 1
+
+
+def test_an_invite_cannot_claim_a_newcomer_s_own_projects_or_folders(team, tmp_path):
+    owner, member = team
+    text = owner.run("peer", "invite", member.run("peer", "card").stdout, "--circle", "acme").stdout
+    remotes = ("*", "github.com/*", "*/acme/*", "github.com/[a-z]/x", "a/b\n", "github.com/acme/api-*")
+    (private := tmp_path / "private").mkdir()
+    greedy = replace(read_invite(text), remotes=remotes, folders=(str(private), "~nobody/x", "\0", "x" * 5000))
+    joined = member.json("peer", "join", to_paste("invite", greedy.serialise()))
+    assert (joined["remotes"], joined["folders"], list(private.iterdir())) == (["github.com/acme/api-*"], [], [])
+
+
+def test_a_person_at_a_terminal_is_asked_for_a_name_the_remotes_and_the_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(first_steps, "is_interactive", lambda: True)
+    owner, member = Home(tmp_path / "owner"), Home(tmp_path / "member")
+    (tmp_path / "drive").mkdir()
+    options = ("--remote", "github.com/acme/*", "--folder", tmp_path / "drive")
+    assert "know you as Ana (" in owner.run("circle", "create", "acme", *options, input="Ana\n").stdout
+    invite = owner.run("peer", "invite", member.run("peer", "card").stdout, "--circle", "acme").stdout
+    moved = (tmp_path / "drive").rename(tmp_path / "my drive")
+    member.run("peer", "join", invite, input=f"Ben\nn\n{tmp_path / 'typo'}\n'{moved}'\n")
+    assert member.json("peer", "card")["name"].startswith("Ben (")
+    assert member.json("circle", "list")["circles"][1]["remotes"] == []
+    assert len(list(moved.iterdir())) == 2
+
+
+def test_without_a_terminal_the_owner_takes_git_s_name(tmp_path, monkeypatch):
+    for name, value in (("COUNT", "1"), ("KEY_0", "user.name"), ("VALUE_0", "Ana Lima")):
+        monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
+    assert "know you as Ana Lima (" in Home(tmp_path / "owner").run("circle", "create", "acme").stdout
+
+
+def test_a_member_is_found_by_whole_words_of_a_name_that_no_other_has(team, tmp_path):
+    owner, _ = team
+    for person, name in (("Ben Okafor", "laptop"), ("Benjamin", "tower"), ("", "Kim")):
+        card = Home(tmp_path / name).run("peer", "card", "--person", person, "--name", name).stdout
+        owner.run("peer", "invite", card, "--circle", "acme")
+    for who, advice in (
+        ("Kim", "Several.*Kim, .*Kim .laptop"),
+        ("Benj", "Did you mean .* Benjamin"),
+        ("()", "No member"),
+    ):
+        with pytest.raises(HippoError, match=advice):
+            owner.run("peer", "revoke", who)
+    assert owner.json("peer", "revoke", "ben")["name"] == "Ben Okafor (laptop)"
+    assert owner.json("peer", "revoke", "Kim (laptop)")["name"] == "Kim (laptop)"
+
+
 def test_an_admin_finds_takes_down_mutes_and_revokes(team, tmp_path):
     owner, member = team
     bad, _ = member.share("sluggish", "acme"), member.share("fine", "acme")
@@ -149,6 +248,9 @@ def test_a_project_uses_a_circle_until_it_stops_or_leaves(team, tmp_path, monkey
         ("circle create acme", "another name"),
         ("circle create personal", "personal"),
         ("circle create 'a b'", "letters"),
+        ("circle create other --folder missing", "mount"),
+        ("circle create other --remote ''", "glob"),
+        ("circle create other --address nowhere", "HOST:PORT"),
         ("circle use acme", "hippo init"),
         ("sync --folder missing", "mount"),
         ("sync --export .", "not a file"),

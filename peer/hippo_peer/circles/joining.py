@@ -1,10 +1,11 @@
 """Making, joining and leaving circles."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from hippo_peer.circles import publishing
 from hippo_peer.circles.cards import announce
-from hippo_peer.circles.invites import Invite, new_circle
+from hippo_peer.circles.invites import Invite, check_team_name, new_circle
 from hippo_peer.circles.paste import from_paste
 from hippo_peer.machine import Machine
 from hippo_peer.records.bodies import Grant, Role
@@ -42,13 +43,22 @@ def set_up(machine: Machine) -> None:
 
 def create(machine: Machine, team_name: str | None) -> CircleRow:
     with machine.store.write() as transaction:
-        if any(circle.name == (team_name or PERSONAL) for circle in transaction.circles()):
-            raise InvalidInputError(f"This machine is already in a circle named {team_name}. Choose another name.")
+        check_new_name(transaction.circles(), team_name)
         return _found(machine, transaction, team_name).circle
 
 
+def check_new_name(circles: Iterable[CircleRow], team_name: str | None) -> None:
+    if any(circle.name == (team_name or PERSONAL) for circle in circles):
+        raise InvalidInputError(f"This machine is already in a circle named {team_name}. Choose another name.")
+    check_team_name(team_name)
+
+
 def join(machine: Machine, text: str, *, alias: str | None = None, move_lessons: bool = False) -> Joined:
-    return accept(machine, Invite.parse(from_paste("invite", text)), alias=alias, move_lessons=move_lessons)
+    return accept(machine, read_invite(text), alias=alias, move_lessons=move_lessons)
+
+
+def read_invite(text: str) -> Invite:
+    return Invite.parse(from_paste("invite", text))
 
 
 def accept(machine: Machine, invite: Invite, *, alias: str | None = None, move_lessons: bool = False) -> Joined:

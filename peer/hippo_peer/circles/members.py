@@ -1,14 +1,16 @@
 """Managing who is in a circle: inviting, revoking, taking down, and muting."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import delete
 
 from hippo_peer.circles.cards import read_card
-from hippo_peer.circles.invites import Invite
+from hippo_peer.circles.invites import Invite, is_narrow
 from hippo_peer.circles.paste import to_paste
 from hippo_peer.circles.publishing import parse_id
+from hippo_peer.circles.settings import folders_of, remotes_of
 from hippo_peer.identity.keys import SigningKey, short
 from hippo_peer.machine import Machine, sign_into
 from hippo_peer.records.bodies import MAX_VOUCHED_IDS, Grant, Profile, Retract, Revoke, Role, Vouch
@@ -30,6 +32,8 @@ class Invited:
     circle_id: str
     role: str
     names: dict[str, str]  # by key
+    remotes: tuple[str, ...]
+    folders: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -59,8 +63,10 @@ def invite(
         granted = Role[role.upper()] if role else _usual_role(log, signer, old)
         enrol(log, signer, opened, granted, old)
         made = Invite.for_keys(log, [card.signer for card in opened], host=machine.key.public)
+        made = replace(made, remotes=tuple(filter(is_narrow, remotes_of(log))), folders=tuple(folders_of(log)))
     names = {card.signer.hex(): card.body.name for card in opened}
-    return Invited(to_paste("invite", made.serialise()), log.circle.name, log.circle.id.hex(), granted.label, names)
+    text = to_paste("invite", made.serialise())
+    return Invited(text, log.circle.name, log.circle.id.hex(), granted.label, names, made.remotes, made.folders)
 
 
 def enrol(log: Log, signer: SigningKey, cards: Sequence[Record[Profile]], role: Role, replaces: bytes = b"") -> None:
@@ -130,18 +136,28 @@ def mute(machine: Machine, who: str, *, undo: bool = False) -> str:
 
 
 def find_member(logs: Sequence[Log], who: str) -> bytes:
-    """Find a member by key, by the start of one, or by name, with or without the person's.
+    """Find a member by key, by the start of one, or by whole words of its name, in any letter case.
 
-    A name never shadows a key.
+    A name never shadows a key, nor one name another: members choose their own, and a Revoke is for good.
     """
     members = [member for log in logs for member in names_in(log).items()]
-    by_key = {key for key, _ in members if len(who) >= MIN_KEY_DIGITS and key.hex().startswith(who.lower())}
-    keys = by_key or {key for key, name in members if name == who or name.endswith(f" ({who})")}
-    if not keys:
-        raise NotFoundError(f"No member has the key or name {who[:80]!r}. See `hippo peer list`.")
-    if len(keys) > 1:
-        raise InvalidInputError(f"Several members match {who!r}. Give one of: {', '.join(sorted(map(short, keys)))}.")
-    return keys.pop()
+    by_key = {key: name for key, name in members if len(who) >= MIN_KEY_DIGITS and key.hex().startswith(who.lower())}
+    found = by_key or {key: name for key, name in members if _words(who).strip() and _words(who) in _words(name)}
+    if len(found) > 1:
+        raise InvalidInputError(f"Several members match {who[:80]!r}. Give the key of one: {_listed(found)}.")
+    if not found:
+        near = {key: name for key, name in members if who.strip() and who.casefold() in name.casefold()}
+        hint = f" Did you mean {_listed(near)}?" if near else ""
+        raise NotFoundError(f"No member has the key or name {who[:80]!r}.{hint} See `hippo peer list`.")
+    return next(iter(found))
+
+
+def _words(name: str) -> str:
+    return f" {' '.join(re.findall(r'[^ ()]+', name.casefold()))} "
+
+
+def _listed(names: dict[bytes, str]) -> str:
+    return ", ".join(f"{short(key)} {name}" for key, name in sorted(names.items(), key=lambda member: member[1]))
 
 
 def names_in(log: Log) -> dict[bytes, str]:

@@ -18,22 +18,25 @@ from hippo_peer.sync.servers import ServerSync
 from hippo_peer.views import PeerState, Progress, SyncReport
 
 
-def sync_all(machine: Machine, progress: Progress = lambda *_: None, dial: Dialler = dial) -> SyncReport:
-    """A peer or folder that fails is reported, not raised."""
+def sync_all(
+    machine: Machine, progress: Progress = lambda *_: None, dial: Dialler = dial, *, only: bytes | None = None
+) -> SyncReport:
+    """Sync every circle, or the one with the id `only`. A peer or folder that fails is reported, not raised."""
     try:
-        report = _round(machine, dial, progress)
+        report = _round(machine, dial, progress, only)
         if retract_returned(machine):
-            report = replace(report, peers=[]) + _round(machine, dial, progress)
+            report = replace(report, peers=[]) + _round(machine, dial, progress, only)
         return report
     finally:
         finish_erasure(machine)
 
 
-def _round(machine: Machine, dial: Dialler, progress: Progress) -> SyncReport:
+def _round(machine: Machine, dial: Dialler, progress: Progress, only: bytes | None) -> SyncReport:
     report = SyncReport()
     for circle in machine.store.circles():
-        report += ServerSync(machine, circle.id, dial, progress).run()
-        report += sync_folders(machine, circle.id, progress)
+        if only in (None, circle.id):
+            report += ServerSync(machine, circle.id, dial, progress).run()
+            report += sync_folders(machine, circle.id, progress)
     return report
 
 

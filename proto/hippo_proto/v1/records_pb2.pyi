@@ -357,6 +357,8 @@ class Invite(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     PROOF_FIELD_NUMBER: _builtins.int
     CARDS_FIELD_NUMBER: _builtins.int
+    REMOTES_FIELD_NUMBER: _builtins.int
+    FOLDERS_FIELD_NUMBER: _builtins.int
     owner: _builtins.bytes
     personal: _builtins.bool
     name: _builtins.str
@@ -368,6 +370,14 @@ class Invite(_message.Message):
     def cards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
         """Envelopes: the cards of servers whose Profiles have not arrived"""
 
+    @_builtins.property
+    def remotes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """globs of the git origins whose projects use the circle"""
+
+    @_builtins.property
+    def folders(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """where the inviter syncs; "~/" stands for the home folder"""
+
     def __init__(
         self,
         *,
@@ -376,10 +386,12 @@ class Invite(_message.Message):
         name: _builtins.str = ...,
         proof: _abc.Iterable[_builtins.bytes] | None = ...,
         cards: _abc.Iterable[_builtins.bytes] | None = ...,
+        remotes: _abc.Iterable[_builtins.str] | None = ...,
+        folders: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "name", b"name", "owner", b"owner", "personal", b"personal", "proof", b"proof"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "folders", b"folders", "name", b"name", "owner", b"owner", "personal", b"personal", "proof", b"proof", "remotes", b"remotes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,10 +1,12 @@
 """`hippo circle`."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from hippo_cli.commands.peering import first_steps
 from hippo_cli.commands.peering.machine import this_machine
 from hippo_cli.output import confirm, example, is_interactive, json_option, report, say, say_json
 from hippo_cli.session import project_here
@@ -22,21 +24,54 @@ def circle() -> None:
     """Make and use circles: a team, or your own machines."""
 
 
-@circle.command(epilog=example("hippo circle create acme"))
+@circle.command(epilog=example("hippo circle create acme --remote 'github.com/acme/*' --folder ~/Drive/hippo"))
 @click.argument("name")
+@first_steps.person_option
+@click.option("--remote", "remotes", metavar="GLOB", multiple=True, help="Projects whose git origin matches take part.")
+@click.option("--folder", metavar="DIR", type=first_steps.PATH, help="Sync through this shared folder.")
+@click.option("--address", "addresses", metavar="HOST:PORT", multiple=True, help="Where members reach this machine.")
 @json_option
-def create(name: str, as_json: bool) -> None:
-    """Make a team's circle, which this machine owns."""
-    from hippo_peer.circles import joining
+def create(
+    name: str,
+    person: str | None,
+    remotes: tuple[str, ...],
+    folder: Path | None,
+    addresses: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Make a team's circle, which this machine owns. Invites carry its remotes, folder and addresses.
+
+    Without --person it asks for your name, or takes git's where there is no terminal.
+    """
+    from hippo_peer.circles import joining, settings
+    from hippo_peer.circles.cards import own_card, update_card
+    from hippo_peer.sync import folder as folders
 
     require_person("make a circle")
+    remotes = tuple(map(settings.checked_glob, remotes))
+    if folder:
+        folders.require_folder(folder)
     with this_machine() as machine:
+        joining.check_new_name(machine.store.circles(), name)
+        if person is None:
+            person = first_steps.ask_name(machine)
+        if person is None:
+            person = own_card(machine).body.person or first_steps.git_user_name()
+        card = update_card(machine, person=person, addresses=addresses or None).body
         made = joining.create(machine, name)
+        settings.use_remotes(machine, name, remotes)
+        if folder:
+            folders.remember_folder(machine, made.id, folder)
+            first_steps.warn_of_failures(folders.sync_folders(machine, made.id, lambda *_: None))
         owner_file = machine.keys.owner_file(made.id)
     if as_json:
         say_json({"id": made.id.hex(), "name": name, "owner_key_file": str(owner_file)})
         return
     say(f"Made {name}. Invite members with `hippo peer invite CARD --circle {name}`.")
+    first_steps.say_remotes(name, remotes)
+    if addresses:
+        say("Run `hippo peer serve` here before they join.", dim=True)
+    say(f"Members will know you as {card.name}. To change that: hippo peer card --person NAME", dim=True)
     say(f"Back up its owner key, which cannot be replaced: {owner_file}", dim=True)
 
 

@@ -20,8 +20,8 @@ SHOWN_EXPOSURES = 10
 def revoke(key: str, circle: str | None, keep_lessons: bool, keep_decisions: bool, as_json: bool) -> None:
     """Put a machine out of a circle, and hide all that it signed.
 
-    KEY is a key, its first 8 digits or more, or a name from `hippo peer list`. Use --keep-lessons for a colleague
-    who leaves, and never for a stolen machine.
+    KEY is a key, its first 8 digits or more, or words of a name from `hippo peer list`. Use --keep-lessons for a
+    colleague who leaves, and never for a stolen machine.
     """
     from hippo_peer.circles import members
     from hippo_peer.library.exposures import exposures

@@ -18,7 +18,6 @@ from hippo_cli.output import example
         "desktop$ hippo peer invite hippo-card-...",
         "desktop$ hippo peer serve",
         "laptop$  hippo peer join hippo-invite-...",
-        "laptop$  hippo sync",
     ),
 )
 def peer() -> None:
