@@ -122,6 +122,14 @@ def record_id(data: bytes) -> bytes:
         return b""
 
 
+def claimed_type(data: bytes) -> str:
+    """The type that the bytes would have, were they verified. Empty if they are no envelope."""
+    try:
+        return records_pb2.Envelope.FromString(data).type
+    except DecodeError:
+        return ""
+
+
 def _signed_bytes(envelope: records_pb2.Envelope) -> bytes:
     return framed(b"hippo record 1", envelope.type.encode(), envelope.payload)
 

@@ -19,7 +19,8 @@ from hippo_peer.identity.encryption import (
 from hippo_peer.identity.keys import SigningKey
 from hippo_peer.machine import Machine
 from hippo_peer.records.bodies import ID_BYTES, KEY_BYTES
-from hippo_peer.records.envelope import MAX_RECORD_BYTES, ForgedError, record_id, reopen, verify
+from hippo_peer.records.envelope import MAX_RECORD_BYTES, ForgedError, claimed_type, record_id, reopen, verify
+from hippo_peer.records.trust import TRUST_TYPES
 from hippo_peer.store.admission import Tally, admit
 from hippo_peer.store.log import AnyRow, Log
 from hippo_peer.store.store import Store
@@ -56,6 +57,7 @@ class BundleReader:
         self.circle_id = self._header[-ID_BYTES:]
         self.is_plain = self._header[len(MAGIC)] == PLAIN_FORMAT
         self._table = b"" if self.is_plain else self._read_table()
+        self._start = file.tell()
         starts = range(0, len(self._table), RECIPIENT_BYTES)
         self.recipients = {
             self._table[n : n + KEY_BYTES]: self._table[n + KEY_BYTES : n + RECIPIENT_BYTES] for n in starts
@@ -66,6 +68,7 @@ class BundleReader:
 
     def envelopes(self, key: SigningKey) -> Iterator[bytes]:
         """Yield the envelopes up to any damage, and then say what that was in `damage`."""
+        self._file.seek(self._start)
         try:
             open_frame = self._opener(key)
             while (frame := self._read_frame(MAX_RECORD_BYTES + TAG_BYTES)) is not None:
@@ -153,6 +156,13 @@ def take_in(store: Store, circle_id: bytes, envelopes: Iterable[bytes], on_batch
     return tally
 
 
+def take_in_trust(machine: Machine, circle_id: bytes, reader: BundleReader) -> Tally:
+    """Admit a bundle's Grants, Revokes and Vouches alone. They go first, since they decide what else is dropped."""
+    about_members = (envelope for envelope in reader.envelopes(machine.key) if claimed_type(envelope) in TRUST_TYPES)
+    # What is rejected is counted when the whole bundle is read.
+    return Tally(take_in(machine.store, circle_id, about_members, lambda: None).received)
+
+
 def export_bundle(machine: Machine, circle_id: bytes, path: Path) -> SyncReport:
     if not path.parent.is_dir():
         raise NotFoundError(f"There is no folder {path.parent}. Make it, or choose another file.")
@@ -173,8 +183,9 @@ def import_bundle(machine: Machine, path: Path, progress: Progress) -> SyncRepor
                 f"{path} is not encrypted to this machine, which its writer did not know as a member. "
                 "Ask for a new export from a member who does, such as the one who invited you."
             )
+        tally = take_in_trust(machine, reader.circle_id, reader)
         envelopes = reader.envelopes(machine.key)
-        tally = take_in(
+        tally += take_in(
             machine.store,
             reader.circle_id,
             envelopes,

@@ -25,6 +25,7 @@ from hippo_peer.sync.bundle import (
     recipients_of,
     rows_to_relay,
     take_in,
+    take_in_trust,
     write_bundle,
 )
 from hippo_peer.views import PeerResult, Progress, SyncReport
@@ -143,6 +144,8 @@ class _Visit:
         with self.machine.store.reading(self.circle_id) as log:
             if _state(log, listing) == last_state:
                 return {}
+        for name in listing:
+            self._read_trust(name)
         for done, name in enumerate(listing):
             self.progress(f"From {self.folder}", done, len(listing))
             self._read(name)
@@ -159,6 +162,12 @@ class _Visit:
 
     def _listing(self) -> dict[str, tuple[int, ...]]:
         return {path.name: _stamp(path) for path in _bundles(self.folder, self.circle_id)}
+
+    def _read_trust(self, name: str) -> None:
+        with suppress(HippoError, OSError), (self.folder / name).open("rb") as file:  # `_read` reports these
+            reader = BundleReader(file, name)
+            if reader.is_for(self.machine.key.public):
+                self.tally += take_in_trust(self.machine, self.circle_id, reader)
 
     def _read(self, name: str) -> None:
         """Read one bundle. One member's damaged or half-copied file must not stop the rest."""

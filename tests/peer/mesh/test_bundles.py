@@ -11,6 +11,7 @@ from hippo_peer.identity.encryption import exchange_private_key, exchange_public
 from hippo_peer.identity.keys import SigningKey
 from hippo_peer.records.bodies import Grant, Role
 from hippo_peer.records.envelope import seal
+from hippo_peer.sync import folder
 from hippo_peer.sync.bundle import MAGIC, BundleReader, export_bundle, import_bundle, write_bundle
 from hippo_peer.sync.folder import forget_folder, remember_folder
 from hippo_peer.sync.rounds import peer_states
@@ -215,8 +216,11 @@ def test_a_plain_bundle_that_no_member_will_replace_is_named(pair, drive):
     assert f"delete: {own_file(second, drive).name}" in first.sync().peers[0].error
 
 
-def test_a_revoked_member_neither_reads_nor_adds_through_the_folder(pair, drive, peer):
+@pytest.mark.parametrize("backwards", [False, True])
+def test_a_revoked_member_neither_reads_nor_adds_through_the_folder(pair, drive, peer, monkeypatch, backwards):
     first, second = pair
+    listed = folder._bundles
+    monkeypatch.setattr(folder, "_bundles", lambda *where: sorted(listed(*where), reverse=backwards))
     first.enrol(third := peer("third"))
     remember_folder(third.machine, third.id(), drive)
     for one in (first, second, third):
