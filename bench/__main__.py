@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from bench import commands, first_sleep, global_store, growth, hook, imports, listing, other, plot, sync
+from bench import commands, first_sleep, global_store, growth, hook, imports, listing, other, peers, plot, sync
 from bench.stores import Stores
 from bench.timing import Row
+from tests.machines import HIPPO
 
 SIZES = [1000, 10_000, 100_000]
 
@@ -37,18 +38,31 @@ def main() -> None:
     tools: dict[str, plot.Curves] = {"Hippo Mesh": defaultdict(dict)}
     parts = own_parts(tools["Hippo Mesh"])
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument("--only", nargs="*", choices=parts, default=list(parts), help="the parts to run")
+    parser.add_argument("--only", nargs="*", choices=[*parts, "other", "peers"], help="the parts to run")
     parser.add_argument("--quick", action="store_true", help="stop at 10,000 memories")
     parser.add_argument("--texts", type=Path, help='JSON Lines of {"content": ...}; default: Python\'s docstrings')
     parser.add_argument("--other", type=Path, metavar="HIPPO", help="another executable to give the same work")
     parser.add_argument("--other-name", default="Other tool", metavar="NAME", help="what the plot calls it")
+    parser.add_argument("--basic-memory", type=Path, metavar="PROGRAM", help="Basic Memory's executable")
+    parser.add_argument(
+        "--coding", type=Path, metavar="FOLDER", help="the coding set, on which to compare tools over MCP"
+    )
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="ask only one in N of its queries")
     parser.add_argument("--plot", type=Path, default=Path("build/bench.png"), help="default: %(default)s")
     options = parser.parse_args()
 
-    chosen = [parts[name] for name in options.only]
+    compared: dict[str, peers.Peer] = {"Hippo Mesh": peers.Hippo(HIPPO)}
     if options.other:
         curves = tools[options.other_name] = defaultdict(dict)
-        chosen.append(partial(other.compare, program=options.other.absolute(), curves=curves))
+        parts["other"] = partial(other.compare, program=options.other.absolute(), curves=curves)
+        compared[options.other_name] = peers.Hippo(options.other.absolute())
+    if options.basic_memory:
+        compared["Basic Memory"] = peers.BasicMemory(options.basic_memory.absolute())
+    if options.coding:
+        parts["peers"] = partial(peers.compare, peers=compared, data=options.coding, every=options.every)
+    if missing := set(options.only or ()) - parts.keys():
+        parser.error(f"The part {missing.pop()!r} lacks its input: `other` needs --other, and `peers` --coding.")
+    chosen = [parts[name] for name in options.only or parts]
     stores = Stores(options.texts)
     print("| Work | Measured | Target |\n|---|---|---|")
     for part in chosen:

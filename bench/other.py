@@ -52,11 +52,15 @@ class Tool:
             raise subprocess.CalledProcessError(process.returncode, process.args)
         return Run(time.perf_counter() - started, peak)
 
+    def stop_nodes(self) -> None:
+        with suppress(subprocess.CalledProcessError):  # hippo-memory has no such command
+            self.run("node", "stop", "--all")
+
 
 def compare(stores: Stores, sizes: list[int], *, program: Path, curves: Curves) -> Iterator[Row]:
     too_slow: set[str] = set()
     for size in sizes:
-        with _filled(program, stores.texts(size)) as tool:
+        with filled(program, stores.texts(size)) as tool:
             for name, work in _work(tool, stores.spare).items():
                 what = f"Other tool's {name} at {size:,}"
                 if name in too_slow:
@@ -99,7 +103,7 @@ def _repeated(work: Callable[[int], Run]) -> list[Run]:
 
 
 @contextmanager
-def _filled(program: Path, texts: list[str]) -> Iterator[Tool]:
+def filled(program: Path, texts: list[str]) -> Iterator[Tool]:
     with tempfile.TemporaryDirectory() as home:
         # No API key gets through, since some tools take one as leave to use the network.
         kept = {name: value for name, value in os.environ.items() if name.startswith(("PATH", "HF_", "LANG"))}
@@ -109,8 +113,7 @@ def _filled(program: Path, texts: list[str]) -> Iterator[Tool]:
             _fill(tool, texts)
             yield tool
         finally:
-            with suppress(subprocess.CalledProcessError):  # hippo-memory has no such command
-                tool.run("node", "stop", "--all")
+            tool.stop_nodes()
 
 
 def _fill(tool: Tool, texts: list[str]) -> None:
