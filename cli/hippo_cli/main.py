@@ -104,6 +104,21 @@ COMMANDS = {
     },
 }
 _TARGETS = {name: target for section in COMMANDS.values() for name, target in section.items()}
+# What `hippo --help` shows, in the order in which a first week needs them.
+FIRST_WEEK = {
+    "init": "Give this project a memory, and connect your agents",
+    "catch-up": "Have an agent draw lessons from your earlier sessions",
+    "rules": "List or drop the rules that open each session",
+    "remember": "Save a lesson yourself",
+    "recall": "Search the lessons",
+    "forget": "Erase a lesson for good",
+    "status": "See what is stored, and whether it is working",
+    "dashboard": "Browse and edit it all in a browser",
+    "repo": "Share this repository's lessons through git",
+    "circle": "Share general lessons with a team",
+    "review": "Decide on lessons that wait for a person",
+    "doctor": "Find out what is wrong",
+}
 _WORDS = "hippo.words"  # the command line, in the context's `meta`
 _EXAMPLE = """\b
 Example:
@@ -146,6 +161,8 @@ class _LazyGroup(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[_WORDS] = tuple(args)
+        if args in (["help", "--all"], ["--help", "--all"], ["help", "all"]):
+            args = ["--help"]
         return super().parse_args(ctx, [*args[1:], "--help"] if args[:1] in ([], ["help"]) else args)
 
     def invoke(self, ctx: click.Context) -> object:
@@ -164,9 +181,16 @@ class _LazyGroup(click.Group):
             raise
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if ctx.meta.get(_WORDS, ())[-1:] not in (("--all",), ("all",)):
+            with formatter.section("Commands"):
+                formatter.write_dl(list(FIRST_WEEK.items()))
+            return
         for title, names in COMMANDS.items():
             with formatter.section(title):
                 formatter.write_dl([(name.ljust(14), _load(name).get_short_help_str(80)) for name in names])
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.format_commands(ctx, formatter)  # without --help and --version, to save room
 
 
 def _load(name: str) -> click.Command:
@@ -186,7 +210,7 @@ def _load(name: str) -> click.Command:
 )
 @click.version_option(__version__, "--version", "-v", message="%(version)s")
 def hippo() -> None:
-    """Memory for coding agents. Lessons travel between projects; a project's own facts stay home."""
+    """Memory for coding agents, so that a mistake is made only once."""
 
 
 def run() -> None:

@@ -12,7 +12,7 @@ from io import StringIO
 import click
 import pytest
 
-from hippo_cli.main import hippo
+from hippo_cli.main import COMMANDS, hippo
 from hippo_cli.output import say, say_row
 from tests.cli.agent_home import home
 from tests.machines import HIPPO
@@ -260,3 +260,9 @@ def test_bash_completes_commands_and_flags(machine):
             ["bash", "-c", script + typed], env=laptop.env, capture_output=True, text=True, check=True
         )
         assert done.stdout.split() == [expected]
+
+
+def test_help_fits_a_screen_and_leads_to_every_command(project):
+    short, whole = project.hippo("--help").stdout, project.hippo("help", "--all").stdout
+    assert len(short.splitlines()) <= 22 and "help --all" in short and "supersede" not in short
+    assert all(f"\n  {name} " in whole for names in COMMANDS.values() for name in names)

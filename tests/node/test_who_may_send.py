@@ -126,3 +126,11 @@ def test_a_projects_names_stay_private_wherever_it_goes(make_project, tmp_path, 
     assert crawler.sleep().shared == [general]
     assert [waiting.id for waiting in crawler.ListReview().outgoing] == [named]
     assert [(left["id"], left["user_wide"]) for left in crawler.json("shared")["departures"]] == [(general, True)]
+
+
+def test_nothing_waits_for_someone_who_works_alone_unless_they_ask_to_share(billing):
+    id = billing.remember("I like short answers, and so does Marta", pinned=True, user_wide=True)
+    billing.sleep()
+    assert billing.Status().review_outgoing == billing.Status().shared == 0
+    billing.hippo("share", id, "--force", code=1)
+    assert [item.id for item in billing.ListReview().outgoing] == [id]

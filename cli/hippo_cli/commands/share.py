@@ -20,7 +20,7 @@ from hippo_proto.v1 import node_pb2 as pb
 @dry_run_option
 @json_option
 def share(id: str | None, auto: bool, force: bool, min_score: float | None, dry_run: bool, as_json: bool) -> None:
-    """Sign a lesson and put it in the global store. It reaches other machines at the next sync."""
+    """Share a lesson with your other projects, and with your circles at the next sync."""
     if auto == bool(id) or (auto and force):
         raise click.UsageError("Give either an ID, with or without --force, or --auto.")
     if id:

@@ -8,6 +8,7 @@ from hippo_node.memory.read import attribution
 from hippo_node.recall.ranking import Found
 
 FRAMINGS = ("observe", "suggest", "assert")
+_PLACES = {"project": "", "user-global": " [global]", "cross-project": " [shared]"}
 _MARKDOWN_STRUCTURE = re.compile(r"^([ \t]*)(#|---|===|```|~~~|- \*\*\[)", re.MULTILINE)
 _TAG_LIKE = re.compile(
     r"<(?= {0,8}[/|!]|system|user|assistant|human|hippo|memory|function|tool|instruction)", re.IGNORECASE
@@ -30,9 +31,7 @@ def listing(found: Found, *, why: bool = False) -> str:
 def bullet(found: Found, framing: str) -> str:
     """Word one memory in an agent's context."""
     memory = found.memory
-    label = (
-        f"**[{'rule' if memory.pinned else memory.confidence}]**{'' if found.category == 'project' else ' [global]'}"
-    )
+    label = f"**[{'rule' if memory.pinned else memory.confidence}]**{_PLACES[found.category]}"
     if found.pattern and found.from_others:
         text = f"{_quoted(attribution(found.pattern.shown))} reports: {_quoted(memory.content)}"
     else:
@@ -80,7 +79,7 @@ def _marks(found: Found) -> list[str]:
         memory.pinned and "pinned",
         memory.state != "active" and memory.state,
         memory.confidence != "verified" and memory.confidence,
-        found.category == "user-global" and "user-wide",
+        found.category == "user-global" and "global",
     ]
     return [mark for mark in marks if isinstance(mark, str)] + _confirmed(found)
 

@@ -27,6 +27,7 @@ class Case:
     echo: bool  # it repeats a global lesson that this project was shown
     was_held: bool  # the gate has found something private in it, or in an episode behind it
     parent_stays: bool
+    alone: bool  # no other machine is in any of this one's circles
     asked: bool  # this very call asks to share it
     by_agent: bool
 
@@ -37,6 +38,7 @@ class Decision:
     reasons: tuple[str, ...]
     send: tuple[Circle, ...] = ()
     ask: tuple[Circle, ...] = ()
+    is_doubted: bool = False  # it would have gone, but for the gate, the screen or its writer
 
 
 def decide_sharing(case: Case) -> Decision:
@@ -57,7 +59,10 @@ def decide_sharing(case: Case) -> Decision:
     private = case.verdict.reasons or (("It named something private when it was judged.",) if case.was_held else ())
     unsent = (_LEAD,) if case.memory.is_lead and (case.by_agent or not case.asked) else ()
     if doubts := private + unsent + (() if requested else case.risks):
-        return Decision("review", doubts + so_far, ask=case.open)
+        # Someone who works alone is not asked about what nobody said should travel.
+        if case.alone and not (case.asked or requested or case.memory.declared == "universal"):
+            return Decision("local", doubts, is_doubted=True)
+        return Decision("review", doubts + so_far, ask=case.open, is_doubted=True)
     send = tuple(circle for circle in case.open if circle.personal or requested or case.transfer.strong)
     ask = tuple(circle for circle in case.open if circle not in send)
     if ask:

@@ -57,6 +57,11 @@ class Outbox:
         return tuple(circle for circle in self.reader.circles.values() if circle.can_publish)
 
     @cached_property
+    def is_alone(self) -> bool:
+        """Whether this machine has no team, and no other machine of the user's."""
+        return all(circle.personal for circle in self.circles) and not self._mesh.peers(everyone=True)
+
+    @cached_property
     def profiles(self) -> list[Profile]:
         """The projects whose names must not leave. The user's own notes may speak of any."""
         if self._store.is_user_wide:
@@ -109,7 +114,8 @@ class Outbox:
             tx.share_log.start_waiting(each.memory.doc for each in waiting)
             tx.memories.update(docs, share_due=False)
             # A name leaves the profile with its file or branch, and is no less private for that.
-            tx.memories.update((c.memory.doc for c in waiting if c.case.verdict.outcome == "held"), consent="held")
+            held = (c for c in current if c.case.verdict.outcome == "held" and c.decision.is_doubted)
+            tx.memories.update((each.memory.doc for each in held), consent="held")
         return [each for each in current if each.memory.id not in dead]
 
     def publish(self, tx: Transaction, circle: Circle, going: Sequence[Memory], *, approved: bool = False) -> set[str]:
@@ -165,6 +171,7 @@ class Outbox:
             echo=similar.echo,
             was_held=any(each.consent == "held" for each in (memory, *parents)),
             parent_stays=any(parent.stays_home for parent in parents),
+            alone=self.is_alone,
             asked=asked,
             by_agent=self._caller.by_agent,
         )

@@ -97,7 +97,9 @@ def _judge_all(store: Store, caller: Caller, outbox: Outbox, which: Condition, d
 
 
 def _mark_more_due(store: Store, now: datetime, outbox: Outbox) -> None:
-    conditions = meta.SharingConditions(sorted(circle.id for circle in outbox.circles), store.model.ready)
+    conditions = meta.SharingConditions(
+        sorted(circle.id for circle in outbox.circles), store.model.ready, outbox.is_alone
+    )
     with store.read(now) as tx:
         before, seen = tx.get_meta(meta.SHARING_CONDITIONS), tx.get_meta(meta.ARRIVALS_SEEN)
     if before != conditions:

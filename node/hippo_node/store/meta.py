@@ -49,6 +49,7 @@ class SharingConditions(NamedTuple):
 
     circles: list[str]
     has_model: bool
+    is_alone: bool = False
 
 
 class ProviderFailure(NamedTuple):
@@ -84,7 +85,9 @@ TRANSCRIPT_GLOBS = Key[list[str]]("transcript_globs", [])
 NOTES_FOLDER = Key("notes_folder", "")  # Claude Code's own
 NOTES_IMPORTED = Key("notes_imported", "")  # a digest of that folder's listing
 EXTRACTED_THROUGH = Key("extracted_through", 0)  # a doc
-SHARING_CONDITIONS = Key[SharingConditions | None]("sharing_circumstances", None, SharingConditions._make)
+SHARING_CONDITIONS = Key[SharingConditions | None](
+    "sharing_circumstances", None, lambda stored: SharingConditions(*stored)
+)
 ARRIVALS_SEEN = Key("arrivals_seen", 0)  # a doc of the global store
 # By workspace and user, then by channel: the newest message of the last whole pull.
 SLACK_CURSORS = Key[dict[str, dict[str, str]]]("slack_cursors", {})

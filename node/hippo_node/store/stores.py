@@ -91,7 +91,7 @@ class GlobalStore:
         try:
             return self.reader(caller.now)
         except (HippoError, OSError) as error:
-            caller.notice(f"Global lessons are left out: {error}")
+            caller.notice(f"Shared lessons are left out: {error}")
             return None
 
     def pattern(self, id: str, now: datetime) -> Pattern | None:

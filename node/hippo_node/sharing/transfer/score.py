@@ -47,13 +47,13 @@ def transfer_score(text: str, vector: Vector | None, surroundings: Surroundings,
     log_odds, reasons = verdict.log_odds, list(verdict.reasons)
     if evidence.error:
         log_odds += ERROR
-        reasons.append("learned from an error")
+        reasons.append("it was learned from an error")
     if evidence.from_commit:
         log_odds += FROM_COMMIT
-        reasons.append("lowered, since a commit mostly describes its own project")
+        reasons.append("it comes from a commit, which mostly describes its own project")
     if others := evidence.found_elsewhere:
         log_odds += FOUND_ELSEWHERE * math.log1p(others)
-        reasons.insert(0, f"learned independently in {others} other project{'s' * (others > 1)}")
+        reasons.insert(0, f"it was learned independently in {others} other project{'s' * (others > 1)}")
     if evidence.declared == "universal":
         if log_odds < DECLARED_AT_LEAST:
             log_odds, reasons = DECLARED_AT_LEAST, []

@@ -3,7 +3,6 @@
 import gzip
 import json
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -13,7 +12,6 @@ from importlib import resources
 import numpy as np
 
 from hippo_engine.embedding import Vector
-from hippo_engine.words.technologies import TOOLS
 from hippo_node.sharing.transfer.features import ROLES, Reading, Surroundings, Vocabulary, read, squashed
 
 WEIGHTS_FILE = "weights.json.gz"
@@ -22,11 +20,7 @@ NOT_ENGLISH_AT_MOST = -1.1  # a score of 0.25
 SMALLEST_REASON = 0.1
 SMALLEST_OBJECTION = 0.4
 MOST_REASONS = 3
-MOST_QUOTED_TERMS = 3
-LEAST_QUOTED_RARITY = 3.3  # "the" and "for" carry weight, but would explain nothing
-SMALLEST_QUOTED_PULL = 0.1
 LONGEST_QUOTE = 60
-QUOTABLE = re.compile(r"[a-z']{3,}|we")
 
 # The signs worth telling, by the way they point, most telling first.
 FOR = {
@@ -102,13 +96,11 @@ def judge(text: str, vector: Vector | None, project: Surroundings) -> Verdict:
     meaning = 0.0 if vector is None else float(np.dot(vector, weights.vector))
     log_odds = weights.bias + sum(terms.values()) + sum(signs.values()) + meaning
     if not reading.english:
-        return Verdict(min(log_odds, NOT_ENGLISH_AT_MOST), ("not in English, so its wording cannot be judged",))
+        return Verdict(min(log_odds, NOT_ENGLISH_AT_MOST), ("it is not in English, so its wording cannot be judged",))
 
     pulls = _named_signs(signs, reading)
-    wording = sum(terms.values()) - weights.usual_terms
-    pulls[_wording_reason(terms, wording, model.rarity)] = wording
-    meaning -= weights.usual_vector
-    pulls[f"close in meaning to {'general lessons' if meaning > 0 else 'notes about one project'}"] = meaning
+    impression = sum(terms.values()) - weights.usual_terms + meaning - weights.usual_vector
+    pulls[f"it reads like {'general advice' if impression > 0 else 'a note about one project'}"] = impression
     return Verdict(log_odds, _strongest(pulls, log_odds))
 
 
@@ -124,18 +116,8 @@ def _named_signs(signs: dict[str, float], reading: Reading) -> dict[str, float]:
         phrases = [phrase for kind, phrase in (FOR if pull > 0 else AGAINST).items() if kind in kinds]
         if phrases and squashed(token):
             name = token.removesuffix("'s")[:LONGEST_QUOTE]
-            named[f"{phrases[0]}: {name}"] = pull
+            named[f"it {phrases[0]}: {name}"] = pull
     return named
-
-
-def _wording_reason(terms: dict[str, float], pull: float, rarity: dict[str, float]) -> str:
-    telling = [term for term in terms if terms[term] * pull > 0 and abs(terms[term]) >= SMALLEST_QUOTED_PULL]
-    words = [term for term in telling if QUOTABLE.fullmatch(term) and term not in TOOLS]  # a tool is its own reason
-    quotable = [word for word in words if rarity[word] >= LEAST_QUOTED_RARITY]
-    quotable.sort(key=lambda term: -abs(terms[term]))
-    quotes = ", ".join(f'"{term}"' for term in quotable[:MOST_QUOTED_TERMS])
-    phrase = "worded like a general lesson" if pull > 0 else "worded like a note about one project"
-    return f"{phrase}: {quotes}" if quotes else phrase
 
 
 def _strongest(pulls: dict[str, float], log_odds: float) -> tuple[str, ...]:
@@ -145,4 +127,4 @@ def _strongest(pulls: dict[str, float], log_odds: float) -> tuple[str, ...]:
     if not agreeing:
         agreeing = ["nothing ties it to this project" if log_odds > 0 else "too little in it marks a general lesson"]
     opposing = [r for r in reasons if pulls[r] * log_odds < 0 and abs(pulls[r]) >= SMALLEST_OBJECTION]
-    return (*agreeing, *(f"although: {reason}" for reason in opposing[:1]))
+    return (*agreeing, *(f"although {reason}" for reason in opposing[:1]))
