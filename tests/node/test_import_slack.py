@@ -186,6 +186,16 @@ def test_a_failed_request_erases_nothing(project, slack):
     assert contents(project) == {QUESTION, ANSWER}
 
 
+@pytest.mark.parametrize("error", ["not_allowed_token_type", "missing_scope"])
+def test_a_token_that_may_not_read_threads_gets_the_rest_and_erases_no_reply(project, slack, error):
+    pull(project)
+    slack.errors["conversations.replies"] = error
+    slack.messages.append(message(3, "The canary runs for an hour"))
+    assert "user token" in project.hippo("import", "--slack-pull").stderr
+    assert len(contents(project) - {QUESTION, ANSWER}) == 1
+    assert contents(project) > {QUESTION, ANSWER}
+
+
 def test_an_undone_pull_can_be_made_again(project, slack):
     slack.messages.append(message(100, "A recent fact"))
     pull(project)

@@ -269,6 +269,36 @@ def test_a_sleep_stops_at_its_cap_and_the_next_goes_on(project, server):
     assert project.sleep().model_tokens == 500
 
 
+@pytest.mark.parametrize("model_name", ["anthropic:small", "openai:small"])
+def test_a_reply_that_is_cut_off_gives_its_whole_lines_and_ends_the_spending(project, server, model_name):
+    turn_on(project, server, "llm", model_name)
+    project.load(*({"content": STORY, "scope": scope} for scope in "ab"))
+    server.says, server.cut_off = f"- {FACT}\n- Prepared statements do not", True
+    project.sleep()
+    assert [request["max_tokens"] for request in server.requests] == [4096]
+    assert {memory.content for memory in project.List().memories} == {STORY, FACT}
+    assert "cut off at 4,096 tokens" in project.notices[-1]
+    assert "cut off" in project.Status().services[0]
+    server.cut_off = False
+    assert project.sleep().model_tokens == 500
+
+
+def test_a_reply_that_the_cap_cut_off_is_asked_for_again(project, server):
+    turn_on(project, server, "llm", "openai:small")
+    configure(project, llm_tokens=2500)
+    project.load(*({"content": STORY, "scope": scope} for scope in "ab"))
+    server.meanwhile = lambda: setattr(server, "cut_off", len(server.requests) == 2)
+    assert [project.sleep().model_tokens for _ in range(3)] == [1000, 500, 0]
+
+
+def test_a_models_thinking_is_no_answer(project, server):
+    turn_on(project, server, "llm", "openai:small")
+    project.remember(STORY)
+    server.says = f"<think>\n- Prepared statements do not work there.\n</think>\n- {FACT}"
+    project.sleep()
+    assert {memory.content for memory in project.List().memories} == {STORY, FACT}
+
+
 def test_a_dry_run_context_and_private_scopes_send_nothing(project, server):
     turn_all_on(project, server)
     project.load(*({"content": text, "scope": "slack:private:C1"} for text in (STORY, FACT, *EPISODES)))

@@ -9,13 +9,14 @@ from hippo_engine.compare.statement import Statement, read
 from hippo_node.caller import Caller
 from hippo_node.model import Memory
 from hippo_node.providers import remote
-from hippo_node.providers.choice import Choice, attempt, chosen, obstacle, outgoing, sendable
+from hippo_node.providers.choice import Choice, ServiceError, attempt, chosen, obstacle, outgoing, sendable
+from hippo_node.providers.remote import Completion
 from hippo_node.store import where
 from hippo_node.store.store import Store
 from hippo_node.store.where import Condition
 
 MAX_NOTE_CHARACTERS = 6000
-MAX_REPLY_TOKENS = 1024
+MIN_REPLY_TOKENS, MAX_REPLY_TOKENS = 1024, 4096  # a model's reasoning counts too
 FRAMING_TOKENS = 64  # what a server puts around the messages
 MAX_FACTS = 5
 MAX_FACT_CHARACTERS = 400
@@ -47,42 +48,62 @@ class CappedModel:
 
     def facts(self, store: Store, memory: Memory) -> list[str] | None:
         """The facts in a memory that keep to its words. None if the model could not be asked."""
-        reply = self._ask(store, EXTRACT, [memory])
-        if self.stopped:
+        if not (reply := self._ask(store, EXTRACT, [memory])):
             return None
-        listed = [line[2:].strip() for line in reply.splitlines() if line.startswith(("- ", "* "))][:MAX_FACTS]
+        finished = {"whole": reply.text, "cut off": reply.text.rpartition("\n")[0], "refused": ""}[reply.ending]
+        listed = [line[2:].strip() for line in finished.splitlines() if line.startswith(("- ", "* "))][:MAX_FACTS]
         return [fact for fact in listed if len(fact) <= MAX_FACT_CHARACTERS and is_grounded(fact, [memory.content])]
 
     def wording(self, store: Store, episodes: Sequence[Memory]) -> str | None:
         texts = [episode.content for episode in episodes]
-        reply = " ".join(self._ask(store, WORD, episodes).split())
+        answer = self._ask(store, WORD, episodes)
+        reply = " ".join(answer.text.split()) if answer and answer.ending == "whole" else ""
         is_brief = 0 < len(reply) <= sum(map(len, texts))
         return reply if is_brief and loses_nothing(reply, texts) and is_grounded(reply, texts) else None
 
-    def _ask(self, store: Store, instructions: str, about: Sequence[Memory]) -> str:
-        """The model's answer, or "" if there is none to use."""
+    def answer(self, store: Store, instructions: str, notes: str) -> str:
+        """The model's whole answer on a text that is redacted already, or "" if there is none to use."""
+        reply = None if self.stopped or obstacle(store, self.choice) else self._complete(instructions, notes)
+        return reply.text if reply and reply.ending == "whole" else ""
+
+    def _ask(self, store: Store, instructions: str, about: Sequence[Memory]) -> Completion | None:
+        """The model's answer, or None if the question must wait for another sleep."""
+        if self.stopped:
+            return None
         with store.read(self._caller.now) as tx:
             allowed = tx.memories.count(where.one_of("doc", [m.doc for m in about]), sendable(store, self.choice))
-        if self.stopped or allowed < len(about):
-            return ""
+        if allowed < len(about):
+            return Completion("", "refused", 0)
         notes = json.dumps([outgoing(memory.content, MAX_NOTE_CHARACTERS) for memory in about], ensure_ascii=False)
-        return self.answer(store, instructions, notes)
+        return self._complete(instructions, notes)
 
-    def answer(self, store: Store, instructions: str, notes: str) -> str:
-        """The model's answer on a text that is redacted already, or "" if there is none to use."""
-        if self.stopped or obstacle(store, self.choice):
-            return ""
-        worst = len((instructions + notes).encode()) + FRAMING_TOKENS + MAX_REPLY_TOKENS  # a token is a byte at least
-        if self.spent + worst > self._cap:
-            self._caller.notice(f"This sleep went on offline, so as not to pass llm_tokens, {self._cap:,}.")
-        else:
-            with attempt(self._project, self._caller, self.choice):
-                reply = remote.complete(self.choice, instructions, notes, MAX_REPLY_TOKENS)
-                self.spent += reply.tokens if reply.tokens and reply.tokens > 0 else worst
-                # Cleaned before it is checked, so that what is checked is what is stored.
-                return outgoing((reply.text or "").encode(errors="replace").decode(), 2 * MAX_NOTE_CHARACTERS)
+    def _complete(self, instructions: str, notes: str) -> Completion | None:
+        """Ask within the cap of tokens, and tell the user of a reply that is not whole."""
+        asked = len((instructions + notes).encode()) + FRAMING_TOKENS  # a token is a byte at least
+        most = min(MAX_REPLY_TOKENS, self._cap - asked)
+        if (room := min(most, self._cap - self.spent - asked)) < MIN_REPLY_TOKENS:
+            self._stop_at_cap()
+            return None
+        reply, self.stopped = None, True  # unless the attempt runs to its end
+        with attempt(self._project, self._caller, self.choice):
+            reply = remote.complete(self.choice, instructions, notes, room)
+            self.spent += reply.tokens if reply.tokens and reply.tokens > 0 else asked + room
+            if reply.ending == "cut off" and room == most:  # the next may be too, and each is paid for
+                raise ServiceError(f"Its reply was cut off at {room:,} tokens. Name a model that reasons less.")
+            self.stopped = False
+        if not reply:
+            return None
+        if reply.ending == "cut off" and room < most:  # the next sleep has more room for it
+            self._stop_at_cap()
+            return None
+        if reply.ending == "refused":
+            self._caller.notice(f"{self.choice} declined to answer about some notes, which stay as they are.")
+        # Cleaned before it is checked, so that what is checked is what is stored.
+        return reply._replace(text=outgoing(reply.text.encode(errors="replace").decode(), 2 * MAX_NOTE_CHARACTERS))
+
+    def _stop_at_cap(self) -> None:
+        self._caller.notice(f"This sleep went on offline, so as not to pass llm_tokens, {self._cap:,}.")
         self.stopped = True
-        return ""
 
 
 def choose_model(project: Store, caller: Caller, dry_run: bool) -> CappedModel | None:

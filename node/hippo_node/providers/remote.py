@@ -1,16 +1,19 @@
 """Models behind an API, through their vendors' SDKs. Whatever goes wrong becomes a ServiceError."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from hippo_node.providers.choice import Choice, ServiceError
 
-PATIENT_SECONDS = 60
+PATIENT_SECONDS = 120
 HURRIED_SECONDS = 10  # someone waits for the answer
 MAX_RETRY_WAIT_SECONDS = 10
+_OPENAI_HOSTS = ("api.openai.com", ".openai.azure.com")
+_THINKING = re.compile(r"(?s)\A\s*<think>.*?(?:</think>|\Z)")  # some local servers leave it in the answer
 _ADVICE = {
     401: "Check the key",
     402: "Check the account's billing",
@@ -21,7 +24,8 @@ _ADVICE = {
 
 
 class Completion(NamedTuple):
-    text: str | None  # None if it was cut off or refused
+    text: str
+    ending: Literal["whole", "cut off", "refused"]
     tokens: int | None  # in and out, if the server says
 
 
@@ -34,16 +38,21 @@ def complete(choice: Choice, instructions: str, text: str, max_tokens: int) -> C
             )
             said = "".join(block.text for block in reply.content if block.type == "text")
             tokens = reply.usage.input_tokens + reply.usage.output_tokens
-            return Completion(said if reply.stop_reason == "end_turn" else None, int(tokens))
+            return _completion(said, reply.stop_reason, int(tokens))
         # OpenAI's newer models refuse the old name of the limit, and some compatible servers know no other.
-        limit = "max_completion_tokens" if client.base_url.host == "api.openai.com" else "max_tokens"
+        limit = "max_completion_tokens" if client.base_url.host.endswith(_OPENAI_HOSTS) else "max_tokens"
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
         reply = client.chat.completions.create(model=choice.model, messages=messages, **{limit: max_tokens})
         first = reply.choices[0]
-        said = str(first.message.content or "")
-        return Completion(
-            said if first.finish_reason == "stop" else None, reply.usage and int(reply.usage.total_tokens)
-        )
+        said = _THINKING.sub("", str(first.message.content or ""))
+        reason = "refusal" if first.message.refusal else first.finish_reason
+        return _completion(said, reason, reply.usage and int(reply.usage.total_tokens))
+
+
+def _completion(text: str, reason: object, tokens: int | None) -> Completion:
+    if reason in ("max_tokens", "model_context_window_exceeded", "length"):
+        return Completion(text, "cut off", tokens)
+    return Completion(text, "refused" if reason in ("refusal", "content_filter") else "whole", tokens)
 
 
 def embed(choice: Choice, texts: Sequence[str], *, patient: bool) -> list[list[float]]:

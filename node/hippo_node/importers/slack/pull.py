@@ -25,6 +25,7 @@ RECHECK_SECONDS = 30 * 86_400
 PAGE_SIZE = 200
 RATE_LIMIT_RETRIES = 10
 _KINDS = ("public_channel", "private_channel", "mpim", "im")
+_NO_REPLIES = ("not_allowed_token_type", "missing_scope", "no_permission")
 _BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
 
 
@@ -50,6 +51,7 @@ class Pull:
         self._full = full
         self._directory = Directory()
         self._account = ""
+        self._without_replies: set[str] = set()  # the channels whose threads the token may not read
         self._limited = False
 
     def items(self) -> Iterator[Item]:
@@ -113,10 +115,10 @@ class Pull:
         self._limited = False
         for top in self._pages("conversations.history", "messages", channel=channel.id, oldest=f"{oldest:.6f}"):
             cursor = max(cursor, timestamp(top.get("ts")) or "0", key=float)
-            if (thread := timestamp(top.get("thread_ts"))) in threads:
-                continue
+            thread = timestamp(top.get("thread_ts"))
+            is_unread = thread not in threads and channel.id not in self._without_replies
             threads.update([thread] if thread else [])
-            for message in self._thread(channel, thread, top) if thread else [top]:
+            for message in self._thread(channel, thread, top) if thread and is_unread else [top]:
                 if (ts := timestamp(message.get("ts"))) not in seen:  # every page of replies repeats the root
                     seen.add(ts)
                     yield from items_of(message, channel, self._directory, self._source)
@@ -128,7 +130,13 @@ class Pull:
         try:
             yield from self._pages("conversations.replies", "messages", channel=channel.id, ts=thread)
         except _SlackError as error:
-            if str(error) != "thread_not_found":
+            if str(error) in _NO_REPLIES:
+                self._without_replies.add(channel.id)
+                self._source.caller.notice(
+                    f"Slack does not let this token read threads ({error}), so replies were left out. "
+                    "Pull again with a user token (xoxp-) and --full."
+                )
+            elif str(error) != "thread_not_found":
                 raise
         yield top
 
@@ -138,6 +146,8 @@ class Pull:
         Runs only once the channel was read to its end, since a failed request proves no absence.
         """
         covered = [old for old in stored_in(batch.tx, channel_id) if float(old.thread) > oldest or old.thread in seen]
+        if channel_id in self._without_replies:
+            covered = [old for old in covered if old.ts == old.thread]
         delete(channel_id, [old.ts for old in covered if old.ts not in seen], batch)
         self._save_cursor(channel_id, cursor, batch)
 
