@@ -7,9 +7,12 @@ from contextlib import contextmanager
 from typing import IO, TextIO
 
 from hippo_engine.local.text import decode
+from hippo_engine.secrets import redact
 from hippo_proto.errors import InvalidInputError
 
 SAMPLE_BYTES = 1024**2
+_WIDE = re.compile(r"(?:[^\0]\0){4,}+")
+_NULS_BETWEEN = re.compile(r"(?<=[^\s\0])\0++(?=\S)")
 _STRAY = re.compile(r"\x1b\[[\d;]*m|[\ufeff\x1a]|(?<![ \t])[ \t]++(?=\n)")
 
 
@@ -47,6 +50,18 @@ def tidied(text: str) -> str:
     line ends.
     """
     return _STRAY.sub("", text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " "))
+
+
+def without_nuls(text: str) -> str:
+    """Return the text with a space for the NULs between two words, and without any others.
+
+    They part nothing in UTF-16 that was read as bytes, nor within a secret.
+    """
+    if "\0" not in text:
+        return text
+    joined = text.replace("\0", "")
+    spaced = _NULS_BETWEEN.sub(" ", _WIDE.sub(lambda run: run[0].replace("\0", ""), text)).replace("\0", "")
+    return joined if set(redact(joined).kinds) - set(redact(spaced).kinds) else spaced
 
 
 def _sample(stream: IO[bytes]) -> bytes:

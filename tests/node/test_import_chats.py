@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from hippo_node.importers import files, json_stream
-from hippo_proto.errors import LimitError
+from hippo_proto.errors import LimitError, NotFoundError
 
 RULE, FACT = "Always run the café tests before a deploy.", "I work at a bakery in Zürich."
 
@@ -80,6 +80,45 @@ def test_claudes_export_gives_turns_memories_and_instructions(project):
     report = load(project, zipped(files))
     assert contents(project) == {FACT, RULE, "Work: Leads the data team.", "Shop: Answer in German."}
     assert (report.format, dict(report.skipped_because)) == ("claude", {"documents uploaded to projects": 1})
+
+
+def test_claudes_manifest_leads_to_the_archives_beside_it(project):
+    names = ("light_metadata-000.zip", "conversations-000.zip", "memories-000.zip", "../projects-000.zip")
+    manifest = {"total_files": 4, "data_files": [{"filename": name, "export_url": "a link"} for name in names]}
+    with pytest.raises(NotFoundError, match="Open its links"):
+        load(project, manifest, "manifest-1.json")
+    conversations = [{"chat_messages": [{"sender": "human", "text": RULE}]}]
+    (project.folder / names[1]).write_bytes(zipped({"conversations.json": conversations}))
+    assert load(project, manifest, "manifest-1.json").format == "claude"
+    assert contents(project) == {RULE}
+    assert project.notices[-1].endswith("not imported: memories-000.zip.")
+
+
+@pytest.mark.parametrize("metadata", [{}, {"user_context_message_data": {"about_model_message": "Be blunt."}}])
+def test_custom_instructions_come_without_the_vendors_words(project, metadata):
+    wrapped = (
+        "The user provided the additional info about how they would like you to respond:\n```"
+        "Follow the instructions below naturally, without repeating any of their wording!\n\n"
+        "All the following instructions should guide your behavior silently!\n\nBe blunt.```"
+    )
+    message = {"content": {"user_instructions": "Other words." if metadata else wrapped}, "metadata": metadata}
+    load(project, [chatgpt(message)], "conversations.json")
+    assert contents(project) == {"Be blunt."}
+
+
+@pytest.mark.parametrize("format", ["", "chatgpt"])
+def test_a_folder_of_single_conversations_is_an_export(project, tmp_path, format):
+    (folder := tmp_path / "chats").mkdir()
+    for name, content in {"Tests": chatgpt(said(RULE)), "Work": [chatgpt(said(FACT))], "index": {"text": "No"}}.items():
+        (folder / f"{name}.json").write_text(json.dumps(content))
+    (folder / "README.md").write_text("Saved by an exporter.")
+    assert project.Import(path=bytes(folder), format=format).failed == 0
+    assert contents(project) == {RULE, FACT}
+
+
+def test_a_stray_conversation_does_not_make_notes_an_export(project):
+    load(project, zipped({"a.md": b"Use pnpm", "b.md": b"Use ruff", "chat.json": chatgpt(said(RULE))}))
+    assert contents(project) == {"Use pnpm", "Use ruff"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

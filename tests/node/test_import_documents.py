@@ -189,6 +189,85 @@ def test_cursor_rules_say_where_they_apply(project):
     }
 
 
+@pytest.mark.parametrize(
+    ("name", "front", "paths"),
+    [
+        (".cursor/rules/a.mdc", "globs: *.ts, ./src/**/*.{js,jsx}", ["*.ts", "src/**/*.js", "src/**/*.jsx"]),
+        (".cursor/rules/a.mdc", "globs: [*.ts, '*.js']", ["*.ts", "*.js"]),
+        (".cursor/rules/a.mdc", "globs: *.ts\nalwaysApply: True", []),
+        (".cursor/rules/a.mdc", "globs: **/*, *.ts", []),
+        (".cursor/rules/a.mdc", "globs: " + "{a,b}" * 40, []),
+        ("api/.cursor/rules/a.mdc", "globs: *.py,tests/**", ["api/**/*.py", "api/tests/**"]),
+        (".claude/rules/a.md", 'paths:\n  - "db/**"  # schema\n  - *.sql', ["db/**", "*.sql"]),
+        (".github/instructions/a.instructions.md", "applyTo: '**/*.go'", ["**/*.go"]),
+    ],
+)
+def test_a_rules_globs_become_its_paths(project, name, front, paths):
+    write(project.folder, {name: f"---\n{front}\n---\n- Use named exports\n"})
+    project.hippo("import", name)
+    assert [list(memory.paths) for memory in project.Export().memories] == [paths]
+
+
+def test_a_rule_that_was_imported_without_its_paths_gains_them(project):
+    project.load({"content": "For *.ts: Use named exports", "source": "import:cursor"})
+    write(project.folder, {"a.mdc": "---\nglobs: *.ts\n---\n- Use named exports\n"})
+    project.hippo("import", "a.mdc")
+    assert [list(memory.paths) for memory in project.Export().memories] == [["*.ts"]]
+
+
+def test_front_matter_is_yaml_and_what_is_not_stays_text(project):
+    folded = "---\ndescription: >\n  When you write\n  SQL: any dialect\n---\n- Name every column\n"
+    write(project.folder, {"a.mdc": folded, "b.md": "---\nNote: use pnpm\nand never npm\n\n---\n"})
+    project.hippo("import", "a.mdc")
+    assert "no front matter" in project.hippo("import", "b.md").stderr
+    assert contents(project) == ["When you write SQL: any dialect: Name every column", "Note: use pnpm\nand never npm"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "kept"),
+    [
+        ("a.md", "Use pnpm.\n\n# Layout\n\nFollow these rules:\n", ["Use pnpm."]),
+        (
+            "a.md",
+            "Code Style and Structure\n\n## Names\n\n- Be brief\n",
+            ["Code Style and Structure > Names: Be brief"],
+        ),
+        ("a.md", "**Never push to main**\n", ["**Never push to main**"]),
+        ("a.txt", "Use\0pnpm", ["Use pnpm"]),
+        (
+            "a.txt",
+            "Code Style\nUse pnpm.\nBe brief.\nFile Names\nUse dashes.\n",
+            ["Code Style\n\n- Use pnpm.\n- Be brief.\n\nFile Names\n\n- Use dashes."],
+        ),
+    ],
+)
+def test_a_title_is_no_memory_of_its_own(project, name, text, kept):
+    write(project.folder, {name: text})
+    project.hippo("import", name)
+    assert contents(project) == kept
+
+
+def test_leftover_copies_in_a_folder_are_no_notes(project, tmp_path):
+    copies = [
+        *(".#deploy.md", "~$deploy.md", "._deploy.md", "deploy.bak.md", "deploy_BACKUP_4411.md"),
+        *("deploy copy 2.md", "deploy - Copy.md", "Copy of deploy.md", "deploy (1).md", "deploy-DESKTOP-4F2K9.md"),
+        *("deploy (Ana's conflicted copy 2026-01-05).md", "deploy.sync-conflict-20260105-101500-ABCDEFG.md"),
+        "deploy 2.md",
+    ]
+    notes = {"deploy.md": "Deploy with make ship", "deploy 3.md": "Roll back first", "hard copy.md": "Print twice"}
+    folder = write(tmp_path / "notes", notes | dict.fromkeys(copies, "Deploy with make push"))
+    report = project.Import(path=bytes(folder))
+    assert set(contents(project)) == set(notes.values())
+    assert report.skipped_because == {"leftover copies of other files": len(copies)}
+    assert project.Import(path=bytes(folder / "deploy (1).md")).imported == 1
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.json", ""), ("a.jsonl", '{"content": ')])
+def test_json_that_is_nested_too_deeply_is_called_so(project, name, start):
+    write(project.folder, {name: start + "[" * 100_000 + "]" * 100_000})
+    assert "nested too deeply" in project.hippo("import", name, code=1).stderr
+
+
 def test_claude_md_brings_its_imports_from_the_project_only(project):
     write(project.folder.parent, {"secret.md": "Outside"})
     main = "# CLAUDE.md\n\n- Use ruff\n\n@docs/a.md\n@../secret.md\n\n<!-- x -->"

@@ -16,6 +16,8 @@ from hippo_node.learning.prompts.prose import FULL_STOPS, has_symbol, is_label
 WINDOW_CHARACTERS = 128 * 1024
 WRAPPED_LINE_CHARACTERS = 50
 TITLE_WORDS, TITLE_CHARACTERS = 3, 30
+HEADLINE_WORDS = 6
+_SMALL_WORDS = ("a", "an", "and", "&", "for", "in", "of", "on", "or", "the", "to", "with", "/", "-")
 
 MARKER = re.compile(r"\s*(?:[-*+•◦▪–]|\d{1,9}[.)])\s+")
 # These tags only lay text out. Any other may say something of it, as `<never>` and `<del>` do.
@@ -27,7 +29,7 @@ _LAYOUT = re.compile(
 _TAG_LINE = re.compile(r"<(/?)([^\W\d][\w.-]*)(?:\s[^<>]*)?(?<!/)>(?:\s*<summary\b.*)?")
 _HEADING_LINE = re.compile(r"<(?:summary|h([1-6]))\b[^<>]*>.*</(?:summary|h[1-6])>", re.IGNORECASE)
 # What `hippo init` writes into an instruction file is no knowledge of the project.
-_OUR_SECTION = re.compile(r"(?ms)^<!-- hippo:start -->$(?:(?!<!-- hippo:).)*+<!-- hippo:end -->")
+_OUR_SECTION = re.compile(r"(?ms)^[ \t]*+<!-- hippo:start -->$(?:(?!<!-- hippo:).)*+<!-- hippo:end -->")
 _OPENING_LINES = {"fence": 1, "table_open": 2}
 _KINDS = {
     "heading_open": "heading",
@@ -89,6 +91,13 @@ def is_title(text: str) -> bool:
     """Whether it is too short and open to be a statement."""
     is_short = len(text) <= TITLE_CHARACTERS and len(text.split()) <= TITLE_WORDS
     return is_short and not text.endswith(FULL_STOPS)
+
+
+def is_headline(text: str) -> bool:
+    """Whether it is one short line in title case, as a heading is that has lost its `#`."""
+    words = text.split()
+    is_capitalised = text[:1].isupper() and all(word[0].isupper() or word in _SMALL_WORDS for word in words)
+    return is_capitalised and len(words) <= HEADLINE_WORDS and "\n" not in text and not text.endswith(FULL_STOPS)
 
 
 def _ended(blocks: Iterator[Block]) -> Iterator[Block]:
@@ -260,7 +269,8 @@ def _lines(text: str, line: int) -> Iterator[Block]:
             continue
         is_odd = len(entries) > 2 and at in (0, len(entries) - 1) and forms[_form(entry)] == 1
         is_set_off = (at == 0 or not entry[:1].islower()) if has_markers else is_odd
-        is_prose = len(entries) == 1 or is_set_off or is_label(entry) or entry.isupper()
+        heads_sentences = is_headline(entry) and "".join(entries[at + 1 : at + 2]).endswith(FULL_STOPS)
+        is_prose = len(entries) == 1 or is_set_off or heads_sentences or is_label(entry) or entry.isupper()
         yield Block("paragraph" if is_prose else "item", line + start, entry)
 
 

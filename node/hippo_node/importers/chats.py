@@ -21,12 +21,20 @@ _CLAUDES_NOTES = {"conversations_memory", "project_memories", "memory_files", "p
 CLAUDE_KEYS = {"chat_messages", *_CLAUDES_NOTES}
 CHATGPT_KEYS = {"mapping"}
 _EXPORT_FILE = re.compile(r"(conversations|memories|projects)(-\d+| ?\(\d+\))?\.json")
+_VENDORS_WORDS = re.compile(
+    r"(?m)^(?:Follow the instructions below naturally|All the following instructions should guide)[^!.\n]*+[!.]?"
+)
 _SAVED = ("saved-memory",)
 
 
 def is_export_file(file: File) -> bool:
     in_folder = file.suffix == ".json" and file.path.parent.name.lower() in ("memories", "projects")
     return in_folder or bool(_EXPORT_FILE.fullmatch(file.name))
+
+
+def loose_files(source: Source) -> list[File]:
+    """The files of a folder that may each hold one conversation, as a browser's exporter saves them."""
+    return [file for file in source.files if file.suffix == ".json" and not file.name.startswith(".")]
 
 
 def read_chatgpt(source: Source) -> Iterator[Item]:
@@ -47,11 +55,15 @@ class _Export:
         self._turns = 0
 
     def items(self) -> Iterator[Item]:
-        files = [file for file in self._source.files if self._source.single or is_export_file(file)]
+        named = [file for file in self._source.files if self._source.single or is_export_file(file)]
+        files = named or loose_files(self._source)
         self._source.total = sum(file.size for file in files)
         for file in files:
             for where, element in elements(file, self._source):
-                yield from self._element(element, where)
+                if named or isinstance(element, Fail) or as_object(element).keys() & (CHATGPT_KEYS | CLAUDE_KEYS):
+                    yield from self._element(element, where)
+                else:
+                    yield Skip("JSON that is no conversation")
         if self._conversations and not self._turns:
             self._source.caller.notice("No conversation has a turn of yours. The export's format may have changed.")
 
@@ -96,8 +108,8 @@ class _Export:
             parts = (as_text(part) or as_text(as_object(part).get("text")) for part in as_list(content.get("parts")))
             text = "\n".join(filter(None, parts))
             yield from self._saved(content.get("model_set_context"), **given)
-            for key in ("user_profile", "user_instructions"):
-                yield from self._saved(_unwrapped(as_text(content.get(key))), **given)
+            for instructions in _custom_instructions(content, metadata):
+                yield from self._saved(instructions, **given)
             if role == "assistant" and recipient == "bio" and not text.lower().startswith("forget"):
                 yield from self._saved(text, **given)
             elif role == "user" and recipient == "all" and not metadata.get("is_visually_hidden_from_conversation"):
@@ -144,13 +156,17 @@ def _role(value: object) -> str:
     return as_text(value).strip().lower()
 
 
-def _unwrapped(instructions: str) -> str:
-    """Return the user's own custom instructions.
+def _custom_instructions(content: Object, metadata: Object) -> list[str]:
+    """The user's own words. The metadata has them bare, and the content among ChatGPT's words to its model."""
+    own = as_object(metadata.get("user_context_message_data"))
+    fields = {"about_user_message": "user_profile", "about_model_message": "user_instructions"}
+    return [as_text(own.get(bare)) or _unwrapped(as_text(content.get(wrapped))) for bare, wrapped in fields.items()]
 
-    ChatGPT puts the user's own words in a fence, after a preamble for the model.
-    """
+
+def _unwrapped(instructions: str) -> str:
     preamble, fence, rest = instructions.partition("```")
-    return rest.rpartition("```")[0] if fence and preamble.startswith("The user provided") else instructions
+    inside = rest.rpartition("```")[0] if fence and preamble.startswith("The user provided") else instructions
+    return _VENDORS_WORDS.sub("", inside)
 
 
 def _chatgpt_branch(conversation: Object) -> list[Object]:

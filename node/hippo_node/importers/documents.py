@@ -13,16 +13,19 @@ from typing import Any, TextIO
 
 from hippo_engine.local.text import printable
 from hippo_engine.secrets import redact
+from hippo_node.front_matter import split_front_matter
 from hippo_node.importers import markdown
 from hippo_node.importers.batch import REDACTED, Fail, Item, Keep, Skip, Write
 from hippo_node.importers.blocks import MARKER, Block
 from hippo_node.importers.editions import Edition, drop_deleted
 from hippo_node.importers.files import File, wrong_kind
 from hippo_node.importers.forgotten import Forgotten
-from hippo_node.importers.json_stream import as_time
+from hippo_node.importers.globs import paths_of
+from hippo_node.importers.json_stream import as_list, as_object, as_text, as_time
+from hippo_node.importers.leftovers import without_leftovers
 from hippo_node.importers.source import Source
 from hippo_node.model import AGENT, Memory
-from hippo_node.text_files import tidied
+from hippo_node.text_files import tidied, without_nuls
 from hippo_proto.errors import InvalidInputError, LimitError, NotFoundError
 
 PASSAGE_CHARACTERS = 64 * 1024
@@ -34,7 +37,8 @@ _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
 _NOT_NOTES = re.compile(r"(requirements|constraints|licen[cs]e|copying|cmakelists|robots)\b.*")
 _CLAUDE_FILES = ("claude.md", "claude.local.md")
 _MEMORY_TYPES = ("user", "feedback", "project", "reference")
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[\w-]+:.*\n|[ \t#].*\n|- .*\n|\n){0,200}?)---[ \t]*(?:\n|\Z)")
+_FACTS = ("type", "modified", "description", "globs", "paths", "applyto", "alwaysapply")
+_BARE_LABEL = Skip("titles with nothing under them")
 _DATED = re.compile(r"\[(\d[\w ,:./-]{3,30}|date|unknown|no date|n/a)\][.:]?\s+(?:[-–—]\s+)?", re.IGNORECASE)
 _LINK = r"\[[^\]\n]+\]\([^)\s]+\)"
 _ONLY_LINKS = re.compile(rf"(?:[-*\s]*+(?:!?{_LINK}|@[\w./~-]+))++")
@@ -43,12 +47,12 @@ _OWN_EXPORT = re.compile(r"^## \S+\n\n(?:buffer|episodic|semantic), (?:active|ar
 
 
 def read_markdown(source: Source) -> Iterator[Item]:
-    return _read(source, _is_document, "Markdown or text files")
+    return _read(source, is_document, "Markdown or text files")
 
 
 def read_text(source: Source) -> Iterator[Item]:
     """A file that was named as plain text is a list, whatever its ending."""
-    return _read(source, _is_document, "Markdown or text files", plain=True)
+    return _read(source, is_document, "Markdown or text files", plain=True)
 
 
 def read_claude(source: Source) -> Iterator[Item]:
@@ -77,14 +81,16 @@ def read_pasted(
 ) -> Iterator[Item]:
     forgotten = forgotten or Forgotten(source)
     for piece in markdown.split(_redacted(_passages(StringIO(text)), source), plain=True, sift=forgotten.sift):
-        yield Keep(f"Line {piece.line}", _memory(piece, source, origin, **given))
+        yield (
+            _BARE_LABEL if piece.is_bare_label else Keep(f"Line {piece.line}", _memory(piece, source, origin, **given))
+        )
     if count := forgotten.take_count():
         yield Skip("forgotten before", count)
 
 
-def _is_document(file: File) -> bool:
+def is_document(file: File) -> bool:
     is_text = file.suffix in (*_MARKDOWN_SUFFIXES, ".txt", ".text") or file.name == ".cursorrules"
-    return is_text and not _NOT_NOTES.fullmatch(file.name) and not file.name.startswith("._")
+    return is_text and not _NOT_NOTES.fullmatch(file.name)
 
 
 def _is_cursors(file: File) -> bool:
@@ -96,7 +102,10 @@ def _read(
 ) -> Iterator[Item]:
     if source.single:
         chosen = [source.single, *_included(source)]
-    elif not (chosen := list(filter(wanted, source.files))):
+    elif found := list(filter(wanted, source.files)):
+        chosen = without_leftovers(found)
+        yield Skip("leftover copies of other files", len(found) - len(chosen))
+    else:
         raise NotFoundError(f"{printable(str(source.path))} holds no {what}. Give the file or folder with them.")
     source.total = sum(file.size for file in chosen)
     forgotten = Forgotten(source)
@@ -136,14 +145,16 @@ def _named_in(file: File, source: Source) -> list[str]:
 
 def _document(file: File, source: Source, forgotten: Forgotten, origin: str, plain: bool) -> Iterator[Item]:
     passages = _redacted(_passages_of(file, source), source)
-    facts, opening = _front_matter(next(passages))
+    facts, opening = _front_matter(next(passages), file, source)
     is_markdown = file.suffix in _MARKDOWN_SUFFIXES
     kind = facts.get("type") if facts.get("type") in _MEMORY_TYPES else None
+    globs = _globs(facts, "globs", "paths", "applyto")
     given: dict[str, Any] = {
         "origin": origin or _origin(file, is_markdown, kind),
         "artifact_ref": str(file),
         "tags": (kind,) if kind else (),
         "created": as_time(facts.get("modified")),
+        "paths": () if _always_applies(facts) else paths_of(globs, file.location, source.caller.checkout),
     }
     if given["origin"] == "claude" and (kind or file.location.parent.name == "memory"):  # Claude Code's own note
         given["written_by"] = AGENT
@@ -165,6 +176,9 @@ def _document(file: File, source: Source, forgotten: Forgotten, origin: str, pla
     for piece in chain(whole, markdown.split(chain([opening], passages), plain=plain or not is_markdown, sift=sift)):
         if whole and forgotten.holds(str(replace(piece, context=reach))):
             yield Skip("forgotten before")
+            continue
+        if piece.is_bare_label:
+            yield _BARE_LABEL
             continue
         is_untitled = bool(MARKER.match(piece.text)) if whole else not own(piece.context)
         context = (*(reach or _reach(facts, "applyto")), *_purpose(facts, file, is_untitled), *own(piece.context))
@@ -191,15 +205,25 @@ def _without_links(section: list[Block], *, is_index: bool) -> list[Block]:
 
 def _purpose(facts: dict[str, str], file: File, is_untitled: bool) -> tuple[str, ...]:
     """The description, as a heading, where nothing else introduces a piece or Cursor takes it as a condition."""
-    is_condition = _is_cursors(file) and not facts.get("globs") and facts.get("alwaysapply") != "true"
-    description = facts.get("description", "").strip(">|-")
+    is_condition = _is_cursors(file) and not facts.get("globs") and not _always_applies(facts)
+    description = facts.get("description", "")
     return (description,) if description and (is_untitled or is_condition) else ()
 
 
 def _reach(facts: dict[str, str], *keys: str) -> tuple[str, ...]:
     """The files that a rule is for, as a heading. There is none for all files."""
-    globs = next(filter(None, map(facts.get, keys)), "")
+    globs = _globs(facts, *keys)
     return (f"For {globs}",) if globs.strip("*/") else ()
+
+
+def _globs(facts: dict[str, str], *keys: str) -> str:
+    globs = next(filter(None, map(facts.get, keys)), "")
+    is_list = globs.startswith("[") and globs.endswith("]")  # one that YAML could not read, such as [*.ts, *.js]
+    return globs[1:-1].strip() if is_list else globs
+
+
+def _always_applies(facts: dict[str, str]) -> bool:
+    return facts.get("alwaysapply", "").lower() == "true"
 
 
 def _origin(file: File, is_markdown: bool, memory_type: str | None) -> str:
@@ -234,7 +258,7 @@ def _redacted(passages: Iterator[str], source: Source) -> Iterator[str]:
     """
 
     def clean(text: str) -> str:
-        redacted = redact(text.replace("\0", ""))
+        redacted = redact(without_nuls(text))
         if redacted.kinds:
             source.caller.notice(REDACTED)
         return redacted.text
@@ -254,18 +278,20 @@ def _redacted(passages: Iterator[str], source: Source) -> Iterator[str]:
     yield cleaned
 
 
-def _front_matter(text: str) -> tuple[dict[str, str], str]:
-    """Split a text into its front matter and its body.
-
-    Not read as YAML, which Cursor's unquoted `globs: *.ts` is not. Blank lines keep the body's line numbers.
-    """
-    if not (found := _FRONT_MATTER.match(text)):
+def _front_matter(text: str, file: File, source: Source) -> tuple[dict[str, str], str]:
+    """Split a text into its front matter, with each value as one line, and its body."""
+    try:
+        fields, body = split_front_matter(text)
+    except InvalidInputError as error:  # it may be prose between two ruled lines
+        source.caller.notice(f"{file} was read as if it had no front matter. {error}")
         return {}, text
-    facts = {}
-    for key, value in re.findall(r"(?m)^[ \t]*([\w-]+):(.*(?:\n[ \t]*- .*)*)", found[1]):
-        parts = (part.strip(" \t\"'") for part in re.split(r"\n[ \t]*- |[\"'],\s*", value.strip(" \t").strip("[]")))
-        facts[key.lower()] = ", ".join(filter(None, parts))
-    return facts, "\n" * found[0].count("\n") + text[found.end() :]
+    facts = as_object(fields.get("metadata")) | fields  # Claude Code's notes may have their type there
+    return {key: _one_line(value) for key, value in facts.items() if key in _FACTS}, body
+
+
+def _one_line(value: object) -> str:
+    items = dict.fromkeys(map(as_text, as_list(value) or [value]))
+    return " ".join(", ".join(filter(None, items)).split())
 
 
 def _memory(

@@ -4,6 +4,7 @@ A piece that no document has any longer is superseded, and not erased. It return
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
@@ -37,6 +38,9 @@ class Edition:
         doc = admission.memory.doc
         if admission.memory.state == "superseded" and bring_back(batch.tx, where.equal(doc=doc) & where.dropped_by()):
             batch.count("pieces that came back")
+        elif piece.paths and not admission.memory.paths and admission.memory.source == piece.source:
+            # Version 0.1.0 kept a rule's globs in its text alone.
+            batch.tx.memories.save(replace(admission.memory, paths=Cleaner().labels("path", piece.paths)))
         batch.tx.imports.hold_piece(self._document, doc, self._reading)
 
     def close(self, batch: Batch) -> None:

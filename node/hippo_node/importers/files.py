@@ -37,7 +37,7 @@ MAX_LISTING_BYTES = 32 * 1024**2  # about 300,000 names
 
 _ENTRY_BYTES = 46  # in a listing, besides the name
 _MAIN_FILE = re.compile(r"(conversations(-\d+)?|channels)\.json")
-_PART_OF_EXPORT = re.compile(r"(conversations|memories|projects)-\d+\.zip")
+PART_OF_EXPORT = re.compile(r"(conversations|memories|projects)-\d+( ?\(\d+\))?\.zip")
 _HIDDEN_BUT_READ = (".claude", ".cursor", ".github")
 _NOT_THE_USERS = ("node_modules", "site-packages", "vendor", "venv", "__pycache__", "__MACOSX")
 
@@ -99,10 +99,15 @@ def files_of(path: Path, scratch: Path, cleanup: ExitStack) -> list[File]:
     """
     if path.is_dir():
         found = list(_walk(path))
-        archives = [file for file in found if _PART_OF_EXPORT.fullmatch(file.name)]
+        archives = [file for file in found if PART_OF_EXPORT.fullmatch(file.name)]
     else:
         found = [File.at(path)]
         archives = found if found[0].signature() == ZIP else []
+    return unpacked(path, found, archives, scratch, cleanup)
+
+
+def unpacked(path: Path, found: list[File], archives: list[File], scratch: Path, cleanup: ExitStack) -> list[File]:
+    """The files that were found for a path, with the archives among them replaced by their members."""
     unpacker = _Unpacker(printable(path.name), scratch, cleanup, sum(file.size for file in archives))
     inside = [member for file in archives for member in unpacker.members(file, depth=1)]
     return sorted([*(file for file in found if file not in archives), *inside], key=lambda file: file.path)

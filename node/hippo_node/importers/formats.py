@@ -7,8 +7,8 @@ from itertools import islice
 from hippo_engine.local.text import printable
 from hippo_node.importers import chats, documents, hippo_memory, jsonl
 from hippo_node.importers.batch import Item
-from hippo_node.importers.files import SQLITE, File, wrong_kind
-from hippo_node.importers.json_stream import as_object, elements
+from hippo_node.importers.files import PART_OF_EXPORT, SQLITE, File, wrong_kind
+from hippo_node.importers.json_stream import as_list, as_object, as_text, elements
 from hippo_node.importers.slack import export as slack
 from hippo_node.importers.source import Source
 from hippo_node.model import check_choice
@@ -16,6 +16,8 @@ from hippo_proto.errors import InvalidInputError, NotFoundError
 
 Reader = Callable[[Source], Iterator[Item]]
 
+MAX_PROBED_FILES = 20
+_MANIFEST = "manifest"
 JSON_START = re.compile(r"""[\s\ufeff]*+(?:\[\s*+(?:\{|"[^"\n]*+"\s*+(?:,|\]\s*+$)|\]\s*+$)|\{\s*+["}])""")
 _NAMES = {
     "jsonl": "JSON Lines",
@@ -70,7 +72,10 @@ def _looks(source: Source, said: str) -> str:
     if said in ("markdown", "cursor") and source.path.is_dir():
         return "markdown"  # whatever else the folder holds
     if source.single:
-        return _file_looks(source.single, source)
+        if (looks := _file_looks(source.single, source)) != _MANIFEST:
+            return looks
+        source.read_instead(_parts_beside(source.single, source))
+        return "claude"
     if slack.is_export(source.files):
         return "slack"
     exported = list(filter(chats.is_export_file, source.files))
@@ -79,7 +84,40 @@ def _looks(source: Source, said: str) -> str:
             return looks
     if any(file.name.startswith("conversations") for file in exported) or (exported and said in _NAMES):
         return said if said == "claude" else "chatgpt"  # an empty or damaged one, which its reader reports
+    return _loose_looks(source, said)
+
+
+def _loose_looks(source: Source, said: str) -> str:
+    """Tell a folder of single conversations from one of notes, which may have a stray conversation in it."""
+    loose, notes = chats.loose_files(source), sum(map(documents.is_document, source.files))
+    if said != "chatgpt" and len(loose) < notes:
+        return "markdown"
+    found = [_json_looks(file, source) for file in loose[:MAX_PROBED_FILES]]
+    conversations = [looks for looks in found if looks in ("chatgpt", "claude")]
+    if conversations and (said == "chatgpt" or not notes or 2 * len(conversations) > len(found)):
+        return conversations[0]
+    if _MANIFEST in found and not notes:
+        raise _not_downloaded(loose[found.index(_MANIFEST)])
     return "markdown"
+
+
+def _parts_beside(manifest: File, source: Source) -> list[File]:
+    """The archives that Claude.ai's manifest lists and that hold something to import. Its links need a login."""
+    listed = as_list(as_object(next(elements(manifest, source))[1]).get("data_files"))
+    names = filter(PART_OF_EXPORT.fullmatch, (as_text(as_object(entry).get("filename")) for entry in listed))
+    paths = [source.path.with_name(name) for name in dict.fromkeys(names)]
+    if not (present := [path for path in paths if path.is_file()]):
+        raise _not_downloaded(manifest)
+    if missing := [path.name for path in paths if path not in present]:
+        source.caller.notice(f"Not beside the manifest, and so not imported: {', '.join(missing[:10])}.")
+    return [File.at(path) for path in present]
+
+
+def _not_downloaded(manifest: File) -> NotFoundError:
+    return NotFoundError(
+        f"{manifest} only lists the parts of a Claude.ai export. Open its links for conversations, memories and "
+        "projects in your browser, save the downloads in its folder, and import that folder."
+    )
 
 
 def _file_looks(file: File, source: Source) -> str:
@@ -106,6 +144,8 @@ def _json_looks(file: File, source: Source) -> str:
             return "chatgpt"
         if keys & chats.CLAUDE_KEYS:
             return "claude"
+        if "data_files" in keys:
+            return _MANIFEST
         if keys >= {"type", "ts"}:
             return "slack"
         if keys & {"content", "memories"}:

@@ -33,12 +33,15 @@ def elements(file: File, source: Source) -> Iterator[tuple[str, Any]]:
 
     A value at the top that is no array counts as one element.
     """
-    number = 0
+    number = depth = 0
     try:
         with source.text(file) as text:
             events = _events(text, source)
             for event, value in events:
-                if event not in ("start_array", "end_array"):
+                if event in ("start_array", "end_array"):
+                    if (depth := depth + _DEEPER[event]) > MAX_DEPTH:
+                        raise LimitError(f"Its lists are nested too deeply, past {MAX_DEPTH} levels. Flatten them.")
+                else:
                     number += 1
                     where = f"{file}, item {number}"
                     yield where, _object(events, where) if event == "start_map" else value

@@ -95,7 +95,9 @@ def _row(line: str) -> dict[str, Any]:
         raise LimitError("The line is over the limit of 1 MiB. Put one memory on each line.")
     try:
         row = json.loads(line.removesuffix(","), strict=False)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise LimitError('The line is nested too deeply. Write it as {"content": "..."}.') from None
+    except ValueError as error:
         where = f" ({error.msg.lower()}, column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
         raise InvalidInputError(f"The line is not valid JSON{where}. Put one whole object on each line.") from None
     if not isinstance(row, dict):

@@ -30,6 +30,13 @@ class Piece:
     text: str
     qualifier: str = ""  # what follows its list
 
+    @property
+    def is_bare_label(self) -> bool:
+        """Whether it only announces something, as "Follow these rules:" does with nothing after it."""
+        announces = all(line.rstrip("*_").endswith((":", "：")) for line in self.text.splitlines() if line)
+        is_short = len(self.text) <= CONTEXT_CHARACTERS and not re.search(r"[.!?]\s|。", self.text)
+        return announces and is_short and not self.qualifier
+
     def __str__(self) -> str:
         context = " > ".join(_clipped(part) for part, _ in groupby(self.context))
         is_block = self.text.startswith(("```", "~~~")) or blocks.MARKER.match(self.text)
@@ -116,7 +123,7 @@ def _sections(stream: Iterator[Block], sift: Callable[[Section], list[Block]]) -
         if block.kind in ("heading", "open", "close"):
             ended, held = section(), []
             introduction = _introduction(ended.blocks, scopes[-1].opener, block)
-            if introduction and introduction[-1].is_label and len(_title(introduction[-1])) <= CONTEXT_CHARACTERS:
+            if introduction and _only_introduces(introduction[-1]):
                 ended.blocks.pop()  # it says nothing without what follows
             yield ended
             _enter(scopes, block, [_title(lead) for lead in introduction])
@@ -146,6 +153,10 @@ def _introduction(section: list[Block], above: Block, opener: Block) -> list[Blo
     return []
 
 
+def _only_introduces(block: Block) -> bool:
+    return blocks.is_headline(block.text) or (block.is_label and len(_title(block)) <= CONTEXT_CHARACTERS)
+
+
 def _enter(scopes: list[_Scope], block: Block, introduction: list[str]) -> None:
     if block.kind == "close":
         opened = [at for at, scope in enumerate(scopes) if scope.opener.mark == block.mark]
@@ -172,7 +183,8 @@ def _has_lead_in(section: list[Block]) -> bool:
 
 
 def _may_lead(block: Block) -> bool:
-    return block.is_label or has_symbol(block.text[:1]) or blocks.is_title(block.text) or points_ahead(block.text)
+    is_title = blocks.is_title(block.text) or blocks.is_headline(block.text)
+    return block.is_label or is_title or has_symbol(block.text[:1]) or points_ahead(block.text)
 
 
 def _is_labelled_prose(section: list[Block]) -> bool:

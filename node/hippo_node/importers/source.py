@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from hippo_node.caller import Caller
-from hippo_node.importers.files import File, files_of
+from hippo_node.importers.files import File, files_of, unpacked
 from hippo_node.model import PERSON, Memory, new_memory
 from hippo_node.store.store import Store
 from hippo_node.text_files import text_of
@@ -27,6 +27,10 @@ class Source:
     def files(self) -> list[File]:
         """The files of a folder or archive in the order of their paths, or else the one file."""
         return files_of(self.path, self.store.folder, self._archives)
+
+    def read_instead(self, archives: list[File]) -> None:
+        """Take the files of these archives for the path's own."""
+        self.files = unpacked(self.path, archives, archives, self.store.folder, self._archives)
 
     @property
     def single(self) -> File | None:
