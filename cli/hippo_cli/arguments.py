@@ -1,7 +1,8 @@
 """Values as people type and paste them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 from typing import Any
 
 import click
@@ -10,6 +11,8 @@ from hippo_proto.errors import InvalidInputError
 
 _AROUND = "[]()<>\"'`“”‘’«».,:;"
 _OUR_ID = re.compile(r"(mem|sem|g)_[0-9a-f]+")
+_TYPESET_DASH = re.compile(r"^-?[‐‑‒–—―−－]{1,2}-?(?=[a-z])")  # what a word processor makes of two hyphens
+_FLAG = re.compile(r"(?P<dashes>--?)(?P<name>[a-zA-Z][\w-]*)(?:=\S*)?", re.ASCII)
 _TAKEN_BY = {
     "card": "a card. A machine in the circle admits it with `hippo peer invite CARD`",
     "invite": "an invite. The invited machine takes it with `hippo peer join INVITE`",
@@ -52,19 +55,39 @@ class TextCommand(click.Command):
         takes_value = {name: not option.is_flag for option in known for name in option.opts}
         options: list[str] = []
         text: list[str] = []
+        literal: list[str] = []
         rest = iter(words)
-        for word in rest:
+        for typed in rest:
+            word = _TYPESET_DASH.sub("--", typed)
             if word == "--":
-                text += rest
+                literal += rest
             elif takes_value.get(word):
                 if (value := next(rest, None)) is None:
                     return [*options, word]  # so that click names the missing value
                 options += [word, value]
-            elif word.partition("=")[0] in takes_value or (word.startswith("--") and len(word.split()) == 1):
+            elif word.partition("=")[0] in takes_value:
                 options.append(word)
             else:
-                text.append(word)
-        return [*options, "--", *text]
+                text.append(typed)
+        is_search = any(param.name == "query" and param.required for param in self.params)
+        if not (is_search and len(text) == 1 and not literal):  # a flag's name alone is what to search for
+            _refuse_stray_flags(ctx, text, takes_value)
+        return [*options, "--", *text, *literal]
+
+
+def _refuse_stray_flags(ctx: click.Context, text: list[str], known: Collection[str]) -> None:
+    """Refuse a word that was meant as an option. The `-rf` in an unquoted `never run rm -rf here` was not."""
+    is_quoted = any(len(word.split()) > 1 for word in text)
+    for word in text:
+        if not (flag := _FLAG.fullmatch(_TYPESET_DASH.sub("--", word))):
+            continue
+        near = [name for name in known if name.startswith(f"--{flag['name']}")]
+        if near or is_quoted or flag["dashes"] == "--":
+            name = flag["dashes"] + flag["name"]
+            near = near or get_close_matches(name, known, n=1, cutoff=0.75)
+            hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
+            advice = f"No such option {name!r}.{hint} If it is part of the text, put the whole text in quotes."
+            raise click.NoSuchOption(name, advice, ctx=ctx)
 
 
 ID = _Id()

@@ -59,10 +59,16 @@ def node(project: Project | None = None, *, anywhere: bool = False) -> NodeStub:
 def connect(project: Project | None = None, *, anywhere: bool = False) -> Connection:
     """Connect to the current project's node. With `anywhere`, outside a project it is that of the user's own notes."""
     if project is None:
+        anywhere = anywhere or _is_at_home()
         project = (project_here() or user_project(find_home())) if anywhere else find_project(Path.cwd())
     connection = Connection(project, find_home(), warn)
     click.get_current_context().call_on_close(connection.close)
     return connection
+
+
+def _is_at_home() -> bool:
+    """Whether this is the user's home folder or HIPPO_HOME, where plugins go to reach the user's own notes."""
+    return Path.cwd() in (Path.home().resolve(), find_home().parent)
 
 
 @contextmanager

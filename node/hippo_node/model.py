@@ -31,6 +31,7 @@ MAX_DAYS = 1e9
 # A private scope is `private`, `SOURCE:private:...` or `unknown:legacy`. It is hidden unless asked for by name.
 PRIVATE_SCOPE = r"(?i)(?:^|:)private(?::|$)|^unknown:legacy$"
 ORIGIN_SCOPE = "origin:"  # then a project's name, for a copy of its memory that the gate never saw
+COMMAS = ",，、"
 _PROGRAM_SOURCES = ("git-learn", "failure", "autolearn", "consolidation", "extraction", "import:slack")
 _PROGRAM_TAGS = (GIT_TAG, "autolearn", "auto-captured", "extracted", "trace")
 
@@ -136,7 +137,7 @@ class Memory:
 
     @property
     def is_error(self) -> bool:
-        return "error" in self.tags
+        return "error" in map(str.lower, self.tags)
 
     @property
     def is_lead(self) -> bool:
@@ -250,7 +251,7 @@ def new_memory(content: str, now: datetime, *, written_by: str, **given: Any) ->
         "id": f"{'sem' if given.get('layer') == 'semantic' else 'mem'}_{os.urandom(6).hex()}",
         "created": now,
         "last_retrieved": given.get("created", now),
-        "half_life_days": decay.first_half_life(given.get("tags", ())),
+        "half_life_days": decay.first_half_life(split_tags(given.get("tags", ()))),
     }
     return Memory(content=content, written_by=written_by, **defaults | given)
 
@@ -266,6 +267,14 @@ def likely_writer(source: str, tags: Iterable[str], *, pinned: bool) -> str:
 def union(*groups: Iterable[str]) -> tuple[str, ...]:
     """The items in order, without repeats."""
     return tuple(dict.fromkeys(item for group in groups for item in group))
+
+
+def split_tags(typed: Iterable[str]) -> tuple[str, ...]:
+    """The tags in what was typed. Commas part them, and of those that differ only in letter case, the first stays."""
+    tags: dict[str, str] = {}
+    for tag in (part.strip() for each in typed for part in re.split(f"[{COMMAS}]", each)):
+        tags.setdefault(tag.lower(), tag)
+    return tuple(filter(None, tags.values()))
 
 
 def check_choice(what: str, value: str | None, choices: Iterable[str]) -> None:

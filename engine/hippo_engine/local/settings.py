@@ -151,7 +151,7 @@ def _as_value(key: str, typed: str) -> object:
     for number in (int, float):
         with suppress(ValueError):
             return number(word)
-    return {"true": True, "on": True, "false": False, "off": False}.get(word, word)
+    return {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}.get(word, word)
 
 
 def _check(key: str, value: object, where: str) -> None:
@@ -169,7 +169,8 @@ def _read(path: Path) -> dict[str, Any]:
 def _checked(data: bytes, path: Path) -> dict[str, Any]:
     values = _load(decode(data).text, path)
     for key, value in values.items():
-        _check(key, value, f"in {path}")
+        values[key] = _as_value(key, value) if isinstance(value, str) else value  # `share = "false"` is plain enough
+        _check(key, values[key], f"in {path}")
     return values
 
 

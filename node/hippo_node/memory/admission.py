@@ -12,10 +12,12 @@ from hippo_node.model import (
     MemoryField,
     check_choice,
     fields_of,
+    split_tags,
     union,
 )
 from hippo_node.store.history import text_tombstone
 from hippo_node.store.transaction import Transaction
+from hippo_node.text_files import without_nuls
 from hippo_proto.errors import InvalidInputError, LimitError
 from hippo_proto.limits import MAX_LABEL_BYTES, MAX_TAGS, MAX_TEXT_BYTES, check_size
 
@@ -72,6 +74,7 @@ class Cleaner:
                 cleaned[each.name] = self.text(spec.label, value, spec.max_bytes)
             else:
                 cleaned[each.name] = self.optional(spec.label, value, spec.max_bytes) or each.default
+        cleaned["tags"] = self.labels("tag", split_tags(cleaned["tags"]))  # only now, as a comma may be in a secret
         check_triggers(memory := replace(memory, **cleaned))
         return memory
 
@@ -86,7 +89,7 @@ class Cleaner:
         if not text:
             return None
         check_size(what, text, limit)
-        redacted = redact(text.replace("\r\n", "\n").replace("\0", ""))
+        redacted = redact(without_nuls(text.replace("\r\n", "\n")))
         self.removed |= dict.fromkeys(redacted.kinds)
         check_size(what, redacted.text, limit)  # the mark of a redaction can be longer than the secret
         return redacted.text.strip() or None

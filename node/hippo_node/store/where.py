@@ -1,5 +1,6 @@
 """Conditions on memories, for `tx.memories.find` and the like. They combine with `&`, `|` and `~`."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, and_, exists, false, func, or_, select, text, true
 
 from hippo_engine.database import among
-from hippo_node.model import ORIGIN_SCOPE, PRIVATE_SCOPE, PROGRAM, digest
+from hippo_node.model import COMMAS, ORIGIN_SCOPE, PRIVATE_SCOPE, PROGRAM, digest, split_tags
 from hippo_node.store.tables import (
     audit,
     document_pieces,
@@ -63,8 +64,12 @@ def contains(field: str, part: str) -> Condition:
 
 
 def tagged(tag: str) -> Condition:
+    """Match memories that have every tag in what was typed, in any letter case."""
     each = func.json_each(_column.tags).table_valued("value")
-    return select(each).where(each.c.value == tag.strip()).exists()
+    # Version 0.1.0 stored "ci,docker" as one tag.
+    patterns = [rf"(?i)(?:^|[{COMMAS}])\s*{re.escape(one)}\s*(?:[{COMMAS}]|$)" for one in split_tags([tag])]
+    has_each = [select(each).where(each.c.value.regexp_match(pattern)).exists() for pattern in patterns]
+    return and_(*has_each) if has_each else NOTHING
 
 
 def same_text(texts: Iterable[str]) -> Condition:
