@@ -58,8 +58,10 @@ def node(project: Project | None = None, *, anywhere: bool = False) -> NodeStub:
 
 def connect(project: Project | None = None, *, anywhere: bool = False) -> Connection:
     """Connect to the current project's node. With `anywhere`, outside a project it is that of the user's own notes."""
+    if project is None and not anywhere and _is_at_home() and not project_here():
+        warn("This folder is no project, so your own notes are used. Every project reads them.")
+        anywhere = True
     if project is None:
-        anywhere = anywhere or _is_at_home()
         project = (project_here() or user_project(find_home())) if anywhere else find_project(Path.cwd())
     connection = Connection(project, find_home(), warn)
     click.get_current_context().call_on_close(connection.close)
@@ -67,8 +69,10 @@ def connect(project: Project | None = None, *, anywhere: bool = False) -> Connec
 
 
 def _is_at_home() -> bool:
-    """Whether this is the user's home folder or HIPPO_HOME, where plugins go to reach the user's own notes."""
-    return Path.cwd() in (Path.home().resolve(), find_home().parent)
+    """Whether this is where plugins go for the user's own notes: HIPPO_HOME, or the home folder once it is in use."""
+    hippo_home = find_home().parent
+    is_in_use = hippo_home.is_dir() or (Path.home() / ".hippo").is_dir()
+    return is_in_use and Path.cwd() in (Path.home().resolve(), hippo_home)
 
 
 @contextmanager

@@ -94,8 +94,9 @@ def test_a_quoted_setting_is_read_as_its_value_and_a_mistyped_one_is_named(tmp_p
 
 def test_the_home_folder_reaches_the_users_own_notes(machine):
     laptop = machine(HIPPO_IN_PROCESS="1")
+    (laptop.home / ".hippo").mkdir()
     assert laptop.json("status")["memories"] == 0
-    laptop.run("remember", TEXT)
+    assert "your own notes" in laptop.run("remember", TEXT).stderr
     assert TEXT in laptop.run("recall", "vpn", "--budget", "1500", "--framing", "observe").stdout
     assert TEXT in laptop.run("context", "--auto").stdout
     assert TEXT in laptop.project("app").run("list", "--global").stdout

@@ -15,6 +15,7 @@ from hippo_node.importers.batch import REDACTED, Batch, Fail, ImportReport, Item
 from hippo_node.importers.source import Source
 from hippo_node.memory.admission import Cleaner
 from hippo_node.memory.forget import erase, with_derived
+from hippo_node.model import split_tags
 from hippo_node.store import meta, where
 from hippo_node.store.imports import PastImport
 from hippo_node.store.store import Store
@@ -94,7 +95,7 @@ def _run(source: Source, format: str, items: Iterator[Item], tags: Sequence[str]
         try:
             for gathered in _batches(items):
                 with store.write(caller.now) as tx:
-                    _take(gathered, Batch(tx, report, id, cleaned_tags))
+                    _take(gathered, Batch(tx, report, id, split_tags(cleaned_tags)))
                 caller.progress("Importing", min(source.done, source.total), source.total)
             report.retired = editions.retire_dropped(store, caller, id)
             finished = True

@@ -40,6 +40,8 @@ def admit(tx: Transaction, memory: Memory, *, deliberate: bool = False, own_id: 
     """
     cleaner = Cleaner()
     memory = cleaner.memory(memory)
+    if not own_id:  # a row from another store keeps its tags. Split after cleaning, as a secret may hold a comma
+        memory = replace(memory, tags=cleaner.labels("tag", split_tags(memory.tags)))
     removed = tuple(cleaner.removed)
     if deliberate:
         tx.tombstones.remove(text_tombstone(memory.content))
@@ -74,7 +76,6 @@ class Cleaner:
                 cleaned[each.name] = self.text(spec.label, value, spec.max_bytes)
             else:
                 cleaned[each.name] = self.optional(spec.label, value, spec.max_bytes) or each.default
-        cleaned["tags"] = self.labels("tag", split_tags(cleaned["tags"]))  # only now, as a comma may be in a secret
         check_triggers(memory := replace(memory, **cleaned))
         return memory
 
