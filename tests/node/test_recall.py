@@ -111,3 +111,11 @@ def test_a_recall_that_is_sent_again_strengthens_once(project):
         project.metadata = {CALL_KEY: call}
         project.Recall(query="staging sslmode")
     assert project.get(id).retrieval_count == 2
+
+
+def test_a_recall_that_does_not_reinforce_is_no_day_of_use(project):
+    id = project.remember("The staging database is reset on Mondays")
+    for project.day in (1, 2, 3):
+        assert project.recalled("staging database") == [id]
+        project.Context(query="staging database", reinforce=False)
+    assert project.get(id).strength == 1

@@ -90,10 +90,12 @@ class Retriever:
     def record(self, caller: Caller, shown: Sequence[Found], *, reinforce: bool) -> None:
         """Note a retrieval, and strengthen what it showed, once even if the call is sent again.
 
-        A store that cannot be written gives only a notice.
+        Only one that reinforces counts as a day of use, or looking would weaken every memory. A store that cannot be
+        written gives only a notice.
         """
-        with suppress(HippoError):
-            count_day_of_use(self._stores, self._shared, caller.now)
+        if reinforce:
+            with suppress(HippoError):
+                count_day_of_use(self._stores, self._shared, caller.now)
         ids, patterns = [found.memory.id for found in shown], [found.pattern for found in shown if found.pattern]
 
         def strengthen(tx: Transaction, docs: list[int], *, lessons_too: bool) -> None:
