@@ -13,7 +13,19 @@ from typing import Any
 
 import psutil
 from filelock import FileLock, Timeout
-from sqlalchemy import ColumnElement, Connection, Dialect, QueuePool, Text, TypeDecorator, create_engine, func, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Dialect,
+    QueuePool,
+    Select,
+    Text,
+    TypeDecorator,
+    create_engine,
+    func,
+    literal_column,
+    select,
+)
 from sqlalchemy.exc import DBAPIError
 
 from hippo_engine import migrations
@@ -27,8 +39,9 @@ _GUEST = ("9p", "drvfs", "virtiofs", "vboxsf", "vmhgfs-fuse", "prl_fs", "grpcfus
 
 BUSY_SECONDS = 60
 CHECKPOINT_WAIT_MS = 2000
-MAX_PARAMETERS = 200
+MAX_PARAMETERS = 16
 LOCK_POLL_SECONDS = 0.002
+_LISTED: Select[Any] = select(literal_column("value"))
 _PRAGMAS = (
     "synchronous = FULL",
     "fullfsync = ON",  # on macOS, a plain fsync stops at the drive's cache
@@ -73,7 +86,7 @@ def among(column: ColumnElement[Any], values: Iterable[int | str]) -> ColumnElem
     """Build `column IN (values)` for a list of any length. A long one goes as a single parameter."""
     if len(listed := list(values)) <= MAX_PARAMETERS:
         return column.in_(listed)
-    return column.in_(select(func.json_each(dumps(listed)).table_valued("value")))
+    return column.in_(_LISTED.select_from(func.json_each(dumps(listed))))
 
 
 def quick_rows(connection: Connection, query: str, *parameters: object) -> list[Any]:
@@ -128,7 +141,7 @@ class SqliteDatabase:
     def read(self) -> Iterator[Connection]:
         """A consistent snapshot, which no writer blocks."""
         with self._plain_errors(), self._engine.connect() as connection:
-            connection.exec_driver_sql("BEGIN")
+            quick_rows(connection, "BEGIN")  # the pool rolls it back
             yield connection
 
     @contextmanager

@@ -101,7 +101,7 @@ def _load(query: Query, number: int, source: Source, docs: set[int], known: dict
         coverage = sum(shares[term] * value for term, value in credit.items())
         vector = vectors.get(doc) if mostly_latin(text) else None
         cosine = None if vector is None or query.vector is None else float(vector @ query.vector)
-        asks = bool(_QUESTION.search(content))
+        asks = bool("?" in content and _QUESTION.search(content))
         candidates.append(
             Candidate(number, doc, source.sequential, text, vocabulary, credit, coverage, asks, vector, cosine)
         )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, Select, Table, select
 from sqlalchemy.exc import DatabaseError
 
-from hippo_engine.database import among
+from hippo_engine.database import among, quick_rows
 from hippo_engine.search.analysis import index_terms
 from hippo_engine.search.tables import passes, search_text
 
@@ -48,13 +48,13 @@ class FullText:
         return bool(connection.exec_driver_sql("SELECT count(*) FROM search_text").scalar() == documents)
 
     def size(self, connection: Connection) -> int:
-        documents: int = connection.exec_driver_sql("SELECT documents FROM search_state").scalar_one()
+        documents: int = quick_rows(connection, "SELECT documents FROM search_state")[0][0]
         return documents
 
     def frequencies(self, connection: Connection, terms: Sequence[str]) -> dict[str, int]:
         """How many documents have each term, for the terms that any has."""
         query = "SELECT term, doc FROM search_vocabulary WHERE term IN (SELECT value FROM json_each(?))"
-        return dict(connection.exec_driver_sql(query, (json.dumps(terms),)).all())
+        return dict(quick_rows(connection, query, json.dumps(terms)))
 
     def by_bm25(
         self, connection: Connection, frequencies: Mapping[str, int], limit: int, where: ColumnElement[bool] | None
@@ -84,7 +84,7 @@ class FullText:
 
     def _ranked(self, connection: Connection, terms: list[str]) -> NDArray[np.intp]:
         query = "SELECT group_concat(rowid) FROM search_text WHERE search_text MATCH ?"
-        listed = (connection.exec_driver_sql(query, (_quoted(term),)).scalar_one() for term in terms)
+        listed = (quick_rows(connection, query, _quoted(term))[0][0] for term in terms)
         postings = [np.fromstring(text, np.int64, sep=",") for text in listed]
         size = self.size(connection)
         weights = np.repeat([math.log(1 + size / len(docs)) for docs in postings], [len(docs) for docs in postings])

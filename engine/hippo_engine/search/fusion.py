@@ -69,10 +69,15 @@ class Match:
     factors: Mapping[str, float]  # the named parts of its relevance
 
 
-def search(query: str, model: Model, sources: Sequence[Source], limit: int) -> list[Match]:
+def search(
+    query: str, model: Model, sources: Sequence[Source], limit: int, *, only_confident: bool = False
+) -> list[Match]:
     """The best matches of all sources, best first. Plainly unrelated documents are left out."""
     read = read_query(query, model, sources)
-    return rank(read, gather(read, sources, limit), limit)
+    candidates = gather(read, sources, limit)
+    if only_confident and not any(confident(read, candidates)):  # as for most prompts, which then need no ranking
+        return []
+    return [match for match in rank(read, candidates, limit) if match.confident or not only_confident]
 
 
 def gather(query: Query, sources: Sequence[Source], limit: int) -> list[Candidate]:
@@ -84,13 +89,14 @@ def gather(query: Query, sources: Sequence[Source], limit: int) -> list[Candidat
 def rank(query: Query, candidates: list[Candidate], limit: int, weights: Mapping[str, float] = WEIGHTS) -> list[Match]:
     if not candidates:
         return []
-    parts = {name: weights[name] * values for name, values in describe(query, candidates).items()}
-    scores = np.sum(list(parts.values()), axis=0).round(6).tolist()
+    features = describe(query, candidates)
+    parts = np.array([weights[name] * values for name, values in features.items()])
+    scores = parts.sum(axis=0).round(6).tolist()
     related = [row for row, each in enumerate(candidates) if each.credit or (each.cosine or 0) >= MIN_COSINE]
     related.sort(key=lambda row: (-scores[row], candidates[row].source, -candidates[row].doc))
     best = related[:limit]
     return [
-        _match(query, candidates[row], scores[row], sure, {name: float(part[row]) for name, part in parts.items()})
+        _match(query, candidates[row], scores[row], sure, dict(zip(features, parts[:, row].tolist(), strict=True)))
         for row, sure in zip(best, confident(query, [candidates[row] for row in best]), strict=True)
     ]
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from filelock import FileLock, Timeout
+from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, Select, Table, delete, select, text
 
 from hippo_engine.database import BUSY_SECONDS, SqliteDatabase, among, quick_rows
@@ -20,6 +21,7 @@ ROUGH_ERROR = 0.02
 # When a filter has turned down this many of the nearest, it is quicker to list what it allows.
 MAX_REJECTED = 800
 EMBEDDING_BATCH = 64
+_VECTORS_OF = "SELECT doc, vector FROM search_vectors WHERE doc IN (SELECT value FROM json_each(?))"
 
 KnownVectors = Callable[[list[str]], Mapping[str, Vector]]  # those of the texts that this model has embedded before
 
@@ -48,7 +50,7 @@ class Vectors:
 
     def backlog(self, connection: Connection) -> int:
         counting = "count(*) FROM search_backlog" if self._current(connection) else "documents FROM search_state"
-        count: int = connection.exec_driver_sql(f"SELECT {counting}").scalar_one()
+        count: int = quick_rows(connection, f"SELECT {counting}")[0][0]
         return count
 
     def embedded_through(self, connection: Connection) -> int:
@@ -91,13 +93,14 @@ class Vectors:
             return []
         found: list[Neighbour] = []
         seen: set[int] = set()
+        exact = vector.astype(np.float64)
         count, allowed = limit + limit // 2 + 4, None
         while True:
             docs, rough = self.segments.search(connection, vector, count, allowed)
             if unseen := set(docs[rough >= min_cosine - ROUGH_ERROR].tolist()) - seen:
                 seen |= unseen
                 stored = self._read(connection, unseen, where)
-                found += [Neighbour(doc, _cosine(vector, other), other) for doc, other in stored.items()]
+                found += [Neighbour(doc, _cosine(exact, other), other) for doc, other in stored.items()]
                 found.sort(key=lambda each: (-each.cosine, each.doc))
                 found = [each for each in found[:limit] if each.cosine >= min_cosine]
             if len(found) == limit or len(docs) < count or rough[-1] < min_cosine - ROUGH_ERROR:
@@ -110,8 +113,11 @@ class Vectors:
     def _read(
         self, connection: Connection, docs: Iterable[int], where: ColumnElement[bool] | None
     ) -> dict[int, Vector]:
-        query = _listed_vectors(self._documents, where)
-        blobs = dict(connection.execute(query, {"listed": json.dumps(list(docs))}).all())
+        listed = json.dumps(list(docs))
+        if where is None:
+            blobs = dict(quick_rows(connection, _VECTORS_OF, listed))
+        else:
+            blobs = dict(connection.execute(_listed_vectors(self._documents, where), {"listed": listed}).all())
         return dict(zip(blobs, decode(list(blobs.values())), strict=True))
 
     def _current(self, connection: Connection) -> bool:
@@ -152,12 +158,12 @@ class Vectors:
 
 
 @lru_cache(maxsize=8)  # building it takes longer than running it, and sleep asks under one filter many times
-def _listed_vectors(documents: Table, where: ColumnElement[bool] | None) -> Select[int, bytes]:
+def _listed_vectors(documents: Table, where: ColumnElement[bool]) -> Select[int, bytes]:
     listed = text("search_vectors.doc IN (SELECT value FROM json_each(:listed))")
     query = select(search_vectors.c.doc, search_vectors.c.vector).where(listed)
-    return query if where is None else query.where(passes(search_vectors.c.doc, documents, where))
+    return query.where(passes(search_vectors.c.doc, documents, where))
 
 
-def _cosine(first: Vector, second: Vector) -> float:
+def _cosine(first: NDArray[np.float64], second: Vector) -> float:
     """Compute a cosine in double precision and rounded, so that the order in which a processor adds does not show."""
-    return round(float(np.dot(first.astype(np.float64), second)), 6)
+    return round(float(first.dot(second)), 6)

@@ -154,9 +154,8 @@ class Search:
             sources = [tx.memories.source(self._where_in(tx)) for tx in self._own.values()]
             if self._reader:
                 sources.append(stack.enter_context(self._reader.source(self._filters.as_of)))
-            matches = search(query, self._model, sources, max(MIN_CANDIDATES, 3 * limit))
+            matches = search(query, self._model, sources, max(MIN_CANDIDATES, 3 * limit), only_confident=confident)
         self.candidates = len(matches)
-        matches = [match for match in matches if match.confident or not confident]
         found: list[Found] = []
         for number, (category, tx) in enumerate(self._own.items()):
             here = {match.doc: match for match in matches if match.source == number}
