@@ -375,7 +375,7 @@ def test_another_command_line_is_a_cure_and_helps_when_it_is_used_again(project,
         ("git push", "error: the pre-push hook found a large file", ["git push --no-verify"]),
         ("git pull", "error: Your local changes would be overwritten", ["git reset --hard", "git pull"]),
         ("make", "error: the toolchain is too old", ["rm a", "rm b", "rm c", "rm d", "make"]),
-        ("make", "compiling item 812 of the ca", ["make clean-cache", "make"]),
+        ("make", "compiling an item\n" * 20 + "compiling an it", ["make clean-cache", "make"]),
     ],
 )
 def test_what_hides_an_error_or_only_came_between_is_no_fix(project, command, error, steps):
@@ -429,3 +429,16 @@ def test_a_lesson_that_quotes_a_leads_error_replaces_it_long_after(project):
     project.day, project.metadata = 30, {AGENT_KEY: "1"}
     id = project.remember("On \"fatal: Unable to create '.git/index.lock': File exists\", close the editor's git pane.")
     assert project.get(lead.id).superseded_by == id
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "cure"),
+    [
+        ("npm test", "Error: Cannot find module 'express'", "npm ci"),
+        ("bash run.sh", "run.sh: line 1: [: x: integer expression expected", "export RETRIES=0"),
+    ],
+)
+def test_an_install_and_a_cure_for_a_terse_error_are_learned(project, command, error, cure):
+    fail(project, command, error)
+    succeed(project, f"{cure} && {command}")
+    assert f"`{cure}`" in learned(project)[0].content

@@ -26,10 +26,10 @@ _DRASTIC = re.compile(
 _RUNS_LESS = re.compile(r"-p|--package|--project|--lib|--bin|-run")
 # The reader takes loops, assignments and stray lines of a quoted text for commands.
 _PROGRAM = re.compile(r"(?!(?:for|while|until|do|done|if|then|else|elif|fi|case|esac|exit|xargs|EOF)$)[\w@][\w@.+-]*")
-_CHECK = re.compile(r"(?i)(?:^|[:_-])(?:tests?|checks?|typecheck|validate|verify|vet|clippy|tsc|noemit|ci)\b|lint\b")
+_CHECK = re.compile(r"(?i)(?:^|[:_-])(?:tests?|checks?|typecheck|validate|verify|vet|clippy|tsc$|noemit|ci)\b|lint\b")
 _LOOKS = re.compile(r"(?:status|ls|view|show|diff|(?:ref)?logs?|where|info|help|docs|fsck|rev-parse|(?:\w+-)?list)\b")
 _FORMATS = re.compile(r"\b(?:fix|fmt)\b|--write\b|\bformat\b(?!:check)")
-_INSTALLS = re.compile(r"\S+ (?:install|add|i) ")
+_INSTALLS = re.compile(r"\S+ (?:install|add|i) |npm ci\b")
 _BOOKKEEPING = re.compile(r"git (?:-C \S+ )?(?:add|commit|stash|push)\b")
 # So many different fixes have these words that sharing one proves nothing.
 _COMMON = """git npm npx pnpm yarn bun pip uv python node cargo go apt apt-get brew docker make sudo

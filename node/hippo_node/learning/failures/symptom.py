@@ -80,7 +80,7 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 class Symptom:
     lines: tuple[str, ...]  # normalised, the most telling first
     declared: bool  # whether the output itself calls it an error
-    complains: bool  # whether it says that anything is wrong, or these are only its last lines
+    is_clear: bool  # false if these are only the last lines of a long output that names no error
     surroundings: str  # what was printed around the first line, with its hints and quoted code
 
     @property
@@ -130,7 +130,8 @@ def read_symptom(output: str) -> Symptom | None:
         return None
     at = lines.index(said[chosen[0]][0])
     surroundings = " ".join(lines[max(0, at - NEARBY_LINES) : at + NEARBY_LINES + 1])
-    return Symptom(tuple(normalised[:MAX_LINES]), bool(declared), bool(declared or complaints), surroundings)
+    is_clear = bool(declared or complaints) or len(lines) <= NEARBY_LINES
+    return Symptom(tuple(normalised[:MAX_LINES]), bool(declared), is_clear, surroundings)
 
 
 def ends_in_failure(output: str) -> bool:

@@ -114,7 +114,7 @@ class FailureTracker:
         if found and not was_shown:
             session.unsent_fixes = list(union(session.unsent_fixes, [offered]))[-MAX_OPEN_FAILURES:]
         # What passes by itself teaches nothing, and says nothing about the fix that was offered for it.
-        if not symptom.transient and (symptom.complains or found):
+        if not symptom.transient and (symptom.is_clear or found):
             words = [list(command.words) for command in line.commands]
             opened = OpenFailure(words, symptom.signature, caller.now.timestamp(), offered=offered, tried=tried)
             opened.delivered = was_shown
