@@ -237,7 +237,7 @@ def test_sleep_catches_up_with_a_language_model_and_loses_no_page(project, claud
     project.hippo("init", "--no-hooks", "--no-schedule")
     for name, value in {"llm": "openai:small", "llm_url": "http://127.0.0.1:9/v1", "llm_tokens": cap}.items():
         project.hippo("config", "set", name, str(value), "--global")
-    monkeypatch.setattr(remote, "complete", lambda *given: remote.Completion(answer, 500))
+    monkeypatch.setattr(remote, "complete", lambda *given: remote.Completion(answer, "whole", 500))
     assert not project.Sleep().failures
     assert rules(project) == saved
     assert prompts(project) == ([] if saved else [ORDER])

@@ -192,7 +192,8 @@ def test_cursor_rules_say_where_they_apply(project):
 @pytest.mark.parametrize(
     ("name", "front", "paths"),
     [
-        (".cursor/rules/a.mdc", "globs: *.ts, ./src/**/*.{js,jsx}", ["*.ts", "src/**/*.js", "src/**/*.jsx"]),
+        (".cursor/rules/a.mdc", "globs: *.ts, ./src/**/*.{js,jsx}", ["*.ts", "./src/**/*.{js,jsx}"]),
+        (".cursor/rules/a.mdc", "globs: *.ts, !*.test.ts, ../x,", ["*.ts"]),
         (".cursor/rules/a.mdc", "globs: [*.ts, '*.js']", ["*.ts", "*.js"]),
         (".cursor/rules/a.mdc", "globs: *.ts\nalwaysApply: True", []),
         (".cursor/rules/a.mdc", "globs: **/*, *.ts", []),

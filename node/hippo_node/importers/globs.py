@@ -3,11 +3,12 @@
 import re
 from pathlib import Path
 
+from hippo_node.memory.triggers import patterns_of
 from hippo_node.model import union
+from hippo_proto.errors import InvalidInputError
 from hippo_proto.limits import MAX_LABEL_BYTES, MAX_TAGS
 
 _GLOB = re.compile(r"(?:\{[^{}]*+\}|[^,])++")
-_BRACES = re.compile(r"\{([^{}]*+)\}")
 _RULE_FOLDERS = (".cursor", ".claude")
 
 
@@ -15,19 +16,18 @@ def paths_of(globs: str, rule_file: Path, checkout: Path) -> tuple[str, ...]:
     """The paths for a list of globs with commas between. None if it means all files, or is past the limits."""
     if len(globs.encode(errors="replace")) > MAX_LABEL_BYTES:
         return ()
-    waiting = [glob.strip(" \"'").removeprefix("./") for glob in _GLOB.findall(globs)]
-    paths: list[str] = []
-    while waiting and len(paths) + len(waiting) <= MAX_TAGS:
-        glob = waiting.pop(0)
-        if braces := _BRACES.search(glob):
-            waiting[:0] = (
-                glob[: braces.start()] + each.strip() + glob[braces.end() :] for each in braces[1].split(",")
-            )
-        elif glob:
-            paths.append(glob)
-    if waiting or any(not path.strip("*/.") for path in paths):
+    listed = union(filter(_is_usable, (glob.strip(" \"'") for glob in _GLOB.findall(globs))))
+    if len(listed) > MAX_TAGS or any(not glob.strip("*/.") for glob in listed):
         return ()
-    return union(_under(_folder_ruled(rule_file, checkout), path) for path in paths)
+    return tuple(_under(_folder_ruled(rule_file, checkout), glob) for glob in listed)
+
+
+def _is_usable(glob: str) -> bool:
+    """Whether it can be a path. One such as `!*.test.ts` cannot, which is no reason to lose the rule."""
+    try:
+        return bool(patterns_of(glob))
+    except InvalidInputError:
+        return False
 
 
 def _folder_ruled(rule_file: Path, checkout: Path) -> str:
@@ -40,5 +40,4 @@ def _folder_ruled(rule_file: Path, checkout: Path) -> str:
 def _under(folder: str, path: str) -> str:
     if not folder:
         return path
-    negation, path = ("!", path[1:]) if path.startswith("!") else ("", path)
-    return f"{negation}{folder}/{'' if '/' in path.rstrip('/') else '**/'}{path.lstrip('/')}"
+    return f"{folder}/{'' if '/' in path.rstrip('/') else '**/'}{path.removeprefix('./').lstrip('/')}"
