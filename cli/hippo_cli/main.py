@@ -120,11 +120,6 @@ FIRST_WEEK = {
     "doctor": "Find out what is wrong",
 }
 _WORDS = "hippo.words"  # the command line, in the context's `meta`
-_EXAMPLE = """\b
-Example:
-  hippo init
-  hippo remember "pytest -p no:randomly fixes the order" --error
-  hippo recall flaky"""
 _EVERYDAY = ("recall", "context", "remember")
 # What other tools call it.
 _SYNONYMS = {
@@ -206,7 +201,7 @@ def _load(name: str) -> click.Command:
 @click.group(
     cls=_LazyGroup,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog=_EXAMPLE,
+    epilog="`hippo help --all` lists every command, and `hippo help COMMAND` explains one.",
 )
 @click.version_option(__version__, "--version", "-v", message="%(version)s")
 def hippo() -> None:

@@ -28,6 +28,7 @@ class Case:
     was_held: bool  # the gate has found something private in it, or in an episode behind it
     parent_stays: bool
     alone: bool  # no other machine is in any of this one's circles
+    waiting: bool  # it is in the queue for review already
     asked: bool  # this very call asks to share it
     by_agent: bool
 
@@ -60,7 +61,7 @@ def decide_sharing(case: Case) -> Decision:
     unsent = (_LEAD,) if case.memory.is_lead and (case.by_agent or not case.asked) else ()
     if doubts := private + unsent + (() if requested else case.risks):
         # Someone who works alone is not asked about what nobody said should travel.
-        if case.alone and not (case.asked or requested or case.memory.declared == "universal"):
+        if case.alone and not (case.asked or case.waiting or requested or case.memory.declared == "universal"):
             return Decision("local", doubts, is_doubted=True)
         return Decision("review", doubts + so_far, ask=case.open, is_doubted=True)
     send = tuple(circle for circle in case.open if circle.personal or requested or case.transfer.strong)

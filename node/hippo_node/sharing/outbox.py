@@ -83,6 +83,7 @@ class Outbox:
         with self._store.read(self._caller.now) as tx:
             vectors = tx.memories.vectors(docs)
             in_dispute = tx.conflicts.disputed(docs)
+            waiting = set(tx.memories.docs(where.WAITING_FOR_REVIEW, where.one_of("doc", docs)))
             parents = {parent.id: parent for parent in tx.memories.by_id(id for m in batch for id in m.parents)}
         holding = self._mesh.circles_holding(memory.lesson_id for memory in batch)
         return [
@@ -93,6 +94,7 @@ class Outbox:
                 holding.get(memory.lesson_id, []),
                 [parents[id] for id in memory.parents if id in parents],
                 asked,
+                memory.doc in waiting,
             )
             for memory in batch
         ]
@@ -145,6 +147,7 @@ class Outbox:
         holding: list[str],
         parents: list[Memory],
         asked: bool,
+        waiting: bool,
     ) -> Candidate:
         fits = len(memory.content) <= MAX_LESSON_BYTES
         similar = self.reader.similarity(memory.lesson_id, memory.content, vector) if fits else Similarity()
@@ -172,6 +175,7 @@ class Outbox:
             was_held=any(each.consent == "held" for each in (memory, *parents)),
             parent_stays=any(parent.stays_home for parent in parents),
             alone=self.is_alone,
+            waiting=waiting,
             asked=asked,
             by_agent=self._caller.by_agent,
         )
