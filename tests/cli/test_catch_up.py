@@ -17,7 +17,7 @@ from tests.machines import git
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 ORDER = "no, we always use pnpm in this repo"
-MISSING = "Error: Cannot find module 'left-pad' from the build script"
+MISSING = "error: externally-managed-environment"
 _MOMENTS = count()
 
 

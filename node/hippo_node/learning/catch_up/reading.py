@@ -13,7 +13,6 @@ from hippo_engine.local import hooks
 from hippo_engine.local.opening import ASK
 from hippo_engine.local.text import excerpt
 from hippo_engine.secrets import redact
-from hippo_node.learning.failures.signatures import is_vague
 from hippo_node.learning.failures.symptom import read_symptom
 from hippo_node.learning.transcripts import MAX_LINE_CHARACTERS, Entry, as_object, time_of, turn_of
 from hippo_node.model import digest
@@ -182,7 +181,7 @@ def _results(entry: Entry, calls: dict[str, str]) -> Iterator[_Result]:
 
 def _failure(result: _Result, at: str) -> Failure | None:
     symptom = read_symptom(_encodable(result.output))
-    if not symptom or not symptom.declared or symptom.transient or is_vague(symptom.signature):
+    if not symptom or not symptom.declared or symptom.transient:
         return None
     error = excerpt(symptom.signature, 2 * COMMAND_CHARACTERS)
     return Failure(digest(f"failure {error}"), error, at, _brief(result.command))
