@@ -16,6 +16,7 @@ import numpy as np
 
 from bench.texts import load_texts
 from hippo_engine.adoption import adopt
+from hippo_engine.database import SqliteDatabase
 from hippo_engine.embedding import Model, Vector
 from hippo_engine.local.project import create_project, find_project
 from hippo_node.server.node import Node
@@ -23,7 +24,9 @@ from hippo_node.server.rpc.imports import import_file
 from hippo_node.server.rpc.status import embed
 from hippo_node.store import where
 from hippo_node.store.mirror import refresh_mirror
+from hippo_node.store.store import FILE_NAME, MIGRATIONS
 from hippo_node.store.tables import COMPARED
+from hippo_peer.library.library import Library
 from hippo_proto.v1 import node_pb2 as pb
 from tests.machines import GIT_IDENTITY, Machine, Shell, make_repository
 
@@ -79,6 +82,11 @@ class Stores:
             with tempfile.TemporaryDirectory(dir=self._folder) as draft:
                 self._build(Path(draft, "home"), texts)
                 Path(draft, "home").rename(home)
+        # A store of an earlier format is brought up to date here, or the migration would count as the node's work.
+        with closing(SqliteDatabase(find_project(home / "app").store / FILE_NAME, MIGRATIONS)) as db:
+            for backup in db.backups():
+                backup.unlink()
+        Library.open(home / ".hippo" / "mesh", Model()).close()
         return home
 
     def _build(self, home: Path, texts: list[str]) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 import grpc
 from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from hippo_engine.local.address import Address
@@ -21,7 +22,7 @@ from hippo_engine.local.text import printable
 from hippo_node.server.hook_socket import HookSocket
 from hippo_node.server.idleness import SHORT_WAIT_SECONDS, Activity, release_word_lists
 from hippo_node.server.jobs import Background
-from hippo_node.server.rpc.routes import ROUTES
+from hippo_node.server.rpc.routes import METHODS, path_of
 from hippo_node.server.service import Service
 from hippo_proto import __version__
 from hippo_proto.errors import HippoError
@@ -53,10 +54,10 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
         options = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES)]
         server = grpc.server(ThreadPoolExecutor(THREADS), options=options)
         checks = health.HealthServicer()
-        for service in {route.service for route in ROUTES.values()}:
-            handlers = {route.name: self._handler(path) for path, route in ROUTES.items() if route.service == service}
-            server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, handlers)])
-            checks.set(service, health_pb2.HealthCheckResponse.SERVING)
+        for service in {method.containing_service for method in METHODS.values()}:
+            handlers = {method.name: self._handler(method) for method in service.methods}
+            server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.full_name, handlers)])
+            checks.set(service.full_name, health_pb2.HealthCheckResponse.SERVING)
         node_pb2_grpc.add_ProcessServicer_to_server(self, server)
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -91,9 +92,9 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
             minutes = self._service.node.store.settings.idle_minutes
         return self._activity.seconds_to_wait(minutes, has_work=self._background.is_busy)
 
-    def _handler(self, path: str) -> "grpc.RpcMethodHandler[Any, Any]":
-        parse = ROUTES[path].request.FromString
-        if ROUTES[path].streams:
+    def _handler(self, method: Any) -> "grpc.RpcMethodHandler[Any, Any]":
+        path, parse = path_of(method), GetMessageClass(method.input_type).FromString
+        if method.server_streaming:
             return grpc.unary_stream_rpc_method_handler(partial(self._answer, path), parse, _serialize)
         return grpc.unary_unary_rpc_method_handler(partial(self._answer_once, path), parse, _serialize)
 

@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from hippo_engine.local.address import Address, addresses_in
 from hippo_engine.logistic import load_weights
 from hippo_engine.words.vocabulary import english, vocabulary
-from hippo_node.sharing.transfer.wording import fitted
 
 # The nodes that were used last stay for the whole of `idle_minutes`. Any other goes after a short wait.
 KEPT_NODES = 2
@@ -62,6 +61,8 @@ class Activity:
 
 def release_word_lists() -> None:
     """Drop the large tables that sharing reads. The next sleep loads them again."""
+    from hippo_node.sharing.transfer.wording import fitted  # not at the start, which does without sharing
+
     for table in (vocabulary, english, load_weights, fitted):
         table.cache_clear()
     release_free_memory()

@@ -12,31 +12,32 @@ Only the files of `server/` see the whole Node. Everything else is handed the pa
 """
 
 import os
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hippo_engine.embedding import Model
 from hippo_engine.local.clock import current_time
 from hippo_engine.local.project import Project, register
 from hippo_node.caller import Caller
-from hippo_node.importers.host_notes import import_changed_notes
 from hippo_node.learning.catch_up.backlog import Backlog
 from hippo_node.learning.failures.tracker import FailureTracker
 from hippo_node.project.checkouts import Checkouts
-from hippo_node.providers.language_model import choose_model
 from hippo_node.recall.search import Retriever
 from hippo_node.server.changes import ChangeQueue
 from hippo_node.sessions.events import Event
 from hippo_node.sessions.handlers import Handlers, Send
 from hippo_node.sessions.spool import Spool
 from hippo_node.sharing.mesh import Mesh
-from hippo_node.sharing.share import Sharing
-from hippo_node.sleep.steps import Sleep
 from hippo_node.store.indexer import Indexer
 from hippo_node.store.store import Store
 from hippo_node.store.stores import GlobalStore, Lazy, OwnStores
 from hippo_peer.library.library import Library
 from hippo_proto.errors import StoreError
+
+if TYPE_CHECKING:
+    from hippo_node.sharing.share import Sharing
+    from hippo_node.sleep.steps import Sleep
 
 
 class Node:
@@ -62,9 +63,22 @@ class Node:
         self.failures = FailureTracker(self.stores, self.shared, self.retriever)
         self.handlers = Handlers(self.stores, self.shared, self.retriever, self.failures)
         self.spool = Spool(self.store, self.handle)
-        # Judged and sent
-        self.sharing = Sharing(self.shared, self.mesh, self.checkouts)
-        self.sleep = Sleep(
+
+    # Judged and sent. These are imported on first use, since no answer to an agent waits for them.
+
+    @cached_property
+    def sharing(self) -> "Sharing":
+        from hippo_node.sharing.share import Sharing
+
+        return Sharing(self.shared, self.mesh, self.checkouts)
+
+    @cached_property
+    def sleep(self) -> "Sleep":
+        from hippo_node.importers.host_notes import import_changed_notes
+        from hippo_node.providers.language_model import choose_model
+        from hippo_node.sleep.steps import Sleep
+
+        return Sleep(
             self.stores,
             self.shared,
             self.indexer,

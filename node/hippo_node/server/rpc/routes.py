@@ -1,8 +1,10 @@
 """Which function serves each RPC, and the conversions that several of them share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from importlib import import_module
+from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args
 
 from google.protobuf.message import Message
@@ -29,12 +31,12 @@ METHODS = {
     for method in service.methods
     if service.name != "Process"
 }
+_SUBJECTS = ("recall", "memories", "status", *sorted(file.stem for file in Path(__file__).parent.glob("[a-z]*.py")))
 _TIMES = [each.name for each in fields_of() if each.type is datetime]
 
 
 @dataclass(frozen=True)
 class Route:
-    service: str
     name: str
     request: type[Message]
     reply: type[Message]
@@ -43,7 +45,29 @@ class Route:
     handler: Handler[Any, Message | Iterator[Message]]
 
 
-ROUTES: dict[str, Route] = {}  # by the path that gRPC gives a method
+class _Routes(Mapping[str, Route]):
+    """By the path that gRPC gives a method. Handlers are imported on first need, since a cold node needs few."""
+
+    def __getitem__(self, path: str) -> Route:
+        for subject in _SUBJECTS:
+            if path in _registered:
+                break
+            import_module(f"{__package__}.{subject}")
+        return _registered[path]
+
+    def __iter__(self) -> Iterator[str]:
+        return map(path_of, METHODS.values())
+
+    def __len__(self) -> int:
+        return len(METHODS)
+
+
+_registered: dict[str, Route] = {}
+ROUTES = _Routes()
+
+
+def path_of(method: Any) -> str:
+    return f"/{method.containing_service.full_name}/{method.name}"
 
 
 def rpc(name: str, effect: Effect) -> Callable[[Handler[Request, Reply]], Handler[Request, Reply]]:
@@ -55,8 +79,7 @@ def rpc(name: str, effect: Effect) -> Callable[[Handler[Request, Reply]], Handle
         hints = handler.__annotations__
         if hints["request"] is not request or reply not in (hints["return"], *get_args(hints["return"])):
             raise TypeError(f"{handler.__name__} does not have the signature of the RPC {name}.")
-        service = method.containing_service.full_name
-        ROUTES[f"/{service}/{name}"] = Route(service, name, request, reply, method.server_streaming, effect, handler)
+        _registered[path_of(method)] = Route(name, request, reply, method.server_streaming, effect, handler)
         return handler
 
     return register
