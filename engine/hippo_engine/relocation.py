@@ -48,7 +48,6 @@ def _move(project: Project, home: Path, target: Path) -> None:
                 raise
         else:
             sync_path(target.parent)
-            _remove_if_empty(project.root / ".hippo")
             return
     if not any(map(_is_open, source.glob("*.db"))):
         _copy(source, target, sealed=adopted)
@@ -93,7 +92,6 @@ def _remove_original(project: Project, target: Path) -> None:
             if path not in tracked:
                 _remove(path)
         _remove(source)
-    _remove_if_empty(project.root / ".hippo")
     note.unlink()
 
 
@@ -103,10 +101,3 @@ def _remove(path: Path) -> None:
         path.unlink()
     elif not any(path.iterdir()):
         path.rmdir()
-
-
-def _remove_if_empty(folder: Path) -> None:
-    """Remove an empty folder. `.hippo/` stays while it holds anything else, such as hippo-memory's files."""
-    names = [path.name for path in folder.iterdir()] if folder.is_dir() and not folder.is_symlink() else None
-    if names in ([], [".gitignore"]) and not git(folder, "ls-files"):
-        shutil.rmtree(folder)

@@ -104,7 +104,8 @@ def test_stops_are_counted_and_a_trigger_that_is_overridden_three_times_stops_de
     def session(name, *, overrides):
         agent = Agent(project, name)
         assert agent.stops("npm install")
-        assert not agent.stops(command := "npm install" if overrides else "pnpm install")
+        command = "npm install" if overrides else "pnpm install"
+        assert not agent.stops(command)
         agent.ran(command)
         agent.hear("thanks")
 

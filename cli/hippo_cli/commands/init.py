@@ -28,8 +28,16 @@ from hippo_cli.output import (
 )
 from hippo_cli.session import dry_run_option, finished, node, visit
 from hippo_engine.local.places import STORE
-from hippo_engine.local.project import Project, create_project, find_home, find_project, has_user_project, user_project
-from hippo_hosts import claude_code
+from hippo_engine.local.project import (
+    Project,
+    create_project,
+    find_home,
+    find_project,
+    has_user_project,
+    ignored_folder,
+    user_project,
+)
+from hippo_hosts import claude_code, host_named
 from hippo_proto.errors import HippoError, NotFoundError, UnavailableError
 from hippo_proto.v1 import node_pb2 as pb
 from hippo_proto.v1.node_pb2_grpc import NodeStub
@@ -106,6 +114,9 @@ def init(
     if should_import(home.parent, import_old, is_new=not had_notes, dry_run=dry_run, user_wide=True):
         with visit(user_project(home)) as stub:
             _import(stub, home.parent, "hippo", user_wide=True)
+    if not user_wide and not dry_run and host_named("openclaw").is_present():
+        for folder in stores:  # without one, hippo-memory's plugin would file the project's facts as the user's own
+            ignored_folder(folder)
     if stores and not user_wide and not no_hooks:
         installer.connect(list(stores))
     if stores and not user_wide and not no_schedule:
