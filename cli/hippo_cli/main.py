@@ -67,6 +67,7 @@ COMMANDS = {
         "decide": "decide:decide",
     },
     "Share": {
+        "repo": "repo:repo",
         "share": "share:share",
         "unshare": "share:unshare",
         "shared": "share:shared",

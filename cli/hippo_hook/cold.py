@@ -8,13 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from hippo_engine.adoption import NOT_ADOPTED, is_adopted
-from hippo_engine.local import hooks, places
+from hippo_engine.local import hooks, places, stamps
 from hippo_engine.local.address import address_of, check_can_listen, spawn
 from hippo_engine.local.files import atomic_file, private_folder
 from hippo_engine.local.opening import DEFAULT_TOKENS, Line, opening, room_for, work_views
 from hippo_engine.local.project import Project
 from hippo_engine.local.text import printable
 from hippo_engine.secrets import redact
+from hippo_hook.moments import lessons_file
 from hippo_hosts.payloads import Json, clip
 
 MAX_OUTPUT_CHARACTERS = 16_000
@@ -34,7 +35,7 @@ def stand_in(found: tuple[str, str, str], home: str, event: Json, refusal: Json,
     if project is None:
         return {"context": context, "notice": NOT_ADOPTED if event["kind"] == "start" else ""}
     with suppress(OSError):
-        if event["kind"] != "end":  # which is spooled already
+        if event["kind"] not in ("end", "outdated"):  # the one is spooled already, and the other of no use later
             _spool(project, event)
     notice = refusal.get("notice", "")
     with suppress(OSError):
@@ -45,12 +46,13 @@ def stand_in(found: tuple[str, str, str], home: str, event: Json, refusal: Json,
     return {"context": context, "notice": notice}
 
 
-def is_worth_waiting_for(event: Json) -> bool:
-    """Whether the answer needs a search: to a prompt, or to a command that may have failed."""
+def is_worth_waiting_for(found: tuple[str, str, str], event: Json) -> bool:
+    """Whether the answer needs a search, as to a prompt or a failed command, or the node's file is out of date."""
     is_failure = event["kind"] == "command" and (
         event["exit_code"] or (_may_have_failed(event) and re.search(_TROUBLE, event["output"]))
     )
-    return bool(event["kind"] == "prompt" or is_failure) and event.get("auto_context", True)
+    is_outdated = event["kind"] == "outdated" or (event["kind"] == "start" and _has_changed(found, event))
+    return bool(event["kind"] == "prompt" or is_failure or is_outdated) and event.get("auto_context", True)
 
 
 def start_node(found: tuple[str, str, str], home: str) -> bool:
@@ -85,6 +87,20 @@ def own_project(found: tuple[str, str, str], home: str) -> Project | None:
     return project if is_adopted(project, Path(home)) else None
 
 
+def _has_changed(found: tuple[str, str, str], event: Json) -> bool:
+    """Whether lesson files, or code that the opening cites, have changed since it was rendered."""
+    rendered = _rendered(Path(lessons_file(places.store_of(found[1]), found[2])))
+    needs = {path: stamp for each in rendered.get("needs", {}).values() for path, stamp in each.items()}
+    folder = places.folder_in(found[2], event["cwd"])
+    return stamps.is_outdated(found[2], folder, rendered.get("watched", {}) | needs)
+
+
+def _is_in_doubt(checkout: str, needs: stamps.Stamps) -> bool:
+    """Whether a line's own file has changed, or a file that it cites has gone."""
+    changed = stamps.changed(checkout, needs)
+    return any(f"{stamps.LESSONS_FOLDER}/" in path or not stamps.stamp(checkout, path) for path in changed)
+
+
 def _may_have_failed(event: Json) -> bool:
     """Whether a command failed, or has a pipe or a later command that could hide a failure."""
     return event["exit_code"] != 0 or any(mark in event["command"] for mark in "|;\n")
@@ -106,7 +122,8 @@ def _opening(project: Project | None, home: Path, event: Json) -> tuple[list[str
     Each store renders its own part, so a user-wide rule that changed in another project is current here.
     """
     stores = [*([project.store] if project else []), home / "user" / places.STORE]
-    rendered = [_rendered(store / hooks.LESSONS_FILE) for store in stores]
+    rendered = [_rendered(Path(lessons_file(str(store), event["checkout"]))) for store in stores]
+    doubted = {id for id, needs in rendered[0].get("needs", {}).items() if _is_in_doubt(event["checkout"], needs)}
     lines = {line[1]: Line(*line) for each in reversed(rendered) for line in each.get("lines", ())}  # by their text
     work: dict[str, str] = {}
     if project and not event.get("agent"):
@@ -114,7 +131,7 @@ def _opening(project: Project | None, home: Path, event: Json) -> tuple[list[str
         names = work_views(event["session"], project.worktree, after_compaction=event.get("source") == "compact")
         work = next((views[name] for name in names if name in views), {})
     return opening(
-        lines.values(),
+        (line for line in lines.values() if line.id not in doubted),
         work,
         room_for(event.get("budget", DEFAULT_TOKENS)),
         folder=places.folder_in(event["checkout"], event["cwd"]),

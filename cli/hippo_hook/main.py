@@ -11,7 +11,7 @@ import sys
 import time
 
 from hippo_engine.local import hooks, places
-from hippo_hook.moments import OWN_EVENTS, Moments
+from hippo_hook.moments import OWN_EVENTS, Moments, OutdatedError
 from hippo_hosts import host_named
 from hippo_hosts.payloads import Json
 
@@ -43,17 +43,39 @@ def fire(host: str, name: str, defaults: Json) -> tuple[Json, Json]:
     event = host_named(host).read_event(name, defaults | _read_payload(deadline))
     project = event and places.nearest_project(event["cwd"])
     if not project:
-        return {}, {}
+        return _without_a_project(event)
     home = places.home_folder()
     event.update(checkout=project[2], cwd=os.path.realpath(event["cwd"]))
     try:
-        own = Moments(places.store_of(project[1]), home, event).answer() if event.get("auto_context", True) else {}
+        own = _at_its_moment(project, home, event, deadline) if event.get("auto_context", True) else {}
     except (OSError, ValueError):  # a stop that cannot be remembered would never let the call through
         own = {}
+    deadline = max(deadline, time.monotonic() + event.pop("time_left", 0))
     answer = {} if event["kind"] in OWN_EVENTS else _from_node(project, home, event, deadline)
     if moment := own.pop("context", ""):
         answer["context"] = hooks.wrap(moment, hooks.unwrap(answer.get("context", "")))
     return event, answer | own
+
+
+def _without_a_project(event: Json) -> tuple[Json, Json]:
+    if not event or event["kind"] != "start" or not event.get("carries_notice") or event.get("agent"):
+        return {}, {}
+    from hippo_hook.invitation import invitation
+
+    notice = invitation(event["cwd"], places.home_folder())
+    return (event, {"notice": notice}) if notice else ({}, {})
+
+
+def _at_its_moment(project: tuple[str, str, str], home: str, event: Json, deadline: float) -> Json:
+    """Answer from the node's file. After a pull or an edit has outdated that, a node is asked for a new one first."""
+    store = places.store_of(project[1])
+    try:
+        return Moments(store, home, event, may_be_renewed=True).answer()
+    except OutdatedError:
+        place = {name: event[name] for name in ("host", "session", "checkout", "cwd")}
+        event["time_left"] = deadline - time.monotonic()  # the event itself is not to pay for this
+        _from_node(project, home, place | {"kind": "outdated"}, deadline)
+        return Moments(store, home, event).answer()
 
 
 def _from_node(project: tuple[str, str, str], home: str, event: Json, deadline: float) -> Json:
@@ -73,7 +95,7 @@ def _from_node(project: tuple[str, str, str], home: str, event: Json, deadline: 
         return answer
     from hippo_hook import cold
 
-    if cold.is_worth_waiting_for(event):
+    if cold.is_worth_waiting_for(project, event):
         while (answer.get("absent") or answer.get("leaving")) and time.monotonic() < patience:
             if not cold.start_node(project, home):
                 break

@@ -8,7 +8,7 @@ import os
 import re
 import zlib
 
-from hippo_engine.local import hooks, places
+from hippo_engine.local import hooks, places, stamps
 from hippo_hosts.payloads import Json
 
 TYPE_CHECKING = False  # importing typing would slow every hook
@@ -24,21 +24,36 @@ _FOR_A_PERSON = "This hippo command approves, pairs or trusts something, which i
 _DECISIONS = (
     r"review approve|adopt|backup .*--restore|sync .*--folder|config set (--global )?(share|llm|embedding|reranker)"
     r"|peer (invite|join|credential|rotate|revoke|retract|unmute)|circle (create|use|unuse|hold|leave)"
+    r"|repo approve"
 )
+
+
+class OutdatedError(Exception):
+    """The checkout has changed since the node wrote its file."""
+
+
+def lessons_file(store: str, checkout: str) -> str:
+    """Name the node's file for a checkout. A new worktree starts with the main one's, which says what it rests on."""
+    own = os.path.join(store, hooks.WORKTREES_FOLDER, places.path_key(checkout))
+    return own if os.path.exists(own) else os.path.join(store, hooks.LESSONS_FILE)
 
 
 class Moments:
     """One event, held against the triggers of the project's store and the user's."""
 
-    def __init__(self, store: str, home: str, event: Json) -> None:
+    def __init__(self, store: str, home: str, event: Json, *, may_be_renewed: bool = False) -> None:
         self._event = event
+        self._may_be_renewed = may_be_renewed
         self._stores = (store, os.path.join(home, "user", places.STORE))
         self._marks_file = os.path.join(store, hooks.MARKS_FOLDER, places.path_key(event["session"]))
         self._agent = event.get("agent", "")
         self._marks = hooks.read_marks(self._marks_file)
 
     def answer(self) -> Json:
-        """Return `deny`, `ask` or `context` where the event calls for one. Raises OSError if marks cannot be kept."""
+        """Return `deny`, `ask` or `context` where the event calls for one.
+
+        Raises OSError if marks cannot be kept, and OutdatedError if the node's file may and should be renewed first.
+        """
         event, kind = self._event, self._event["kind"]
         if kind == "before command":
             return self._before_command(event["command"])
@@ -139,18 +154,29 @@ class Moments:
     def _triggers(self, cue: str, text: str) -> list[Json]:
         """Return the triggers that have all the words of one of their cues somewhere in the text."""
         found: list[Json] = []
+        checkout = self._event["checkout"]
         for store in dict.fromkeys(self._stores):
             try:
-                with open(os.path.join(store, hooks.LESSONS_FILE), "rb") as file:
+                with open(lessons_file(store, checkout), "rb") as file:
                     index = json.loads(file.readline())
+                    self._check_current(store, index.get("watched", {}))
                     cues = [key for key in index[cue] if key.partition(" ")[0] in text]
                     hits = {at for key in cues if all(word in text for word in key.split()) for at in index[cue][key]}
                     if hits and index["store"] == places.fingerprint(store):  # or the file came from elsewhere
                         triggers = json.loads(file.readline())
                         found += [triggers[at] for at in sorted(hits)]
             except FileNotFoundError:
-                continue
-        return found
+                self._check_current(store, {})
+        unchanged = [trigger for trigger in found if not stamps.changed(checkout, trigger.get("needs", {}))]
+        if self._may_be_renewed and len(unchanged) < len(found):
+            raise OutdatedError
+        return [trigger for trigger in unchanged if not trigger.get("stale")]
+
+    def _check_current(self, store: str, watched: stamps.Stamps) -> None:
+        if self._may_be_renewed and store == self._stores[0]:
+            checkout = self._event["checkout"]
+            if stamps.is_outdated(checkout, places.folder_in(checkout, self._event["cwd"]), watched):
+                raise OutdatedError
 
     def _in_project(self, path: str) -> str:
         full = os.path.realpath(os.path.join(self._event["cwd"], path))

@@ -16,6 +16,7 @@ from types import NoneType
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
 
 from hippo_engine import decay
+from hippo_engine.local.stamps import LESSONS_FOLDER
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.limits import MAX_LABEL_BYTES, MAX_TEXT_BYTES
 
@@ -26,6 +27,7 @@ CONFIDENCES = ("verified", "observed", "inferred")
 CONSENTS = ("withheld", "held", "requested")
 PERSON, AGENT, PROGRAM = WRITERS = ("person", "agent", "program")
 GIT_TAG = "git-learned"
+CHECKOUT = "checkout"  # what has invalidated a memory whose cited code is gone; never stored
 MAX_PARENTS = 1000
 MAX_DAYS = 1e9
 # A private scope is `private`, `SOURCE:private:...` or `unknown:legacy`. It is hidden unless asked for by name.
@@ -102,6 +104,9 @@ class Memory:
     cites: Annotated[tuple[str, ...], Spec("citation")] = ()
     for_repo: bool = False
     lesson_file: str | None = None
+    lesson_key: Annotated[str | None, Spec("lesson key", form="lesson_id")] = None
+    code_is_gone: bool = False
+    vouched: bool = False
     doc: int = 0  # its row in the store that it was read from
 
     @property
@@ -110,8 +115,14 @@ class Memory:
 
     @property
     def fades(self) -> bool:
-        """Whether disuse weakens it. A trap may lie unused for months, so a lesson with a trigger does not fade."""
-        return not (self.pinned or self.has_trigger or self.lesson_file) and self.layer != "buffer"
+        """Whether disuse weakens it. A trap may lie unused for months, so a trigger lives while its code does."""
+        is_trap = self.has_trigger and not self.code_is_gone
+        return not (self.pinned or is_trap or self.lesson_file) and self.layer != "buffer"
+
+    @property
+    def package(self) -> str:
+        """The folder whose `.lessons/` has its file. "" is the top of the project."""
+        return package_of_file(self.lesson_file or "")
 
     @property
     def has_trigger(self) -> bool:
@@ -196,6 +207,7 @@ class Memory:
             paths=union(self.paths, other.paths),
             cites=union(self.cites, other.cites),
             for_repo=self.for_repo or other.for_repo,
+            vouched=self.vouched or other.vouched,
             error_signature=self.error_signature or other.error_signature,
             half_life_days=max(self.half_life_days, other.half_life_days),
             idle_days=min(self.idle_days, other.idle_days),
@@ -262,6 +274,10 @@ def likely_writer(source: str, tags: Iterable[str], *, pinned: bool) -> str:
     if is_assembled or not set(tags).isdisjoint(_PROGRAM_TAGS):
         return PROGRAM
     return AGENT if source == "mcp" else PERSON
+
+
+def package_of_file(path: str) -> str:
+    return f"/{path}".partition(f"/{LESSONS_FOLDER}/")[0][1:]
 
 
 def union(*groups: Iterable[str]) -> tuple[str, ...]:

@@ -67,7 +67,10 @@ def test_an_upgrade_takes_back_the_leads_that_left_unasked(billing, make_project
         connection.execute("ALTER TABLE memories DROP COLUMN written_by")
         for table in ("snapshots", "handoffs", "session_events"):
             connection.execute(f"ALTER TABLE {table} DROP COLUMN worktree")
-        connection.execute("DROP INDEX ix_memories_triggered")
+        for index in ("triggered", "filed", "citing"):
+            connection.execute(f"DROP INDEX ix_memories_{index}")
+        for column in ("lesson_key", "code_is_gone", "vouched"):
+            connection.execute(f"ALTER TABLE memories DROP COLUMN {column}")
         for column in ("before", "unless", "after", "paths", "cites", "for_repo", "lesson_file"):
             connection.execute(f"ALTER TABLE memories DROP COLUMN {column}")
         connection.executescript("DROP TABLE changes; DROP TABLE tallies; DELETE FROM meta")

@@ -26,7 +26,8 @@ from hippo_cli.output import (
     say_json,
     warn,
 )
-from hippo_cli.session import dry_run_option, finished, node, visit
+from hippo_cli.session import dry_run_option, finished, node, project_here, visit
+from hippo_engine.git import git
 from hippo_engine.local.places import STORE
 from hippo_engine.local.project import (
     Project,
@@ -37,6 +38,7 @@ from hippo_engine.local.project import (
     ignored_folder,
     user_project,
 )
+from hippo_engine.local.stamps import LESSONS_FOLDER
 from hippo_hosts import claude_code, host_named
 from hippo_proto.errors import HippoError, NotFoundError, UnavailableError
 from hippo_proto.v1 import node_pb2 as pb
@@ -215,6 +217,16 @@ def _repositories_under(top: Path) -> list[Path]:
     return found
 
 
+def _about_lessons(here: Path) -> str:
+    """Say that the repository's lessons are in use, or in a team's repository that there could be some."""
+    project = project_here()
+    if project and (project.checkout / LESSONS_FOLDER).is_dir():
+        return f"Your agents now get the repository's lessons, from {LESSONS_FOLDER}/."
+    authors = set((git(here, "log", "-200", "--format=%aN") or "").splitlines()) if project else set()
+    is_a_team = sum(not author.endswith("[bot]") for author in authors) > 1
+    return "Several people work here. `hippo repo init` lets lessons reach them all, by git." if is_a_team else ""
+
+
 def _report(stores: list[Store], installer: Installer, as_json: bool) -> None:
     if as_json:
         rows = [vars(store) | {"store": str(store.store)} for store in stores]
@@ -228,6 +240,8 @@ def _report(stores: list[Store], installer: Installer, as_json: bool) -> None:
             if store.waiting_prompts:
                 prompts, pages = count(store.waiting_prompts, "prompt"), count(store.waiting_pages, "page")
                 say(f'Waiting in earlier sessions: {prompts}, on {pages}. Tell your agent: "Run `hippo catch-up`."')
+        if len(stores) == 1 and stores[0].project != "user" and (advice := _about_lessons(Path.cwd())):
+            say(advice)
         say_changes(installer)
         if installer.dry_run:
             say_dry_run()

@@ -36,7 +36,12 @@ MIN_BYTES = 3  # not characters, since two make a word in Chinese
 @click.option("--replaces", type=ID, help="The memory that it supersedes.")
 @click.option("--universal", is_flag=True, help="It would hold in any project, so sleep should share it.")
 @click.option("--local", is_flag=True, help="It holds only here, and is never shared automatically.")
-@click.option("--verified", "confidence", flag_value="verified", help="You checked it (the default).")
+@click.option(
+    "--verified",
+    "confidence",
+    flag_value="verified",
+    help="You checked it. Only then is it shown to agents as verified.",
+)
 @click.option("--observed", "confidence", flag_value="observed", help="You saw it happen.")
 @click.option("--inferred", "confidence", flag_value="inferred", help="You worked it out.")
 @click.option(

@@ -22,7 +22,7 @@ Rules and lessons arrive by themselves, in `<hippo-memory>` tags. Use the `hippo
 - When the user corrects you, or a trap took digging: `hippo remember "the lesson, with its cause"`. Add
   `--quote "the user's words"`, `--before "a command"`, `--path GLOB` and `--repo` where they apply.
 
-Where `hippo` is not installed, skip this section.
+Where `hippo` is not installed, read the files in `.lessons/` if there are any, and skip the rest of this section.
 {END}"""
 _CURSOR_RULE = "hippo.mdc"
 _CURSOR_HEAD = "---\ndescription: The project's memory\nalwaysApply: true\n---\n"

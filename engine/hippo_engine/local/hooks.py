@@ -17,6 +17,7 @@ ANSWER_PARTS = ("context", "notice", "deny", "ask")  # the last two come from th
 SPOOL_FOLDER = "spool"
 WORK_FILE = "session-start.json"
 LESSONS_FILE = "lessons.jsonl"  # three lines: what to look for in a call, the triggers, and the opening
+WORKTREES_FOLDER = "worktrees"  # such a file for each linked worktree, named by the key of its path
 MARKS_FOLDER = "marks"  # what the hook has stopped and shown in each session, as ids
 LAST_SLEEP_FILE = "last-sleep.txt"
 

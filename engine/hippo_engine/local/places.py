@@ -73,6 +73,15 @@ def folder_in(checkout: str, folder: str) -> str:
     return folder[len(checkout) + 1 :].replace(os.sep, "/") if _is_within(folder, checkout) else ""
 
 
+def head_files(checkout: str) -> list[str]:
+    """Name, from the checkout, the files that git writes when it commits, pulls or switches branch."""
+    return [_git_file(checkout, name) for name in ("HEAD", "logs/HEAD", "reftable/tables.list")]
+
+
+def index_file(checkout: str) -> str:
+    return _git_file(checkout, "index")
+
+
 def fingerprint(store: str) -> str:
     """Return a mark of a store that a rename keeps, and that no clone, copy or archive can bring along."""
     status = os.stat(join(store, ID_FILE))
@@ -113,6 +122,10 @@ def _repository(folder: str) -> tuple[str, str]:
         return top, realpath(join(own, _read(join(own, "commondir"))))
     except OSError:
         return top, own
+
+
+def _git_file(checkout: str, name: str) -> str:
+    return os.path.relpath(join(_own_git_folder(_repository(checkout)[0]), name), checkout)
 
 
 def _own_git_folder(top: str) -> str:

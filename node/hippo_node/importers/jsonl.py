@@ -13,7 +13,7 @@ from hippo_node.importers.batch import Batch, Fail, Item, Keep, Write
 from hippo_node.importers.files import File, wrong_kind
 from hippo_node.importers.json_stream import as_object, elements
 from hippo_node.importers.source import Source
-from hippo_node.model import Memory, MemoryField, fields_of, likely_writer, new_memory
+from hippo_node.model import CHECKOUT, Memory, MemoryField, fields_of, likely_writer, new_memory
 from hippo_node.text_files import numbered_lines
 from hippo_proto.errors import InvalidInputError, LimitError
 
@@ -75,6 +75,8 @@ def memory_of_row(row: dict[str, Any], now: datetime, days: decay.Calendar) -> t
     if "content" not in row:
         raise InvalidInputError('The row has no "content". Put the text of the memory under that key.')
     confidence, strength = given.pop("confidence", None), given.pop("strength", None)
+    if given.get("invalidated_by", CHECKOUT) == CHECKOUT and given.get("cites"):  # this checkout will speak for itself
+        given |= {"invalidated_by": None, "stale_reason": None}
     if confidence == "stale" and "recorded_confidence" not in given:  # from a tool that does not say why
         given |= {"recorded_confidence": "observed", "invalidated_by": "import", "stale_reason": "imported as stale"}
     writer = likely_writer(given.get("source", ""), given.get("tags", ()), pinned=given.get("pinned", False))
@@ -162,5 +164,6 @@ def _reader(field: MemoryField) -> Callable[[object, str], Any]:
     return {str: _label, tuple: _labels, bool: _flag, float: _number, int: _count, datetime: _time}[field.type]
 
 
-_FIELDS = {each.name: _reader(each) for each in fields_of()}
+_OF_ONE_CHECKOUT = ("lesson_file", "lesson_key", "code_is_gone")
+_FIELDS = {each.name: _reader(each) for each in fields_of() if each.name not in _OF_ONE_CHECKOUT}
 _FIELDS.update(confidence=_word, strength=_number)

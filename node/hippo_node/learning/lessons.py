@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from hippo_engine.compare import CANDIDATE_COSINE, Relation, compare, fuller
 from hippo_engine.local.text import excerpt
@@ -27,6 +28,7 @@ from hippo_proto.limits import check_size
 SHORTEST_QUOTE_BYTES = 10  # "yes" is in many turns, and proves nothing
 NEIGHBOURS = 5
 ALIKE_COSINE = 0.7
+_NO_COUNTS: dict[str, Any] = {"retrieval_count": 0, "outcome_positive": 0, "outcome_negative": 0}
 NOT_A_RULE = "It is kept as an ordinary lesson. A rule needs `quote`: words that the user typed, exactly as typed."
 
 
@@ -102,10 +104,12 @@ def _save_among_known(store: Store, caller: Caller, cleaned: Memory, memory: Mem
             relation = compare(cleaned.content, old.content, near.get(old.doc)).relation
             as_rules = rule_relation(cleaned.content, old.content)
             may_replace = (memory.pinned or not old.pinned) and old.paths == cleaned.paths
+            may_replace &= memory.for_repo or not old.lesson_key  # what is for one person must not rewrite the team's
             if relation is Relation.DUPLICATE or as_rules is RuleRelation.REPEATS:
                 if may_replace and fuller(cleaned.content, old.content):
                     return _supersede(tx, caller, old, replace(memory.absorbing(old), pinned=memory.pinned))
-                return _strengthen(tx, caller, old, cleaned)
+                adds_nothing = old.lesson_key and not memory.for_repo
+                return _strengthen(tx, caller, old, replace(old, **_NO_COUNTS) if adds_nothing else cleaned)
             if as_rules is RuleRelation.REPLACES and memory.pinned and old.pinned and may_replace:
                 return _supersede(tx, caller, old, memory)
             if relation is Relation.CONFLICT or as_rules is RuleRelation.REPLACES:

@@ -69,9 +69,9 @@ def undo_invalidation(tx: Transaction, commit: str) -> list[Memory]:
     return changed
 
 
-def open_to_doubt(tx: Transaction, name: str) -> list[Memory]:
+def open_to_doubt(tx: Transaction, name: str, current: where.Condition = where.NOT_OUTDATED) -> list[Memory]:
     """The memories that have all the words of a name, and may be marked as outdated. A rule never is."""
-    return tx.memories.containing(name, where.ACTIVE & ~where.PINNED & where.NOT_OUTDATED)
+    return tx.memories.containing(name, where.ACTIVE & ~where.PINNED & current)
 
 
 def mentioning(tx: Transaction, name: str) -> list[Memory]:

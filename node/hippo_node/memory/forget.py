@@ -78,6 +78,8 @@ def what_may_remain(store: Store, now: datetime, erased: Sequence[Memory], circl
         for what, condition in related.items():
             if found := tx.memories.find(condition, limit=LISTED):
                 places.append(f"{what}: {', '.join(memory.id for memory in found)}")
+    if any(memory.lesson_file for memory in erased):
+        places.append("its file in git's history, and in other branches, worktrees and clones")
     if any(memory.source == "git-learn" for memory in erased):
         places.append("the commit message that it was learned from")
     return [*places, "your own backups, exports and agent transcripts"]

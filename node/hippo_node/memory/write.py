@@ -1,8 +1,10 @@
 """Adding memories, and changing their standing: remember, pin, restore, promote and supersede."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from hippo_engine.decay import DECISION_HALF_LIFE_DAYS
 from hippo_node.caller import Caller
@@ -13,6 +15,8 @@ from hippo_node.store import meta
 from hippo_node.store.store import Store
 from hippo_node.store.transaction import Transaction
 from hippo_proto.errors import InvalidInputError, RefusedError
+
+_UNFILED: dict[str, Any] = {"for_repo": False, "lesson_file": None, "lesson_key": None}
 
 
 def remember(store: Store, caller: Caller, memory: Memory) -> Memory:
@@ -82,13 +86,13 @@ def promote(project: Store, user: Store, caller: Caller, memory: Memory) -> Memo
     with project.read(caller.now) as tx:
         history = earlier_wordings(tx, [memory])
     with user.write(caller.now) as tx:
-        moved = replace(memory.revived(), parents=(), lesson_id=new_lesson_id())
+        moved = replace(memory.revived(), parents=(), lesson_id=new_lesson_id(), **_UNFILED)
         if any(other.content != moved.content for other in tx.memories.by_id([moved.id])):  # imported ids can clash
             moved = replace(moved, id=caller.new_id())
         moved = admit(tx, moved, deliberate=True, own_id=True).memory
         for old in history:
             successor = moved.id if old.superseded_by == memory.id else old.superseded_by
-            admit(tx, replace(old, superseded_by=successor, parents=()), own_id=True)
+            admit(tx, replace(old, superseded_by=successor, parents=(), **_UNFILED), own_id=True)
         tx.audit.add("promote", [moved.id])
     with project.write(caller.now) as tx:
         # It may be forgotten from another project, which cannot reach this store, so nothing of it stays here.
@@ -120,7 +124,7 @@ def supersede(
             unless=old.unless,
             after=old.after,
             paths=old.paths,
-            cites=old.cites,
+            cites=tuple(cite for cite in old.cites if _still_bears(cite, old.content, content)),
             for_repo=old.for_repo,
             consent="withheld" if old.consent == "withheld" else None,  # the others were about the old text
         )
@@ -131,3 +135,9 @@ def supersede(
             tx.memories.number_decision(new.doc)
         supersede_with(tx, old, new)
     return new
+
+
+def _still_bears(cite: str, old: str, new: str) -> bool:
+    """Whether a citation passes to a new wording: not if only the old one named it."""
+    name = re.split("[:/]", cite)[-1]
+    return name in new or name not in old

@@ -75,16 +75,19 @@ _HOST_ENDING = re.compile(r"\.(?:com|net|org|io|dev|app|cloud|ai|co|[a-z]{2}|\d+
 _HANDLE = re.compile(r"@([\w-]+)")
 
 
+def defined_in(path: str, text: str) -> set[str]:
+    pattern = _SYMBOLS.get(_suffix(path), _SYMBOLS["sh"] if text.startswith("#!") else None)
+    return {found[found.lastindex] for found in pattern.finditer(f"\n{text}") if found.lastindex} if pattern else set()
+
+
 def names_in(path: str, text: str) -> Iterator[Name]:
-    suffix = _suffix(path)
-    if pattern := _SYMBOLS.get(suffix, _SYMBOLS["sh"] if text.startswith("#!") else None):
-        for symbol in {found[found.lastindex] for found in pattern.finditer(f"\n{text}") if found.lastindex}:
-            yield from names.of_identifier(symbol)
+    for symbol in defined_in(path, text):
+        yield from names.of_identifier(symbol)
     lowered = text.lower()
     settings = (host for setting in _HOST_SETTINGS for host in setting.findall(lowered) if _HOST_ENDING.search(host))
     for host in {*_URL_HOST.findall(text), *settings}:
         yield from names.of_host(host)
-    if suffix == "codeowners":
+    if _suffix(path) == "codeowners":
         for handle in _HANDLE.findall(text):
             yield from names.of_person(handle)
 

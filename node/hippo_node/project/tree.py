@@ -29,7 +29,7 @@ class Listing(NamedTuple):
 def list_files(root: Path) -> Listing:
     """List tracked files and those that git does not ignore, submodules included. Without git, every file."""
     problems: list[str] = []
-    own = (path for path in _files(root, problems) if not _is_foreign(path))
+    own = (path for path in _files(root, problems) if is_own(path))
     paths = sorted(set(islice(own, MAX_FILES)))  # a file in a merge conflict is listed once for each side
     if next(own, None):
         problems.append(f"The project has over {MAX_FILES:,} files. Have git ignore those that are generated.")
@@ -81,5 +81,5 @@ def _walk(root: Path, problems: list[str]) -> Iterator[str]:
         yield from (name if prefix == "." else f"{prefix}/{name}" for name in names)
 
 
-def _is_foreign(path: str) -> bool:
-    return path.startswith(_FOREIGN_TOP_FOLDERS) or not _FOREIGN.isdisjoint(path.split("/"))
+def is_own(path: str) -> bool:
+    return not path.startswith(_FOREIGN_TOP_FOLDERS) and _FOREIGN.isdisjoint(path.split("/"))

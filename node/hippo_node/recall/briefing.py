@@ -60,6 +60,16 @@ def lesson_request(error: str, *, met_before: bool) -> str:
     return f'You got past "{inert(error)}". {when} save its cause and fix with `hippo_remember`.'
 
 
+def stale_request(memory: Memory) -> str:
+    """Word the one line that asks an agent to settle a lesson whose code has gone."""
+    retire = f"delete {memory.lesson_file}" if memory.lesson_file else f"run `hippo invalidate --id {memory.id}`"
+    return inert(
+        f"{memory.id} may be outdated, since {excerpt(memory.stale_reason or '', 200)}: {_quoted(memory, 300)}. "
+        f"Once your change is done, save it again with `hippo_remember` if it still holds, "
+        f"rewrite it with `replaces`, or else {retire}."
+    )
+
+
 def new_memories(found: Sequence[Found], known: Set[str], tokens: int, room_bytes: int, framing: str) -> Part:
     """Word the memories that the session has not seen, within a budget and the room that the host allows."""
     new = [each for each in found if known.isdisjoint(_ids(each))]
@@ -100,6 +110,12 @@ def unconfirmed_notice(tx: Transaction, ids: Sequence[str]) -> str:
     return (
         listed and f"An earlier version of Hippo took these for rules. Drop any that was only for the moment:\n{listed}"
     )
+
+
+def skipped_notice(problems: Sequence[str]) -> str:
+    """Tell the user of lesson files that reach no agent."""
+    more = f" `hippo repo check` lists {len(problems) - 1} more." if len(problems) > 1 else ""
+    return f"Hippo: {hooks.cut(problems[0], hooks.MAX_NOTICE_BYTES - 100)}{more}" if problems else ""
 
 
 def _with_advice(lines: Sequence[str]) -> str:

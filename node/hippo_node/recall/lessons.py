@@ -1,18 +1,20 @@
 """The rules and written lessons that open a session: which they are, in what order they give way, and their lines."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Set
 from datetime import datetime, timedelta
 
 from hippo_engine.local import hooks
 from hippo_engine.local.opening import Line
+from hippo_engine.local.text import excerpt
 from hippo_node.memory.triggers import folders_of
-from hippo_node.model import Memory
+from hippo_node.model import Memory, digest
 from hippo_node.recall.wording import inert
 from hippo_node.store import where
 
 # A lesson that is outdated is withheld. A rule is marked instead, since only the user can take it back.
-LESSONS = where.WRITTEN & ~where.PINNED & where.NOT_OUTDATED
+LESSONS = where.WRITTEN & ~where.PINNED & where.MAY_HOLD
 CANDIDATES = 200  # of each store, by last use; far more than fit
 AT_HAND, IMPORTED, TRAP = 2.0, -1.0, 0.5
 RECENT = timedelta(days=30)
@@ -29,9 +31,20 @@ def opening_lines(memories: Iterable[Memory], now: datetime, at_hand: Set[str] =
             memory.has_trigger,
             folders_of(memory.paths),
         )
-        for memory in memories
-        if memory.pinned or memory.outcome_negative < memory.outcome_positive + 2
+        for memory in told_once(memories)
+        if memory.pinned or (not memory.invalidated_by and memory.outcome_negative < memory.outcome_positive + 2)
     ]
+
+
+def told_once(memories: Iterable[Memory]) -> list[Memory]:
+    """Drop each memory that adds nothing to another with its words, as when two people have added one lesson."""
+    listed, by_text = list(memories), defaultdict[str, list[Memory]](list)
+    for memory in sorted(listed, key=lambda each: (bool(each.invalidated_by), not each.pinned, not each.has_trigger)):
+        same = by_text[digest(memory.content)]
+        if not any(other.paths == memory.paths and set(memory.before) <= set(other.before) for other in same):
+            same.append(memory)
+    kept = {memory.id for same in by_text.values() for memory in same}
+    return [memory for memory in listed if memory.id in kept]
 
 
 def holds_in(memory: Memory, folder: str) -> bool:
@@ -42,7 +55,8 @@ def holds_in(memory: Memory, folder: str) -> bool:
 def line_of(memory: Memory) -> str:
     """Word a rule, with its own line breaks, or a lesson on one line."""
     text = memory.content[: hooks.ROOM_BYTES]
-    doubt = "(May be outdated) " if memory.invalidated_by else ""
+    change = inert(excerpt(memory.stale_reason or "", 200))
+    doubt = f"(May be outdated{change and f': {change}'}) " if memory.invalidated_by else change and f"({change}) "
     is_named = all(glob.strip("/*") in text for glob in memory.paths)
     place = "" if is_named else f"In {', '.join(glob.lstrip('/') for glob in memory.paths)}: "
     return f"- {doubt}{inert(place + (text if memory.pinned else ' '.join(text.split())))}"

@@ -12,10 +12,11 @@ from hippo_engine.local.text import excerpt
 from hippo_engine.search import Match, search
 from hippo_node.caller import Caller
 from hippo_node.memory.read import as_memory
-from hippo_node.model import LAYERS, check_choice
+from hippo_node.model import LAYERS, Memory, check_choice
 from hippo_node.project.checkouts import Checkouts
 from hippo_node.project.stack import stack_applies
-from hippo_node.recall.lessons import CANDIDATES, LESSONS
+from hippo_node.project.view import View
+from hippo_node.recall.lessons import CANDIDATES, LESSONS, told_once
 from hippo_node.recall.ranking import Found, best_first, rank, scored
 from hippo_node.store import meta, where
 from hippo_node.store.indexer import Indexer
@@ -71,7 +72,15 @@ NO_FILTERS = Filters()
 class Retriever:
     """Opens searches over the three stores, and records what they showed."""
 
-    def __init__(self, stores: OwnStores, shared: GlobalStore, indexer: Indexer, checkouts: Checkouts) -> None:
+    def __init__(
+        self,
+        stores: OwnStores,
+        shared: GlobalStore,
+        indexer: Indexer,
+        checkouts: Checkouts,
+        view_of: Callable[[Caller], View],
+    ) -> None:
+        self.view_of = view_of
         self._stores = stores
         self._shared = shared
         self._indexer = indexer
@@ -80,11 +89,12 @@ class Retriever:
     @contextmanager
     def open(self, caller: Caller, filters: Filters = NO_FILTERS) -> Iterator["Search"]:
         reader = self._shared.reader_if_any(caller)
+        view = self.view_of(caller)
         self._indexer.before_search(caller)
         with ExitStack() as stack:
             own = {category: stack.enter_context(store.read(caller.now)) for category, store in self._own()}
             yield Search(
-                self._stores.project, own, reader, filters, cache(lambda: self._checkouts.stack(caller.checkout))
+                self._stores.project, own, reader, filters, view, cache(lambda: self._checkouts.stack(caller.checkout))
             )
 
     def record(self, caller: Caller, shown: Sequence[Found], *, reinforce: bool) -> None:
@@ -129,6 +139,7 @@ class Search:
         own: dict[str, Transaction],
         reader: Reader | None,
         filters: Filters,
+        view: View,
         stack: Callable[[], frozenset[str]],
     ) -> None:
         self.project = own["project"]
@@ -139,6 +150,7 @@ class Search:
         self._reader = reader if filters.reach_global else None
         self._filters = filters
         self._condition = filters.condition(store.project.name)
+        self._view = view
         self._stack = stack
 
     def relevant(self, query: str, limit: int) -> list[Found]:
@@ -159,9 +171,8 @@ class Search:
         found: list[Found] = []
         for number, (category, tx) in enumerate(self._own.items()):
             here = {match.doc: match for match in matches if match.source == number}
-            found += self._disputed(
-                tx, [Found(memory, category, here[doc]) for doc, memory in tx.memories.by_doc(here).items()]
-            )
+            memories = self._seen(tx, list(tx.memories.by_doc(here).values()))
+            found += self._disputed(tx, [Found(memory, category, here[memory.doc]) for memory in memories])
         found = self._with_lessons(
             _without_copies(found), [match for match in matches if match.source == len(self._own)]
         )
@@ -210,13 +221,18 @@ class Search:
         return self._filters.cross_project or stack_applies(found.pattern.shown.stack, self._stack())
 
     def _where_in(self, tx: Transaction) -> Condition:
-        return self._condition if tx.adopted or self._filters.unadopted else where.NOTHING
+        if not tx.adopted and not self._filters.unadopted:
+            return where.NOTHING
+        return self._condition & self._view.condition if tx is self.project else self._condition
+
+    def _seen(self, tx: Transaction, memories: list[Memory]) -> list[Memory]:
+        return self._view.seen(memories) if tx is self.project else memories
 
     def _chosen(self, condition: Condition, limit: int, order: Order = "last used") -> list[Found]:
         found = []
         for category, tx in self._own.items():
             chosen = tx.memories.find(self._where_in(tx), condition, order=order, limit=limit)
-            found += self._disputed(tx, [Found(memory, category) for memory in chosen])
+            found += self._disputed(tx, [Found(memory, category) for memory in self._seen(tx, chosen)])
         return _without_copies(found)
 
     def _disputed(self, tx: Transaction, found: list[Found]) -> list[Found]:
@@ -267,7 +283,11 @@ class Search:
 
 
 def _without_copies(found: list[Found]) -> list[Found]:
-    """Drop the user's notes that repeat one of the project's word for word."""
+    """Drop the user's notes that repeat one of the project's word for word, and the repeats of a lesson file."""
+    filed = {one.memory.content for one in found if one.memory.lesson_key}
+    alike = [one.memory for one in found if one.memory.content in filed and one.memory.state == "active"]
+    repeats = {memory.id for memory in alike} - {memory.id for memory in told_once(alike)}
+    found = [one for one in found if one.memory.id not in repeats]
     own = {one.memory.content for one in found if one.category == "project" and one.memory.state == "active"}
     return [one for one in found if one.category == "project" or one.memory.content not in own]
 

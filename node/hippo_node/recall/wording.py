@@ -5,6 +5,7 @@ import re
 
 from hippo_engine.local.text import excerpt, printable
 from hippo_node.memory.read import attribution
+from hippo_node.model import Memory
 from hippo_node.recall.ranking import Found
 
 FRAMINGS = ("observe", "suggest", "assert")
@@ -31,7 +32,7 @@ def listing(found: Found, *, why: bool = False) -> str:
 def bullet(found: Found, framing: str) -> str:
     """Word one memory in an agent's context."""
     memory = found.memory
-    label = f"**[{'rule' if memory.pinned else memory.confidence}]**{_PLACES[found.category]}"
+    label = f"**[{_label(memory)}]**{_PLACES[found.category]}"
     if found.pattern and found.from_others:
         text = f"{_quoted(attribution(found.pattern.shown))} reports: {_quoted(memory.content)}"
     else:
@@ -65,6 +66,13 @@ def _one_line(text: str) -> str:
     return inert(excerpt(text))
 
 
+def _label(memory: Memory) -> str:
+    """`verified` is every memory's default, so it is shown only where the writer said it outright."""
+    if memory.pinned:
+        return "stale rule" if memory.invalidated_by else "rule"
+    return "noted" if memory.confidence == "verified" and not memory.vouched else memory.confidence
+
+
 def _frame(found: Found, framing: str) -> str:
     if found.memory.pinned or framing == "assert":
         return ""
@@ -91,7 +99,7 @@ def _confirmed(found: Found) -> list[str]:
 def _doubts(found: Found) -> list[str]:
     doubts = [f"disagrees with {id}: {_one_line(words)}" for id, words in list(found.rivals.items())[:2]]
     if found.memory.stale_reason:
-        doubts.append(f"may be outdated: {_one_line(found.memory.stale_reason)}")
+        doubts.append("may be outdated: " * bool(found.memory.invalidated_by) + _one_line(found.memory.stale_reason))
     if found.pattern and found.pattern.harmful:
         doubts.append(f"reported as harmful {found.pattern.harmed} times")
     return doubts

@@ -144,7 +144,7 @@ def adopt(project: Project, home: Path) -> bool:
     """
     if adoption.is_adopted(project, home):
         return False
-    for name in ("profile", hooks.SPOOL_FOLDER, hooks.MARKS_FOLDER):
+    for name in ("profile", hooks.SPOOL_FOLDER, hooks.MARKS_FOLDER, hooks.WORKTREES_FOLDER):
         shutil.rmtree(project.store / name, ignore_errors=True)
     for name in (hooks.WORK_FILE, hooks.LESSONS_FILE, hooks.LAST_SLEEP_FILE):
         (project.store / name).unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from datetime import datetime
 from hippo_node.caller import Caller
 from hippo_node.sessions.hook_files import refresh_hook_files
 from hippo_node.sharing.mesh import Mesh
+from hippo_node.sharing.repo.reading import LessonFiles
 from hippo_node.store.indexer import Indexer
 from hippo_node.store.mirror import refresh_mirror
 from hippo_node.store.store import Store
@@ -24,6 +25,7 @@ class ChangeQueue:
     _library: Lazy[Library]
     _indexer: Indexer
     _mesh: Mesh
+    _lesson_files: LessonFiles
 
     def follow_urgent(self, caller: Caller) -> None:
         """Follow the retractions and erasures that this thread has just written."""
@@ -36,15 +38,20 @@ class ChangeQueue:
         store.take_urgent_flag()
         circles = self._mesh.sign_retractions(store, caller)
         self._follow_erasures(store, caller.now)
-        refresh_hook_files(store, caller.now)
+        self.write_hook_files(store, caller.now)
         return circles
+
+    def write_hook_files(self, store: Store, now: datetime, *, insist: bool = False) -> None:
+        with self._lesson_files.lock:
+            views = self._lesson_files.views(now) if store is self._stores.project else []
+            refresh_hook_files(store, now, views, insist=insist)
 
     def write_files(self, now: datetime) -> bool:
         """Bring the opening files and some of the mirrors up to date, and say whether that was all."""
         is_done = True
         for store in self._stores.all():
             self._follow_erasures(store, now)  # left by a process that was killed
-            refresh_hook_files(store, now)
+            self.write_hook_files(store, now)
             is_done &= refresh_mirror(store, now, seconds=STEP_SECONDS)
         return is_done
 
@@ -78,7 +85,7 @@ class ChangeQueue:
                 if tx.sessions.erase_text():
                     project.db.request_scrub()
         refresh_mirror(store, now)
-        refresh_hook_files(store, now)
+        self.write_hook_files(store, now)
         store.discard_dry_run_copy()
         for each in {store, project}:
             each.db.scrub()

@@ -15,7 +15,7 @@ from hippo_engine.local.text import printable
 from hippo_node.caller import log_failure
 from hippo_node.server.jobs import Background, InUse
 from hippo_node.server.service import Service
-from hippo_node.sessions.events import Ended, Event, Started, build_of, parse_event
+from hippo_node.sessions.events import Ended, Event, Outdated, Started, build_of, parse_event
 from hippo_proto.errors import HippoError
 
 READ_SECONDS = 5
@@ -84,7 +84,7 @@ class HookSocket:
             last, self._last_event = self._last_event, time.monotonic()
             if self._last_event - last > MAY_BE_COLD_SECONDS:
                 self._warming_since = self._last_event
-            if self._last_event - self._warming_since < WARMING_SECONDS:
+            if self._last_event - self._warming_since < WARMING_SECONDS or isinstance(event, Outdated):
                 connection.sendall(b"\n")  # which asks the hook for patience
             try:
                 with self._in_use():

@@ -1,6 +1,7 @@
 """All the parts of one node, put together. The way of a lesson through them:
 
 Written    `remember`, a hook or an import makes a Memory, and `memory/admission.py` cleans and stores it.
+Filed      One that is for the repository becomes a file, by `repository`. In each clone, `lesson_files` reads it.
 Followed   The write records a change. `changes` turns that into a vector, a mirror page and the opening file.
 Judged     In `sleep`, it is compared with its neighbours, and `sharing` asks the gate and the transfer score about it.
 Sent       `mesh` signs what may leave and syncs it. On other machines it arrives in `shared`, the global store.
@@ -25,10 +26,12 @@ from hippo_node.learning.failures.tracker import FailureTracker
 from hippo_node.project.checkouts import Checkouts
 from hippo_node.recall.search import Retriever
 from hippo_node.server.changes import ChangeQueue
-from hippo_node.sessions.events import Event
+from hippo_node.sessions.events import Ended, Event, Outdated
 from hippo_node.sessions.handlers import Handlers, Send
 from hippo_node.sessions.spool import Spool
 from hippo_node.sharing.mesh import Mesh
+from hippo_node.sharing.repo.reading import LessonFiles
+from hippo_node.sharing.repo.writing import Repository
 from hippo_node.store.indexer import Indexer
 from hippo_node.store.store import Store
 from hippo_node.store.stores import GlobalStore, Lazy, OwnStores
@@ -54,12 +57,14 @@ class Node:
         self.shared = GlobalStore(self.library, self.store)
         self.checkouts = Checkouts(project, home)
         self.backlog = Backlog(self.stores)
+        self.lesson_files = LessonFiles(self.store)
+        self.repository = Repository(self.store, self.lesson_files, self.checkouts)
         # Followed
         self.indexer = Indexer(self.stores, self.library)
         self.mesh = Mesh(lambda: self.library.get().machine)
-        self.changes = ChangeQueue(self.stores, self.library, self.indexer, self.mesh)
+        self.changes = ChangeQueue(self.stores, self.library, self.indexer, self.mesh, self.lesson_files)
         # Told and counted
-        self.retriever = Retriever(self.stores, self.shared, self.indexer, self.checkouts)
+        self.retriever = Retriever(self.stores, self.shared, self.indexer, self.checkouts, self.lesson_files.view)
         self.failures = FailureTracker(self.stores, self.shared, self.retriever)
         self.handlers = Handlers(self.stores, self.shared, self.retriever, self.failures)
         self.spool = Spool(self.store, self.handle)
@@ -93,8 +98,17 @@ class Node:
 
     def handle(self, event: Event, send: Send | None = None) -> None:
         """Take in a hook's event, and answer it through `send` if the hook still waits."""
+        caller = event.caller(self.store.project)
+        if isinstance(event, Outdated):
+            self.lesson_files.view(caller)
+            self.changes.write_hook_files(self.store, caller.now, insist=True)
+            if send:
+                send({})
+            return
         self.handlers.handle(event, send)
-        self.changes.follow_urgent(event.caller(self.store.project))
+        if isinstance(event, Ended) and not event.agent:  # so that the next session need not wait for a node
+            self.changes.write_hook_files(self.store, caller.now, insist=True)
+        self.changes.follow_urgent(caller)
 
     def own_caller(self) -> Caller:
         """The caller of work that the node does unasked."""

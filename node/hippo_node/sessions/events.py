@@ -97,7 +97,11 @@ class Ended(_Event):
     """The session is over, though it may be resumed."""
 
 
-Event = Started | Prompted | Scheduled | Saved | CommandRan | FilesEdited | Compacting | Ended
+class Outdated(_Event):
+    """The checkout has changed since the hook's file of lessons was written, and the hook waits for a new one."""
+
+
+Event = Outdated | Started | Prompted | Scheduled | Saved | CommandRan | FilesEdited | Compacting | Ended
 
 _KINDS: dict[str, type[Event]] = {
     "start": Started,
@@ -108,6 +112,7 @@ _KINDS: dict[str, type[Event]] = {
     "edit": FilesEdited,
     "compact": Compacting,
     "end": Ended,
+    "outdated": Outdated,
 }
 
 

@@ -17,6 +17,7 @@ from hippo_node.learning.failures.tracker import FailureTracker, note_edit
 from hippo_node.learning.prompts.capture import Find, capture_transcript, capture_unasked
 from hippo_node.learning.transcripts import user_turns
 from hippo_node.model import digest, union
+from hippo_node.project.citing import newly_stale_at
 from hippo_node.project.current_work import current_work
 from hippo_node.recall import briefing
 from hippo_node.recall.budget import CHARACTERS_PER_TOKEN
@@ -29,6 +30,7 @@ from hippo_node.sessions.events import (
     Ended,
     Event,
     FilesEdited,
+    Outdated,
     Prompted,
     Saved,
     Scheduled,
@@ -112,6 +114,8 @@ class Handlers:
                 self._on_compact(turn, event)
             case Ended():
                 self._on_end(turn, event)
+            case Outdated():  # no part of the conversation
+                pass
             case _:
                 assert_never(event)
 
@@ -177,6 +181,11 @@ class Handlers:
         session.text.add_command(event.command)
 
     def _on_edit(self, turn: _Turn, event: FilesEdited) -> None:
+        if turn.send and event.auto_context and event.auto_learn:
+            for memory in newly_stale_at(
+                self._stores.project, self._retriever.view_of(turn.caller), turn.caller, event.paths
+            ):
+                _hold(turn.session, briefing.stale_request(memory))
         self._answer(turn, event)
         checkout = turn.caller.checkout
         for path in map(Path, event.paths):
@@ -233,8 +242,8 @@ class Handlers:
         with self._retriever.open(caller) as stores:
             found = stores.relevant(query, limit) if query else []
             found = [each for each in found if holds_in(each.memory, caller.folder)]
-            if isinstance(event, Started):  # a lead has to match the user's own words, or an error
-                found = [each for each in found if not each.memory.is_lead]
+            if isinstance(event, Started):  # a lead or a stale memory has to match the user's own words, or an error
+                found = [each for each in found if not (each.memory.is_lead or each.memory.invalidated_by)]
             if needs_opening:
                 worktree = self._stores.project.worktree_of(caller.checkout)
                 view = None if event.agent else Viewpoint(session.id, worktree, after_compaction=session.needs_task)
@@ -258,6 +267,8 @@ class Handlers:
                     notice = briefing.unconfirmed_notice(tx, unconfirmed)
         carries_context = event.carries_context and event.auto_context
         context = hooks.wrap(opening.text, *held) if carries_context else ""
+        if isinstance(event, Started) and event.carries_notice and not event.agent and not notice:
+            notice = briefing.skipped_notice(self._retriever.view_of(turn.caller).problems)
         if not send({"context": context, "notice": notice}):
             return
         turn.told, turn.characters = rules, len(context)

@@ -78,7 +78,7 @@ def _plans(tx: Transaction, doc: int) -> Iterator[_Plan]:
     patterns = [p for p in derived if p.state == "active" and p.is_pattern]
     taken = {parent for pattern in patterns for parent in pattern.parents}
     unfit = tx.conflicts.disputed([memory.doc for memory in (*near, *patterns)])
-    unfit |= {memory.id for memory in (*near, *patterns) if memory.pinned or memory.invalidated_by}
+    unfit |= {memory.id for memory in (*near, *patterns) if memory.pinned or memory.invalidated_by or memory.for_repo}
     free = [memory for memory in near if memory.layer == "episodic" and memory.id not in taken | unfit]
     if not free:
         return

@@ -52,7 +52,7 @@ def extract(store: Store, caller: Caller, writer: LanguageModel) -> list[str]:
 
 def _if_sound(tx: Transaction, doc: int) -> Memory | None:
     memory = tx.memories.by_doc([doc]).get(doc)
-    if not memory or memory.state != "active" or memory.pinned or memory.invalidated_by:
+    if not memory or memory.state != "active" or memory.pinned or memory.invalidated_by or memory.for_repo:
         return None
     return None if memory.id in tx.conflicts.disputed([doc]) else memory
 

@@ -9,6 +9,7 @@ from hippo_node.caller import Caller
 from hippo_node.learning.catch_up.backlog import Backlog
 from hippo_node.learning.git.commits import head
 from hippo_node.learning.git.learn import LearnReport, learn_from_git
+from hippo_node.project.citing import cite_as_written, let_fade_without_code
 from hippo_node.sessions.spool import Spool
 from hippo_node.sharing.mesh import Mesh
 from hippo_node.sharing.outbox import Candidate
@@ -144,6 +145,7 @@ class Sleep:
 
     def _steps(self) -> list[tuple[str, Callable[[_Run, Store], None]]]:
         return [
+            ("checking citations", _cite),
             (LEARNING, _learn),
             ("archiving", _archive),
             ("indexing", self._index),
@@ -193,6 +195,12 @@ def _learn(run: _Run, store: Store) -> None:
         run.report.learned += [lesson.id for lesson in learned.lessons]
         run.report.invalidated += learned.invalidated
         run.report.skipped_commits += learned.skipped
+
+
+def _cite(run: _Run, store: Store) -> None:
+    if not store.is_user_wide:
+        cite_as_written(store, run.caller)
+        let_fade_without_code(store, run.caller)
 
 
 def _archive(run: _Run, store: Store) -> None:

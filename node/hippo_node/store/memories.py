@@ -14,7 +14,7 @@ from hippo_engine.search import SearchIndex, Source
 from hippo_node.model import Memory, digest, fields_of
 from hippo_node.store.changes import Changes
 from hippo_node.store.tables import UNCOMPARED, Rows, decisions, lineage, memories
-from hippo_node.store.where import Condition
+from hippo_node.store.where import FILED, Condition
 from hippo_proto.errors import InvalidInputError, NotFoundError
 
 Order = Literal["oldest", "newest", "last used", "importance", "id"]
@@ -71,6 +71,9 @@ class Memories(Rows):
         if newest is not None:
             chosen = chosen.order_by(memories.c.doc.desc()).limit(newest)
         return sorted(self._sql.scalars(chosen))
+
+    def docs_by_lesson_key(self, *conditions: Condition) -> dict[str, int]:
+        return dict(self._sql.execute(select(memories.c.lesson_key, memories.c.doc).where(FILED, *conditions)).all())
 
     def all_ids(self) -> list[str]:
         return list(self._sql.scalars(select(memories.c.id)))
@@ -223,7 +226,9 @@ class Memories(Rows):
 
     def _note_edited(self, edited: Sequence[Memory]) -> None:
         self._changes.edited(memory.doc for memory in edited)
-        self._changes.told_differently(urgently=any(memory.pinned or memory.has_trigger for memory in edited))
+        self._changes.told_differently(
+            urgently=any(each.pinned or each.has_trigger or each.lesson_key for each in edited)
+        )
 
     def _current_index(self) -> SearchIndex:
         self.flush()

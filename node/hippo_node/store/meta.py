@@ -84,6 +84,10 @@ CATCH_UP_CURSOR = Key("catch_up_cursor", CatchUpCursor({}, [], [], ""), CatchUpC
 TRANSCRIPT_GLOBS = Key[list[str]]("transcript_globs", [])
 NOTES_FOLDER = Key("notes_folder", "")  # Claude Code's own
 NOTES_IMPORTED = Key("notes_imported", "")  # a digest of that folder's listing
+LESSON_FOLDERS = Key[list[str]]("lesson_folders", [])  # made by `repo init`, and perhaps not yet known to git
+APPROVED_LESSONS = Key[list[str]]("approved_lessons", [])  # the keys of risky files that a person has let through
+CITED_THROUGH = Key("cited_through", 0)  # a doc
+ASKED_ABOUT = Key[list[str]]("asked_about", [])  # digests of the stale lessons that an agent was asked to settle
 EXTRACTED_THROUGH = Key("extracted_through", 0)  # a doc
 SHARING_CONDITIONS = Key[SharingConditions | None](
     "sharing_circumstances", None, lambda stored: SharingConditions(*stored)

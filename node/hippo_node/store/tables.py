@@ -62,6 +62,8 @@ memories = Table(
     Index("ix_memories_share_due", "doc", sqlite_where=text("share_due = 1")),
     Index("ix_memories_pinned", "doc", sqlite_where=text("pinned = 1")),
     Index("ix_memories_triggered", "doc", sqlite_where=text("before != '[]' OR paths != '[]'")),
+    Index("ix_memories_filed", "lesson_key", "state", sqlite_where=text("lesson_key > ''")),
+    Index("ix_memories_citing", "doc", sqlite_where=text("cites != '[]'")),
     Index("ix_memories_buffer", "scope", sqlite_where=text("layer = 'buffer'")),
     Index("ix_memories_successor", "superseded_by", sqlite_where=text("superseded_by IS NOT NULL")),
     Index("ix_memories_recent", "last_retrieved"),

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, exists, false, func, or_, select, text, true
+from sqlalchemy import ColumnElement, Text, and_, exists, false, func, or_, select, text, true, type_coerce
 
 from hippo_engine.database import among
 from hippo_node.model import COMMAS, ORIGIN_SCOPE, PRIVATE_SCOPE, PROGRAM, digest, split_tags
@@ -30,12 +30,16 @@ LASTING = _column.layer != "buffer"
 PINNED: Condition = _column.pinned.expression
 FOLDED: Condition = _column.folded.expression
 NOT_OUTDATED = _column.invalidated_by.is_(None)
+# What a commit has outdated still holds in a checkout that lacks the commit.
+MAY_HOLD = NOT_OUTDATED | (func.length(_column.invalidated_by) >= 40)
 PUBLIC = or_(_column.scope.is_(None), ~_column.scope.regexp_match(PRIVATE_SCOPE))
 WRITTEN = _column.written_by != PROGRAM
 RULES = ACTIVE & LASTING & PUBLIC & PINNED
 # Spelled as their partial indexes are, since SQLite does not match those against a bound parameter.
 BUFFERED = _column.layer == text("'buffer'")
 TRIGGERED = (_column.before != text("'[]'")) | (_column.paths != text("'[]'"))
+FILED = _column.lesson_key > text("''")
+CITING = _column.cites != text("'[]'")
 NOT_FULLY_COMPARED = _column.compared < text("2")
 SHARE_DUE: Condition = _column.share_due.expression
 WAITING_FOR_REVIEW = _column.doc.in_(select(waiting)) & ACTIVE
@@ -60,7 +64,7 @@ def starts_with(field: str, start: str) -> Condition:
 
 
 def contains(field: str, part: str) -> Condition:
-    return _column[field].contains(part, autoescape=True)
+    return type_coerce(_column[field], Text).contains(part, autoescape=True)
 
 
 def tagged(tag: str) -> Condition:

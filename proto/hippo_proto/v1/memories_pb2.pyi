@@ -67,6 +67,9 @@ class Memory(_message.Message):
     CITES_FIELD_NUMBER: _builtins.int
     FOR_REPO_FIELD_NUMBER: _builtins.int
     LESSON_FILE_FIELD_NUMBER: _builtins.int
+    LESSON_KEY_FIELD_NUMBER: _builtins.int
+    CODE_IS_GONE_FIELD_NUMBER: _builtins.int
+    VOUCHED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     content: _builtins.str
     layer: _builtins.str
@@ -90,7 +93,7 @@ class Memory(_message.Message):
     """what `confidence` returns to once it is not stale"""
     stale_reason: _builtins.str
     invalidated_by: _builtins.str
-    """a commit hash, or "user" """
+    """a commit hash, "user", or "checkout" if cited code is gone"""
     superseded_by: _builtins.str
     folded: _builtins.bool
     """superseded only because another memory says the same"""
@@ -113,6 +116,12 @@ class Memory(_message.Message):
     """it is for everyone who works in this repository"""
     lesson_file: _builtins.str
     """its file in .lessons/, from the top of the project"""
+    lesson_key: _builtins.str
+    """a hash of that file"""
+    code_is_gone: _builtins.bool
+    """from the main checkout, so that it fades in spite of its trigger"""
+    vouched: _builtins.bool
+    """its writer said outright that they had verified it"""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -190,10 +199,13 @@ class Memory(_message.Message):
         cites: _abc.Iterable[_builtins.str] | None = ...,
         for_repo: _builtins.bool = ...,
         lesson_file: _builtins.str | None = ...,
+        lesson_key: _builtins.str | None = ...,
+        code_is_gone: _builtins.bool = ...,
+        vouched: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_consent", b"_consent", "_declared", b"_declared", "_importance", b"_importance", "_invalidated_by", b"_invalidated_by", "_lesson_file", b"_lesson_file", "_owner", b"_owner", "_scope", b"_scope", "_session", b"_session", "_stale_reason", b"_stale_reason", "_superseded_by", b"_superseded_by", "_task", b"_task", "artifact_ref", b"artifact_ref", "consent", b"consent", "created", b"created", "declared", b"declared", "importance", b"importance", "invalidated_by", b"invalidated_by", "last_retrieved", b"last_retrieved", "lesson_file", b"lesson_file", "owner", b"owner", "retired", b"retired", "scope", b"scope", "session", b"session", "stale_reason", b"stale_reason", "superseded_by", b"superseded_by", "task", b"task"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_consent", b"_consent", "_declared", b"_declared", "_importance", b"_importance", "_invalidated_by", b"_invalidated_by", "_lesson_file", b"_lesson_file", "_lesson_key", b"_lesson_key", "_owner", b"_owner", "_scope", b"_scope", "_session", b"_session", "_stale_reason", b"_stale_reason", "_superseded_by", b"_superseded_by", "_task", b"_task", "artifact_ref", b"artifact_ref", "consent", b"consent", "created", b"created", "declared", b"declared", "importance", b"importance", "invalidated_by", b"invalidated_by", "last_retrieved", b"last_retrieved", "lesson_file", b"lesson_file", "lesson_key", b"lesson_key", "owner", b"owner", "retired", b"retired", "scope", b"scope", "session", b"session", "stale_reason", b"stale_reason", "superseded_by", b"superseded_by", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_consent", b"_consent", "_declared", b"_declared", "_importance", b"_importance", "_invalidated_by", b"_invalidated_by", "_lesson_file", b"_lesson_file", "_owner", b"_owner", "_scope", b"_scope", "_session", b"_session", "_stale_reason", b"_stale_reason", "_superseded_by", b"_superseded_by", "_task", b"_task", "after", b"after", "artifact_ref", b"artifact_ref", "before", b"before", "cites", b"cites", "confidence", b"confidence", "consent", b"consent", "content", b"content", "created", b"created", "declared", b"declared", "error_signature", b"error_signature", "folded", b"folded", "for_repo", b"for_repo", "half_life_days", b"half_life_days", "id", b"id", "idle_days", b"idle_days", "importance", b"importance", "invalidated_by", b"invalidated_by", "kind", b"kind", "last_retrieved", b"last_retrieved", "layer", b"layer", "lesson_file", b"lesson_file", "lesson_id", b"lesson_id", "outcome_negative", b"outcome_negative", "outcome_positive", b"outcome_positive", "owner", b"owner", "parents", b"parents", "paths", b"paths", "pinned", b"pinned", "recorded_confidence", b"recorded_confidence", "retired", b"retired", "retrieval_count", b"retrieval_count", "scope", b"scope", "session", b"session", "source", b"source", "stale_reason", b"stale_reason", "state", b"state", "strength", b"strength", "superseded_by", b"superseded_by", "tags", b"tags", "task", b"task", "unless", b"unless", "written_by", b"written_by"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_consent", b"_consent", "_declared", b"_declared", "_importance", b"_importance", "_invalidated_by", b"_invalidated_by", "_lesson_file", b"_lesson_file", "_lesson_key", b"_lesson_key", "_owner", b"_owner", "_scope", b"_scope", "_session", b"_session", "_stale_reason", b"_stale_reason", "_superseded_by", b"_superseded_by", "_task", b"_task", "after", b"after", "artifact_ref", b"artifact_ref", "before", b"before", "cites", b"cites", "code_is_gone", b"code_is_gone", "confidence", b"confidence", "consent", b"consent", "content", b"content", "created", b"created", "declared", b"declared", "error_signature", b"error_signature", "folded", b"folded", "for_repo", b"for_repo", "half_life_days", b"half_life_days", "id", b"id", "idle_days", b"idle_days", "importance", b"importance", "invalidated_by", b"invalidated_by", "kind", b"kind", "last_retrieved", b"last_retrieved", "layer", b"layer", "lesson_file", b"lesson_file", "lesson_id", b"lesson_id", "lesson_key", b"lesson_key", "outcome_negative", b"outcome_negative", "outcome_positive", b"outcome_positive", "owner", b"owner", "parents", b"parents", "paths", b"paths", "pinned", b"pinned", "recorded_confidence", b"recorded_confidence", "retired", b"retired", "retrieval_count", b"retrieval_count", "scope", b"scope", "session", b"session", "source", b"source", "stale_reason", b"stale_reason", "state", b"state", "strength", b"strength", "superseded_by", b"superseded_by", "tags", b"tags", "task", b"task", "unless", b"unless", "vouched", b"vouched", "written_by", b"written_by"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__artifact_ref: _TypeAlias = _typing.Literal["artifact_ref"]  # noqa: Y015
     _WhichOneofArgType__artifact_ref: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref"]  # noqa: Y015
@@ -207,6 +219,8 @@ class Memory(_message.Message):
     _WhichOneofArgType__invalidated_by: _TypeAlias = _typing.Literal["_invalidated_by", b"_invalidated_by"]  # noqa: Y015
     _WhichOneofReturnType__lesson_file: _TypeAlias = _typing.Literal["lesson_file"]  # noqa: Y015
     _WhichOneofArgType__lesson_file: _TypeAlias = _typing.Literal["_lesson_file", b"_lesson_file"]  # noqa: Y015
+    _WhichOneofReturnType__lesson_key: _TypeAlias = _typing.Literal["lesson_key"]  # noqa: Y015
+    _WhichOneofArgType__lesson_key: _TypeAlias = _typing.Literal["_lesson_key", b"_lesson_key"]  # noqa: Y015
     _WhichOneofReturnType__owner: _TypeAlias = _typing.Literal["owner"]  # noqa: Y015
     _WhichOneofArgType__owner: _TypeAlias = _typing.Literal["_owner", b"_owner"]  # noqa: Y015
     _WhichOneofReturnType__scope: _TypeAlias = _typing.Literal["scope"]  # noqa: Y015
@@ -232,6 +246,8 @@ class Memory(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__lesson_file) -> _WhichOneofReturnType__lesson_file | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__lesson_key) -> _WhichOneofReturnType__lesson_key | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__owner) -> _WhichOneofReturnType__owner | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__scope) -> _WhichOneofReturnType__scope | None: ...
@@ -245,6 +261,74 @@ class Memory(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__task) -> _WhichOneofReturnType__task | None: ...
 
 Global___Memory: _TypeAlias = Memory  # noqa: Y015
+
+@_typing.final
+class RepoPath(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    """from the top of the project"""
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["path", b"path"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RepoPath: _TypeAlias = RepoPath  # noqa: Y015
+
+@_typing.final
+class RepoFolder(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FOLDER_FIELD_NUMBER: _builtins.int
+    CREATED_FIELD_NUMBER: _builtins.int
+    WAITING_FIELD_NUMBER: _builtins.int
+    folder: _builtins.str
+    created: _builtins.bool
+    @_builtins.property
+    def waiting(self) -> _containers.RepeatedCompositeFieldContainer[Global___Memory]:
+        """saved for the repository, and without a file"""
+
+    def __init__(
+        self,
+        *,
+        folder: _builtins.str = ...,
+        created: _builtins.bool = ...,
+        waiting: _abc.Iterable[Global___Memory] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "folder", b"folder", "waiting", b"waiting"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RepoFolder: _TypeAlias = RepoFolder  # noqa: Y015
+
+@_typing.final
+class RepoAddRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ids", b"ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RepoAddRequest: _TypeAlias = RepoAddRequest  # noqa: Y015
 
 @_typing.final
 class RememberRequest(_message.Message):

@@ -86,6 +86,9 @@ from hippo_proto.v1.memories_pb2 import ListRequest as ListRequest
 from hippo_proto.v1.memories_pb2 import Memory as Memory
 from hippo_proto.v1.memories_pb2 import MemoryList as MemoryList
 from hippo_proto.v1.memories_pb2 import RememberRequest as RememberRequest
+from hippo_proto.v1.memories_pb2 import RepoAddRequest as RepoAddRequest
+from hippo_proto.v1.memories_pb2 import RepoFolder as RepoFolder
+from hippo_proto.v1.memories_pb2 import RepoPath as RepoPath
 from hippo_proto.v1.memories_pb2 import Trace as Trace
 from hippo_proto.v1.recall_pb2 import Briefing as Briefing
 from hippo_proto.v1.recall_pb2 import ContextRequest as ContextRequest

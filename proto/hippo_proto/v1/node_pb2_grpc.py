@@ -181,6 +181,21 @@ class NodeStub:
                 request_serializer=hippo__proto_dot_v1_dot_sharing__pb2.ReviewRequest.SerializeToString,
                 response_deserializer=hippo__proto_dot_v1_dot_sharing__pb2.Reviewed.FromString,
                 _registered_method=True)
+        self.RepoInit = channel.unary_stream(
+                '/hippo.node.v1.Node/RepoInit',
+                request_serializer=hippo__proto_dot_v1_dot_memories__pb2.RepoPath.SerializeToString,
+                response_deserializer=hippo__proto_dot_v1_dot_memories__pb2.RepoFolder.FromString,
+                _registered_method=True)
+        self.RepoAdd = channel.unary_stream(
+                '/hippo.node.v1.Node/RepoAdd',
+                request_serializer=hippo__proto_dot_v1_dot_memories__pb2.RepoAddRequest.SerializeToString,
+                response_deserializer=hippo__proto_dot_v1_dot_memories__pb2.MemoryList.FromString,
+                _registered_method=True)
+        self.RepoApprove = channel.unary_unary(
+                '/hippo.node.v1.Node/RepoApprove',
+                request_serializer=hippo__proto_dot_v1_dot_memories__pb2.RepoPath.SerializeToString,
+                response_deserializer=hippo__proto_dot_v1_dot_memories__pb2.Memory.FromString,
+                _registered_method=True)
         self.PushBuffer = channel.unary_unary(
                 '/hippo.node.v1.Node/PushBuffer',
                 request_serializer=hippo__proto_dot_v1_dot_continuity__pb2.PushBufferRequest.SerializeToString,
@@ -428,6 +443,25 @@ class NodeServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RepoInit(self, request, context):
+        """The repository's lessons
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RepoAdd(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RepoApprove(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def PushBuffer(self, request, context):
         """Continuity
         """
@@ -656,6 +690,21 @@ def add_NodeServicer_to_server(servicer, server):
                     servicer.Review,
                     request_deserializer=hippo__proto_dot_v1_dot_sharing__pb2.ReviewRequest.FromString,
                     response_serializer=hippo__proto_dot_v1_dot_sharing__pb2.Reviewed.SerializeToString,
+            ),
+            'RepoInit': grpc.unary_stream_rpc_method_handler(
+                    servicer.RepoInit,
+                    request_deserializer=hippo__proto_dot_v1_dot_memories__pb2.RepoPath.FromString,
+                    response_serializer=hippo__proto_dot_v1_dot_memories__pb2.RepoFolder.SerializeToString,
+            ),
+            'RepoAdd': grpc.unary_stream_rpc_method_handler(
+                    servicer.RepoAdd,
+                    request_deserializer=hippo__proto_dot_v1_dot_memories__pb2.RepoAddRequest.FromString,
+                    response_serializer=hippo__proto_dot_v1_dot_memories__pb2.MemoryList.SerializeToString,
+            ),
+            'RepoApprove': grpc.unary_unary_rpc_method_handler(
+                    servicer.RepoApprove,
+                    request_deserializer=hippo__proto_dot_v1_dot_memories__pb2.RepoPath.FromString,
+                    response_serializer=hippo__proto_dot_v1_dot_memories__pb2.Memory.SerializeToString,
             ),
             'PushBuffer': grpc.unary_unary_rpc_method_handler(
                     servicer.PushBuffer,
@@ -1484,6 +1533,87 @@ class Node:
             '/hippo.node.v1.Node/Review',
             hippo__proto_dot_v1_dot_sharing__pb2.ReviewRequest.SerializeToString,
             hippo__proto_dot_v1_dot_sharing__pb2.Reviewed.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RepoInit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/hippo.node.v1.Node/RepoInit',
+            hippo__proto_dot_v1_dot_memories__pb2.RepoPath.SerializeToString,
+            hippo__proto_dot_v1_dot_memories__pb2.RepoFolder.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RepoAdd(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/hippo.node.v1.Node/RepoAdd',
+            hippo__proto_dot_v1_dot_memories__pb2.RepoAddRequest.SerializeToString,
+            hippo__proto_dot_v1_dot_memories__pb2.MemoryList.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RepoApprove(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hippo.node.v1.Node/RepoApprove',
+            hippo__proto_dot_v1_dot_memories__pb2.RepoPath.SerializeToString,
+            hippo__proto_dot_v1_dot_memories__pb2.Memory.FromString,
             options,
             channel_credentials,
             insecure,

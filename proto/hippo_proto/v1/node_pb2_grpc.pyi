@@ -90,6 +90,9 @@ from hippo_proto.v1.memories_pb2 import ListRequest as ListRequest
 from hippo_proto.v1.memories_pb2 import Memory as Memory
 from hippo_proto.v1.memories_pb2 import MemoryList as MemoryList
 from hippo_proto.v1.memories_pb2 import RememberRequest as RememberRequest
+from hippo_proto.v1.memories_pb2 import RepoAddRequest as RepoAddRequest
+from hippo_proto.v1.memories_pb2 import RepoFolder as RepoFolder
+from hippo_proto.v1.memories_pb2 import RepoPath as RepoPath
 from hippo_proto.v1.memories_pb2 import Trace as Trace
 from hippo_proto.v1.recall_pb2 import Briefing as Briefing
 from hippo_proto.v1.recall_pb2 import ContextRequest as ContextRequest
@@ -165,6 +168,10 @@ class NodeStub:
     ListDepartures: _grpc.UnaryStreamMultiCallable[_common_pb2.Empty, _sharing_pb2.DepartureList]
     ListReview: _grpc.UnaryStreamMultiCallable[_sharing_pb2.ReviewLimit, _sharing_pb2.ReviewQueue]
     Review: _grpc.UnaryUnaryMultiCallable[_sharing_pb2.ReviewRequest, _sharing_pb2.Reviewed]
+    RepoInit: _grpc.UnaryStreamMultiCallable[_memories_pb2.RepoPath, _memories_pb2.RepoFolder]
+    """The repository's lessons"""
+    RepoAdd: _grpc.UnaryStreamMultiCallable[_memories_pb2.RepoAddRequest, _memories_pb2.MemoryList]
+    RepoApprove: _grpc.UnaryUnaryMultiCallable[_memories_pb2.RepoPath, _memories_pb2.Memory]
     PushBuffer: _grpc.UnaryUnaryMultiCallable[_continuity_pb2.PushBufferRequest, _memories_pb2.Memory]
     """Continuity"""
     ReadBuffer: _grpc.UnaryStreamMultiCallable[_continuity_pb2.ReadBufferRequest, _memories_pb2.MemoryList]
@@ -217,6 +224,10 @@ class NodeAsyncStub(NodeStub):
     ListDepartures: _aio.UnaryStreamMultiCallable[_common_pb2.Empty, _sharing_pb2.DepartureList]  # type: ignore[assignment]
     ListReview: _aio.UnaryStreamMultiCallable[_sharing_pb2.ReviewLimit, _sharing_pb2.ReviewQueue]  # type: ignore[assignment]
     Review: _aio.UnaryUnaryMultiCallable[_sharing_pb2.ReviewRequest, _sharing_pb2.Reviewed]  # type: ignore[assignment]
+    RepoInit: _aio.UnaryStreamMultiCallable[_memories_pb2.RepoPath, _memories_pb2.RepoFolder]  # type: ignore[assignment]
+    """The repository's lessons"""
+    RepoAdd: _aio.UnaryStreamMultiCallable[_memories_pb2.RepoAddRequest, _memories_pb2.MemoryList]  # type: ignore[assignment]
+    RepoApprove: _aio.UnaryUnaryMultiCallable[_memories_pb2.RepoPath, _memories_pb2.Memory]  # type: ignore[assignment]
     PushBuffer: _aio.UnaryUnaryMultiCallable[_continuity_pb2.PushBufferRequest, _memories_pb2.Memory]  # type: ignore[assignment]
     """Continuity"""
     ReadBuffer: _aio.UnaryStreamMultiCallable[_continuity_pb2.ReadBufferRequest, _memories_pb2.MemoryList]  # type: ignore[assignment]
@@ -434,6 +445,28 @@ class NodeServicer(metaclass=_abc_1.ABCMeta):
         request: _sharing_pb2.ReviewRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_sharing_pb2.Reviewed, _abc.Awaitable[_sharing_pb2.Reviewed]]: ...
+
+    @_abc_1.abstractmethod
+    def RepoInit(
+        self,
+        request: _memories_pb2.RepoPath,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_memories_pb2.RepoFolder], _abc.AsyncIterator[_memories_pb2.RepoFolder]]:
+        """The repository's lessons"""
+
+    @_abc_1.abstractmethod
+    def RepoAdd(
+        self,
+        request: _memories_pb2.RepoAddRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_memories_pb2.MemoryList], _abc.AsyncIterator[_memories_pb2.MemoryList]]: ...
+
+    @_abc_1.abstractmethod
+    def RepoApprove(
+        self,
+        request: _memories_pb2.RepoPath,
+        context: _ServicerContext,
+    ) -> _typing.Union[_memories_pb2.Memory, _abc.Awaitable[_memories_pb2.Memory]]: ...
 
     @_abc_1.abstractmethod
     def PushBuffer(

@@ -14,8 +14,9 @@ from hippo_node.learning.git.migrations import Migration, migrations_of, outdate
 from hippo_node.learning.git.reverts import lift_doubts, mark_reverted, reverted_leads
 from hippo_node.memory.admission import admit
 from hippo_node.memory.correct import open_to_doubt
-from hippo_node.model import GIT_TAG, PROGRAM, new_memory
-from hippo_node.store import meta
+from hippo_node.model import GIT_TAG, PROGRAM, Memory, new_memory
+from hippo_node.project.view import Checker
+from hippo_node.store import meta, where
 from hippo_node.store.store import Store
 from hippo_node.store.transaction import Transaction
 from hippo_proto.errors import InvalidInputError, StoreError, UnavailableError
@@ -169,10 +170,20 @@ def _keep(tx: Transaction, commit: Commit, lesson: str) -> CommitLesson | None:
 
 def _invalidate(caller: Caller, tx: Transaction, commit: Commit, migration: Migration, what: str) -> list[str]:
     """Mark what a migration outdates, and return the ids. What was written after the commit is left alone."""
-    candidates = {memory.id: memory for term in migration.search_terms for memory in open_to_doubt(tx, term)}
+    candidates = {m.id: m for term in migration.search_terms for m in open_to_doubt(tx, term, where.MAY_HOLD)}
     outdated = [m for m in candidates.values() if m.created < commit.time and outdates(migration, m.content)]
+    # A citation follows its file by itself. A squashed or rebased commit takes the place of the one on its branch.
+    outdated = [m for m in outdated if not _cites(m, migration.old) and not _is_outdated_here(caller, m)]
     if not outdated or still_in_use(caller.checkout, migration):
         return []
     tx.memories.save(*(memory.invalidated(commit.hash, f"commit {commit.hash[:10]} {what}") for memory in outdated))
     tx.audit.add("invalidate", [memory.id for memory in outdated], commit.hash)
     return [memory.id for memory in outdated]
+
+
+def _cites(memory: Memory, path: str) -> bool:
+    return any(f"{cite.partition(':')[0]}/".startswith(f"{path.rstrip('/')}/") for cite in memory.cites)
+
+
+def _is_outdated_here(caller: Caller, memory: Memory) -> bool:
+    return memory.invalidated_by is not None and Checker(caller.checkout).has_commit(memory.invalidated_by)

@@ -134,7 +134,7 @@ def _keep_rule(tx: Transaction, said: _Said, wider: list[Memory]) -> Find | None
     standing = [old for old in _rules_in(tx) if old.paths == rule.paths]  # another package's rule stands beside it
     fragments = [old for old in standing if not said.live and _is_fragment(old, rule)]
     relations = [(old, rule_relation(rule.content, old.content)) for old in standing if old not in fragments]
-    rivals = [old for old, how in relations if how is RuleRelation.REPLACES]
+    rivals = [old for old, how in relations if how is RuleRelation.REPLACES and not old.lesson_key]
     same = [old for old, how in relations if how is RuleRelation.REPEATS]
     if not rivals:
         wider = [old for old in (*wider, *(_rules_in(tx) if rule.paths else ())) if not old.paths]

@@ -9,6 +9,7 @@ from hippo_node.learning.lessons import save_lesson
 from hippo_node.memory import correct, forget, read, write
 from hippo_node.memory.outcomes import record_outcome
 from hippo_node.model import LAYERS, STATES, Memory, check_choice, check_limit, fields_of, new_memory, union
+from hippo_node.project.citing import cite_anew, normalised
 from hippo_node.server.node import Node
 from hippo_node.server.rpc.routes import memory_message, message_fields, rpc, timestamp
 from hippo_node.store import where
@@ -28,13 +29,17 @@ def remember(node: Node, caller: Caller, request: pb.RememberRequest) -> pb.Memo
     given = {each.name: sent[each.name] for each in fields_of() if each.name in sent}
     given["tags"] = union(request.tags, ["error"] if request.error else [])
     given["recorded_confidence"] = request.confidence if request.HasField("confidence") else None
+    given["vouched"], given["cites"] = request.confidence == "verified", normalised(request.cites, caller.checkout)
     memory = new_memory(given.pop("content"), caller.now, id=caller.new_id(), written_by=caller.writer, **given)
     if request.user_wide and request.for_repo:
         raise InvalidInputError("A lesson is either for all your projects or for this repository. Choose one.")
-    saved = save_lesson(
-        node.stores, caller, memory, user_wide=request.user_wide, quote=request.quote, replaces=request.replaces
-    )
-    return memory_message(saved)
+    with node.repository.editing(caller) as edit:
+        saved = save_lesson(
+            node.stores, caller, memory, user_wide=request.user_wide, quote=request.quote, replaces=request.replaces
+        )
+        if not (request.user_wide or node.store.is_user_wide):
+            edit.written = cite_anew(node.store, caller, saved.id, memory.cites)
+    return memory_message(edit.written or saved)
 
 
 @rpc("Pin", "changes")
@@ -42,41 +47,45 @@ def pin(node: Node, caller: Caller, request: pb.PinRequest) -> pb.Memory:
     store, memory = own_memory(node, caller, request.id)
     if request.pinned and not memory.pinned and caller.by_agent:
         raise RefusedError("Only the user makes rules. Remember it again with `quote`: the words that they typed.")
-    return memory_message(write.pin(store, caller.now, memory.id, pinned=request.pinned))
+    with node.repository.editing(caller):
+        return memory_message(write.pin(store, caller.now, memory.id, pinned=request.pinned))
 
 
 @rpc("DropRule", "changes")
 def drop_rule(node: Node, caller: Caller, request: pb.MemoryId) -> pb.Memory:
     store, memory = own_memory(node, caller, request.id)
-    return memory_message(write.drop_rule(store, caller.now, memory.id))
+    with node.repository.editing(caller):
+        return memory_message(write.drop_rule(store, caller.now, memory.id))
 
 
 @rpc("Restore", "changes")
 def restore(node: Node, caller: Caller, request: pb.MemoryId) -> pb.Memory:
     store, memory = own_memory(node, caller, request.id)
-    return memory_message(write.restore(store, caller.now, memory.id))
+    with node.repository.editing(caller) as edit:
+        restored = write.restore(store, caller.now, memory.id)
+        edit.written = restored if restored.lesson_key else None
+    return memory_message(edit.written or restored)
 
 
 @rpc("Promote", "changes")
 def promote(node: Node, caller: Caller, request: pb.MemoryId) -> pb.Memory:
     store, memory = own_memory(node, caller, request.id)
+    if memory.lesson_key:
+        raise RefusedError(f"{memory.id} belongs to the repository. For a copy of your own, remember it with --global.")
     return memory_message(memory if store.is_user_wide else write.promote(store, node.stores.user(), caller, memory))
 
 
 @rpc("Supersede", "changes")
 def supersede(node: Node, caller: Caller, request: pb.SupersedeRequest) -> pb.Memory:
     store, old = own_memory(node, caller, request.id)
-    new = write.supersede(
-        store,
-        caller,
-        old.id,
-        request.content,
-        tags=request.tags,
-        pinned=request.pinned and not caller.by_agent,
-        layer=request.layer,
-    )
+    with node.repository.editing(caller) as edit:
+        pinned = request.pinned and not caller.by_agent
+        new = write.supersede(
+            store, caller, old.id, request.content, tags=request.tags, pinned=pinned, layer=request.layer
+        )
+        edit.written = None if store.is_user_wide else cite_anew(store, caller, new.id)
     count_day_of_use(node.stores, node.shared, caller.now)
-    return memory_message(new)
+    return memory_message(edit.written or new)
 
 
 @rpc("Outcome", "adds")
@@ -88,6 +97,8 @@ def outcome(node: Node, caller: Caller, request: pb.OutcomeRequest) -> pb.Change
 def inspect(node: Node, caller: Caller, request: pb.MemoryId) -> pb.Trace:
     if found := node.stores.locate(request.id, caller.now):
         store, memory = found
+        if store is node.store:
+            (memory,) = node.lesson_files.view(caller).seen([memory])
         with store.read(caller.now) as tx:
             trace = pb.Trace(
                 origin="global" if store.is_user_wide else "project",
@@ -132,7 +143,12 @@ def list_memories(node: Node, caller: Caller, request: pb.ListRequest) -> Iterat
     if request.scope:
         conditions.append(where.equal(scope=request.scope))
     newest = request.limit if request.HasField("limit") else None
-    return map(memory_list, read.pages(node.stores.pick(request.user_wide), caller.now, *conditions, newest=newest))
+    if request.user_wide:
+        return map(memory_list, read.pages(node.stores.user(), caller.now, *conditions, newest=newest))
+    view = node.lesson_files.view(caller)
+    return map(
+        memory_list, map(view.seen, read.pages(node.store, caller.now, view.condition, *conditions, newest=newest))
+    )
 
 
 @rpc("Export", "reads")
@@ -151,7 +167,8 @@ def audit(node: Node, caller: Caller, request: pb.AuditRequest) -> pb.AuditLog:
 
 @rpc("FindJunk", "changes")
 def find_junk(node: Node, caller: Caller, request: pb.FindJunkRequest) -> pb.JunkReport:
-    checked, junk = correct.find_junk(node.store, caller, archive=request.archive)
+    with node.repository.editing(caller):
+        checked, junk = correct.find_junk(node.store, caller, archive=request.archive)
     found = [pb.Junk(id=memory.id, content=excerpt(memory.content), reason=flaw) for memory, flaw in junk.items()]
     return pb.JunkReport(checked=checked, junk=found)
 
@@ -181,7 +198,8 @@ def list_conflicts(node: Node, caller: Caller, request: pb.ConflictsRequest) -> 
 @rpc("Resolve", "changes")
 def resolve(node: Node, caller: Caller, request: pb.ResolveRequest) -> pb.Resolution:
     keep = request.keep if request.HasField("keep") else None
-    kept, losers = correct.resolve(node.stores.pick(request.user_wide), caller.now, request.conflict, keep)
+    with node.repository.editing(caller):
+        kept, losers = correct.resolve(node.stores.pick(request.user_wide), caller.now, request.conflict, keep)
     if not (request.forget and losers):
         return pb.Resolution(kept=kept, superseded=losers)
     forgotten = forget_memories(node, caller, pb.ForgetRequest(id=losers[0])).forgotten
@@ -200,7 +218,7 @@ def forget_memories(node: Node, caller: Caller, request: pb.ForgetRequest) -> pb
         if not (found := node.stores.locate(request.id, caller.now)):
             return _forget_shared(node, caller, request.id, dry_run=request.dry_run)
         store, given["id"] = found[0], found[1].id
-    with (store.read if request.dry_run else store.write)(caller.now) as tx:
+    with node.repository.editing(caller), (store.read if request.dry_run else store.write)(caller.now) as tx:
         doomed = forget.to_forget(
             tx, where.equal(**given), *map(where.tagged, request.tags), with_duplicates=bool(request.id)
         )

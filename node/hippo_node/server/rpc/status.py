@@ -43,7 +43,7 @@ def status(node: Node, caller: Caller, request: pb.Empty) -> pb.StatusReport:
             "An erasure waits for another process to stop reading." if node.changes.erasure_pending else "",
             "Retractions wait to be signed. Run `hippo sleep`." if tx.changes.pending("retraction", 1) else "",
         ]
-    report.problems.extend(filter(None, problems))
+    report.problems.extend(filter(None, [*problems, *node.lesson_files.view(caller).problems[:LISTED]]))
     for store in node.stores.all()[1:]:
         with store.read(caller.now) as tx:
             report.user_wide = tx.memories.count(where.ACTIVE)

@@ -1,0 +1,182 @@
+"""Writing lessons to `.lessons/`, and carrying a change of one over to its file. Nothing is staged or committed."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from hippo_engine.git import git
+from hippo_node.caller import Caller
+from hippo_node.memory.retire import withdraw
+from hippo_node.model import Memory, package_of_file, union
+from hippo_node.project.checkouts import Checkouts
+from hippo_node.project.view import View
+from hippo_node.sharing.repo import folder, lesson_file, screen
+from hippo_node.sharing.repo.reading import LessonFiles
+from hippo_node.store import meta, where
+from hippo_node.store.store import Store
+from hippo_proto.errors import InvalidInputError, NotFoundError, RefusedError
+
+NO_FOLDER = "This repository has no .lessons/ for it. `hippo repo init` makes one."
+
+
+@dataclass
+class Repository:
+    _store: Store
+    _files: LessonFiles
+    _checkouts: Checkouts
+
+    def init(self, caller: Caller, package: str) -> tuple[str, bool, list[Memory]]:
+        """Make a folder of lessons. Returns its name, whether it is new, and the lessons that wait for a file."""
+        self._check_project()
+        name, is_new = folder.create_folder(caller.checkout, package)
+        if git(caller.checkout, "check-ignore", f"{name}/lesson.md"):
+            caller.notice(f"Git ignores {name}/, so no lesson would reach another clone. Change .gitignore.")
+        with self._store.write(caller.now) as tx:
+            tx.set_meta(meta.LESSON_FOLDERS, list(union(tx.get_meta(meta.LESSON_FOLDERS), [name])))
+            waiting = tx.memories.find(where.ACTIVE, where.equal(for_repo=True, lesson_key=None))
+        return name, is_new, [memory for memory in waiting if not screen.refusal(memory)]
+
+    def add(self, caller: Caller, ids: Sequence[str], *, is_reviewed: bool) -> list[Memory]:
+        """Give each memory a file, or none of them. Raises RefusedError if one may not have one, or not unreviewed."""
+        self._check_project()
+        with self._files.lock:
+            view = self._files.view(caller)
+            with self._store.read(caller.now) as tx:
+                memories = {memory.id: memory for memory in map(tx.memories.get, ids)}.values()
+            for memory in memories:
+                if memory.lesson_key not in view.files and (why := self._obstacle(caller, view, memory, is_reviewed)):
+                    raise RefusedError(f"{memory.id} is not written to the repository. {why}")
+            return [each if each.lesson_key in view.files else self._write(caller, view, each) for each in memories]
+
+    def approve(self, caller: Caller, path: str) -> Memory:
+        """Let a file that the screen holds reach this user's agents, for as long as it says just this."""
+        if caller.by_agent:
+            raise RefusedError("Only a person can approve a lesson. Ask the user to run this.")
+        with self._files.lock:
+            if path not in self._files.view(caller).stamps:
+                raise NotFoundError(f"{path[:200]} is not a lesson file. `hippo status` names those that are skipped.")
+            lesson = lesson_file.parse(path, folder.read_file(caller.checkout, path), caller.now)
+            with self._store.write(caller.now) as tx:
+                tx.set_meta(meta.APPROVED_LESSONS, [*tx.get_meta(meta.APPROVED_LESSONS), lesson.lesson_key or ""])
+            self._files.read_again()
+            self._files.view(caller)
+        return lesson
+
+    @contextmanager
+    def editing(self, caller: Caller) -> Iterator["Edit"]:
+        """Run a block that changes memories, and then edit or remove the files of those that it changed."""
+        with self._files.lock:
+            view = self._files.view(caller)
+            with self._store.read(caller.now) as tx:
+                before = tx.memories.find(where.one_of("lesson_key", view.files), where.ACTIVE) if view.files else []
+            edit = Edit()
+            yield edit
+            with self._store.read(caller.now) as tx:
+                after = tx.memories.by_doc(memory.doc for memory in before)
+            if edit.written:
+                edit.written = self._place(caller, view, edit.written, [after.get(old.doc, old) for old in before])
+            for old in before:
+                self._follow(caller, view, old, after.get(old.doc), edit)
+            self._files.view(caller)
+
+    def _place(self, caller: Caller, view: View, memory: Memory, filed: Sequence[Memory]) -> Memory:
+        """Give a lesson that was just written its file, if it is for the repository or rewords one that is."""
+        rewords = any(old.superseded_by == memory.id for old in filed) and memory.declared != "local"
+        if memory.lesson_key in view.files or not (memory.for_repo or rewords):
+            return memory
+        if not (why := self._obstacle(caller, view, memory, False)):
+            return self._write(caller, view, memory)
+        caller.notice(f"It is kept in this clone only. {why}")
+        with self._store.write(caller.now) as tx:
+            tx.memories.save(memory := replace(memory, for_repo=True, lesson_key=None, lesson_file=None))
+        return memory
+
+    def _follow(self, caller: Caller, view: View, old: Memory, new: Memory | None, edit: "Edit") -> None:
+        paths = view.files[old.lesson_key or ""]
+        if new and new.state == "active":
+            if _as_filed(new) != _as_filed(old):
+                self._rewrite(caller, view, old, new, edit)
+            return
+        successor = edit.written if new and edit.written and new.superseded_by == edit.written.id else None
+        if successor and successor.for_repo and not successor.lesson_key:
+            caller.notice(f"{paths[0]} stays as it is until then.")
+            return
+        for path in paths:
+            (caller.checkout / path).unlink(missing_ok=True)
+        caller.notice(f"Removed {', '.join(paths)}. Commit that for everyone else. Git's history keeps the text.")
+
+    def _rewrite(self, caller: Caller, view: View, old: Memory, new: Memory, edit: "Edit") -> None:
+        path, *copies = view.files[old.lesson_key or ""]
+        found = self._particulars(caller, new) if _commands(new) != _commands(old) else []
+        added = found and set(found) - set(self._particulars(caller, old))
+        if why := screen.refusal(new) or (added and f"{min(added)}."):
+            with self._store.write(caller.now) as tx:
+                tx.memories.save(old)
+            raise RefusedError(f"{path} is left as it is. {why} Edit the file yourself.")
+        written = self._write(caller, view, new, path)
+        for copy in copies:
+            (caller.checkout / copy).unlink(missing_ok=True)
+        if edit.written and edit.written.id == written.id:
+            edit.written = written
+        caller.notice(f"Changed {path}. Commit that for everyone else.")
+
+    def _obstacle(self, caller: Caller, view: View, memory: Memory, is_reviewed: bool) -> str | None:
+        if why := screen.refusal(memory) or (None if _folder_for(view, memory) else NO_FOLDER):
+            return why
+        if is_reviewed or not (found := self._particulars(caller, memory)):
+            return None
+        return (
+            f"The repository may be public, and {'; '.join(found[:3])}. "
+            f"Reword it, or a person can run `hippo repo add {memory.id}`."
+        )
+
+    def _particulars(self, caller: Caller, memory: Memory) -> list[str]:
+        from hippo_node.sharing.repo.particulars import particulars  # the gate is slow to import
+
+        return particulars(memory, self._checkouts.profiles(caller))
+
+    def _write(self, caller: Caller, view: View, memory: Memory, path: str = "") -> Memory:
+        place = path or f"{_folder_for(view, memory)}/"
+        data = lesson_file.render(memory, package_of_file(place))
+        path = path or place + lesson_file.file_name(memory, data)
+        read = lesson_file.parse(path, data, caller.now)
+        if reasons := screen.risks(read):
+            caller.notice(f"It {' and '.join(reasons)}, so each teammate must approve {path}. Reword it if you can.")
+        folder.write_file(caller.checkout, path, data)
+        with self._store.write(caller.now) as tx:
+            # A branch may have had this very file, and then its lesson gives way to this one.
+            twins = tx.memories.find(where.equal(lesson_key=read.lesson_key), ~where.equal(id=memory.id))
+            unfiled = (replace(twin, lesson_key=None, lesson_file=None) for twin in twins)
+            tx.memories.save(*(twin.superseded(memory.id, tx.now, folded=True) for twin in unfiled))
+            if tx.share_log.still_shared([memory.id]):
+                (memory,) = withdraw(tx, [memory])
+            filed = replace(memory, for_repo=True, lesson_file=path, lesson_key=read.lesson_key, paths=read.paths)
+            tx.audit.add("file", [memory.id])
+            return tx.memories.revive(filed)
+
+    def _check_project(self) -> None:
+        if self._store.is_user_wide or not self._store.adopted:
+            raise InvalidInputError("This needs a project that you have set up. Run `hippo init` in its top folder.")
+
+
+@dataclass
+class Edit:
+    """One call that changes memories."""
+
+    written: Memory | None = None  # set by the block, and afterwards as it stands with its file
+
+
+def _folder_for(view: View, memory: Memory) -> str | None:
+    """Choose the folder of the innermost package that the lesson is confined to, or else the project's."""
+    folders = [path for path in view.folders if (view.checkout / path).is_dir()]
+    packages = {package_of_file(f"{path}/"): path for path in folders}
+    fitting = [package for package in packages if not package or lesson_file.fits_in(memory, package)]
+    return packages[max(fitting, key=len)] if fitting else None
+
+
+def _commands(memory: Memory) -> tuple[object, ...]:
+    return memory.before, memory.unless, memory.after
+
+
+def _as_filed(memory: Memory) -> tuple[object, ...]:
+    return memory.pinned, memory.paths, memory.cites, memory.is_error, *_commands(memory)
