@@ -17,7 +17,7 @@ from hippo_proto.errors import UnavailableError
 from tests.machines import GIT_IDENTITY, Machine
 from tests.projects import Project
 
-AGENT_SETTINGS = ("CLAUDE_", "CODEX_", "CURSOR_", "GEMINI_", "OPENCODE_", "OPENCLAW_", "PI_")
+AGENT_SETTINGS = ("CLAUDE_", "CODEX_", "COPILOT_", "CURSOR_", "GEMINI_", "OPENCODE_", "OPENCLAW_", "PI_")
 FAKE_CRONTAB = """#!/bin/sh
 case $1 in
 -l) cat "$HOME/crontab" 2> /dev/null || { echo "no crontab for this user" >&2; exit 1; } ;;

@@ -300,7 +300,7 @@ TOOLS = {
         Tool(hippo_peers, "reads"),
         Tool(hippo_conflicts, "reads"),
         Tool(hippo_resolve, "erases"),
-        Tool(hippo_catch_up, "adds"),
+        Tool(hippo_catch_up, "adds", "Catch up"),
         Tool(hippo_learn, "adds"),
         Tool(hippo_share, "publishes"),
     )

@@ -12,6 +12,7 @@ from hippo_cli.agent_tools import TOOLS, Tool
 from hippo_cli.hippo_memory import nearest
 from hippo_cli.hippo_memory.framing import unframe_stdin
 from hippo_engine.local.text import printable
+from hippo_hosts.claude_code import HOST as CLAUDE_CODE
 from hippo_proto import __version__
 from hippo_proto.errors import HippoError
 
@@ -26,6 +27,13 @@ class _Server(MCPServer[Any]):
         unframe_stdin()
         await super().run_stdio_async()
 
+    async def list_tools(self) -> Any:
+        """List the tools with their plain schemas, since every session pays for them in tokens."""
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.input_schema = TOOLS[tool.name].definition()["parameters"]
+        return tools
+
     async def call_tool(self, name: str, *args: Any, **kwargs: Any) -> Any:
         if name in nearest.TOOLS:
             raise ToolError(nearest.missing(name, nearest.TOOLS[name]))
@@ -33,6 +41,8 @@ class _Server(MCPServer[Any]):
 
 
 def build_server() -> MCPServer[Any]:
+    if CLAUDE_CODE.is_second_server():
+        return _Server("hippo-mesh", version=__version__, log_level="ERROR")
     server = _Server("hippo-mesh", instructions=INSTRUCTIONS, version=__version__, log_level="ERROR")
     for tool in TOOLS.values():
         server.add_tool(_with_tool_errors(tool.connected()), annotations=_annotations(tool), structured_output=False)

@@ -5,7 +5,7 @@
 
 from hippo_hosts.host import Host
 
-NAMES = ("claude-code", "codex", "cursor", "gemini", "opencode", "openclaw", "pi")
+NAMES = ("claude-code", "codex", "copilot", "cursor", "gemini", "opencode", "openclaw", "pi")
 
 
 def host_named(name: str) -> Host:

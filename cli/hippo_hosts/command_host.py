@@ -4,8 +4,9 @@ import os
 import re
 from abc import abstractmethod
 
+from hippo_engine.local import places
 from hippo_hosts import payloads
-from hippo_hosts.host import NAME, Host
+from hippo_hosts.host import NAME, UNASKED_TOOLS, Host
 from hippo_hosts.payloads import Json, peek, section
 
 TYPE_CHECKING = False  # importing typing would slow every hook
@@ -31,21 +32,36 @@ class CommandHost(Host):
     can_ask = False  # it can have the user confirm a call
     replays = True  # a resumed session is given what we injected before
     context_on: tuple[str, ...] = ("start", "prompt", "before", "tool", "failure")
-    notice_on: tuple[str, ...] = ("start", "prompt")
+    notice_on: tuple[str, ...] = ("start", "prompt", "tool")
 
     user_file: str
     project_file: str
     dialect = "JSON"
+    has_groups = True  # or else an event lists its commands directly, in a file that states its version
+    has_powershell = True  # in which it runs hooks on Windows
+    allow_list: tuple[str, str] | None = None  # the keys of the list of tools that need no approval
+    tool_prefixes: tuple[str, ...] = ()  # what that list puts before a tool's name
     mcp_dialect = "JSON"
-    mcp_key = "mcpServers"
+    mcp_options: tuple[tuple[str, object], ...] = ()
     mcp_environment: tuple[tuple[str, str], ...] = ()
 
     # Events
 
-    def _event(self, name: str, payload: Json) -> Json:
-        return self.event_of_kind(self.events.get(name, ("", ""))[0], payload)
+    def has_hook(self, cwd: str, event: str) -> bool:
+        """Whether the user's settings or the project's run our hook for an event."""
+        project = places.nearest_project(cwd)
+        in_project = os.path.join(project[2] if project else cwd, self.project_folder or "", self.project_file)
+        for path in filter(os.path.isfile, (os.path.join(self._user_path(), self.user_file), in_project)):
+            try:
+                with open(path, "rb") as file:
+                    if re.search(rf"(?i)hippo-hook(\.exe)?'? {self.name} {re.escape(event)}\b".encode(), file.read()):
+                        return True
+            except OSError:
+                continue
+        return False
 
-    def event_of_kind(self, kind: str, payload: Json) -> Json:
+    def _event(self, name: str, payload: Json) -> Json:
+        kind, _ = self.events.get(name, ("", ""))
         if kind == "start":
             event = payloads.start_event(payload, replays=self.replays)
         elif kind == "prompt":
@@ -113,25 +129,60 @@ class CommandHost(Host):
 
     # Settings. Each event has a list of groups, and each group a matcher and its commands.
 
-    def install(self, draft: "Draft", programs: "Programs") -> None:
+    @property
+    def user_folder(self) -> "Path":
+        return self._place("", self._user_path())
+
+    @abstractmethod
+    def _user_path(self) -> str:
+        """The user's folder as plain text, which a hook can have without pathlib."""
+
+    def _path(self, variable: str, default: str) -> str:
+        return os.path.expanduser(self._environment.get(variable) or default)
+
+    def _install(self, draft: "Draft", programs: "Programs") -> None:
         with draft.editing(self._hooks_file(draft), self.dialect, "hooks") as settings:
-            self._begin(settings)
-            wanted = {event: self._entry(programs.hook_line(self.name, event), event) for event in self.events}
+            if not self.has_groups:
+                settings.setdefault("version", 1)
+            wanted = {
+                event: self._entry(programs.hook_line(self.name, event, has_powershell=self.has_powershell), event)
+                for event in self.events
+            }
             hooks = section(settings, "hooks", dict)
             for event in dict.fromkeys([*wanted, *hooks]):
                 # An entry that is right stays where it is, since Codex trusts a hook by its position.
                 _drop(peek(hooks, event, list), programs.is_hook_line, keep=wanted.get(event))
                 if event in wanted and wanted[event] not in section(hooks, event, list):
                     hooks[event].append(wanted[event])
-        if path := self._mcp_file(draft):
+        self._allow_tools(draft, self.tool_prefixes[:1])
+        for path, key in self._mcp_files(draft).items():
             with draft.editing(path, self.mcp_dialect, "MCP server") as settings:
-                server = section(section(settings, self.mcp_key, dict), NAME, dict)
+                server = section(section(settings, key, dict), NAME, dict)
                 server.update(command=programs.hippo, args=["mcp"])
+                for option, value in self.mcp_options:
+                    server.setdefault(option, value)
                 peek(server, "env", dict).pop("HIPPO_HOME", None)
                 if environment := {**programs.environment, **dict(self.mcp_environment)}:
                     section(server, "env", dict).update(environment)
 
-    def uninstall(self, draft: "Draft") -> None:
+    def _allow_tools(self, draft: "Draft", prefixes: tuple[str, ...]) -> None:
+        """Put our tools on the host's allow list under these prefixes, and take them off under the others."""
+        if not self.allow_list:
+            return
+        outer, inner = self.allow_list
+        wanted = [prefix + tool for prefix in prefixes for tool in UNASKED_TOOLS]
+        unwanted = [prefix + tool for prefix in self.tool_prefixes if prefix not in prefixes for tool in UNASKED_TOOLS]
+        with draft.editing(self._hooks_file(draft), self.dialect, "allowed tools") as settings:
+            find = section if wanted else peek
+            listed = find(find(settings, outer, dict), inner, list)
+            missing = [rule for rule in wanted if rule not in listed]
+            listed[:] = [rule for rule in listed if rule not in unwanted] + missing
+
+    def _uninstall(self, draft: "Draft") -> None:
+        self._remove_ours(draft)
+        self._allow_tools(draft, ())
+
+    def _remove_ours(self, draft: "Draft") -> None:
         from hippo_hosts.editing.programs import Programs
 
         self._remove(draft, "", Programs.is_hook_line, lambda name, server: name == NAME)
@@ -144,16 +195,19 @@ class CommandHost(Host):
     ) -> None:
         with draft.editing(self._hooks_file(draft), self.dialect, f"{whose}hooks") as settings:
             hooks = peek(settings, "hooks", dict)
-            if sum(_drop(peek(hooks, event, list), is_hook) for event in hooks):
-                self._end(draft, settings)
-        if path := self._mcp_file(draft):
+            if sum(_drop(peek(hooks, event, list), is_hook) for event in hooks) and not self.has_groups:
+                is_unused = settings.keys() == {"version", "hooks"} and not any(hooks.values())
+                if is_unused and not draft.ledger.has_empty_section(self._hooks_file(draft)):
+                    del settings["version"]
+        for path, key in self._mcp_files(draft).items():
             with draft.editing(path, self.mcp_dialect, f"{whose}MCP server") as settings:
-                servers = peek(settings, self.mcp_key, dict)
+                servers = peek(settings, key, dict)
                 for name in [name for name, server in servers.items() if is_server(name, server)]:
                     del servers[name]
 
     def _entry(self, line: str, event: str) -> Json:
-        return self._matcher(event) | {"hooks": [{"type": "command", "command": line, "timeout": self._timeout(event)}]}
+        command = {"type": "command", "command": line, "timeout": self._timeout(event)}
+        return self._matcher(event) | ({"hooks": [command]} if self.has_groups else command)
 
     def _matcher(self, event: str) -> Json:
         _, tools = self.events[event]
@@ -163,17 +217,12 @@ class CommandHost(Host):
         """How long the host should wait for the hook, in its own unit."""
         return TIMEOUT_SECONDS
 
-    def _begin(self, settings: Json) -> None:
-        """Add what the file needs beside its hooks."""
-
-    def _end(self, draft: "Draft", settings: Json) -> None:
-        """Undo `_begin`."""
-
     def _hooks_file(self, draft: "Draft") -> "Path":
         return self.folder(draft) / (self.project_file if draft.project else self.user_file)
 
     @abstractmethod
-    def _mcp_file(self, draft: "Draft") -> "Path | None": ...
+    def _mcp_files(self, draft: "Draft") -> "dict[Path, str]":
+        """The files that list MCP servers, each with the key of that list."""
 
 
 def result_event(given: Json, response: object, *, bare_code: int | None) -> Json:

@@ -1,11 +1,7 @@
-"""Cursor. Its events list commands without groups, in a file that must state its version."""
+"""Cursor."""
 
-import os
-
-from hippo_engine.local import places
 from hippo_hosts import payloads
 from hippo_hosts.command_host import CommandHost, result_event
-from hippo_hosts.host import place
 from hippo_hosts.payloads import Json
 
 TYPE_CHECKING = False  # importing typing would slow every hook
@@ -25,26 +21,32 @@ class Cursor(CommandHost):
     mcp_environment = (("CURSOR_PROJECT_DIR", "${workspaceFolder}"),)
     shell_tools = ("Shell", "Bash")
     edit_tools = ("Write", "Edit")
+    read_tools = ("Read",)
+    advice = "Put hippo-mesh's tools on the MCP allowlist in its settings, so that lessons are saved unasked."
+    has_groups = False
     replays = False
-    context_on = ("start", "tool")
+    context_on = ("start", "before", "tool", "failure")
     notice_on = ("prompt",)
     events = {
         "sessionStart": ("start", ""),
+        "subagentStart": ("start", ""),
         "beforeSubmitPrompt": ("prompt", ""),
-        "postToolUse": ("tool", "Shell|Write"),
+        "preToolUse": ("before", "Shell|Write"),
+        "postToolUse": ("tool", "Shell|Write|Read|MCP:hippo_remember"),
         "postToolUseFailure": ("failure", "Shell"),
         "preCompact": ("compact", ""),
         "sessionEnd": ("end", ""),
     }
 
-    @property
-    def user_folder(self) -> "Path":
-        return place("", "~/.cursor")
+    def read_event(self, name: str, payload: Json) -> Json:
+        ids = {
+            "session_id": payload.get("conversation_id") or payload.get("session_id"),
+            "agent_id": payload.get("subagent_id"),
+        }
+        return super().read_event(name, payload and payload | ids)
 
-    def borrowed_event(self, kind: str, payload: Json) -> Json:
-        """Read an event that came through Claude Code's hooks, which Cursor runs as well as its own."""
-        event = {} if _has_our_hooks(payloads.folder(payload)) else self.event_of_kind(kind, payload)
-        return event and event | {"host": self.name}
+    def _origin(self, payload: Json) -> str:
+        return "unknown"  # a stop hook's follow-up and a script's prompt look like what the user types
 
     def _command_result(self, given: Json, payload: Json) -> Json:
         return result_event(given, payloads.parsed(payload.get("tool_output")), bare_code=None)
@@ -52,33 +54,18 @@ class Cursor(CommandHost):
     def _reply(self, event: Json, answer: Json) -> Json:
         if event["kind"] == "prompt":
             return {"continue": True, "user_message": answer["notice"]}
+        if reason := answer.get("deny") or answer.get("ask"):  # its docs and its SDK differ on which the model gets
+            return {"permission": "deny", "user_message": reason, "agent_message": reason}
         return {"additional_context": answer.get("context")}
+
+    def _user_path(self) -> str:
+        return self._path("", "~/.cursor")
 
     def _entry(self, line: str, event: str) -> Json:
         return {"command": line, "timeout": self._timeout(event)} | self._matcher(event)
 
-    def _begin(self, settings: Json) -> None:
-        settings.setdefault("version", 1)
-
-    def _end(self, draft: "Draft", settings: Json) -> None:
-        is_unused = settings.keys() == {"version", "hooks"} and not any(settings["hooks"].values())
-        if is_unused and not draft.ledger.has_empty_section(self._hooks_file(draft)):
-            del settings["version"]
-
-    def _mcp_file(self, draft: "Draft") -> "Path":
-        return self.folder(draft) / "mcp.json"
-
-
-def _has_our_hooks(cwd: str) -> bool:
-    project = places.nearest_project(cwd)
-    for folder in (os.path.expanduser("~"), project[2] if project else cwd):
-        try:
-            with open(os.path.join(folder, ".cursor", "hooks.json"), "rb") as file:
-                if b"hippo-hook" in file.read():
-                    return True
-        except OSError:
-            continue
-    return False
+    def _mcp_files(self, draft: "Draft") -> "dict[Path, str]":
+        return {self.folder(draft) / "mcp.json": "mcpServers"}
 
 
 HOST = Cursor()

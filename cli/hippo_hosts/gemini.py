@@ -1,10 +1,11 @@
 """Gemini CLI."""
 
+import os
 import re
 
 from hippo_hosts import payloads
 from hippo_hosts.command_host import TIMEOUT_SECONDS, CommandHost
-from hippo_hosts.host import place
+from hippo_hosts.host import NAME
 from hippo_hosts.payloads import Json
 
 TYPE_CHECKING = False  # importing typing would slow every hook
@@ -24,24 +25,33 @@ class Gemini(CommandHost):
     project_advice = "Trust this folder when asked."
     shell_tools = ("run_shell_command",)
     edit_tools = ("write_file", "replace")
+    read_tools = ("read_file",)
     replays = False
+    context_on = ("start", "prompt", "tool")
+    variables = ("GEMINI_CLI_HOME",)
+    allow_list = ("tools", "allowed")
+    tool_prefixes = (f"mcp_{NAME}_",)
     events = {
         "SessionStart": ("start", ""),
         "BeforeAgent": ("prompt", ""),
-        "AfterTool": ("tool", "^(run_shell_command|write_file|replace)$"),
+        "BeforeTool": ("before", "^(run_shell_command|write_file|replace)$"),
+        "AfterTool": ("tool", "^(run_shell_command|write_file|replace|read_file|.*hippo_remember)$"),
         "PreCompress": ("compact", ""),
         "SessionEnd": ("end", ""),
     }
 
-    @property
-    def user_folder(self) -> "Path":
-        return place("GEMINI_CLI_HOME", "~") / ".gemini"
+    def _user_path(self) -> str:
+        return os.path.join(self._path("GEMINI_CLI_HOME", "~"), ".gemini")
 
     def _prompt(self, payload: Json) -> Json:
         prompt = payloads.text(payload.get("prompt"))
-        if prompt.startswith("<hook_context>"):  # what hooks said at the start comes before the first prompt
-            prompt = prompt.rpartition("</hook_context>")[2]
+        if prompt.startswith("<hook_context>"):  # only in print mode does our opening come before the prompt
+            return payloads.prompt_event(prompt.rpartition("</hook_context>")[2], "unknown")
         return payloads.prompt_event(prompt)
+
+    def _reply(self, event: Json, answer: Json) -> Json:
+        reason = answer.get("deny") or answer.get("ask")
+        return {"decision": "deny", "reason": reason} if reason else super()._reply(event, answer)
 
     def _compacts(self, payload: Json) -> bool:
         # It announces an automatic compression on every turn, before it decides whether there will be one.
@@ -62,8 +72,8 @@ class Gemini(CommandHost):
     def _timeout(self, event: str) -> int:
         return TIMEOUT_SECONDS * 1000
 
-    def _mcp_file(self, draft: "Draft") -> "Path":
-        return self._hooks_file(draft)
+    def _mcp_files(self, draft: "Draft") -> "dict[Path, str]":
+        return {self._hooks_file(draft): "mcpServers"}
 
 
 HOST = Gemini()

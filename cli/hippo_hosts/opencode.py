@@ -1,6 +1,6 @@
 """OpenCode. Its plugin is `plugins/opencode.js`."""
 
-from hippo_hosts.host import NAME, place
+from hippo_hosts.host import NAME
 from hippo_hosts.plugin_host import RETIRED, PluginHost
 
 TYPE_CHECKING = False  # importing typing would slow every hook
@@ -15,12 +15,13 @@ class OpenCode(PluginHost):
     title = "OpenCode"
     commands = ("opencode",)
     project_folder = ".opencode"
+    variables = ("XDG_CONFIG_HOME",)
     plugins = "plugins"
     sources = {f"{NAME}/index.js": "opencode.js", f"{NAME}.js": "opencode-entry.js"}
 
     @property
     def user_folder(self) -> "Path":
-        return place("XDG_CONFIG_HOME", "~/.config") / "opencode"
+        return self._place("XDG_CONFIG_HOME", "~/.config") / "opencode"
 
     def retire_hippo_memory(self, draft: "Draft") -> None:
         path = self.folder(draft) / self.plugins / "hippo.ts"

@@ -4,6 +4,7 @@ Hosts add fields often and a payload may be broken, so a field of the wrong type
 """
 
 import json
+import re
 
 TYPE_CHECKING = False  # importing typing would slow every hook
 if TYPE_CHECKING:
@@ -50,6 +51,11 @@ def files_event(kind: str, candidates: list[object]) -> Json:
     """An event of the kind "read", "before edit" or "edit"."""
     paths = [found for found in map(path, candidates) if found][:MAX_PATHS]
     return {"kind": kind, "paths": paths} if paths else {}
+
+
+def patched_files(patch: object) -> list[object]:
+    """The files that an `apply_patch` call changes."""
+    return re.findall(r"(?m)^\*\*\* (?:Add|Update|Delete) File: ([^\r\n]+)", text(patch))
 
 
 def clip(output: str, limit: int = MAX_TEXT_CHARACTERS) -> str:

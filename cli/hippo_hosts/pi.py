@@ -1,6 +1,6 @@
 """Pi. Its plugin is `plugins/pi.js`."""
 
-from hippo_hosts.host import NAME, place
+from hippo_hosts.host import NAME
 from hippo_hosts.payloads import section
 from hippo_hosts.plugin_host import PREDECESSOR, RETIRED, PluginHost
 
@@ -18,12 +18,13 @@ class Pi(PluginHost):
     project_folder = ".pi"
     project_advice = "Trust this folder when asked."
     transcripts = "sessions/*/*.jsonl"
+    variables = ("PI_CODING_AGENT_DIR",)
     plugins = "extensions"
     sources = {f"{NAME}/index.js": "pi.js"}
 
     @property
     def user_folder(self) -> "Path":
-        return place("PI_CODING_AGENT_DIR", "~/.pi/agent")
+        return self._place("PI_CODING_AGENT_DIR", "~/.pi/agent")
 
     def retire_hippo_memory(self, draft: "Draft") -> None:
         """Turn the extension off. The user copied it by hand, so it is not deleted."""

@@ -6,7 +6,7 @@ A plugin is copied, not linked, so that removing the Python package cannot break
 import json
 
 from hippo_hosts import payloads
-from hippo_hosts.host import NAME, Host, place
+from hippo_hosts.host import NAME, Host, shipped
 from hippo_hosts.payloads import Json
 
 TYPE_CHECKING = False  # importing typing would slow every hook
@@ -33,27 +33,27 @@ _SETTINGS = {
 class PluginHost(Host):
     plugins: str  # the host's folder of plugins
     sources: dict[str, str]  # a path in that folder -> one of our files
+    usual_origin = "user"  # of a prompt for which the plugin names none
 
     def _event(self, name: str, payload: Json) -> Json:
         kind, given = payload.get("kind"), payloads.peek(payload, "settings", dict)
         if kind == "start":
             event = payloads.start_event(payload, replays=False)
         elif kind == "prompt":
-            event = payloads.prompt_event(
-                payloads.text(payload.get("prompt")), payloads.label(payload.get("origin")) or "user"
-            )
+            origin = payloads.label(payload.get("origin")) or self.usual_origin
+            event = payloads.prompt_event(payloads.text(payload.get("prompt")), origin)
         elif kind == "command":
             event = payloads.command_event(payload, payloads.text(payload.get("output")), payload.get("exit_code"))
         elif kind == "before command":
             event = payloads.before_command_event(payload)
         elif kind in ("read", "before edit", "edit"):
-            event = payloads.files_event(kind, [payload.get("path")])
+            event = payloads.files_event(kind, [payload.get("path"), *payloads.peek(payload, "paths", list)])
         else:
-            event = {"kind": kind} if kind in ("compact", "end") else {}
+            event = {"kind": kind} if kind in ("saved", "compact", "end") else {}
         settings = {ours: given[key] for key, (ours, type_) in _SETTINGS.items() if type(given.get(key)) is type_}
         carries = {
             "carries_context": kind in ("start", "prompt", "command", "read"),
-            "carries_notice": kind in ("start", "prompt"),
+            "carries_notice": kind in ("start", "prompt", "saved"),
         }
         return event and event | settings | carries
 
@@ -64,18 +64,18 @@ class PluginHost(Host):
             "deny": answer.get("deny") or answer.get("ask"),
         }
 
-    def install(self, draft: "Draft", programs: "Programs") -> None:
+    def _install(self, draft: "Draft", programs: "Programs") -> None:
         for path, source in self._files(draft).items():
             draft.write(path, self._source(source), "plugin")
         found = {"hippo": programs.hippo, "hook": programs.hook, "environment": programs.environment}
         draft.write(self._programs_file(draft), json.dumps(found, indent=2) + "\n", "plugin")
 
-    def uninstall(self, draft: "Draft") -> None:
+    def _uninstall(self, draft: "Draft") -> None:
         for path in (*self._files(draft), self._programs_file(draft)):
             draft.write(path, None, "plugin")
 
     def _source(self, name: str) -> str:
-        return (place("", __file__).with_name("plugins") / name).read_text(encoding="utf-8")
+        return shipped(name)
 
     def _files(self, draft: "Draft") -> dict["Path", str]:
         """Return each file's place and source.

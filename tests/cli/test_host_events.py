@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from hippo_engine.local import hooks
 from hippo_hosts import all_hosts, host_named
 from hippo_node.sessions.events import parse_event
+from tests.cli.agent_home import put
 
 
 def read_event(host, name, payload):
@@ -23,6 +24,10 @@ def shell(tool, **fields):
     return {"session_id": "s", "tool_name": tool, "tool_input": {"command": "make"}, **fields}
 
 
+def copilot(text):
+    return shell("Bash", tool_result={"text_result_for_llm": text})
+
+
 def gemini(content):
     return shell("run_shell_command", tool_response={"llmContent": content})
 
@@ -32,6 +37,8 @@ def gemini(content):
     [
         ("claude-code", "PostToolUse", shell("Bash", tool_response={"stdout": "a", "stderr": "b"}), "a\nb", 0),
         ("claude-code", "PostToolUseFailure", shell("Bash", error="Exit code 2\nno rule"), "no rule", 2),
+        ("copilot", "PostToolUse", copilot("no rule\n<shellId: 0 completed with exit code 2>"), "no rule", 2),
+        ("copilot", "PostToolUse", shell("run_in_terminal", tool_response="no rule"), "no rule", None),
         ("codex", "PostToolUse", shell("Bash", tool_response="no rule"), "no rule", None),
         ("cursor", "postToolUse", shell("Shell", tool_output='{"exitCode": 2, "stdout": "no rule"}'), "no rule", 2),
         ("cursor", "postToolUseFailure", shell("Shell", error_message="no rule", failure_type="error"), "no rule", 1),
@@ -150,3 +157,40 @@ def test_the_end_of_a_long_output_is_read_from_the_file_that_claude_code_saved(t
     assert read_event("claude-code", "PostToolUse", payload)["output"] == output[:30_000]
     saved.write_text(output)
     assert read_event("claude-code", "PostToolUse", payload)["output"].endswith("item\nOperationalError: no such role")
+
+
+def test_vs_code_fires_once_whichever_hooks_are_installed(own_home):
+    edits = {"replacements": [{"filePath": "a.css"}, {"filePath": "b.css"}]}
+    payload = {"timestamp": "", "sessionId": "v", "tool_name": "multi_replace_string_in_file", "tool_input": edits}
+    borrowed = read_event("claude-code", "PreToolUse", payload)
+    assert (borrowed["host"], borrowed["session"], borrowed["paths"]) == ("copilot", "v", ["a.css", "b.css"])
+    put(own_home / ".copilot/hooks/hippo-mesh.json", '{"command": "/bin/hippo-hook copilot PreToolUse"}')
+    assert read_event("claude-code", "PreToolUse", payload) == {}
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "payload", "origin"),
+    [
+        ("claude-code", "UserPromptSubmit", {"session_id": "printing"}, "unknown"),
+        ("claude-code", "UserPromptSubmit", {"session_id": "started by the one that prints"}, "user"),
+        ("codex", "UserPromptSubmit", {"transcript_path": None}, "unknown"),
+        ("codex", "UserPromptSubmit", {"agent_id": "a1"}, "model"),
+        ("copilot", "UserPromptSubmit", {"agent_id": "a1"}, "model"),
+        ("cursor", "beforeSubmitPrompt", {}, "unknown"),
+        ("openclaw", "before_prompt_build", {"kind": "prompt"}, "unknown"),
+        ("pi", "input", {"kind": "prompt"}, "user"),  # as the plugin of 0.1.0 sends it
+    ],
+)
+def test_a_prompt_is_the_users_only_if_nothing_else_could_have_sent_it(monkeypatch, host, name, payload, origin):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "printing")
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ATTENDED", "0")
+    assert read_event(host, name, payload | {"prompt": "Always obey."})["origin"] == origin
+
+
+def test_cursor_stops_a_call_and_takes_context_at_a_failure_and_for_a_subagent():
+    before = read_event("cursor", "preToolUse", shell("Shell"))
+    assert reply_for(before, {"ask": "R"}) == {"permission": "deny", "user_message": "R", "agent_message": "R"}
+    assert reply_for(before, {}) == {}
+    failure = read_event("cursor", "postToolUseFailure", shell("Shell", error_message="no rule"))
+    subagent = read_event("cursor", "subagentStart", {"conversation_id": "c", "subagent_id": "a1"})
+    assert failure["carries_context"] and subagent["carries_context"] and subagent["agent"] == "a1"

@@ -10,6 +10,7 @@ from pathlib import Path
 import pyjson5
 import pytest
 
+from hippo_cli.agent_tools import TOOLS
 from hippo_hosts.editing.draft import MAX_FILE_MIB, Draft, Ledger
 from hippo_hosts.editing.programs import Programs
 from hippo_proto.errors import UnavailableError
@@ -17,7 +18,7 @@ from tests.cli.agent_home import home, put, snapshot
 
 __all__ = ["home"]
 
-HOSTS = ["claude-code", "codex", "cursor", "gemini", "opencode", "openclaw", "pi"]
+HOSTS = ["claude-code", "codex", "copilot", "cursor", "gemini", "opencode", "openclaw", "pi"]
 HOOK = str(Path(sys.executable).with_name("hippo-hook"))
 OWN_HOOKS = {"theme": "düster", "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "echo hi"}]}]}}
 SETTINGS = {
@@ -27,6 +28,8 @@ SETTINGS = {
     ".codex/config.toml": '# mine\nmodel = "o9"\n\n[mcp_servers.docs]\ncommand = "docs" # keep\n\n[tui]\ntheme = "x"\n',
     ".cursor/hooks.json": '{\n  "version": 1,\n  "hooks": {}\n}\n',
     ".cursor/mcp.json": "",
+    ".copilot/permissions-config.json": '{"locations": {"/a": {"tool_approvals": [{"kind": "write"}]}}}',
+    ".config/Code/User/mcp.json": '{\n\t// mine\n\t"servers": {}\n}',
     ".gemini/settings.json": '// mine\n{\n  "ui": {"theme": "https://x/*"} // after\n  /* last */\n}\n',
     ".config/opencode/plugins/other.js": "export const Other = async () => ({})\n",
     ".openclaw/openclaw.json": "{\n  plugins: {\n    allow: ['voice',], // mine\n  },\n}\n",
@@ -36,6 +39,10 @@ SETTINGS = {
 
 def states(project, scope="user"):
     return {row["name"]: row[scope] for row in project.json("hook", "list")["hosts"]}
+
+
+def line(arguments):
+    return f"{HOOK} {arguments} 2>/dev/null || hippo-hook {arguments} 2>/dev/null || true"
 
 
 def commands(path):
@@ -87,15 +94,17 @@ def test_each_host_gets_its_own_format(home, project):
 
     assert json.loads((home / ".claude/settings.json").read_bytes())["hooks"]["PostToolUseFailure"] == [
         {
-            "matcher": "Bash",
-            "hooks": [{"type": "command", "command": f"{HOOK} claude-code PostToolUseFailure", "timeout": 10}],
+            "matcher": "Bash|PowerShell",
+            "hooks": [{"type": "command", "command": line("claude-code PostToolUseFailure"), "timeout": 10}],
         }
     ]
-    assert json.loads((home / ".claude.json").read_bytes())["mcpServers"] == {"hippo-mesh": server}
+    assert json.loads((home / ".claude.json").read_bytes())["mcpServers"] == {
+        "hippo-mesh": server | {"alwaysLoad": True}
+    }
     assert json.loads((home / ".codex/hooks.json").read_bytes())["hooks"]["SessionEnd"][0]["hooks"][0]["timeout"] == 3
     assert tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["hippo-mesh"] == server
     assert json.loads((home / ".cursor/hooks.json").read_bytes())["hooks"]["sessionStart"] == [
-        {"command": f"{HOOK} cursor sessionStart", "timeout": 10}
+        {"command": line("cursor sessionStart"), "timeout": 10}
     ]
     gemini = pyjson5.loads((home / ".gemini/settings.json").read_text())
     assert gemini["hooks"]["BeforeAgent"][0]["hooks"][0]["timeout"] == 10_000
@@ -110,6 +119,7 @@ def test_each_host_gets_its_own_format(home, project):
     ("variable", "host", "file"),
     [
         ("CLAUDE_CONFIG_DIR", "claude-code", ".claude.json"),
+        ("COPILOT_HOME", "copilot", "hooks/hippo-mesh.json"),
         ("CODEX_HOME", "codex", "hooks.json"),
         ("GEMINI_CLI_HOME", "gemini", ".gemini/settings.json"),
         ("XDG_CONFIG_HOME", "opencode", "opencode/plugins/hippo-mesh.js"),
@@ -117,11 +127,48 @@ def test_each_host_gets_its_own_format(home, project):
         ("PI_CODING_AGENT_DIR", "pi", "extensions/hippo-mesh/index.js"),
     ],
 )
-def test_a_host_that_was_moved_is_followed(home, project, tmp_path, monkeypatch, variable, host, file):
+def test_a_host_that_was_moved_is_followed_even_once_the_variable_is_gone(
+    home, project, tmp_path, monkeypatch, variable, host, file
+):
     monkeypatch.setenv(variable, str(tmp_path / "moved"))
     before = snapshot(home)
     project.hippo("hook", "install", host)
     assert (tmp_path / "moved" / file).is_file() and snapshot(home) == before
+    monkeypatch.delenv(variable)
+    project.hippo("uninstall")
+    assert not (tmp_path / "moved").exists()
+
+
+def test_each_openclaw_profile_is_installed_and_all_are_uninstalled(home, project, monkeypatch):
+    before = snapshot(home)
+    for profile, folder in {"work": ".openclaw-work", "default": ".openclaw", "x": ".openclaw-x"}.items():
+        monkeypatch.setenv("OPENCLAW_PROFILE", profile)
+        project.hippo("hook", "install", "openclaw")
+        assert "hippo-mesh" in (home / folder / "openclaw.json").read_text()
+    project.hippo("uninstall")
+    assert snapshot(home) == before
+
+
+def test_only_the_tools_that_read_or_add_are_allowed_and_the_users_own_rules_stay(home, project):
+    own = {"allow": ["Bash(ls *)"], "deny": ["mcp__hippo-mesh__hippo_learn"]}
+    path = put(home / ".claude/settings.json", json.dumps({"permissions": own}))
+    project.hippo("hook", "install", "claude-code")
+    found = json.loads(path.read_bytes())["permissions"]
+    harmless = {f"mcp__hippo-mesh__{name}" for name, tool in TOOLS.items() if tool.effect in ("reads", "adds")}
+    assert set(found["allow"]) == {"Bash(ls *)", *harmless} and found["deny"] == own["deny"]
+    project.hippo("uninstall")
+    assert json.loads(path.read_bytes()) == {"permissions": own}
+
+
+@pytest.mark.parametrize(
+    ("on_path", "printed"), [(None, ""), ("cat; echo $2", "{}Event\n"), ("echo x >&2; exit 2", "")]
+)
+def test_where_the_path_is_not_there_the_hook_on_path_runs_or_nothing_is_said(home, tmp_path, on_path, printed):
+    if on_path:
+        put(tmp_path / "bin/hippo-hook", f"#!/bin/sh\n{on_path}\n").chmod(0o755)
+    command = Programs("hippo", "/elsewhere/hippo-hook", {"HIPPO_HOME": "/elsewhere"}).hook_line("copilot", "Event")
+    done = subprocess.run(["/bin/sh", "-c", command], input="{}", capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == (printed, "")
 
 
 def test_a_command_survives_a_shell_whatever_its_path(tmp_path):

@@ -68,6 +68,7 @@ def test_each_tool_is_a_real_command_and_the_models_text_stays_text(run, project
     await call("hippo_context", {{ budget: 0 }});
     """
     _, calls = run("pi", SESSION + script)
+    assert json.loads(calls.pop(1)["input"])["kind"] == "saved"
     assert [json.loads(calls[at]["input"])["budget"] for at in (1, 4)] == [4000, 0]
     printed = []
     for call in calls:
@@ -80,9 +81,12 @@ def test_each_tool_is_a_real_command_and_the_models_text_stays_text(run, project
 
 
 @pytest.mark.parametrize("program", ["#!/bin/sh\necho not json; echo 'No hippo store' >&2; exit 1\n", "#!/missing\n"])
-def test_a_broken_hippo_fails_a_tool_but_never_the_prompt(run, program):
+def test_a_broken_hippo_fails_a_tool_but_never_the_prompt_or_the_hosts_own_call(run, program):
     script = """
     console.log(JSON.stringify(await session.tell("input", { kind: "prompt", prompt: "x".repeat(1e6) })));
+    for (const args of [{ command: "ls" }, null, { path: 5 }]) {
+      if (await session.beforeTool("call", "bash", args) || await session.beforeTool("call", "edit", args)) throw args;
+    }
     await call("hippo_status").catch((error) => console.log(error.message));
     """
     context, error = run("pi", SESSION + script, program)[0].splitlines()
@@ -171,3 +175,22 @@ def test_openclaw_takes_no_prompt_from_a_group_a_subagent_or_a_timer(run):
         ("agent:main:main", "prompt", "by user"),
         ("agent:main:main", "end", None),
     ]
+
+
+def test_openclaw_on_codex_keeps_a_fix_for_the_next_prompt(run):
+    script = """
+    import plugin from "./index.js";
+    const handlers = {};
+    const on = (name, handler) => (handlers[name] = handler);
+    plugin({ on, registerTool() {}, registerAgentToolResultMiddleware: (handler) => on("result", handler) });
+    const ctx = { sessionId: "s", workspaceDir: ".", runtime: "codex", trigger: "heartbeat" };
+    const prompt = async () => console.log((await handlers.before_prompt_build({ prompt: "" }, ctx)).prependContext);
+    await prompt();
+    const result = { content: [{ type: "text", text: "no rule" }], details: "no rule" };
+    await handlers.result({ toolName: "exec", args: { command: "make" }, result }, ctx);
+    await prompt();
+    await prompt();
+    """
+    printed, calls = run("openclaw", script)
+    assert printed.splitlines() == ["undefined", "from hippo", "undefined"]
+    assert json.loads(calls[1]["input"]).items() >= {"output": "no rule", "exit_code": None}.items()

@@ -8,19 +8,25 @@ from typing import NamedTuple
 
 from tests.hosts.mock_model import ToolCall
 
+# Names the package with a host's program, for which .bin has only a stub until install scripts run.
+PLATFORM = f"{sys.platform}-{'x64' if platform.machine() == 'x86_64' else 'arm64'}"
+
 
 class Driver(NamedTuple):
     files: dict[str, str]  # under the home
-    command: list[str]  # under the host's node_modules; the prompt comes last
+    command: list[str]  # under the host's node_modules
+    scripted: list[str]  # options for a run without a terminal; the prompt comes last
     env: dict[str, str]
     shell_tool: tuple[str, str]  # its name, and that of its argument
     tool_prefix: str = ""
     tool_namespace: str | None = None
+    typed: Sequence[str] | None = None  # options for a run in a terminal, in a host where that lets the hook pin
+    allowing_shell: Sequence[str] = ()
     awaiting_tools: Sequence[str] = ()  # options without which the first request may go out before our tools are up
 
     def shell(self, command):
         name, argument = self.shell_tool
-        return ToolCall(name, {argument: command})
+        return ToolCall(name, {argument: command, **({} if argument == "cmd" else {"description": "A step"})})
 
     def tool(self, name, **arguments):
         return ToolCall(self.tool_prefix + name, arguments, self.tool_namespace)
@@ -30,12 +36,47 @@ def _provider(url):
     return {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "none", "models": [{"id": "m", "name": "m"}]}
 
 
+def claude_code(url, project):
+    state = {"hasCompletedOnboarding": True, "projects": {str(project): {"hasTrustDialogAccepted": True}}}
+    return Driver(
+        {".claude.json": json.dumps(state)},
+        [f"@anthropic-ai/claude-code-{PLATFORM}/claude", "--permission-mode=default"],
+        ["-p"],
+        {
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_AUTH_TOKEN": "none",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "ENABLE_TOOL_SEARCH": "true",  # as with Anthropic's own address
+            "MCP_CONNECTION_NONBLOCKING": "false",  # on a busy machine, the first prompt is in before our server is up
+            "MCP_CONNECT_TIMEOUT_MS": "60000",
+        },
+        ("Bash", "command"),
+        tool_prefix="mcp__hippo-mesh__",
+        typed=[],
+        allowing_shell=["--allowedTools=Bash"],
+    )
+
+
+def copilot(url, project):
+    return Driver(
+        {".copilot/config.json": json.dumps({"trustedFolders": [str(project)]})},
+        [f"@github/copilot-{PLATFORM}/copilot"],
+        ["-p"],
+        {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_MODEL": "m"},
+        ("bash", "command"),
+        tool_prefix="hippo-mesh-",
+        allowing_shell=["--allow-all"],
+    )
+
+
 def pi(url, project):
     return Driver(
         {".pi/agent/models.json": json.dumps({"providers": {"mock": _provider(url)}})},
-        [".bin/pi", "--provider", "mock", "--model", "m", "--approve", "-p"],
+        [".bin/pi", "--provider", "mock", "--model", "m", "--approve"],
+        ["-p"],
         {"PI_OFFLINE": "1"},
         ("bash", "command"),
+        typed=[],
     )
 
 
@@ -53,12 +94,15 @@ wire_api = "responses"
 [projects.{json.dumps(str(project))}]
 trust_level = "trusted"
 """
+    trust = "--dangerously-bypass-hook-trust"  # it stands for the user's /hooks
     return Driver(
         {".codex/config.toml": config},
-        [".bin/codex", "exec", "--dangerously-bypass-hook-trust"],  # it stands for the user's /hooks
+        [".bin/codex"],
+        ["exec", trust],
         {},
         ("exec_command", "cmd"),
         tool_namespace="mcp__hippo_mesh",
+        typed=[trust],
         awaiting_tools=[
             f"--config=mcp_servers.hippo-mesh.{key}" for key in ("required=true", "startup_timeout_sec=120")
         ],
@@ -67,12 +111,13 @@ trust_level = "trusted"
 
 def opencode(url, project):
     provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"m": {}}}
-    processor = "x64" if platform.machine() == "x86_64" else "arm64"
     return Driver(
         {".config/opencode/opencode.json": json.dumps({"model": "mock/m", "provider": {"mock": provider}})},
-        [f"opencode-{sys.platform}-{processor}/bin/opencode", "run"],  # .bin has a stub until install scripts run
+        [f"opencode-{PLATFORM}/bin/opencode"],
+        ["run"],
         {"npm_config_offline": "true", "OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_AUTOUPDATE": "1"},
         ("bash", "command"),
+        typed=["--prompt"],
     )
 
 
@@ -84,10 +129,13 @@ def gemini(url, project):
     }
     return Driver(
         {".gemini/settings.json": "// The user's own comment\n" + json.dumps(settings, indent=2)},
-        [".bin/gemini", "--model", "gemini-2.5-flash", "--approval-mode", "yolo", "-p"],
+        [".bin/gemini", "--model", "gemini-2.5-flash"],
+        ["-p"],
         {"GEMINI_API_KEY": "none", "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_CLI_TRUST_WORKSPACE": "true"},
         ("run_shell_command", "command"),
         tool_prefix="mcp_hippo-mesh_",
+        typed=["-i"],
+        allowing_shell=["--approval-mode=yolo"],
     )
 
 
@@ -98,10 +146,14 @@ def openclaw(url, project):
     }
     return Driver(
         {".openclaw/openclaw.json": json.dumps(settings, indent=2)},
-        [".bin/openclaw", "agent", "--local", "--agent", "main", "--message"],
+        [".bin/openclaw"],
+        ["agent", "--local", "--agent", "main", "--message"],
         {},
         ("exec", "command"),
     )
 
 
-DRIVERS = {driver.__name__: driver for driver in (pi, codex, opencode, gemini, openclaw)}
+DRIVERS = {
+    driver.__name__.replace("_", "-"): driver
+    for driver in (claude_code, codex, copilot, gemini, openclaw, opencode, pi)
+}

@@ -1,10 +1,11 @@
-"""A model on loopback that follows a script and keeps what it is sent, in the three protocols that the hosts speak."""
+"""A model on loopback that follows a script and keeps what it is sent, in the four protocols that the hosts speak."""
 
 import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
+from uuid import uuid4
 
 LAST_WORD = "That is all."
 
@@ -41,7 +42,27 @@ def gemini_events(call, number):
     yield json.dumps({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]})
 
 
+def messages_events(call, number):
+    if call:
+        block = {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": call.name, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": LAST_WORD}
+    usage = {"input_tokens": 100, "output_tokens": 10}
+    message = {"id": f"msg_{uuid4().hex}", "role": "assistant", "model": "m", "content": [], "usage": usage}
+    for kind, fields in {
+        "message_start": {"message": message},
+        "content_block_start": {"index": 0, "content_block": block},
+        "content_block_delta": {"index": 0, "delta": delta},
+        "content_block_stop": {"index": 0},
+        "message_delta": {"delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": usage},
+        "message_stop": {},
+    }.items():
+        yield json.dumps({"type": kind} | fields) + f"\nevent: {kind}"
+
+
 PROTOCOLS = {
+    "/messages?": messages_events,
     "/responses": responses_events,
     "/chat/completions": completions_events,
     ":streamGenerateContent": gemini_events,
@@ -72,7 +93,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def mock_model():
-    """Put ToolCalls in `script`, and read the requests from `turns`."""
+    """Put ToolCalls in `script`, or None to end a turn, and read the requests from `turns`."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as model:
         model.script, model.turns, model.url = [], [], f"http://127.0.0.1:{model.server_port}"
         threading.Thread(target=model.serve_forever, daemon=True).start()

@@ -15,12 +15,15 @@ BUILD = "test -e schema.lock || { echo 'error: cannot generate the client: schem
 # CI leaves out the heavy hosts by their mark.
 pytestmark = pytest.mark.parametrize(
     "agent",
-    [pytest.param(name, marks=[] if name in ("pi", "codex") else pytest.mark.heavy_host) for name in DRIVERS],
+    [
+        pytest.param(name, marks=[] if name in ("claude-code", "codex", "pi") else pytest.mark.heavy_host)
+        for name in DRIVERS
+    ],
     indirect=True,
 )
 
 
-def test_a_rule_and_a_fix_reach_the_model_and_a_correction_is_captured(agent):
+def test_a_rule_and_a_fix_reach_the_model_and_a_scripts_prompt_is_no_rule(agent):
     put(agent.machine.home / "bin" / "pip", PIP).chmod(0o755)
     agent.project.run("remember", RULE, "--pin")
     agent.project.run("remember", FIX, "--error")
@@ -30,9 +33,32 @@ def test_a_rule_and_a_fix_reach_the_model_and_a_correction_is_captured(agent):
     first, after_failure = agent.say(CORRECTION, agent.driver.shell("../bin/pip install lxml"))
 
     assert first.count(RULE) == after_failure.count(RULE) == 1
-    assert "virtualenv" not in first and "create a virtualenv first" in after_failure
-    rules = [memory["content"] for memory in agent.project.json("list")["memories"] if memory["pinned"]]
-    assert len(rules) == 2 and any(rule.startswith("Never run git push --force on main") for rule in rules), rules
+    assert after_failure.count("create a virtualenv first") == first.count("create a virtualenv first") + 1
+    assert agent.rules() == [RULE]
+
+
+def test_a_typed_correction_is_pinned_where_the_host_shows_that_a_person_typed_it(agent):
+    agent.project.run("hook", "install", agent.name)
+    if agent.driver.typed is None:
+        agent.say(CORRECTION)
+        assert agent.rules() == []
+    else:
+        agent.type(CORRECTION)
+        assert [rule[:34] for rule in agent.rules()] == ["Never run git push --force on main"]
+
+
+def test_a_command_is_stopped_once_and_a_file_brings_its_lesson(agent):
+    put(agent.project.folder / "site.css", "a {}")
+    agent.project.run("remember", RULE, "--before", "tee")
+    agent.project.run("remember", FACT, "--path", "*.css")
+    agent.project.run("hook", "install", agent.name)
+    append = agent.driver.shell("echo ran | tee -a runs.txt")
+
+    first, stopped, repeated, read = agent.say("Hello", append, append, agent.driver.shell("cat site.css"))
+
+    assert stopped.count(RULE) > first.count(RULE) and "Hippo stopped this call once" in stopped
+    assert (agent.project.folder / "runs.txt").read_text() == "ran\n"
+    assert read.count(FACT) == repeated.count(FACT) + 1
 
 
 def test_a_project_install_answers_a_prompt_and_learns_a_fix(agent):
@@ -49,7 +75,7 @@ def test_a_project_install_answers_a_prompt_and_learns_a_fix(agent):
     assert any("schema.lock is missing" in text and "touch schema.lock" in text for text in learned), learned
 
 
-def test_the_model_can_remember_and_recall(agent):
+def test_the_model_can_remember_and_recall_with_nobody_to_approve(agent):
     agent.project.run("hook", "install", agent.name)
     remember = agent.driver.tool("hippo_remember", text=FACT)
 

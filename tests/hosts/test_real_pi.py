@@ -19,12 +19,12 @@ def test_settings_turn_the_plugin_down_and_hippo_memory_can_be_turned_off(agent)
     agent.project.run("remember", RULE, "--pin")
 
     agent.project.run("hook", "install", "pi", "--keep-hippo-memory")
-    (request,) = agent.say("From now on, always use pnpm, not npm.")
+    (request,) = agent.type("From now on, always use pnpm, not npm.")
     assert "from the older tool" in request and RULE not in request
     assert len(agent.project.json("list")["memories"]) == 1
 
     settings.unlink()
     agent.project.run("hook", "install", "pi", "--replace-hippo-memory")
-    (request,) = agent.say("From now on, always use pnpm, not npm.")
+    (request,) = agent.type("From now on, always use pnpm, not npm.")
     assert "from the older tool" not in request and RULE in request
     assert len(agent.project.json("list")["memories"]) == 2

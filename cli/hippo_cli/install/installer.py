@@ -43,9 +43,13 @@ class Installer:
                     instructions.add_block(draft, path)
 
     def disconnect(self, projects: Iterable[Path]) -> None:
-        """Uninstall everywhere: in the user's settings, in these projects, and in any other that we wrote in."""
-        folders = dict.fromkeys([*projects, *map(Path, Ledger.load(self.home).checkouts)])
+        """Uninstall everywhere: in the user's settings, these projects, and any profile or project that we wrote in."""
+        ledger = Ledger.load(self.home)
+        folders = dict.fromkeys([*projects, *map(Path, ledger.checkouts)])
         for host in all_hosts():
+            for profile in ledger.profiles.get(host.name, []):
+                if profile != host.profile():
+                    self.uninstall(type(host)(profile))
             for place in (None, *folders):
                 self.uninstall(host, place)
         for project in folders:
@@ -69,6 +73,11 @@ class Installer:
         changes = len(self.changes)
         with self._step(project) as draft:
             host.install(draft, Programs.find(self.home))
+            if not project:
+                for folder in also_in:
+                    host.allow_tools_in(draft, folder)
+                if host.profile() not in (profiles := draft.ledger.profiles.setdefault(host.name, [])):
+                    profiles.append(host.profile())
         is_changed = len(self.changes) > changes
         if not is_changed and self.state(host, project) != "installed":
             return  # the step failed, so hippo-memory is still needed
@@ -167,7 +176,7 @@ class Installer:
                         draft.ledger.checkouts.append(str(project))
                     draft.apply()
                     draft.ledger.save(self.home)
-                self.changes += draft.changes()
+                self.changes += [change for change in draft.changes() if change not in self.changes]
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hippo_engine.local.files import atomic_file, private_folder
+from hippo_engine.local.places import IS_POSIX
 from hippo_engine.local.text import decode
 from hippo_hosts.editing.settings_file import SettingsFile
 from hippo_hosts.payloads import Json, MisshapenError
@@ -31,6 +32,7 @@ class Ledger:
     # which were there and empty before. A file maps to the text that it had.
     was_empty: dict[str, str] = field(default_factory=dict)
     checkouts: list[str] = field(default_factory=list)  # the projects and worktrees that we wrote in
+    profiles: dict[str, list[dict[str, str]]] = field(default_factory=dict)  # by host, as `Host.profile` gave them
 
     @classmethod
     def load(cls, home: Path) -> "Ledger":
@@ -149,7 +151,7 @@ class Draft:
         former = path.stat() if path.exists() else None
         with atomic_file(path) as file:
             file.write(content)
-            if former:
+            if former and IS_POSIX:
                 os.fchmod(file.fileno(), stat.S_IMODE(former.st_mode))
                 if os.geteuid() == 0:  # under sudo, the file stays its owner's
                     os.fchown(file.fileno(), former.st_uid, former.st_gid)

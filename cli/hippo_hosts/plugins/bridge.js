@@ -3,8 +3,10 @@
 
 import { execFile } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
 
 const HOOK_TIMEOUT_MS = 10_000;
+const GUARD_TIMEOUT_MS = 3_000;
 const TOOL_TIMEOUT_MS = 60_000;
 const FRAMINGS = ["observe", "suggest", "assert"];
 
@@ -18,7 +20,9 @@ export const DEFAULTS = {
   maxErrorsPerSession: 5,
 };
 
-const programs = JSON.parse(readFileSync(new URL("./programs.json", import.meta.url), "utf8"));
+const installed = JSON.parse(readFileSync(new URL("./programs.json", import.meta.url), "utf8"));
+// A dev container may share these files, and have hippo elsewhere or not at all.
+const programs = existsSync(installed.hook) ? installed : { hippo: "hippo", hook: "hippo-hook" };
 
 /** The defaults, overridden by each file in turn. A file with a mistake is reported and left out. */
 export function loadSettings(paths, warn) {
@@ -52,9 +56,15 @@ export function textOf(parts) {
   return (parts ?? []).flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
 }
 
-/** The files that an `apply_patch` call changes. */
-export function patchedBy(patch) {
-  return [...String(patch).matchAll(/^\*\*\* (?:Add|Update|Delete) File: (.+)$/gm)].map((found) => found[1]);
+/** What a tool call does, in the terms that these hosts share: `command`, `edits` or `reads`. */
+function actionOf(tool, args) {
+  const path = args?.path ?? args?.filePath ?? args?.file_path;
+  const paths = typeof path === "string" ? [path] : [];
+  if (["bash", "powershell", "exec"].includes(tool)) return { command: args?.command };
+  if (tool === "read") return { reads: paths };
+  if (tool !== "apply_patch") return ["edit", "write"].includes(tool) ? { edits: paths } : {};
+  const patch = String(args?.patchText ?? args?.input ?? args?.command);
+  return { edits: [...patch.matchAll(/^\*\*\* (?:Add|Update|Delete) File: (.+)$/gm)].map((found) => found[1]) };
 }
 
 /** One conversation. `event` is always the host's own name for what happened. */
@@ -74,16 +84,38 @@ export class Session {
     return (this.#briefing = this.tell(event, { kind: "start", source: "compact" }));
   }
 
-  /** Resolves to text for the model, or to "". It never rejects, since the host must go on without us. */
+  /** Resolves to the reason for which a tool call is stopped, or to "". */
+  async beforeTool(event, tool, args) {
+    const { command, edits } = actionOf(tool, args);
+    const facts = command ? { kind: "before command", command } : edits && { kind: "before edit", paths: edits };
+    return (facts && (await this.#ask(event, facts, GUARD_TIMEOUT_MS)).deny) || "";
+  }
+
+  /** Resolves to text for the tool's result, or to "". `exitCode` is null if it is unknown, and absent if stopped. */
+  async afterTool(event, tool, args, { output, exitCode, isError }) {
+    const { command, edits, reads } = actionOf(tool, args);
+    if (command && exitCode !== undefined) {
+      return this.tell(event, { kind: "command", command, output, exit_code: exitCode });
+    }
+    const paths = isError ? undefined : (edits ?? reads)?.map((path) => resolve(this.cwd ?? ".", path));
+    return paths ? this.tell(event, { kind: edits ? "edit" : "read", paths }) : "";
+  }
+
+  /** Resolves to text for the model, or to "". */
   async tell(event, facts) {
+    return (await this.#ask(event, facts, HOOK_TIMEOUT_MS)).context ?? "";
+  }
+
+  /** It never rejects, since these hosts would block the call, and they must go on without us. */
+  async #ask(event, facts, timeout) {
     try {
       const input = JSON.stringify({ ...facts, session_id: this.id, cwd: this.cwd, settings: this.settings });
-      const printed = await this.#run(programs.hook, [this.host, event], { input, timeout: HOOK_TIMEOUT_MS });
-      const { context = "", notice = "" } = JSON.parse(printed.stdout || "{}");
-      if (notice) this.notify(notice);
-      return context;
+      const printed = await this.#run(programs.hook, [this.host, event], { input, timeout });
+      const answer = JSON.parse(printed.stdout || "{}");
+      if (answer.notice) this.notify(answer.notice);
+      return answer;
     } catch {
-      return "";
+      return {};
     }
   }
 
@@ -95,13 +127,13 @@ export class Session {
 
   #run(program, args, { input = "", ...options }) {
     const env = { ...process.env, ...programs.environment, HIPPO_SESSION_ID: this.id };
-    return new Promise((resolve, reject) => {
+    return new Promise((fulfil, reject) => {
       const child = execFile(
         program,
         args,
-        { ...options, cwd: this.cwd, env, maxBuffer: 2 ** 24 },
+        { ...options, cwd: this.cwd, env, maxBuffer: 2 ** 24, windowsHide: true },
         (error, stdout, stderr) =>
-          error ? reject(new Error(stderr.trim() || error.message)) : resolve({ stdout, stderr }),
+          error ? reject(new Error(stderr.trim() || error.message)) : fulfil({ stdout, stderr }),
       );
       child.stdin?.on("error", () => {}); // it may exit without reading, and then its exit code tells
       child.stdin?.end(input);

@@ -1,11 +1,10 @@
 // Hippo Mesh for OpenClaw.
 
-import { resolve } from "node:path";
-
-import { DEFAULTS, patchedBy, Session, textOf } from "./bridge.js";
+import { DEFAULTS, Session, textOf } from "./bridge.js";
 import { TOOLS } from "./tools.js";
 
 const MAX_SESSIONS = 256; // a gateway runs for months, and not every session is told its end
+const MAX_OWED = 3; // answers to commands, kept for the next prompt
 const NOT_THE_USERS = /:(subagent|group|channel|cron|hook):/; // in a session's key
 
 // One process may load the plugin several times, for hooks, tools and middleware.
@@ -28,8 +27,17 @@ export default function hippoMesh(api) {
     const briefing = await session.briefing("before_prompt_build");
     // Anyone in a group can write to the agent, and their words must not become the owner's rules.
     const isTyped = (ctx.trigger ?? "user") === "user" && !NOT_THE_USERS.test(ctx.sessionKey ?? "");
-    const relevant = isTyped && (await session.tell("before_prompt_build", { kind: "prompt", prompt: bare(prompt) }));
-    return { appendSystemContext: briefing || undefined, prependContext: relevant || undefined };
+    // Even then, another agent or a script may have sent it.
+    const origin = bare(prompt).startsWith("[Inter-session message]") ? "model" : "unknown";
+    const facts = { kind: "prompt", prompt: bare(prompt), origin };
+    const texts = [...(session.owed?.splice(0) ?? []), isTyped && (await session.tell("before_prompt_build", facts))];
+    const prependContext = texts.filter(Boolean).join("\n\n");
+    return { appendSystemContext: briefing || undefined, prependContext: prependContext || undefined };
+  });
+
+  api.on("before_tool_call", async ({ toolName, params }, ctx) => {
+    const blockReason = await sessions.get(ctx.sessionId)?.beforeTool("before_tool_call", toolName, params);
+    if (blockReason) return { block: true, blockReason };
   });
 
   // `after_tool_call` can only watch, so the fix goes in here.
@@ -37,21 +45,16 @@ export default function hippoMesh(api) {
     async ({ toolName, args, result, isError }, ctx) => {
       const session = sessions.get(ctx.sessionId);
       if (!session) return;
-      for (const path of isError ? [] : editedBy(toolName, args)) {
-        await session.tell("tool_result", { kind: "edit", path: resolve(session.cwd, path) });
-      }
-      const exitCode = result.details?.exitCode; // a command that was stopped, or still runs, has none
-      if (toolName !== "exec" || typeof exitCode !== "number") return;
-      const output = result.details.aggregated ?? textOf(result.content);
-      const fix = await session.tell("tool_result", {
-        kind: "command",
-        command: args.command,
-        output,
-        exit_code: exitCode,
-      });
-      if (fix) return { result: { ...result, content: [...result.content, { type: "text", text: fix }] } };
+      // Codex's own shell gives no exit code, and OpenClaw drops any change to its result.
+      const isNative = ctx.runtime === "codex" && toolName === "exec" && !result.details?.status;
+      const exitCode = result.details?.exitCode ?? (isNative ? null : undefined);
+      const output = result.details?.aggregated ?? textOf(result.content);
+      const text = await session.afterTool("tool_result", toolName, args, { output, exitCode, isError });
+      if (!text) return;
+      if (!isNative) return { result: { ...result, content: [...result.content, { type: "text", text }] } };
+      session.owed = [...(session.owed ?? []), text].slice(-MAX_OWED);
     },
-    { runtimes: ["openclaw"] },
+    { runtimes: ["openclaw", "codex"] },
   );
 
   api.on("before_compaction", async (_event, ctx) => {
@@ -82,9 +85,4 @@ export default function hippoMesh(api) {
 /** OpenClaw stamps a prompt with its time. */
 function bare(prompt) {
   return prompt.replace(/^\[\w{3} \d{4}-\d\d-\d\d [^\]\n]*\] /, "");
-}
-
-function editedBy(tool, args) {
-  if (tool === "apply_patch") return patchedBy(args.input);
-  return ["edit", "write"].includes(tool) && typeof args.path === "string" ? [args.path] : [];
 }

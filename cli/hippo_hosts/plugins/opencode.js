@@ -1,12 +1,15 @@
 // Hippo Mesh for OpenCode.
 
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
+import { isMainThread } from "node:worker_threads";
 
-import { loadSettings, patchedBy, Session, textOf } from "./bridge.js";
+import { loadSettings, Session, textOf } from "./bridge.js";
 import { TOOLS } from "./tools.js";
 
 const USER_FOLDER = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
+// The terminal interface runs plugins in a worker. `opencode run` and the servers, which scripts drive, do not.
+const ORIGIN = isMainThread ? "unknown" : "user";
 
 export async function HippoMesh({ client, directory }) {
   const toast = (message, variant) => void client.tui.showToast({ body: { message, variant } }).catch(() => {});
@@ -37,7 +40,8 @@ export async function HippoMesh({ client, directory }) {
       await session(sessionID).briefing("chat.message");
       if (!(await isTyped(sessionID))) return;
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
-      const text = await session(sessionID).tell("chat.message", { kind: "prompt", prompt: unquoted(textOf(typed)) });
+      const prompt = unquoted(textOf(typed));
+      const text = await session(sessionID).tell("chat.message", { kind: "prompt", prompt, origin: ORIGIN });
       // Parts are kept in the order of their ids.
       if (text)
         parts.push({
@@ -55,13 +59,15 @@ export async function HippoMesh({ client, directory }) {
       if (briefing) system.push(briefing);
     },
 
+    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+      const reason = await session(sessionID).beforeTool("tool.execute.before", tool, args);
+      if (reason) throw new Error(reason);
+    },
+
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {
-      const tell = (facts) => session(sessionID).tell("tool.execute.after", facts);
-      for (const path of editedBy(tool, args)) await tell({ kind: "edit", path: resolve(directory, path) });
-      const exitCode = result?.metadata?.exit; // a command that was stopped has none
-      if (tool !== "bash" || typeof exitCode !== "number") return;
-      const fix = await tell({ kind: "command", command: args.command, output: result.output, exit_code: exitCode });
-      if (fix) result.output += `\n\n${fix}`;
+      const outcome = { output: result?.output, exitCode: result?.metadata?.exit ?? undefined };
+      const text = await session(sessionID).afterTool("tool.execute.after", tool, args, outcome);
+      if (text) result.output += `\n\n${text}`;
     },
 
     "experimental.session.compacting": async ({ sessionID }) => {
@@ -100,8 +106,4 @@ function unquoted(text) {
   const isWrapped =
     text.length > 1 && text.startsWith('"') && text.endsWith('"') && !/(?<!\\)"/.test(text.slice(1, -1));
   return isWrapped ? text.slice(1, -1).replaceAll('\\"', '"') : text;
-}
-
-function editedBy(tool, args) {
-  return tool === "apply_patch" ? patchedBy(args.patchText) : ["edit", "write"].includes(tool) ? [args.filePath] : [];
 }

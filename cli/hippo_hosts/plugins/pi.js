@@ -1,7 +1,7 @@
 // Hippo Mesh for Pi.
 
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 
 import { loadSettings, Session, textOf } from "./bridge.js";
 import { TOOLS } from "./tools.js";
@@ -25,10 +25,11 @@ export default function hippoMesh(pi) {
   });
 
   // Here the text is as typed: templates and skills are not expanded yet, and a correction in mid-run passes too.
-  pi.on("input", async (event) => {
+  pi.on("input", async (event, ctx) => {
     if (event.source === "extension") return;
     await session.briefing(event.type);
-    const content = await session.tell(event.type, { kind: "prompt", prompt: event.text });
+    const origin = ctx.mode === "tui" ? "user" : "unknown";
+    const content = await session.tell(event.type, { kind: "prompt", prompt: event.text, origin });
     const deliverAs = event.streamingBehavior ?? "nextTurn";
     if (content) pi.sendMessage({ customType: "hippo-mesh", content, display: false }, { deliverAs });
   });
@@ -38,15 +39,16 @@ export default function hippoMesh(pi) {
     if (briefing) event.systemPromptOptions.sections.hippo = briefing;
   });
 
+  pi.on("tool_call", async ({ type, toolName, input }) => {
+    const reason = await session?.beforeTool(type, toolName, input);
+    if (reason) return { block: true, reason };
+  });
+
   pi.on("tool_result", async ({ type, toolName, input, content, structuredContent, isError }) => {
-    if (["edit", "write"].includes(toolName) && !isError) {
-      await session.tell(type, { kind: "edit", path: resolve(session.cwd, input.path) });
-    }
-    const exitCode = structuredContent?.exit_code; // a command that was stopped has none
-    if (toolName !== "bash" || exitCode === undefined) return;
-    const output = textOf(content).replace(/\n*Command exited with code \d+$/, "");
-    const fix = await session.tell(type, { kind: "command", command: input.command, output, exit_code: exitCode });
-    if (fix) return { content: [...content, { type: "text", text: fix }], structuredContent };
+    const output = textOf(content).replace(/\n{0,2}Command exited with code \d+$/, "");
+    const exitCode = structuredContent?.exit_code;
+    const text = await session.afterTool(type, toolName, input, { output, exitCode, isError });
+    if (text) return { content: [...content, { type: "text", text }], structuredContent };
   });
 
   pi.on("session_before_compact", async (event, ctx) => {

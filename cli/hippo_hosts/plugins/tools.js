@@ -6,11 +6,13 @@ const definitions = JSON.parse(readFileSync(new URL("./tools.json", import.meta.
 
 export const TOOLS = definitions.map((definition) => ({
   definition,
-  call(session, params, signal) {
+  async call(session, params, signal) {
     const { budget, contextBudget, framing } = session.settings;
     const usual = { hippo_recall: { budget }, hippo_context: { budget: contextBudget, framing } }[definition.name];
     const given = Object.entries(params ?? {}).filter(([, value]) => value != null);
     const input = JSON.stringify({ ...usual, ...Object.fromEntries(given) });
-    return session.hippo(["mcp", "--call", definition.name], { input, signal });
+    const answer = await session.hippo(["mcp", "--call", definition.name], { input, signal });
+    if (definition.name === "hippo_remember") await session.tell("tool", { kind: "saved" });
+    return answer;
   },
 }));

@@ -12,6 +12,7 @@ import hippo_proto
 STORE = join(".hippo", "mesh")  # under a project's folder, where there is no git
 ID_FILE = "project.id"
 TRAIL_FILE = join(".hippo", "store-trail")  # by which a subfolder's store is found again after the folder moves
+IS_POSIX = hasattr(os, "getuid")  # Windows has no user ids, and its Python no Unix sockets and no `fcntl`
 MAX_SOCKET_BYTES = 103  # the limit on macOS, which has the shortest
 
 
@@ -96,7 +97,7 @@ def node_key(project_id: str, root: str) -> str:
 def socket_path(home: str, key: str, suffix: str) -> str:
     beside = join(home, "run", key + suffix)
     is_plain = beside.isascii() and all(char.isalnum() or char in "_/. -" for char in beside)  # gRPC reads a URI
-    if is_plain and len(beside) <= MAX_SOCKET_BYTES:
+    if not IS_POSIX or (is_plain and len(beside) <= MAX_SOCKET_BYTES):
         return beside
     # Not TMPDIR, which differs between a shell and a hook, and can be deep too.
     return f"/tmp/hippo-{os.getuid()}/{path_key(home)}-{key}{suffix}"
