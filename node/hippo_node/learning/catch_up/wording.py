@@ -26,14 +26,15 @@ Write one JSON object a line, with the arguments of `hippo_remember`:
 {"text": "Use pnpm, not npm.", "quote": "no, we use pnpm", "audience": "repository", "before": ["npm"]}
 Only `text` is needed. `quote`, the user's exact words, makes it a rule in every session: give it for \
 standing orders. \
-`audience` is project, repository or user (all their projects). `before` (a command's first words) or `path` (a glob) \
-is its moment. `replaces` is the id of a lead or a known lesson that it rewrites.
+`audience` is project (this user, here), repository (everyone who works in it) or user (this user, everywhere). \
+`before` (a command's first words) or `path` (a glob, outside which it does not hold) is its moment. \
+`replaces` is the id of a lead or a known lesson that it rewrites; a rule needs a `quote` to be replaced.
 Give the lines to `hippo_catch_up` as `lessons`, or to `hippo catch-up --save` on stdin."""
 
 _HEADINGS = {
     "prompt": "## The user's prompts",
     "failure": "## Failures that several sessions met",
-    "lead": "## Leads from git: rewrite those that teach something",
+    "lead": "## Leads, which are rough notes made from commits: rewrite those that teach something",
 }
 _NO_MARKUP = str.maketrans("<>", "‹›")  # an entity such as &lt; would add a word, and spoil a quote
 
