@@ -1,6 +1,7 @@
 """Every test runs in a home of its own, and shares only the model cache with the user."""
 
 import os
+import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -41,10 +42,11 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(scope="session")
 def fake_programs(tmp_path_factory):
-    """A `crontab` that keeps its table in the caller's HOME, so that no test can reach the real one."""
+    """A `crontab` that keeps its table in the caller's HOME, so that no test can reach the real one, or launchd."""
     crontab = tmp_path_factory.mktemp("programs") / "crontab"
     crontab.write_text(FAKE_CRONTAB)
     crontab.chmod(0o755)
+    crontab.with_name("launchctl").symlink_to(shutil.which("true"))
     return crontab.parent
 
 

@@ -235,7 +235,7 @@ def _start_node_early(words: list[str]) -> None:
     with suppress(HippoError, OSError):  # the command will meet the same trouble, and deal with it
         project = find_project(Path.cwd())
         address = address_of(project, find_home())
-        if not os.environ.get("HIPPO_IN_PROCESS") and not address.answers():
+        if os.name == "posix" and not os.environ.get("HIPPO_IN_PROCESS") and not address.answers():
             check_can_listen(address)
             spawn(project, address)
 

@@ -1,16 +1,21 @@
 """Starting, finding and stopping nodes. A node is known by its lock and its socket, never by a recorded pid."""
 
+import json
 import os
 import signal
 import socket
 import struct
+import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import grpc
 
+from hippo_engine.local import loopback
 from hippo_engine.local.address import Address, check_can_listen, spawn
+from hippo_engine.local.places import IS_POSIX
 from hippo_engine.local.project import Project
+from hippo_proto import __version__
 from hippo_proto.errors import UnavailableError
 from hippo_proto.limits import MAX_MESSAGE_BYTES
 from hippo_proto.v1.node_pb2 import Empty, ProcessInfo
@@ -34,7 +39,7 @@ def open_channel(address: Address) -> grpc.Channel:
 
 def ensure_running(project: Project, address: Address) -> bool:
     """Start the node unless it runs. False where no node can: the caller then serves itself."""
-    if not hasattr(socket, "AF_UNIX") or os.environ.get("HIPPO_IN_PROCESS"):
+    if not IS_POSIX or os.environ.get("HIPPO_IN_PROCESS"):
         return False
     try:
         return address.answers() or _start(project, address)
@@ -43,6 +48,9 @@ def ensure_running(project: Project, address: Address) -> bool:
 
 
 def describe(address: Address) -> ProcessInfo | None:
+    if not IS_POSIX:
+        pid = address.answers() and json.loads(address.hook_socket.read_bytes())["pid"]
+        return ProcessInfo(pid=pid, version=__version__) if pid else None
     try:
         with open_channel(address) as channel:
             # Before connecting times out, which could not be told from there being no node.
@@ -62,10 +70,19 @@ def stop(address: Address) -> bool:
             if killed or not _kill_listener(address):
                 raise UnavailableError(f"The node that holds {address.lock} does not stop. End its process.")
             give_up, killed = time.monotonic() + STOP_SECONDS, True
-        with suppress(grpc.RpcError), open_channel(address) as channel:  # it may be starting, or stopping already
-            ProcessStub(channel).Stop(Empty(), timeout=1)
+        with suppress(grpc.RpcError, OSError):  # it may be starting, or stopping already
+            _ask_to_stop(address)
         time.sleep(POLL_SECONDS)
     return found
+
+
+def _ask_to_stop(address: Address) -> None:
+    if IS_POSIX:
+        with open_channel(address) as channel:
+            ProcessStub(channel).Stop(Empty(), timeout=1)
+    else:  # it listens to hooks alone, and gives way to one of a later build
+        with closing(loopback.connect(str(address.hook_socket), 1)) as connection:
+            connection.sendall(json.dumps({"build": [sys.maxsize]}).encode() + b"\n")
 
 
 def _kill_listener(address: Address) -> bool:

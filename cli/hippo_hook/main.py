@@ -15,6 +15,10 @@ from hippo_hook.moments import OWN_EVENTS, Moments, OutdatedError
 from hippo_hosts import host_named
 from hippo_hosts.payloads import Json
 
+TYPE_CHECKING = False  # importing typing would slow every hook
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 WAIT_SECONDS = 0.7  # leaves time to start Python, and to write the spool, within a second
 COLD_SECONDS = 6  # for a node that has to start, or to load its model
 SLOW_SECONDS = 0.25
@@ -48,7 +52,7 @@ def fire(host: str, name: str, defaults: Json) -> tuple[Json, Json]:
     event.update(checkout=project[2], cwd=os.path.realpath(event["cwd"]))
     try:
         own = _at_its_moment(project, home, event, deadline) if event.get("auto_context", True) else {}
-    except (OSError, ValueError):  # a stop that cannot be remembered would never let the call through
+    except (OSError, ValueError, ImportError):  # without the marks or the shell parser, the call goes ahead
         own = {}
     deadline = max(deadline, time.monotonic() + event.pop("time_left", 0))
     answer = {} if event["kind"] in OWN_EVENTS else _from_node(project, home, event, deadline)
@@ -114,10 +118,14 @@ def _read_payload(deadline: float) -> Json:
     A host that leaves the pipe open is not waited for.
     """
     data = bytearray()
-    while len(data) <= MAX_PAYLOAD_BYTES and select.select([0], [], [], max(deadline - time.monotonic(), 0))[0]:
-        if not (chunk := os.read(0, 1024**2)):
-            break
-        data += chunk
+    if places.IS_POSIX:
+        _read_into(data, lambda: select.select([0], [], [], max(deadline - time.monotonic(), 0))[0])
+    else:  # where `select` takes only sockets
+        import threading
+
+        reader = threading.Thread(target=_read_into, args=[data, lambda: True], daemon=True)
+        reader.start()
+        reader.join(deadline - time.monotonic())
     try:
         payload = json.loads(data.decode(json.detect_encoding(data), errors="replace"))
     except (ValueError, RecursionError):
@@ -129,15 +137,33 @@ def _read_payload(deadline: float) -> Json:
     return {}
 
 
+def _read_into(data: bytearray, is_ready: "Callable[[], object]") -> None:
+    while len(data) <= MAX_PAYLOAD_BYTES and is_ready() and (chunk := os.read(0, 1024**2)):
+        data += chunk
+
+
+def _connect(path: str, seconds: float) -> _socket.socket:
+    if not places.IS_POSIX:
+        from hippo_engine.local import loopback
+
+        return loopback.connect(path, seconds)
+    if os.lstat(os.path.dirname(path)).st_uid != os.getuid():
+        raise PermissionError(path)
+    connection = _socket.socket(_socket.AF_UNIX)
+    try:
+        connection.settimeout(seconds)
+        connection.connect(path)
+    except OSError:
+        connection.close()
+        raise
+    return connection
+
+
 def _ask(path: str, event: Json, deadline: float, patience: float) -> Json:
     """Send an event, and wait for the answer until the deadline, or until `patience` if the node asks for that."""
-    connection = _socket.socket(_socket.AF_UNIX)
-    line = b""
+    connection, line = None, b""
     try:
-        if os.lstat(os.path.dirname(path)).st_uid != os.getuid():
-            raise PermissionError(path)
-        connection.settimeout(max(deadline - time.monotonic(), 0.01))
-        connection.connect(path)
+        connection = _connect(path, max(deadline - time.monotonic(), 0.01))
         connection.sendall(json.dumps(event).encode() + b"\n")
         if not select.select([connection], [], [], min(SLOW_SECONDS, max(deadline - time.monotonic(), 0)))[0]:
             from hippo_hook import cold
@@ -154,6 +180,7 @@ def _ask(path: str, event: Json, deadline: float, patience: float) -> Json:
     except OSError:
         return {"later": True}
     finally:
-        connection.close()
+        if connection:
+            connection.close()
     answer: Json = json.loads(line)
     return answer

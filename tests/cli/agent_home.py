@@ -24,6 +24,7 @@ def home(tmp_path, monkeypatch):
         (programs / name).symlink_to(shutil.which(name))
     put(programs / "crontab", CRONTAB).chmod(0o755)
     monkeypatch.setenv("PATH", str(programs))
+    monkeypatch.setattr("hippo_cli.install.launchd.IS_HERE", False)
     monkeypatch.setenv("HOME", str(home))
     return home
 

@@ -77,6 +77,7 @@ def test_a_codex_patch_names_its_files():
         ("claude-code", "PostToolUseFailure", shell("Bash", error="Exit code 130", is_interrupt=True)),
         ("claude-code", "PostToolUse", shell("Read")),
         ("cursor", "postToolUseFailure", shell("Shell", failure_type="permission_denied")),
+        ("copilot", "PostToolUse", copilot("half\n<command with shellId: 0 is still running after 30 seconds>")),
         ("gemini", "PreCompress", {"trigger": "auto"}),
         ("gemini", "AfterTool", gemini("Command was cancelled by user before it could complete.")),
         ("gemini", "AfterTool", gemini("Output: half\nSignal: 15")),

@@ -1,6 +1,7 @@
 """`init`, the daily run, and the `uninstall` that undoes them."""
 
 import json
+import plistlib
 import shlex
 import shutil
 
@@ -148,6 +149,22 @@ def test_the_crontab_line_is_quoted_and_belongs_to_its_home(home, project):
     assert f"HIPPO_HOME={home}/100% mine" in words and words[-4:-2] == ["daily-runner", "--if-due"]
     project.hippo("uninstall")
     assert (home / "crontab").read_text() == first
+
+
+def test_on_macos_launchd_takes_over_from_the_crontab(home, project, tmp_path, monkeypatch):
+    put(tmp_path / "bin/launchctl", f'#!/bin/sh\necho $1 >> "{tmp_path}/calls"\n').chmod(0o755)
+    table = put(home / "crontab", "0 1 * * * backup\n")
+    before = snapshot(home)
+    project.hippo("setup")
+    monkeypatch.setattr("hippo_cli.install.launchd.IS_HERE", True)
+
+    project.hippo("setup")
+    (path,) = (home / "Library/LaunchAgents").iterdir()
+    agent = plistlib.loads(path.read_bytes())
+    assert agent["Label"] == path.stem and agent["ProgramArguments"][1:] == ["daily-runner", "--if-due"]
+    assert "hippo" not in table.read_text() and project.json("setup")["changes"] == []
+    project.hippo("uninstall")
+    assert snapshot(home) == before and (tmp_path / "calls").read_text().split() == ["bootout", "bootstrap", "bootout"]
 
 
 def test_a_crontab_that_cannot_be_read_is_not_written(home, project, tmp_path):

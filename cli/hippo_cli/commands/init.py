@@ -71,7 +71,7 @@ class Store:
     help=f"Every git repository up to {SCAN_DEPTH} levels under DIR, or under your home.",
 )
 @click.option("--no-hooks", is_flag=True, help="Leave coding agents and their instruction files alone.")
-@click.option("--no-schedule", is_flag=True, help="Do not add the daily run to your crontab.")
+@click.option("--no-schedule", is_flag=True, help="Do not schedule the daily run.")
 @click.option("--no-learn", is_flag=True, help="Do not learn from git history or Claude Code's memory.")
 @click.option("--days", type=float, help="How much git history to learn from.  [default: 30]")
 @click.option("--global", "user_wide", is_flag=True, help="Set up only your own cross-project notes.")

@@ -72,7 +72,7 @@ def conclude(installer: Installer, as_json: bool, nothing: str) -> None:
 
 @click.command(epilog=example("hippo setup --dry-run"))
 @click.option("--all", "every_host", is_flag=True, help="Also the hosts that are not on this machine yet.")
-@click.option("--no-schedule", is_flag=True, help="Do not add the daily run to your crontab.")
+@click.option("--no-schedule", is_flag=True, help="Do not schedule the daily run.")
 @replace_option
 @dry_run_option
 @json_option

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from hippo_cli.install import instructions, schedule
+from hippo_cli.install import instructions, launchd, schedule
 from hippo_engine.local.files import private_folder
 from hippo_hosts import all_hosts
 from hippo_hosts.editing.draft import Change, Draft, Ledger
@@ -106,19 +106,38 @@ class Installer:
             return "unreadable"
 
     def schedule(self) -> None:
-        if not schedule.has_cron():
+        if launchd.IS_HERE:
+            if self._set_launch_agent(wanted=True):
+                self._leave_crontab()
+        elif schedule.has_cron():
+            self._edit_crontab(
+                "daily run", lambda table: schedule.with_daily_run(table, Programs.find(self.home), self.home)
+            )
+        else:
             self.advice.append(
                 "There is no crontab here. For a daily run, have a scheduler start `hippo daily-runner`."
             )
-            return
-        self._edit_crontab(
-            "daily run", lambda table: schedule.with_daily_run(table, Programs.find(self.home), self.home)
-        )
-        self._edit_crontab("hippo-memory's daily run", self._without_their_run)
+        if schedule.has_cron():
+            self._edit_crontab("hippo-memory's daily run", self._without_their_run)
 
     def unschedule(self) -> None:
+        if launchd.IS_HERE:
+            self._set_launch_agent(wanted=False)
+        self._leave_crontab()
+
+    def _leave_crontab(self) -> None:
         if schedule.has_cron():
             self._edit_crontab("daily run", lambda table: schedule.without(table, schedule.tag_of(self.home)))
+
+    def _set_launch_agent(self, *, wanted: bool) -> bool:
+        """Write or remove the daily run's file, tell launchd, and say whether all went well."""
+        path, changes, problems = launchd.agent_file(self.home), len(self.changes), len(self.problems)
+        with self._step(None) as draft:
+            draft.write(path, launchd.agent_text(Programs.find(self.home), self.home) if wanted else None, "daily run")
+        if len(self.changes) > changes and not self.dry_run:
+            with self._reporting():
+                launchd.reload(path)
+        return len(self.problems) == problems
 
     def _has_alone(self, host: Host, project: Path) -> bool:
         """Whether a host has hippo for this project alone.

@@ -6,15 +6,20 @@ import stat
 import subprocess
 import sys
 import threading
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from hippo_engine.local import hooks
 from hippo_engine.local.files import private_folder
-from hippo_engine.local.places import node_key, socket_path
+from hippo_engine.local.places import IS_POSIX, node_key, socket_path
 from hippo_engine.local.project import Project
 
 MAX_LOG_BYTES = 1024**2
+CLAIM_SECONDS = 2
+POLL_SECONDS = 0.02
+_WINDOWS_FLAGS = getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 _NODE_ENVIRONMENT = {
     "GRPC_DNS_RESOLVER": "native",  # gRPC's own resolver knows no mDNS or VPN names
     "GRPC_ENABLE_FORK_SUPPORT": "0",
@@ -60,6 +65,8 @@ class Address(NamedTuple):
         private_folder(self.home)
         private_folder(self.lock.parent)
         found = private_folder(self.socket.parent).lstat()
+        if not IS_POSIX:  # the home's own permissions hold
+            return
         if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():
             raise PermissionError(f"{self.socket.parent} belongs to someone else")
         if found.st_mode & 0o077:
@@ -67,6 +74,8 @@ class Address(NamedTuple):
 
     def claim(self) -> bool:
         """Hold the node's lock for the rest of this process's life, unless another process has it."""
+        if not IS_POSIX:  # where asking about a lock takes it for a moment
+            return any(self.take_lock() is not None for _ in _polls(CLAIM_SECONDS / 10))
         if self.lock.exists() and os.path.samestat(os.fstat(0), self.lock.stat()):  # handed over by `spawn`
             os.dup(0)
             os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # or the node's children would hold it too
@@ -75,11 +84,9 @@ class Address(NamedTuple):
 
     def take_lock(self) -> int | None:
         """A descriptor that holds the node's lock, unless another process has it."""
-        import fcntl
-
         descriptor = os.open(self.lock, os.O_RDWR | os.O_CREAT, 0o600)
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            _lock(descriptor, shared=False)
         except BlockingIOError:
             os.close(descriptor)
             return None
@@ -87,11 +94,9 @@ class Address(NamedTuple):
 
     def is_claimed(self) -> bool:
         """Whether a node is starting, running or stopping."""
-        import fcntl
-
         try:
             with self.lock.open("rb") as lock:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                _lock(lock.fileno(), shared=True)
         except FileNotFoundError:
             return False
         except BlockingIOError:
@@ -100,6 +105,8 @@ class Address(NamedTuple):
 
     def answers(self) -> bool:
         """Whether a node listens. Raises OSError where sockets are forbidden."""
+        if not IS_POSIX:
+            return self.hook_socket.exists() and self.is_claimed()
         with socket.socket(socket.AF_UNIX) as probe:
             probe.settimeout(1)
             try:
@@ -127,6 +134,8 @@ def check_can_listen(address: Address) -> None:
     Raises OSError in a sandbox that forbids listening, so that nothing there starts a node only to see it die.
     """
     address.prepare()
+    if not IS_POSIX:
+        return
     trial = address.socket.with_name(f"{os.urandom(4).hex()}.try")
     try:
         with socket.socket(socket.AF_UNIX) as probe:
@@ -140,10 +149,14 @@ def spawn(project: Project, address: Address) -> subprocess.Popen[bytes] | None:
     """Start the node, unless its lock is held.
 
     The node inherits the lock as its standard input, so it counts as running from this moment: racing callers
-    start no second one, and `hippo node stop` cannot miss it.
+    start no second one, and `hippo node stop` cannot miss it. Windows hands no lock on, so there this
+    waits until the node has taken it.
     """
     if (lock := address.take_lock()) is None:
         return None
+    if not IS_POSIX:
+        os.close(lock)
+        lock = os.open(os.devnull, os.O_RDONLY)
     environment = os.environ | _NODE_ENVIRONMENT | {"HIPPO_HOME": str(address.home.parent)}
     environment.pop("HIPPO_FAKE_NOW", None)  # it is the clock of one command, not of the node
     try:
@@ -157,8 +170,34 @@ def spawn(project: Project, address: Address) -> subprocess.Popen[bytes] | None:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                creationflags=_WINDOWS_FLAGS,
             )
     finally:
         os.close(lock)
     threading.Thread(target=node.wait, daemon=True).start()  # so that a long-lived caller gathers no zombies
+    for _ in () if IS_POSIX else _polls(CLAIM_SECONDS):
+        if address.is_claimed() or node.returncode is not None:
+            break
     return node
+
+
+def _lock(descriptor: int, *, shared: bool) -> None:
+    """Lock a file until it is closed. Raises BlockingIOError if another process holds it."""
+    if IS_POSIX:
+        import fcntl
+
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        return
+    import msvcrt
+
+    try:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)  # type: ignore[attr-defined]
+    except PermissionError:
+        raise BlockingIOError from None
+
+
+def _polls(seconds: float) -> Iterator[None]:
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        yield
+        time.sleep(POLL_SECONDS)

@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from hippo_engine.local.places import IS_POSIX
+
 
 def private_folder(path: Path) -> Path:
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -30,7 +32,7 @@ def atomic_file(path: Path, *, durable: bool = True, keep_existing: bool = False
             (os.link if keep_existing else os.replace)(draft, path)
         except FileExistsError:
             return
-        if durable and os.name == "posix":
+        if durable:
             sync_path(path.parent)
     finally:
         draft.unlink(missing_ok=True)
@@ -55,7 +57,9 @@ def sync(descriptor: int) -> None:
 
 
 def sync_path(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
+    if not IS_POSIX and path.is_dir():  # Windows cannot open a folder, and syncs only a file that is open for writing
+        return
+    descriptor = os.open(path, os.O_RDONLY if IS_POSIX else os.O_RDWR)
     try:
         sync(descriptor)
     finally:

@@ -15,7 +15,7 @@ from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from hippo_engine.local.address import Address
-from hippo_engine.local.places import build
+from hippo_engine.local.places import IS_POSIX, build
 from hippo_engine.local.project import Project
 from hippo_engine.local.settings import Settings
 from hippo_engine.local.text import printable
@@ -64,7 +64,8 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
             signal.signal(number, lambda *_: self._stopping.set())
         hooks = HookSocket(self._address.hook_socket, self._service, self._background, self._in_use, self._gives_way)
         self._address.starting.unlink(missing_ok=True)
-        server.add_insecure_port(f"unix:{self._address.socket}")
+        if IS_POSIX:  # on Windows the node serves hooks alone, and each command opens the store itself
+            server.add_insecure_port(f"unix:{self._address.socket}")
         server.start()
         with suppress(HippoError), self._in_use():  # a call will meet the same trouble, and report it
             self._service.take_queued(self._service.node.store.project.checkout)

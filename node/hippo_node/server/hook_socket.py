@@ -11,6 +11,8 @@ from functools import partial
 from pathlib import Path
 
 from hippo_engine.local import hooks
+from hippo_engine.local.loopback import Door
+from hippo_engine.local.places import IS_POSIX
 from hippo_engine.local.text import printable
 from hippo_node.caller import log_failure
 from hippo_node.server.jobs import Background, InUse
@@ -48,16 +50,19 @@ class HookSocket:
         self._last_event = self._warming_since = -math.inf
         self._warned: set[tuple[str, str]] = set()
         path.unlink(missing_ok=True)
-        self._socket = socket.socket(socket.AF_UNIX)
-        self._socket.bind(str(path))
-        self._socket.listen()
+        self._socket = socket.socket(socket.AF_UNIX if IS_POSIX else socket.AF_INET)
+        self._door = None if IS_POSIX else Door(self._socket, path)
+        if IS_POSIX:
+            self._socket.bind(str(path))
+            self._socket.listen()
         threading.Thread(target=self._accept, name="hooks", daemon=True).start()
         if self._node.spool.waiting():
             background.after_hook()
 
     def stop(self) -> None:
         """Stop listening, and give the events that were answered time to be stored, since they are in no spool."""
-        self._path.unlink(missing_ok=True)
+        with suppress(OSError):  # Windows refuses while a hook reads it
+            self._path.unlink()
         for thread in self._threads:
             thread.join(FINISH_SECONDS)
 
@@ -75,6 +80,8 @@ class HookSocket:
     def _serve(self, connection: socket.socket) -> None:
         connection.settimeout(READ_SECONDS)
         with suppress(OSError, HippoError), connection, connection.makefile("rb") as lines:
+            if self._door:
+                self._door.admit(connection)
             line = lines.readline(hooks.MAX_EVENT_BYTES)
             send = partial(_send, connection)
             if self._gives_way(build_of(line)):

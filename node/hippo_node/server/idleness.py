@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -70,5 +71,5 @@ def release_word_lists() -> None:
 
 def release_free_memory() -> None:
     """Hand the free parts of the heap back to the system, which glibc does not do unasked."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

@@ -112,7 +112,7 @@ def write_file(checkout: Path, path: str, data: bytes) -> None:
         raise RefusedError(f"{folder} is a link that leads out of the repository. Make it a folder.")
     with atomic_file(checkout / path) as file:
         file.write(data)
-        os.fchmod(file.fileno(), (checkout / folder).stat().st_mode & 0o666)  # as readable as the rest of the tree
+        Path(file.name).chmod((checkout / folder).stat().st_mode & 0o666)  # as readable as the rest of the tree
 
 
 def create_folder(checkout: Path, package: str) -> tuple[str, bool]:
