@@ -106,7 +106,9 @@ def _ask(stub: NodeStub, item: pb.ReviewItem) -> bool:
     if key == "e" and not wording:
         say("No wording was saved, so it still waits.")
     if key in "agr" or wording:
-        request = pb.ReviewRequest(id=item.id, approve=key != "r", generalised=key == "g", wording=wording)
+        request = pb.ReviewRequest(
+            id=item.id, approve=key != "r", generalised=key == "g", wording=wording, if_waiting=True
+        )
         try:
             say(_outcome(stub.Review(request)))
         except HippoError as error:

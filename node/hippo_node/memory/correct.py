@@ -8,6 +8,7 @@ from hippo_engine.compare import Relation, compare
 from hippo_node.caller import Caller
 from hippo_node.memory.admission import Cleaner
 from hippo_node.memory.retire import retire
+from hippo_node.memory.undo import undoable
 from hippo_node.model import Memory
 from hippo_node.store import where
 from hippo_node.store.store import Store
@@ -31,9 +32,10 @@ def resolve(store: Store, now: datetime, conflict: int, keep: str | None) -> tup
         if not (found := tx.conflicts.find(id=conflict, status="open")):
             raise NotFoundError(f"There is no open conflict {conflict}. `hippo conflicts` lists them.")
         sides = [found[0].memory_a_id, found[0].memory_b_id]
-        tx.conflicts.resolve(conflict)
-        tx.memories.save(*tx.memories.by_id(sides))  # an open conflict kept them from being shared
         if keep is None:
+            with undoable(tx, str(conflict), sides):
+                tx.conflicts.resolve(conflict)
+                tx.memories.save(*tx.memories.by_id(sides))  # an open conflict kept them from being shared
             tx.audit.add("resolve", sides, "both hold")
             return sides, []
         winner = tx.memories.get(keep)
@@ -41,8 +43,11 @@ def resolve(store: Store, now: datetime, conflict: int, keep: str | None) -> tup
             raise InvalidInputError(f"Conflict {conflict} is between {' and '.join(sides)}. Keep one of those.")
         (loser,) = set(sides) - {winner.id}
         losers = [loser, *_twins(tx, loser, winner)]
-        for id in losers:
-            retire(tx, tx.memories.get(id), by=winner.id)
+        with undoable(tx, str(conflict), [winner.id, *losers]):
+            for id in losers:
+                retire(tx, tx.memories.get(id), by=winner.id)
+            tx.conflicts.resolve(conflict)
+            tx.memories.save(tx.memories.get(winner.id))
         tx.audit.add("resolve", losers, f"kept {winner.id}")
     return [winner.id], losers
 

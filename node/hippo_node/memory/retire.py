@@ -78,6 +78,19 @@ def earlier_wordings(tx: Transaction, latest: Iterable[Memory]) -> list[Memory]:
     return list(found.values())
 
 
+def current_wording(tx: Transaction, old: Memory) -> Memory | None:
+    """Find what a memory was reworded to, however many times, unless that is superseded too."""
+    memory, seen = old, set()
+    while memory.state == "superseded":
+        is_reworded = tx.memories.count(where.equal(id=memory.id), ~where.FOLDED, ~where.LOST_A_CONFLICT)
+        successor = is_reworded and memory.superseded_by and tx.memories.with_id(memory.superseded_by)
+        if not successor or successor.id in seen:  # imported ones may form a circle
+            return None
+        seen.add(successor.id)
+        memory = successor
+    return None if memory is old else memory
+
+
 def release_parents(tx: Transaction, patterns: Iterable[Memory], *, but: Iterable[Memory]) -> None:
     """Bring back the other parents of lost patterns, which may have faded behind them."""
     ids = {parent for pattern in patterns if pattern.state == "active" for parent in pattern.parents}

@@ -9,7 +9,16 @@ from typing import Any
 from hippo_engine.decay import DECISION_HALF_LIFE_DAYS
 from hippo_node.caller import Caller
 from hippo_node.memory.admission import admit
-from hippo_node.memory.retire import derived_from, earlier_wordings, remove, retire, supersede_with, withdraw
+from hippo_node.memory.retire import (
+    current_wording,
+    derived_from,
+    earlier_wordings,
+    remove,
+    retire,
+    supersede_with,
+    withdraw,
+)
+from hippo_node.memory.undo import undoable
 from hippo_node.model import Memory, new_lesson_id, new_memory
 from hippo_node.store import meta
 from hippo_node.store.store import Store
@@ -60,16 +69,23 @@ def drop_rule(store: Store, now: datetime, id: str) -> Memory:
         rule = tx.memories.get(id)
         if not rule.pinned or rule.state != "active":
             raise InvalidInputError(f"{rule.id} is not a standing rule. `hippo rules` lists those that are.")
-        retire(tx, rule, by=None)
+        with undoable(tx, rule.id, [rule.id]):
+            retire(tx, rule, by=None)
         tx.audit.add("drop", [rule.id])
         return tx.memories.get(id)
 
 
 def restore(store: Store, now: datetime, id: str) -> Memory:
-    """Undo archiving, superseding, invalidation and the muting of a trigger alike."""
+    """Undo archiving, superseding, invalidation and the muting of a trigger alike.
+
+    An old wording takes the place of the current one.
+    """
     with store.write(now) as tx:
         was = tx.memories.get(id)
+        current = current_wording(tx, was)
         memory = tx.memories.revive(was.invalidated(None, None))
+        if current:
+            supersede_with(tx, current, memory)
         if was.state == "superseded":  # the conflicts that ended with it are to be found again
             tx.conflicts.delete_all(memory.doc)
         tx.set_meta(meta.OVERRIDES, {id: run for id, run in tx.get_meta(meta.OVERRIDES).items() if id != memory.id})
@@ -130,7 +146,9 @@ def supersede(
         )
         if is_decision:
             new = replace(new, source=old.source, half_life_days=DECISION_HALF_LIFE_DAYS)
-        new = admit_typed(tx, caller, new)
+        new_id, new = new.id, admit_typed(tx, caller, new)
+        if new.id not in (new_id, old.id):
+            caller.notice(f"{new.id} said that already, so the two are now one.")
         if is_decision:
             tx.memories.number_decision(new.doc)
         supersede_with(tx, old, new)

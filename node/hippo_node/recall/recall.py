@@ -13,6 +13,8 @@ from hippo_node.recall.search import Filters, Retriever
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.limits import check_size
 
+USUAL_LIMIT = 10
+
 
 class Ranked(NamedTuple):
     found: list[Found]

@@ -46,6 +46,7 @@ class Filters:
     unadopted: bool = False  # a store that came from elsewhere too
     prefer_scope: str | None = None
     cross_project: bool = False  # copies of other projects' memories too
+    only: tuple[Condition, ...] = ()  # which no shared lesson meets
 
     def condition(self, project: str) -> Condition:
         check_choice("layer", self.layer, LAYERS)
@@ -58,12 +59,13 @@ class Filters:
             (where.existed_at(self.as_of, states) if self.as_of else states)
             & (where.equal(scope=self.scope) if self.scope else shown)
             & (where.equal(layer=self.layer) if self.layer else where.LASTING)
+            & where.all_of(self.only)
         )
 
     @property
     def reach_global(self) -> bool:
         """Whether shared lessons can match. They have no scope, and count as semantic."""
-        return not self.scope and self.layer in (None, "semantic")
+        return not (self.scope or self.only) and self.layer in (None, "semantic")
 
 
 NO_FILTERS = Filters()

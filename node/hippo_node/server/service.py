@@ -72,8 +72,9 @@ class Service:
     def finish(self) -> None:
         """Do the quick part of the background work, and close the stores. The next process goes on with a backlog."""
         try:
-            self.node.changes.write_files(current_time())
-            self.node.changes.tidy()
+            if not self.node.is_replaced:  # or the folder of a project that has moved would be created again
+                self.node.changes.write_files(current_time())
+                self.node.changes.tidy()
         except (HippoError, OSError):
             log.info("Background work is left for a process that may write", exc_info=True)
         finally:

@@ -96,6 +96,18 @@ class Handlers:
                 _save(tx, turn, event, is_new)
             note_overrides(self._stores, caller.now, event.session, decided)
 
+    def preview(self, caller: Caller, prompt: str) -> tuple[str, str]:
+        """Return what a new session would be told at its start, and at this first prompt. Nothing is stored."""
+        turn = _Turn(caller, Session(caller.call_id), None, [])
+        start = Started(id="", host="", session=turn.session.id, checkout=str(caller.checkout), at=time.time())
+        query = current_work(caller.checkout)
+        opening, at_hand = self._look_up(turn, start, query, MEMORIES_AT_START, start.budget, needs_opening=True)
+        turn.session.mark_shown([*opening.ids, *at_hand.ids])
+        event = Prompted(id="", host="", session=start.session, checkout=start.checkout, at=start.at, prompt=prompt)
+        query, tokens = prompt[:QUERY_CHARACTERS], event.budget // PROMPTS_A_BUDGET
+        _, memories = self._look_up(turn, event, query, MEMORIES_A_PROMPT, tokens, needs_opening=False)
+        return hooks.wrap(opening.text, at_hand.text), hooks.wrap(memories.text)
+
     def _dispatch(self, turn: _Turn, event: Event) -> None:
         match event:
             case Started():

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal, NamedTuple
 
 from sqlalchemy import bindparam, func, select
@@ -56,6 +56,12 @@ class Tallies(Rows):
         """Return the sum of each kind, for one lesson or for all."""
         summed = select(tallies.c.kind, func.sum(tallies.c["count"])).group_by("kind")
         return dict(self._sql.execute(summed if id is None else summed.where(tallies.c.id == id)).all())
+
+    def by_day(self, since: date) -> list[tuple[date, str, int]]:
+        """Return each day's sum of each kind."""
+        summed = select(tallies.c.day, tallies.c.kind, func.sum(tallies.c["count"])).group_by("day", "kind")
+        rows = self._sql.execute(summed.where(tallies.c.day >= since.isoformat()))
+        return [(date.fromisoformat(day), kind, count) for day, kind, count in rows]
 
     def by_id(self, kind: TallyKind) -> Counter[str]:
         summed = select(tallies.c.id, func.sum(tallies.c["count"])).filter_by(kind=kind).group_by("id")

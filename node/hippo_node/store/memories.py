@@ -17,7 +17,10 @@ from hippo_node.store.tables import UNCOMPARED, Rows, decisions, lineage, memori
 from hippo_node.store.where import FILED, Condition
 from hippo_proto.errors import InvalidInputError, NotFoundError
 
-Order = Literal["oldest", "newest", "last used", "importance", "id"]
+# "oldest" and "newest" go by the order of storing, and "first written" and "last written" by the memories' own dates.
+Order = Literal[
+    "oldest", "newest", "first written", "last written", "last used", "most used", "fading", "importance", "id"
+]
 
 MIN_PREFIX_DIGITS = 4
 _DAY_SECONDS = 86_400
@@ -29,6 +32,10 @@ _ORDERS: dict[Order, tuple[ColumnElement[Any], ...]] = {
     "oldest": (memories.c.doc,),
     "newest": (memories.c.doc.desc(),),
     "last used": (memories.c.last_retrieved.desc(),),
+    "first written": (memories.c.created, memories.c.doc),
+    "last written": (memories.c.created.desc(), memories.c.doc.desc()),
+    "most used": (memories.c.retrieval_count.desc(), memories.c.doc.desc()),
+    "fading": (memories.c.fades_after.nulls_last(), memories.c.doc),
     "importance": (memories.c.importance.desc(), memories.c.doc.desc()),
     "id": (memories.c.id,),
 }
@@ -54,8 +61,10 @@ class Memories(Rows):
 
     # Finding by fields
 
-    def find(self, *conditions: Condition, order: Order = "oldest", limit: int | None = None) -> list[Memory]:
-        statement = _SELECT.where(*conditions).order_by(*_ORDERS[order]).limit(limit)
+    def find(
+        self, *conditions: Condition, order: Order = "oldest", limit: int | None = None, skip: int | None = None
+    ) -> list[Memory]:
+        statement = _SELECT.where(*conditions).order_by(*_ORDERS[order]).limit(limit).offset(skip)
         return [self._memory(row) for row in self._sql.execute(statement).all()]
 
     def count(self, *conditions: Condition) -> int:

@@ -52,6 +52,26 @@ class SharingConditions(NamedTuple):
     is_alone: bool = False
 
 
+class Standing(NamedTuple):
+    """The fields of a memory that a person's decision can change."""
+
+    state: str
+    retired: str | None  # in ISO 8601
+    superseded_by: str | None
+    folded: bool
+    consent: str | None
+    waits: bool  # for review
+
+
+class Undoable(NamedTuple):
+    """How things stood before a decision. It holds ids and fixed words, never a user's text."""
+
+    before: dict[str, Standing]  # by memory
+    after: dict[str, str]  # a digest of each, which tells whether it has changed again
+    conflicts: list[int]  # that were open
+    shared: list[list[str]]  # the lesson id and the circle of each copy that stood
+
+
 class ProviderFailure(NamedTuple):
     settings: list[str]  # it counts only while they stay the same
     reason: str
@@ -60,6 +80,13 @@ class ProviderFailure(NamedTuple):
 
 def _activity(stored: dict[str, list[Any]]) -> dict[str, HostActivity]:
     return {host: HostActivity(datetime.fromisoformat(last), *counts) for host, (last, *counts) in stored.items()}
+
+
+def _undoables(stored: dict[str, list[Any]]) -> dict[str, Undoable]:
+    return {
+        name: Undoable({id: Standing(*fields) for id, fields in before.items()}, *rest)
+        for name, (before, *rest) in stored.items()
+    }
 
 
 def _cursor(stored: dict[str, Any]) -> GitCursor:
@@ -75,6 +102,7 @@ PENDING_NOTICES = Key[list[str]]("untold_rules", [])  # the ids of saved rules t
 UNCONFIRMED_RULES = Key[list[str]]("unconfirmed_rules", [])  # captured by 0.1.0, and to be listed once
 SCHEDULED_PROMPTS = Key[list[str]]("scheduled_prompts", [])  # digests of the prompts that a model wrote for later
 OVERRIDES = Key[dict[str, list[str]]]("overrides", {})  # by lesson: keys of the sessions running that overrode it
+UNDOABLE = Key[dict[str, Undoable]]("undoable", {}, _undoables)  # the latest decisions, by what each was about
 SLEEP_DUE = Key[datetime | None]("sleep_due", None, datetime.fromisoformat)
 LAST_SLEEP = Key[datetime | None]("last_sleep", None, datetime.fromisoformat)
 SLEEP_FAILURES = Key[list[StepFailure]]("sleep_failures", [], lambda stored: [StepFailure(**row) for row in stored])

@@ -65,6 +65,11 @@ class Conflicts(Rows):
     def resolve(self, id: int) -> None:
         self._sql.execute(conflicts.update().filter_by(id=id).values(status="resolved", updated_at=self._now))
 
+    def reopen(self, ids: Iterable[int]) -> None:
+        self._sql.execute(
+            conflicts.update().where(among(conflicts.c.id, ids)).values(status="open", updated_at=self._now)
+        )
+
     def resolve_all(self, docs: Iterable[int]) -> set[int]:
         """End these memories' open conflicts, and return the docs of both sides."""
         ending = conflicts.update().where(_involves(docs), _IS_OPEN).values(status="resolved", updated_at=self._now)

@@ -58,9 +58,6 @@ class ShareLog(Rows):
     def erase_text(self, ids: Iterable[str]) -> None:
         self._sql.execute(share_log.update().where(among(share_log.c.id, ids)).values(content=None, tags=[]))
 
-    def count_waiting(self) -> int:
-        return self._count(waiting)
-
     def start_waiting(self, docs: Iterable[int]) -> None:
         self._add_missing(waiting, [{"doc": doc} for doc in docs])
 

@@ -25,7 +25,7 @@ from hippo_node.caller import Caller
 from hippo_node.store.tables import memories
 from hippo_node.store.transaction import Transaction
 from hippo_node.store.where import Condition
-from hippo_proto.errors import RefusedError, StoreError
+from hippo_proto.errors import NotFoundError, RefusedError, StoreError
 
 FILE_NAME = "memories.db"
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -50,6 +50,8 @@ class Store:
         self._this_thread = threading.local()
         self._dry_run_folder = self.folder / "rehearsal"
         self._adoption = -math.inf, False
+        if not self.folder.is_dir():  # or opening the database would create it again, empty
+            raise NotFoundError(f"The project at {project.root} was moved or deleted.")
         # A stranger's link could lead our reads to another project's store, and our writes to any file.
         if not self.adopted and (links := links_in(project.store)):
             raise RefusedError(

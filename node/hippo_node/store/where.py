@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Text, and_, exists, false, func, or_, select, text, true, type_coerce
+from sqlalchemy import ColumnElement, Text, and_, exists, false, func, or_, select, text, true, tuple_, type_coerce
 
 from hippo_engine.database import among
 from hippo_node.model import COMMAS, ORIGIN_SCOPE, PRIVATE_SCOPE, PROGRAM, digest, split_tags
@@ -16,6 +16,7 @@ from hippo_node.store.tables import (
     memories,
     recurrences,
     second_vectors,
+    tallies,
     waiting,
 )
 
@@ -44,7 +45,10 @@ NOT_FULLY_COMPARED = _column.compared < text("2")
 SHARE_DUE: Condition = _column.share_due.expression
 WAITING_FOR_REVIEW = _column.doc.in_(select(waiting)) & ACTIVE
 NEWLY_RECURRING = _column.doc.in_(select(recurrences.c.a).where(recurrences.c.fresh))
-LOST_A_CONFLICT = _column.id.in_(select(audit.c.target).where(audit.c.op == "resolve", audit.c.detail != "both hold"))
+# To its present successor, since a memory may be brought back and then reworded.
+LOST_A_CONFLICT = tuple_(_column.id, "kept " + _column.superseded_by).in_(
+    select(audit.c.target, audit.c.detail).where(audit.c.op == "resolve")
+)
 # The user has remembered or pinned these, so neither undoing an import nor editing their document takes them away.
 CLAIMED = _column.id.in_(select(audit.c.target).where(audit.c.op.in_(["remember", "pin"])))
 IN_A_DOCUMENT = exists().where(document_pieces.c.doc == _column.doc, document_pieces.c.dropped_by.is_(None))
@@ -53,6 +57,10 @@ IN_A_DOCUMENT = exists().where(document_pieces.c.doc == _column.doc, document_pi
 def equal(**values: object) -> Condition:
     """Match where each named field has its value, which may be None."""
     return and_(true(), *(_column[name] == value for name, value in values.items()))
+
+
+def all_of(conditions: Iterable[Condition]) -> Condition:
+    return and_(true(), *conditions)
 
 
 def one_of(field: str, values: Iterable[Any]) -> Condition:
@@ -92,6 +100,12 @@ def written_after(doc: int) -> Condition:
 def existed_at(moment: datetime, states: Condition) -> Condition:
     """Match where it had been written by then, and has one of those states now or was retired only later."""
     return (_column.created <= moment) & (states | (_column.retired > moment))
+
+
+def unused_since(moment: datetime) -> Condition:
+    """Match a lesson that was written by then, and that no agent has recalled or been shown in this project."""
+    was_shown = exists().where(tallies.c.id == _column.id, tallies.c.kind == "shown")
+    return ACTIVE & WRITTEN & ~PINNED & (_column.created <= moment) & (_column.retrieval_count == 0) & ~was_shown
 
 
 def may_have_faded(now: datetime) -> Condition:

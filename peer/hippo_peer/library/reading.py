@@ -148,6 +148,16 @@ class Reader:
             ids = connection.scalars(oldest.limit(limit)).all()
             return sorted(self._entries(connection, among(lessons.c.id, ids), self._waiting), key=lambda e: e.doc)
 
+    def is_waiting(self, id: str) -> bool:
+        return self._lookup(id, self._waiting) is not None
+
+    def last_arrivals(self) -> dict[str, datetime]:
+        """Return when each author's latest lesson reached this machine, in any circle."""
+        with self._library.db.read() as connection:
+            return dict(
+                connection.execute(select(lessons.c.author, func.max(lessons.c.arrived)).group_by("author")).all()
+            )
+
     def record_shown(self, patterns: Sequence[Pattern], session: str, *, reinforce: bool) -> None:
         if not patterns:
             return
@@ -169,8 +179,11 @@ class Reader:
                     self._library.machine, member.circle_id, member.author, member.lesson_id, self._project, good
                 )
 
-    def review(self, id: str, *, approve: bool) -> Entry | None:
-        """A person's word on a lesson, for every project of this machine. None if there is no such lesson."""
+    def review(self, id: str, *, approve: bool | None) -> Entry | None:
+        """Note a person's word on a lesson, for every project of this machine, or with None take it back.
+
+        Returns None if there is no such lesson.
+        """
         if entry := self._lookup(id, self._in_reach):
             with self._library.db.write() as connection:
                 _change(connection, entry.id, approved=approve)

@@ -153,13 +153,23 @@ class PeerStatus(_message.Message):
     LAST_SUCCESS_FIELD_NUMBER: _builtins.int
     BACKLOG_FIELD_NUMBER: _builtins.int
     LAST_ERROR_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    REVOKED_FIELD_NUMBER: _builtins.int
+    LAST_LESSON_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     circle: _builtins.str
     address: _builtins.str
     backlog: _builtins.int
     last_error: _builtins.str
+    key: _builtins.str
+    """empty for a folder"""
+    revoked: _builtins.bool
     @_builtins.property
     def last_success(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def last_lesson(self) -> _timestamp_pb2.Timestamp:
+        """when its latest lesson arrived, by any way; set only by Map"""
+
     def __init__(
         self,
         *,
@@ -169,10 +179,13 @@ class PeerStatus(_message.Message):
         last_success: _timestamp_pb2.Timestamp | None = ...,
         backlog: _builtins.int = ...,
         last_error: _builtins.str = ...,
+        key: _builtins.str = ...,
+        revoked: _builtins.bool = ...,
+        last_lesson: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["last_success", b"last_success"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["last_lesson", b"last_lesson", "last_success", b"last_success"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "backlog", b"backlog", "circle", b"circle", "last_error", b"last_error", "last_success", b"last_success", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "backlog", b"backlog", "circle", b"circle", "key", b"key", "last_error", b"last_error", "last_lesson", b"last_lesson", "last_success", b"last_success", "name", b"name", "revoked", b"revoked"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

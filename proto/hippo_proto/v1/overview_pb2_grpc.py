@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from hippo_proto.v1 import common_pb2 as hippo__proto_dot_v1_dot_common__pb2
+from hippo_proto.v1 import memories_pb2 as hippo__proto_dot_v1_dot_memories__pb2
 from hippo_proto.v1 import overview_pb2 as hippo__proto_dot_v1_dot_overview__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
@@ -35,6 +36,26 @@ class OverviewStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.Browse = channel.unary_stream(
+                '/hippo.node.v1.Overview/Browse',
+                request_serializer=hippo__proto_dot_v1_dot_overview__pb2.BrowseRequest.SerializeToString,
+                response_deserializer=hippo__proto_dot_v1_dot_overview__pb2.BrowsePage.FromString,
+                _registered_method=True)
+        self.Edit = channel.unary_unary(
+                '/hippo.node.v1.Overview/Edit',
+                request_serializer=hippo__proto_dot_v1_dot_overview__pb2.EditRequest.SerializeToString,
+                response_deserializer=hippo__proto_dot_v1_dot_memories__pb2.Memory.FromString,
+                _registered_method=True)
+        self.Undo = channel.unary_unary(
+                '/hippo.node.v1.Overview/Undo',
+                request_serializer=hippo__proto_dot_v1_dot_overview__pb2.UndoRequest.SerializeToString,
+                response_deserializer=hippo__proto_dot_v1_dot_common__pb2.Empty.FromString,
+                _registered_method=True)
+        self.Preview = channel.unary_unary(
+                '/hippo.node.v1.Overview/Preview',
+                request_serializer=hippo__proto_dot_v1_dot_overview__pb2.PreviewRequest.SerializeToString,
+                response_deserializer=hippo__proto_dot_v1_dot_overview__pb2.Told.FromString,
+                _registered_method=True)
         self.Map = channel.unary_unary(
                 '/hippo.node.v1.Overview/Map',
                 request_serializer=hippo__proto_dot_v1_dot_common__pb2.Empty.SerializeToString,
@@ -49,6 +70,30 @@ class OverviewStub:
 
 class OverviewServicer:
     """Missing associated documentation comment in .proto file."""
+
+    def Browse(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Edit(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Undo(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Preview(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
 
     def Map(self, request, context):
         """Missing associated documentation comment in .proto file."""
@@ -65,6 +110,26 @@ class OverviewServicer:
 
 def add_OverviewServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'Browse': grpc.unary_stream_rpc_method_handler(
+                    servicer.Browse,
+                    request_deserializer=hippo__proto_dot_v1_dot_overview__pb2.BrowseRequest.FromString,
+                    response_serializer=hippo__proto_dot_v1_dot_overview__pb2.BrowsePage.SerializeToString,
+            ),
+            'Edit': grpc.unary_unary_rpc_method_handler(
+                    servicer.Edit,
+                    request_deserializer=hippo__proto_dot_v1_dot_overview__pb2.EditRequest.FromString,
+                    response_serializer=hippo__proto_dot_v1_dot_memories__pb2.Memory.SerializeToString,
+            ),
+            'Undo': grpc.unary_unary_rpc_method_handler(
+                    servicer.Undo,
+                    request_deserializer=hippo__proto_dot_v1_dot_overview__pb2.UndoRequest.FromString,
+                    response_serializer=hippo__proto_dot_v1_dot_common__pb2.Empty.SerializeToString,
+            ),
+            'Preview': grpc.unary_unary_rpc_method_handler(
+                    servicer.Preview,
+                    request_deserializer=hippo__proto_dot_v1_dot_overview__pb2.PreviewRequest.FromString,
+                    response_serializer=hippo__proto_dot_v1_dot_overview__pb2.Told.SerializeToString,
+            ),
             'Map': grpc.unary_unary_rpc_method_handler(
                     servicer.Map,
                     request_deserializer=hippo__proto_dot_v1_dot_common__pb2.Empty.FromString,
@@ -85,6 +150,114 @@ def add_OverviewServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class Overview:
     """Missing associated documentation comment in .proto file."""
+
+    @staticmethod
+    def Browse(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/hippo.node.v1.Overview/Browse',
+            hippo__proto_dot_v1_dot_overview__pb2.BrowseRequest.SerializeToString,
+            hippo__proto_dot_v1_dot_overview__pb2.BrowsePage.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Edit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hippo.node.v1.Overview/Edit',
+            hippo__proto_dot_v1_dot_overview__pb2.EditRequest.SerializeToString,
+            hippo__proto_dot_v1_dot_memories__pb2.Memory.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Undo(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hippo.node.v1.Overview/Undo',
+            hippo__proto_dot_v1_dot_overview__pb2.UndoRequest.SerializeToString,
+            hippo__proto_dot_v1_dot_common__pb2.Empty.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Preview(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hippo.node.v1.Overview/Preview',
+            hippo__proto_dot_v1_dot_overview__pb2.PreviewRequest.SerializeToString,
+            hippo__proto_dot_v1_dot_overview__pb2.Told.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def Map(request,

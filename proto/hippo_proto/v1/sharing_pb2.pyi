@@ -360,12 +360,15 @@ class ReviewRequest(_message.Message):
     APPROVE_FIELD_NUMBER: _builtins.int
     GENERALISED_FIELD_NUMBER: _builtins.int
     WORDING_FIELD_NUMBER: _builtins.int
+    IF_WAITING_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     approve: _builtins.bool
     generalised: _builtins.bool
     """send the suggested wording"""
     wording: _builtins.str
     """send this wording"""
+    if_waiting: _builtins.bool
+    """refuse if it has been decided since it was listed"""
     def __init__(
         self,
         *,
@@ -373,10 +376,11 @@ class ReviewRequest(_message.Message):
         approve: _builtins.bool = ...,
         generalised: _builtins.bool = ...,
         wording: _builtins.str | None = ...,
+        if_waiting: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_wording", b"_wording", "wording", b"wording"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_wording", b"_wording", "approve", b"approve", "generalised", b"generalised", "id", b"id", "wording", b"wording"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_wording", b"_wording", "approve", b"approve", "generalised", b"generalised", "id", b"id", "if_waiting", b"if_waiting", "wording", b"wording"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__wording: _TypeAlias = _typing.Literal["wording"]  # noqa: Y015
     _WhichOneofArgType__wording: _TypeAlias = _typing.Literal["_wording", b"_wording"]  # noqa: Y015

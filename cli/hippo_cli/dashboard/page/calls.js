@@ -23,7 +23,15 @@ export const projects = await fetched("projects").catch((error) => {
   fill(document.querySelector("main"), empty("This could not be loaded", error.message, "hippo doctor"));
   throw error;
 });
-export const project = projects.find(({ key }) => location.search === `?project=${key}`) ?? projects[0];
+const wanted = new URLSearchParams(location.search).get("project");
+export const project = wanted === null ? projects[0] : projects.find(({ key }) => key === wanted);
+
+let last = Promise.resolve();
+
+/** Runs `work` once the person's earlier actions are over, so that none is dropped or overtaken. */
+export function inTurn(work = () => {}) {
+  return (last = last.then(work).catch((error) => warn(error.message)));
+}
 
 export async function call(name, request = {}) {
   const { reply, notices } = await fetched(`call/${project.key}/${name}`, {

@@ -1,5 +1,5 @@
-// Each kind of card in the review queue, as its `body` and its `choices`.
-// A choice's `act` resolves to something false if the person backed out, and its `undo` is another choice.
+// Each kind of card in the review queue: its `body`, the `text` that names it, its `choices`, and the request that
+// undoes any of them. A choice's `act` resolves to something false if the person backed out.
 
 import { call } from "./calls.js";
 import { chip, contrasted, count, date, h, link, marked, visible } from "./dom.js";
@@ -22,13 +22,19 @@ function offending({ content, reasons }) {
 
 export function outgoing(item) {
   const { id, content, suggestion } = item;
-  const send = (more) => call("Review", { id, approve: true, ...more });
-  const done = "Shared. It leaves at the next sync.";
+  const judge = (more) => call("Review", { id, if_waiting: true, ...more });
+  const done = "Shared at the next sync";
+
+  async function send(more) {
+    const { circles } = await judge({ approve: true, ...more });
+    if (!circles.length) throw new Error("It was retracted before, so it stays home. `hippo share` sends it anew.");
+    return true;
+  }
 
   function edit() {
     const body = "This wording leaves in its place. The memory itself stays as it is.";
-    const act = (wording) => send({ wording });
-    return ask({ title: "Edit and share", body, action: "Share", text: suggestion ?? content, act });
+    const fields = h("textarea", { rows: 7, "aria-label": "Wording" }, suggestion ?? content);
+    return ask({ title: "Edit and share", body, action: "Share", fields, act: () => send({ wording: fields.value }) });
   }
 
   const general = {
@@ -39,6 +45,8 @@ export function outgoing(item) {
     act: () => send({ generalised: true }),
   };
   return {
+    text: content,
+    undo: { id },
     body: [
       lesson(item, `to ${item.circles.join(", ")}`, suggestion ? contrasted(content, suggestion) : offending(item)),
       suggestion && h("div.suggestion", h("h3", "Without the private names"), h("p.content", visible(suggestion))),
@@ -47,59 +55,65 @@ export function outgoing(item) {
       ...(suggestion ? [general] : []),
       { key: "a", label: "Share as it is", done, act: () => send() },
       { key: "e", label: "Edit", done, act: edit },
-      { key: "r", label: "Keep home", done: "It stays home.", act: () => send({ approve: false }) },
+      { key: "r", label: "Keep home", done: "Kept home", act: () => judge({ approve: false }) },
     ],
   };
 }
 
 export function incoming(item) {
-  const judge = (approve) => () => call("Review", { id: item.id, approve });
+  const judge = (approve) => () => call("Review", { id: item.id, approve, if_waiting: true });
   return {
+    text: item.content,
+    undo: { id: item.id },
     body: lesson(item, `from ${item.author}`, visible(item.content)),
     choices: [
-      { key: "a", label: "Let it in", done: "It is now offered on this machine.", act: judge(true) },
-      { key: "r", label: "Hide it", done: "It is hidden on this machine.", act: judge(false) },
+      { key: "a", label: "Let it in", done: "Let in on this machine", act: judge(true) },
+      { key: "r", label: "Hide it", done: "Hidden on this machine", act: judge(false) },
     ],
   };
-}
-
-// The queue is read again after each decision, and a memory's text never changes.
-const sides = new Map();
-
-async function sideOf(id) {
-  if (!sides.has(id)) sides.set(id, (await call("Inspect", { id })).memory);
-  return sides.get(id);
 }
 
 export async function conflict(found) {
-  const [left, right] = await Promise.all([found.memory_a_id, found.memory_b_id].map(sideOf));
+  const traces = await Promise.all([found.memory_a_id, found.memory_b_id].map((id) => call("Inspect", { id })));
+  const [left, right] = traces;
 
-  function side(memory, other) {
-    const isNewer = memory.created > other.created && chip("newer", "accent");
+  function side({ memory, shared_with: circles }, { memory: other }) {
+    const chips = [
+      memory.pinned && chip("rule", "accent"),
+      memory.lesson_file && chip("in .lessons/", "accent"),
+      circles.length > 0 && chip("shared", "accent"),
+      memory.created > other.created && chip("newer"),
+    ];
     const facts = `${date(memory.created)}, recalled ${count(memory.retrieval_count, "time")}`;
     const text = h("p.content", contrasted(memory.content, other.content));
-    return h("div", text, h("div.meta", isNewer, facts, h("span.when", link(memory.id))));
+    return h("div", text, h("div.meta", chips, facts, h("span.when", link(memory.id))));
   }
 
-  const keep = (winner, loser) => ({
-    done: "Settled. The other side is superseded.",
-    act: () => call("Resolve", { conflict: found.id, keep: winner.id }),
-    undo: { done: "Restored. The next sleep finds the conflict again.", act: () => call("Restore", { id: loser.id }) },
+  const keep = (key, where, winner, loser) => ({
+    key,
+    label: `Keep the ${where}${loser.memory.pinned ? ", and drop the rule" : ""}`,
+    done: `Kept the ${where}`,
+    text: winner.memory.content,
+    act: () => call("Resolve", { conflict: found.id, keep: winner.memory.id }),
   });
   return {
+    text: left.memory.content,
+    undo: { conflict: found.id },
     body: [h("div.meta", chip(found.reason, "warn")), h("div.sides", side(left, right), side(right, left))],
     choices: [
-      { key: "1", label: "Keep the left", ...keep(left, right) },
-      { key: "2", label: "Keep the right", ...keep(right, left) },
-      { key: "b", label: "Both hold", done: "Both stay.", act: () => call("Resolve", { conflict: found.id }) },
+      keep("1", "first", left, right),
+      keep("2", "second", right, left),
+      { key: "b", label: "Both hold", done: "Kept both", act: () => call("Resolve", { conflict: found.id }) },
     ],
   };
 }
 
-export function rule({ id, content, created }) {
-  const undo = { done: "It is a rule again.", act: () => call("Restore", { id }) };
+export function rule({ id, content, created, origin }) {
+  const reach = origin !== "project" && chip("all your projects", "accent");
   return {
-    body: [h("div.meta", link(id), h("span.when", date(created))), h("p.content", visible(content))],
-    choices: [{ key: "d", label: "Drop the rule", done: "Dropped.", act: () => call("DropRule", { id }), undo }],
+    text: content,
+    undo: { id },
+    body: [h("div.meta", link(id), reach, h("span.when", date(created))), h("p.content", visible(content))],
+    choices: [{ key: "d", label: "Drop the rule", done: "Dropped", act: () => call("DropRule", { id }) }],
   };
 }

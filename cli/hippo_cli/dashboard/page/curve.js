@@ -7,7 +7,7 @@ const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [400, 140, 40, 390, 16, 118];
 const STEPS = 48;
 
 export function curve({ memory, effective_half_life_days: halfLife, days_until_archived: left }) {
-  const fades = !memory.pinned && memory.layer !== "buffer";
+  const fades = memory.state === "active" ? left !== null : memory.strength < 1;
   const today = fades ? memory.idle_days : 0;
   const span = Math.ceil(Math.max(today + (left ?? 0), 30) * 1.1);
   const level = (day) => (fades ? 0.5 ** (day / halfLife) : 1);

@@ -1,21 +1,37 @@
 // One memory: why it ranks where it does, how it fades, where it came from, and what can be done with it.
 
-import { call } from "./calls.js";
+import { actionsFor } from "./actions.js";
+import { call, project } from "./calls.js";
 import { curve } from "./curve.js";
-import { bar, chip, count, h, link, percent, time, visible } from "./dom.js";
-import { ask, toast } from "./prompts.js";
+import { bar, chip, count, h, keyButton, link, number, percent, time, visible } from "./dom.js";
 
 const QUOTED = 8; // related memories of one kind that are shown by their words
 const FULL_SWING = 0.25; // the change in score at which a factor's bar is full
+const WRITERS = { person: "a person", agent: "an agent", program: "the program" };
+const TALLIES = {
+  shown: "shown",
+  stopped: "stopped a call",
+  obeyed: "then done right",
+  overridden: "overridden",
+  repeated: "said again",
+};
 
-/** `changed` is told which memory to show after an action, or null if there is none left. */
-export async function detail(id, hit, changed) {
+/** `row` is its row in the list, if it has one. `perform` is given the key of an action. */
+export async function detail(id, row, perform) {
   const trace = await call("Inspect", { id });
   const { memory } = trace;
+  const buttons = actionsFor(trace).map((action) => keyButton(action, () => perform(action.key)));
+  const lead = "A lead: the program assembled it. It opens no session and stops no call until you reword it.";
   return [
     h("p.content", visible(memory.content)),
-    h("div.actions", actions(trace, changed)),
-    hit?.breakdown && [h("h3", `Why it scores ${hit.score.toFixed(2)}`), factors(hit)],
+    memory.written_by === "program" && h("p.note", lead),
+    memory.confidence === "stale" &&
+      h("p.stale", `Stale: ${visible(memory.stale_reason ?? "it has long gone unused")}`),
+    memory.confidence !== "stale" && memory.stale_reason && h("p.note", visible(memory.stale_reason)),
+    h("div.actions", buttons),
+    h("h3", "Who is told, and when"),
+    reach(trace),
+    row?.reason && [h("h3", `Why it scores ${row.score.toFixed(2)}`), factors(row)],
     h("h3", `Strength ${percent(memory.strength)}`),
     curve(trace),
     h("p.note", heading(trace)),
@@ -24,37 +40,34 @@ export async function detail(id, hit, changed) {
   ];
 }
 
-function actions({ memory, author }, changed) {
-  const { id, pinned, state } = memory;
-  const button = (label, act, tone = "") => h(`button.${tone}`, { onclick: act }, label);
-  const change = async (name, request) => changed((await call(name, { id, ...request })).id);
+function reach(trace) {
+  const { memory, tally } = trace;
+  const code = (texts) => texts.map((text) => h("code.chip", visible(text)));
+  const counted = Object.entries(TALLIES).filter(([kind]) => tally[kind]);
+  return list({
+    Audience: audience(trace),
+    File: code(memory.lesson_file ? [memory.lesson_file] : []),
+    "Before the command": code(memory.before),
+    "Unless it has": code(memory.unless),
+    "Or after": code(memory.after),
+    "At the files": code(memory.paths),
+    Cites: code(memory.cites),
+    "So far": counted.map(([kind, label]) => `${label}: ${number(tally[kind])}`).join(", "),
+  });
+}
 
-  async function edit() {
-    const body = "The new wording supersedes this one, which stays in the history. Any shared copy is retracted.";
-    const act = (content) => content !== memory.content && call("Supersede", { id, content });
-    const newer = await ask({ title: "Edit", body, action: "Save", text: memory.content, act });
-    if (newer) await changed(newer.id);
-  }
+function audience({ memory, origin, author, shared_with: circles }) {
+  if (author) return "Every project of its circle";
+  if (memory.lesson_file) return "Everyone who works in this repository";
+  if (memory.for_repo) return "This checkout, until it has a file in .lessons/";
+  const home = origin === "global" ? "All your projects" : `Only ${project.name}, on this machine`;
+  if (circles.length) return `Shared with ${circles.join(", ")}`;
+  return memory.declared === "local" || memory.consent === "withheld" ? `${home}. It is never shared` : home;
+}
 
-  async function forget() {
-    const { preview } = await call("Forget", { id, dry_run: true });
-    const body = author
-      ? "It is hidden on this machine. Only the project that shared it can erase it."
-      : `This erases ${count(preview.length, "memory", "memories")} for good, here and wherever it was shared.`;
-    const act = () => call("Forget", { id });
-    const report = await ask({ title: "Forget this?", body, action: "Forget", danger: true, act });
-    if (!report) return;
-    toast("Forgotten.", report.may_remain.length > 0 && ` The text may still be in ${report.may_remain.join("; ")}.`);
-    await changed(null);
-  }
-
-  const isCurrent = !author && state !== "superseded";
-  return [
-    isCurrent && button(pinned ? "Unpin" : "Pin", () => change("Pin", { pinned: !pinned })),
-    isCurrent && button("Edit", edit),
-    !author && (state !== "active" || memory.invalidated_by) && button("Restore", () => change("Restore")),
-    button("Forget", forget, "danger"),
-  ];
+function list(rows) {
+  const present = Object.entries(rows).filter(([, value]) => value && value.length !== 0);
+  return h("dl", ...present.map(([name, value]) => [h("dt", name), h("dd", value)]));
 }
 
 /** Relevance is a share of the whole. The other factors only nudge it, so they swing from the middle. */
@@ -91,8 +104,7 @@ async function facts(trace) {
   const rows = {
     Id: h("span.id", memory.id),
     Kind: `${memory.layer}, ${memory.confidence}`,
-    Outdated: memory.stale_reason,
-    Written: time(memory.created),
+    Written: `${time(memory.created)}${trace.author ? "" : `, by ${WRITERS[memory.written_by]}`}`,
     Recalled: memory.retrieval_count ? count(memory.retrieval_count, "time") : "never",
     Outcomes: good + bad > 0 && `${good} good, ${bad} bad`,
     Source: memory.source,
@@ -101,7 +113,6 @@ async function facts(trace) {
     Scope: memory.scope,
     Artifact: memory.artifact_ref,
     Tags: memory.tags.map((tag) => chip(tag)),
-    "Shared with": trace.shared_with.join(", "),
     "Confirmed by": trace.confirmations > 1 && count(trace.confirmations, "project"),
     [trace.author ? "Also worded as" : "Made from"]: trace.author
       ? memory.parents.map(link)
@@ -110,6 +121,5 @@ async function facts(trace) {
     "Gave way to": await related(memory.superseded_by ? [memory.superseded_by] : []),
     "Disagrees with": await related(rivals),
   };
-  const present = Object.entries(rows).filter(([, value]) => value && value.length !== 0);
-  return h("dl", ...present.map(([name, value]) => [h("dt", name), h("dd", value)]));
+  return list(rows);
 }

@@ -9,14 +9,22 @@ const [WIDTH, TOP, BOX, BOX_HEIGHT, STEP] = [960, 28, 220, 46, 58];
 const NAME_CHARACTERS = 24;
 
 export function standing(member) {
+  if (member.revoked) return { tone: "absent", note: "revoked" };
   if (member.last_error) return { tone: "bad", note: "failing" };
-  if (!member.last_success) return { tone: "", note: member.address ? "never synced" : "no direct sync" };
+  if (!member.last_success) return { tone: "", note: member.address ? "never synced" : "through others" };
   if (member.backlog) return { tone: "warn", note: `${number(member.backlog)} behind` };
   return { tone: "good", note: "in sync" };
 }
 
+/** Members choose their own names, so where two have one, the start of the key goes before it. */
+export function nameOf({ key, name }, members) {
+  const isShared = key && members.some((other) => other.name === name && other.key !== key);
+  return isShared ? `${key.slice(0, 8)} ${name}` : name;
+}
+
 export function picture({ projects, circles, members }) {
-  const machines = [...Map.groupBy(members, ({ name }) => name)].map(machineBox);
+  const seats = [...Map.groupBy(members, ({ key, address }) => key || address).values()];
+  const machines = seats.map((own) => machineBox(nameOf(own[0], members), own));
   const noMachine = { name: "None yet", note: "pair one: hippo peer card", tone: "absent" };
   const ownFirst = projects.toSorted((a, b) => (b.key === project.key) - (a.key === project.key));
   const columns = [ownFirst.map(projectBox), circles.map(circleBox), machines.length ? machines : [noMachine]].map(cut);
@@ -47,12 +55,12 @@ const circleBox = ({ name, personal, role }) => ({
   tone: "circle",
 });
 
-/** A machine has a seat in each of its circles, and the one in trouble speaks for it. */
-const machineBox = ([name, seats]) => ({
-  name,
-  circles: seats.map(({ circle }) => circle),
-  ...standing(seats.find((seat) => seat.last_error) ?? seats[0]),
-});
+/** A machine has a seat in each of its circles. Of those that it still has, the one in trouble speaks for it. */
+function machineBox(name, seats) {
+  const held = seats.filter((seat) => !seat.revoked);
+  const speaker = held.find((seat) => seat.last_error) ?? held[0] ?? seats[0];
+  return { name, circles: held.map(({ circle }) => circle), ...standing(speaker) };
+}
 
 function cut(boxes) {
   if (boxes.length <= DRAWN) return boxes;

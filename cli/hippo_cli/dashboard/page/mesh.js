@@ -1,11 +1,11 @@
 // Projects, circles and machines, and what has passed between them.
 
 import { call } from "./calls.js";
-import { chip, count, date, empty, fill, h, link, number, section, table, time, visible } from "./dom.js";
-import { picture, standing } from "./map.js";
+import { chip, count, date, empty, fill, h, link, pager, quoted, section, table, time, visible } from "./dom.js";
+import { nameOf, picture, standing } from "./map.js";
 import { ask } from "./prompts.js";
 
-const LISTED = 100;
+const PAGE_SIZE = 20;
 
 export async function mesh() {
   const left = h("div");
@@ -21,12 +21,19 @@ export async function mesh() {
 
 function health(members) {
   const rows = members.map((member) => [
-    [member.name, h("p.note", member.address)],
+    [nameOf(member, members), h("p.note", member.address)],
     member.circle,
-    [chip(standing(member).note, standing(member).tone), h("p.note", member.last_error)],
-    member.last_success ? time(member.last_success) : "",
+    [chip(standing(member).note, standing(member).tone), !member.revoked && h("p.note", member.last_error)],
+    lastSeen(member),
   ]);
-  return members.length > 0 && table(["Peer", "Circle", "Sync", "Last success"], rows);
+  return members.length > 0 && table(["Peer", "Circle", "Sync", "Last seen"], rows);
+}
+
+/** A teammate behind a hub never talks to this machine, so all that shows of them is what they share. */
+function lastSeen({ last_success: synced, last_lesson: arrived }) {
+  if (arrived && (!synced || new Date(arrived) > new Date(synced)))
+    return [time(arrived), h("p.note", "when their latest lesson arrived")];
+  return synced ? time(synced) : "No sync or lesson yet";
 }
 
 /** A lesson leaves once for each circle. Here it is one entry. */
@@ -40,15 +47,22 @@ function together(copies) {
   };
 }
 
-async function showDepartures(node) {
+async function showDepartures(node, page = 0) {
   const { departures } = await call("ListDepartures");
   const lessons = [...Map.groupBy(departures, (sent) => `${sent.id} ${sent.retracted} ${sent.content}`).values()];
 
-  async function retract(id) {
-    const body = "Every circle that got it erases it at its next sync. The memory stays here.";
+  async function retract(id, content) {
+    const body = [
+      h("p", quoted(content)),
+      h("p", "Every circle that got it erases it at its next sync. The memory stays here."),
+    ];
     const act = () => call("Unshare", { id });
-    if (await ask({ title: "Retract this lesson?", body, action: "Retract", danger: true, act }))
-      await showDepartures(node);
+    if (await ask({ title: "Retract this lesson?", body, action: "Retract", danger: true, act })) await turn(page);
+  }
+
+  async function turn(to) {
+    await showDepartures(node, to);
+    node.querySelector("ul").focus();
   }
 
   function entry({ id, content, circle, at, retracted, helped, harmed }) {
@@ -57,15 +71,15 @@ async function showDepartures(node) {
       helped > 0 && chip(`helped in ${count(helped, "project")}`, "good"),
       harmed > 0 && chip(`misled in ${count(harmed, "project")}`, "bad"),
       h("span.when", date(at)),
-      retracted ? chip("retracted", "warn") : h("button.small", { onclick: () => retract(id) }, "Retract"),
+      retracted ? chip("retracted", "warn") : h("button.small", { onclick: () => retract(id, content) }, "Retract"),
     ];
     return h("li", h("p", content === null ? h("em", "Forgotten") : visible(content)), h("div.meta", meta));
   }
 
-  const entries = h("ul.entries", lessons.slice(-LISTED).reverse().map(together).map(entry));
-  const rest = `The last ${LISTED} of ${number(lessons.length)}. \`hippo shared\` lists them all.`;
+  const shown = lessons.toReversed().slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE);
+  const entries = h("ul.entries", { tabindex: -1 }, shown.map(together).map(entry));
   const none = empty("Nothing has ever left", "To see what would, and why:", "hippo share --auto --dry-run");
-  fill(node, lessons.length ? entries : none, lessons.length > LISTED && h("p.note", rest));
+  fill(node, lessons.length ? [entries, pager({ page, page_size: PAGE_SIZE, total: lessons.length }, turn)] : none);
 }
 
 function patterns(found) {

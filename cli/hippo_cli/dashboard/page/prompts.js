@@ -18,24 +18,28 @@ export const toast = teller("#toast");
 export const warn = teller("#warning");
 
 /**
- * Once the person agrees, calls `act`, with the edited `text` if there is one. Resolves to its result, or to
- * null if they cancel. If it fails, the dialog stays open, so that what they typed is not lost.
+ * Once the person agrees, calls `act`, which reads the controls in `fields` if there are any. Resolves to its result,
+ * or to null if they cancel. If it fails, the dialog stays open, so that what they typed is not lost.
  */
-export function ask({ title, body, action, text, danger, act }) {
+export function ask({ title, body, action, fields, danger, act }) {
   const dialog = document.querySelector("dialog");
-  const onkeydown = ({ key, ctrlKey, metaKey }) => void (key === "Enter" && (ctrlKey || metaKey) && confirm.click());
-  const editor = text !== undefined && h("textarea", { rows: 7, "aria-label": title, onkeydown }, text);
+  dialog.onkeydown = (event) => {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    confirm.click();
+  };
   const failure = h("p.failure", { role: "alert" });
   const confirm = h(`button.${danger ? "danger" : "primary"}`, action);
   const cancel = h("button", { onclick: () => dialog.close() }, "Cancel");
-  fill(dialog, h("h2", title), h("p", body), editor, failure, h("div.actions.end", cancel, confirm));
+  fill(dialog, h("h2", title), h("div.body", body), fields, failure, h("div.actions.end", cancel, confirm));
   dialog.showModal();
   return new Promise((resolve) => {
-    dialog.onclose = () => resolve(null);
+    dialog.oncancel = (event) => confirm.disabled && event.preventDefault(); // it is too late to cancel
+    dialog.onclose = () => dialog.open || resolve(null); // the event of the last dialog may come late
     confirm.onclick = async () => {
       confirm.disabled = cancel.disabled = true;
       try {
-        resolve(await act(editor.value));
+        resolve(await act());
         dialog.close();
       } catch (error) {
         fill(failure, error.message);

@@ -63,7 +63,7 @@ def restore(node: Node, caller: Caller, request: pb.MemoryId) -> pb.Memory:
     store, memory = own_memory(node, caller, request.id)
     with node.repository.editing(caller) as edit:
         restored = write.restore(store, caller.now, memory.id)
-        edit.written = restored if restored.lesson_key else None
+        edit.written = restored if restored.lesson_key or (memory.superseded_by and store is node.store) else None
     return memory_message(edit.written or restored)
 
 

@@ -13,7 +13,7 @@ from hippo_node.recall.budget import tokens
 from hippo_node.recall.context import ContextOptions, build_context
 from hippo_node.recall.lessons import line_of
 from hippo_node.recall.ranking import Found
-from hippo_node.recall.recall import as_listing, check_query
+from hippo_node.recall.recall import USUAL_LIMIT, as_listing, check_query
 from hippo_node.recall.search import Filters
 from hippo_node.server.node import Node
 from hippo_node.server.rpc.routes import rpc, timestamp
@@ -28,7 +28,7 @@ _RULES_BYTES = MAX_MESSAGE_BYTES // 3  # the reply holds each rule twice
 @rpc("Recall", "retrieves")
 def recall(node: Node, caller: Caller, request: pb.RecallRequest) -> pb.Recollection:
     budget = check_limit(request.budget if request.HasField("budget") else 4000, "budget")
-    limit = check_limit(request.limit if request.HasField("limit") else 10)
+    limit = check_limit(request.limit if request.HasField("limit") else USUAL_LIMIT)
     filters = Filters(
         scope=request.scope,
         layer=request.layer or None,

@@ -1,7 +1,5 @@
 """RPCs for what leaves a project, and for what waits for review in either direction."""
 
-from itertools import islice
-
 from hippo_engine.local.text import excerpt
 from hippo_node.caller import Caller
 from hippo_node.memory.read import attribution
@@ -12,7 +10,6 @@ from hippo_node.sharing import review, share
 from hippo_node.sharing.gate.verdict import as_it_travels
 from hippo_node.sharing.outbox import Candidate
 from hippo_node.sharing.transfer.score import SHARE_THRESHOLD
-from hippo_node.store import where
 from hippo_node.store.memories import no_such_memory
 from hippo_peer.library.patterns import Entry
 from hippo_proto.errors import InvalidInputError, RefusedError
@@ -72,17 +69,11 @@ def list_share_log(node: Node, caller: Caller, request: pb.Empty) -> pb.Departur
 def list_review(node: Node, caller: Caller, request: pb.ReviewLimit) -> pb.ReviewQueue:
     if request.limit < 0:
         raise InvalidInputError(f"The limit is {request.limit}. Make it a count, or 0 for all.")
-    stores, limit = node.stores.all(), request.limit or None
-    waiting = (
-        each for store in stores for each in review.still_waiting(store, caller, node.sharing.outbox(store, caller))
-    )
-    outgoing = list(map(_outgoing, islice(waiting, limit)))
-    total = len(outgoing)
-    if total == limit:  # the rest are counted without being judged
-        total = 0
-        for store in stores:
-            with store.read(caller.now) as tx:
-                total += tx.memories.count(where.WAITING_FOR_REVIEW)
+    limit, outgoing, total = request.limit or None, list[pb.ReviewItem](), 0
+    for store in node.stores.all():
+        first, count = review.oldest_waiting(store, caller, node.sharing, limit)
+        outgoing += map(_outgoing, first[: limit and limit - len(outgoing)])
+        total += count
     reader = node.shared.reader(caller.now)
     incoming = {entry.id: _incoming(entry) for entry in reader.waiting(limit)}
     return pb.ReviewQueue(
@@ -104,14 +95,23 @@ def decide_review(node: Node, caller: Caller, request: pb.ReviewRequest) -> pb.R
         if request.approve:
             outbox = node.sharing.outbox(store, caller)
             circles = review.approve(
-                store, caller.now, outbox, memory, generalised=request.generalised, wording=wording
+                store,
+                caller.now,
+                outbox,
+                memory,
+                generalised=request.generalised,
+                wording=wording,
+                if_waiting=request.if_waiting,
             )
         else:
-            review.reject(store, caller, memory.id)
+            review.reject(store, caller, memory.id, if_waiting=request.if_waiting)
         return pb.Reviewed(id=memory.id, direction="outgoing", approved=request.approve, circles=circles)
     if request.generalised or wording is not None:
         raise InvalidInputError("Only this project's own memories can be reworded. Approve or reject it as it is.")
-    if entry := node.shared.reader(caller.now).review(request.id, approve=request.approve):
+    reader = node.shared.reader(caller.now)
+    if request.if_waiting and not reader.is_waiting(request.id):
+        raise review.already_decided(request.id)
+    if entry := reader.review(request.id, approve=request.approve):
         return pb.Reviewed(id=entry.id, direction="incoming", approved=request.approve, circles=[entry.circle])
     raise no_such_memory(request.id)
 

@@ -1,10 +1,7 @@
-"""RPCs that say how a project's memory is doing and what it has been worth, and that bring its files up to date."""
+"""RPCs that say how a project's memory is doing, and that bring its files up to date."""
 
-from hippo_engine.local.places import path_key
-from hippo_engine.local.project import known_projects
-from hippo_engine.local.text import excerpt, printable
+from hippo_engine.local.text import printable
 from hippo_node.caller import Caller
-from hippo_node.memory.read import attribution, text_by_id
 from hippo_node.providers.upkeep import describe_providers, prepare
 from hippo_node.server.node import Node
 from hippo_node.server.rpc.routes import rpc, timestamp
@@ -17,7 +14,6 @@ from hippo_node.store.transaction import Transaction
 from hippo_peer.views import PeerState
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.v1 import node_pb2 as pb
-from hippo_proto.v1 import overview_pb2
 
 LISTED = 10
 
@@ -47,14 +43,19 @@ def status(node: Node, caller: Caller, request: pb.Empty) -> pb.StatusReport:
     for store in node.stores.all()[1:]:
         with store.read(caller.now) as tx:
             report.user_wide = tx.memories.count(where.ACTIVE)
-            report.review_outgoing += tx.share_log.count_waiting()
     for store in node.stores.all():
         with store.read(caller.now) as tx:
             report.muted.extend(each.id for each in tx.memories.by_id(muted_lessons(tx)) if each.state == "active")
+            marked = tx.memories.count(where.WAITING_FOR_REVIEW)
+        if marked and reader:  # a mark can outlive its reason, so they are judged as the queue judges them
+            from hippo_node.sharing.review import oldest_waiting  # the gate is slow to import
+
+            _, marked = oldest_waiting(store, caller, node.sharing, LISTED)
+        report.review_outgoing += marked
     if reader:
         report.global_lessons, report.review_incoming = reader.counts()
         report.circles.extend(circle.name for circle in reader.circles.values())
-        report.peers.extend(map(_peer, node.mesh.peers()))
+        report.peers.extend(map(peer_message, node.mesh.peers()))
     return report
 
 
@@ -79,56 +80,6 @@ def rebuild_mirror(node: Node, caller: Caller, request: pb.Empty) -> pb.MirrorRe
     return pb.MirrorReport(folder=printable(str(folder)), files=len(list(folder.glob("*.md"))))
 
 
-@rpc("Map", "reads")
-def mesh_map(node: Node, caller: Caller, request: pb.Empty) -> overview_pb2.MeshMap:
-    patterns = [
-        overview_pb2.ConfirmedPattern(
-            id=pattern.shown.id,
-            content=pattern.shown.content,
-            author=attribution(pattern.shown),
-            confirmations=pattern.confirmations,
-            wordings=len(pattern.members),
-        )
-        for pattern in node.shared.reader(caller.now).most_confirmed(LISTED)
-    ]
-    projects = [
-        overview_pb2.MappedProject(
-            key=path_key(project.root),
-            name=project.name,
-            circles=[circle.name for circle in node.mesh.circles(node.shared.ref(project))],
-        )
-        for project in known_projects(node.home)
-    ]
-    circles = [overview_pb2.MappedCircle(name=c.name, personal=c.personal, role=c.role) for c in node.mesh.circles()]
-    members = map(_peer, node.mesh.peers(everyone=True))
-    return overview_pb2.MeshMap(projects=projects, circles=circles, members=members, patterns=patterns)
-
-
-@rpc("Value", "reads")
-def value(node: Node, caller: Caller, request: pb.Empty) -> overview_pb2.ValueReport:
-    """Report what memory has been worth, counted from the audit log, so that it holds only what happened."""
-    with node.store.read(caller.now) as tx:
-        delivered, helped, failed = (tx.audit.times("fix", what) for what in ("delivered", "helped", "did not help"))
-        learned, hooks = tx.audit.times("learn", "from a failure").total(), _hooks(tx)
-    fixes = [
-        overview_pb2.DeliveredFix(
-            id=id,
-            content=excerpt(text_by_id(node.stores, node.shared, id, caller.now), 240),
-            delivered=times,
-            helped=helped[id],
-        )
-        for id, times in delivered.most_common(LISTED)
-    ]
-    return overview_pb2.ValueReport(
-        delivered=delivered.total(),
-        helped=helped.total(),
-        did_not_help=failed.total(),
-        learned=learned,
-        hooks=hooks,
-        fixes=fixes,
-    )
-
-
 def _counts(tx: Transaction) -> pb.StatusReport:
     counts = tx.memories.count_by_state_and_layer()
     layers = {layer: count for (state, layer), count in counts.items() if state == "active"}
@@ -140,14 +91,13 @@ def _counts(tx: Transaction) -> pb.StatusReport:
         superseded=sum(count for (state, _), count in counts.items() if state == "superseded"),
         open_conflicts=tx.conflicts.count_open(),
         shared=tx.share_log.count_shared(),
-        review_outgoing=tx.share_log.count_waiting(),
         last_sleep=timestamp(tx.get_meta(meta.LAST_SLEEP)),
-        hooks=_hooks(tx),
+        hooks=hook_messages(tx),
         tally=tx.tallies.totals(),
     )
 
 
-def _hooks(tx: Transaction) -> list[pb.HookStatus]:
+def hook_messages(tx: Transaction) -> list[pb.HookStatus]:
     return [
         pb.HookStatus(
             host=host, last_fired=timestamp(activity.last_fired), events=activity.events, tokens=activity.tokens
@@ -156,7 +106,7 @@ def _hooks(tx: Transaction) -> list[pb.HookStatus]:
     ]
 
 
-def _peer(peer: PeerState) -> pb.PeerStatus:
+def peer_message(peer: PeerState) -> pb.PeerStatus:
     return pb.PeerStatus(
         name=peer.name,
         circle=peer.circle,
@@ -164,4 +114,6 @@ def _peer(peer: PeerState) -> pb.PeerStatus:
         last_success=timestamp(peer.last_success),
         backlog=peer.backlog,
         last_error=peer.last_error,
+        key=peer.key,
+        revoked=bool(peer.key and not peer.role),
     )

@@ -79,6 +79,20 @@ class Repository:
                 self._follow(caller, view, old, after.get(old.doc), edit)
             self._files.view(caller)
 
+    @contextmanager
+    def undoing(self, caller: Caller) -> Iterator[None]:
+        """Run a block that brings superseded lessons back, and then write the files that they had."""
+        with self._files.lock:
+            view = self._files.view(caller)
+            with self._store.read(caller.now) as tx:
+                lost = tx.memories.docs(where.SUPERSEDED, ~where.equal(lesson_key=None))
+            yield
+            with self._store.read(caller.now) as tx:
+                back = tx.memories.find(where.one_of("doc", lost), where.ACTIVE)
+            for memory in back:
+                if memory.lesson_file and memory.lesson_file not in view.stamps:
+                    self._write(caller, view, memory, memory.lesson_file)
+
     def _place(self, caller: Caller, view: View, memory: Memory, filed: Sequence[Memory]) -> Memory:
         """Give a lesson that was just written its file, if it is for the repository or rewords one that is."""
         rewords = any(old.superseded_by == memory.id for old in filed) and memory.declared != "local"

@@ -1,0 +1,120 @@
+// What can be done with one memory. An action's `act` resolves to the `id` of what to show next and a `notice`, or to
+// null if the person backed out.
+
+import { call, project } from "./calls.js";
+import { count, h, quoted, visible } from "./dom.js";
+import { ask } from "./prompts.js";
+
+const LISTS = {
+  before: ["Before the command", "npm install"],
+  unless: ["Unless it has", "--dry-run"],
+  after: ["Or after the command", "make build"],
+  paths: ["At the files", "src/api/"],
+  cites: ["Cites", "src/db.py:connect"],
+};
+const SHARING = {
+  "": "If it reads as general, and names nothing private",
+  local: "Never",
+  universal: "It holds in any project",
+};
+const PREVIEWED = 5;
+
+export function actionsFor(trace) {
+  const { memory, author } = trace;
+  const isCurrent = !author && memory.state !== "superseded";
+  const change = (name, done, request) => async () => {
+    const { id } = await call(name, { id: memory.id, ...request });
+    return { id, notice: [`${done}: `, quoted(memory.content)] };
+  };
+  const pin = memory.pinned
+    ? { label: "Unpin", act: change("Pin", "No longer a rule", { pinned: false }) }
+    : { label: "Pin", act: change("Pin", "Now a rule", { pinned: true }) };
+  const restored = memory.state === "superseded" ? "Restored, in place of any later wording" : "Restored";
+  const canRestore = !author && (memory.state !== "active" || (memory.invalidated_by ?? "checkout") !== "checkout");
+  const canFile = isCurrent && trace.origin === "project" && !memory.lesson_file && memory.written_by !== "program";
+  return [
+    isCurrent && { key: "p", ...pin },
+    isCurrent && { key: "e", label: "Edit", act: () => edit(memory) },
+    canFile && { key: "l", label: "Move to .lessons/", act: () => file(memory) },
+    canRestore && { key: "r", label: "Restore", act: change("Restore", restored) },
+    { key: "f", label: "Forget", tone: "danger", act: () => forget(trace) },
+  ].filter(Boolean);
+}
+
+async function file({ id }) {
+  const [filed] = (await call("RepoAdd", { ids: [id] })).memories;
+  return { id, notice: `Written to ${filed.lesson_file}. Read it over, and commit it for everyone else.` };
+}
+
+async function edit(memory) {
+  const field = (label, control) => h("label", h("span", label), control);
+  const text = h("textarea", { rows: 5 }, memory.content);
+  const lists = Object.entries(LISTS).map(([name, [label, placeholder]]) => {
+    const rows = Math.max(1, memory[name].length);
+    return { name, label, control: h("textarea.lines", { rows, placeholder }, memory[name].join("\n")) };
+  });
+  const option = ([value, label]) => h("option", { value, selected: value === (memory.declared ?? "") }, label);
+  const sharing = h("select", Object.entries(SHARING).map(option));
+  const fields = h(
+    "div.fields",
+    field("Text", text),
+    lists.map(({ label, control }) => field(label, control)),
+    field("Share with your circles", sharing),
+  );
+
+  function act() {
+    const lines = lists.map(({ name, control }) => [name, control.value.split("\n").filter((line) => line.trim())]);
+    return call("Edit", { id: memory.id, content: text.value, declared: sharing.value, ...Object.fromEntries(lines) });
+  }
+
+  const body = "A new text supersedes this one, and any shared copy is retracted. A list takes one entry a line.";
+  const saved = await ask({ title: "Edit", body, action: "Save", fields, act });
+  return saved && { id: saved.id, notice: ["Saved: ", quoted(saved.content)] };
+}
+
+async function forget(trace) {
+  const { id, content } = trace.memory;
+  const { preview } = await call("Forget", { id, dry_run: true });
+  const others = preview.filter((each) => each.id !== id);
+  const body = [
+    h("blockquote.content", visible(content)),
+    h("p", h("strong", reachOfForgetting(trace))),
+    others.length > 0 &&
+      h(
+        "p",
+        `So ${others.length > 1 ? "are" : "is"} ${count(others.length, "other wording or pattern", "other wordings and patterns")}:`,
+      ),
+    h(
+      "ul",
+      others.slice(0, PREVIEWED).map((each) => h("li", quoted(each.content))),
+    ),
+  ];
+  const report = await ask({
+    title: "Forget this?",
+    body,
+    action: "Forget",
+    danger: true,
+    act: () => call("Forget", { id }),
+  });
+  const remains = report?.may_remain.length > 0 && ` The text may still be in ${report.may_remain.join("; ")}.`;
+  return report && { id: null, notice: ["Forgotten.", remains] };
+}
+
+function reachOfForgetting({ memory, origin, author, shared_with: circles }) {
+  if (author) return "It is hidden in every project on this machine. Only the project that shared it can erase it.";
+  return [
+    origin === "global"
+      ? "This is one of your own notes. It is erased for good, for all your projects."
+      : `It is erased for good from ${project.name}.`,
+    circles.length > 0 && `It is retracted from ${circles.join(", ")}.`,
+    memory.lesson_file && `Its file, ${memory.lesson_file}, is deleted.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** Does the action with this key to a memory as it now is. Resolves as `act` does, or to null if it has none. */
+export async function perform(id, key) {
+  const action = actionsFor(await call("Inspect", { id })).find((each) => each.key === key);
+  return action ? action.act() : null;
+}
