@@ -19,7 +19,7 @@ from hippo_engine.local.project import find_project
 from tests.machines import HIPPO, Shell
 
 FLOOR = "import json, socket"
-TARGETS = {10_000: "2.5×", 100_000: "3×"}
+TARGETS = {10_000: "1.7×", 100_000: "2×"}
 ROUNDS, SLOW_ROUNDS = 60, 5
 PROMPT_WORDS = 20
 

@@ -62,7 +62,7 @@ class Settings:
     mirror: bool = _setting(True, "whether a Markdown copy of the store is kept")
     idle_minutes: float = _setting(
         30,
-        "how long a node runs without a call",
+        "how long the two nodes that were used last run without a call; others exit after 90 seconds",
         "a number above 0 and up to 10080",
         lambda value: type(value) in (int, float) and 0 < value <= 10080,
     )
