@@ -53,7 +53,7 @@ def connect(path: str, seconds: float) -> _socket.socket:
 
 
 def _expect(connection: _socket.socket, password: str) -> None:
-    from _operator import _compare_digest  # type: ignore[attr-defined]  # `hmac`'s, without loading OpenSSL
+    from _operator import _compare_digest  # `hmac`'s, without loading OpenSSL
 
     given = b""
     while len(given) < PASSWORD_CHARACTERS and (chunk := connection.recv(PASSWORD_CHARACTERS - len(given))):
