@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from bench import commands, first_sleep, global_store, growth, hook, imports, listing, other, peers, plot, sync
+from bench import commands, first_sleep, global_store, growth, hook, imports, listing, other, peers, plot, repo, sync
 from bench.stores import Stores
 from bench.timing import Row
 from tests.machines import HIPPO
@@ -20,6 +20,7 @@ def own_parts(curves: plot.Curves) -> dict[str, Part]:
     return {
         "hook": partial(hook.prompt, curves=curves),
         "hook-alone": hook.without_a_node,
+        "repo": repo.run,
         "warm": partial(commands.warm, curves=curves),
         "cold": commands.cold,
         "sleep": partial(commands.sleep, curves=curves),

@@ -1,6 +1,7 @@
-"""The main job, told in a screenful: a lesson learned on one machine is recalled on another.
+"""The main job, told in a screenful: a repository's lesson stops a teammate, and a general one reaches another project.
 
-The two machines are temporary homes with real nodes, and they sync over TLS on loopback.
+The machines are temporary homes with real nodes. The teammate has only a git clone, and the desktop syncs over TLS on
+loopback.
 """
 
 import json
@@ -23,20 +24,25 @@ MODEL_CACHE = os.environ.get("HF_HOME") or Path(
 )
 LESSON = "Python's requests library has no default timeout, so a slow server blocks forever. Always pass timeout=."
 FACT = "InvoiceLedger in ledger.py must be flushed before the nightly export."
+TRAP = "Bare make test wipes the dev database. Set APP_ENV=test."
 QUESTION = "HTTP GET hangs indefinitely"
 
 
 class Machine:
     """A home with one Python project in it."""
 
-    def __init__(self, home: Path, project: str, cleanup: ExitStack) -> None:
+    def __init__(self, home: Path, project: str, cleanup: ExitStack, origin: Path | None = None) -> None:
         self.home = home
         self.folder = home / project
         self.folder.mkdir(parents=True)
-        (self.folder / "pyproject.toml").write_text(f'[project]\nname = "{project}"\ndependencies = ["requests"]\n')
-        left_out = ("HIPPO_", "XDG_", *AGENT_VARIABLES)  # a person works at this pretend machine
+        left_out = ("HIPPO_", "XDG_", "GIT_", *AGENT_VARIABLES)  # a person works at this pretend machine
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(left_out)}
         self.env = inherited | {"HOME": str(home), "HIPPO_HOME": str(home / ".hippo"), "HF_HOME": str(MODEL_CACHE)}
+        if origin:
+            self.git("clone", str(origin), ".")
+        else:
+            (self.folder / "pyproject.toml").write_text(f'[project]\nname = "{project}"\ndependencies = ["requests"]\n')
+            self.git("init")
         self._cleanup = cleanup
         cleanup.callback(self.run, "node", "stop", "--all")
         self.run("init", "--no-hooks", "--no-schedule", "--no-learn")
@@ -45,6 +51,17 @@ class Machine:
         """What it prints. Warnings and progress bars go straight to the terminal."""
         done = subprocess.run([HIPPO, *args], cwd=self.folder, env=self.env, stdout=subprocess.PIPE, check=True)
         return done.stdout.decode()
+
+    def git(self, *args: str) -> None:
+        identity = ("-c", f"user.name={self.home.name}", "-c", "user.email=demo@example.com")
+        subprocess.run(["git", *identity, *args], cwd=self.folder, env=self.env, capture_output=True, check=True)
+
+    def stops(self, command: str) -> str:
+        """Why the hook denies an agent's command, or "" if it does not."""
+        call = {"session_id": "demo", "cwd": str(self.folder), "tool_name": "Bash", "tool_input": {"command": command}}
+        hook = [HIPPO.with_name("hippo-hook"), "claude-code", "PreToolUse"]
+        answer = subprocess.check_output(hook, input=json.dumps(call), env=self.env, text=True)
+        return json.loads(answer)["hookSpecificOutput"]["permissionDecisionReason"] if answer else ""
 
     def value(self, key: str, *args: str) -> str:
         return json.loads(self.run(*args, "--json"))[key]
@@ -71,27 +88,39 @@ class Machine:
         return sum(text.encode() in path.read_bytes() for path in self.home.rglob("*") if path.is_file())
 
 
-def tell(laptop: Machine, desktop: Machine) -> None:
+def tell_by_git(laptop: Machine, root: Path, cleanup: ExitStack) -> None:
+    print("1. On the laptop, a trap in this repository is saved as a file, and committed with the code.")
+    laptop.run("repo", "init")
+    laptop.show("remember", TRAP, "--repo", "--before", "make test", "--unless", "APP_ENV=")
+    laptop.git("add", "-A")
+    laptop.git("commit", "-m", "Note a trap")
+
+    print("\n2. A teammate clones it and runs `hippo init`. Their agent is about to run `make test`.")
+    if not (reason := Machine(root / "teammate", "billing", cleanup, laptop.folder).stops("make test")):
+        sys.exit("The teammate's command was not stopped.")
+    print(textwrap.indent(reason, "  "))
+
+
+def tell_by_mesh(laptop: Machine, desktop: Machine) -> None:
     (laptop.folder / "ledger.py").write_text("class InvoiceLedger: ...\n")
     desktop.serve()
     card = laptop.value("card", "peer", "card", "--name", "laptop")
     laptop.run("peer", "join", desktop.value("invite", "peer", "invite", card))
-    print("A laptop and a desktop have been paired, with a card and an invite.")
 
-    print("\n1. On the laptop, an agent learns a general lesson and a fact about its own project.")
+    print("\n3. The laptop is paired with a desktop. An agent learns a general lesson, and a fact about its project.")
     laptop.show("remember", LESSON, "--error")
     laptop.show("remember", FACT, "--error")
 
-    print("\n2. Sleep decides what is worth sharing, signs it and syncs.")
+    print("\n4. Sleep decides what is worth sharing, signs it and syncs.")
     laptop.show("sleep", "--no-learn")
 
-    print("\n3. On the desktop, in another project, an agent meets the same problem in other words.")
+    print("\n5. On the desktop, in another project, an agent meets the same problem in other words.")
     if "timeout" not in desktop.show("recall", QUESTION):
         sys.exit("The lesson was not recalled. Without the search model, other words cannot find it.")
 
     desktop.run("node", "stop")
-    leaks = desktop.files_holding("InvoiceLedger")
-    print(f"\n4. The project's fact stayed home: {leaks} files on the desktop mention InvoiceLedger.")
+    leaks = desktop.files_holding("InvoiceLedger") + desktop.files_holding("APP_ENV")
+    print(f"\n6. The project's facts stayed out of the mesh: {leaks} files on the desktop mention them.")
     if leaks:
         sys.exit(1)
 
@@ -107,7 +136,9 @@ def _listens(address: tuple[str, int]) -> bool:
 
 def main() -> None:
     with tempfile.TemporaryDirectory(prefix="hippo-demo-") as root, ExitStack() as cleanup:
-        tell(Machine(Path(root, "laptop"), "billing", cleanup), Machine(Path(root, "desktop"), "crawler", cleanup))
+        laptop = Machine(Path(root, "laptop"), "billing", cleanup)
+        tell_by_git(laptop, Path(root), cleanup)
+        tell_by_mesh(laptop, Machine(Path(root, "desktop"), "crawler", cleanup))
 
 
 if __name__ == "__main__":

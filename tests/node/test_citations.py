@@ -13,7 +13,7 @@ from tests.node.test_repo_lessons import commit, put
 MONEY = "def round_cents(x):\n    return x\n\n\ndef vat(x):\n    return x\n"
 FILES = {
     "src/money.py": MONEY,
-    "src/cart.ts": "export function addItem() {}\n",
+    "src/cart.ts": "export function addItem() {}\ncart.total = function () {}\nf({max_items: 3})\n",
     "pyproject.toml": '[project]\nname = "app"\ndependencies = ["pytest", "numpy>=1.24,<2"]\n',
     "package.json": '{"dependencies": {"react": "^18.2.0"}}',
 }
@@ -31,6 +31,10 @@ def app(make_project):
         (ROUNDING, ["src/money.py:round_cents"]),
         ("vat in money.py expects cents.", ["src/money.py:vat"]),
         ("Never call addItem() twice", ["src/cart.ts:addItem"]),
+        ("total in src/cart.ts is cached", ["src/cart.ts:total"]),
+        ("requires_python is not read from src/money.py", ["src/money.py"]),
+        ("`react` in package.json is patched", ["package.json"]),
+        ("Raise max_items in src/cart.ts with care", ["src/cart.ts:max_items"]),
         ("./src/money.py:12 is generated", ["src/money.py"]),
         ("Pin pytest<8.3", ["pyproject.toml:pytest<8.3"]),
         ("Keep numpy below 2, and stay on react@18", ["package.json:react==18", "pyproject.toml:numpy<2"]),
@@ -49,6 +53,13 @@ def test_only_what_the_project_has_is_cited(app, text, cites):
         ("src/money.py is generated", "src/money.py", None, "src/money.py is gone"),
         (ROUNDING, "src/money.py", "def vat(x): ...\n", "round_cents is no longer in"),
         (ROUNDING, "src/money.py", "# was round_cents\ndef round_cents_up(x): ...\n", "round_cents is no longer in"),
+        (
+            ROUNDING,
+            "src/money.py",
+            'def f():\n    """Not\n round_cents."""\n    warn("round_cents")',
+            "round_cents is no",
+        ),
+        (ROUNDING, "src/money.py", "def vat(x):\n    return theirs.round_cents(x)", "round_cents is no longer in"),
         ("Pin pytest<8.3", "uv.lock", '[[package]]\nname = "pytest"\nversion = "9.2.0"\n', "pytest is now at 9.2.0"),
         ("Pin pytest<8.3", "pyproject.toml", 'dependencies = ["pytest-cov", "pytest[x]>=9.2"]', "pytest >=9.2"),
         ("Pin pytest<8.3", "pyproject.toml", 'dependencies = ["pytest-cov"]', "pytest is no longer in"),
@@ -64,6 +75,15 @@ def test_a_memory_is_stale_while_its_code_is_gone(app, text, name, now, reason):
     assert "[stale]" in app.Context(query=text).text
     git(app.folder, "stash", "-uq")
     assert text in Agent(app, "c").stops("make") and app.get(id).confidence == "verified"
+
+
+@pytest.mark.parametrize(
+    "now", ["from theirs import a, round_cents", "from theirs import (\n    round_cents,\n)", "self.round_cents = f"]
+)
+def test_a_name_that_is_still_offered_holds(app, now):
+    id = app.remember(ROUNDING)
+    put(app, "src/money.py", now)
+    assert app.get(id).confidence == "verified"
 
 
 def test_a_pin_is_held_against_what_is_installed(app):
@@ -94,6 +114,15 @@ def test_a_definition_is_followed_to_another_file(app):
     put(app, "src/money.py", "")
     put(app, "src/rounding.py", MONEY)
     assert (app.get(id).confidence, app.get(id).stale_reason) == ("verified", "round_cents is now in src/rounding.py")
+
+
+def test_a_namesake_that_was_there_before_is_no_new_home(app):
+    id = app.remember(ROUNDING)
+    put(app, "src/other.py", MONEY)
+    commit(app)
+    put(app, "src/money.py", "")
+    commit(app)
+    assert app.get(id).confidence == "stale"
 
 
 def test_staleness_belongs_to_one_checkout(app, tmp_path):

@@ -10,23 +10,29 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hippo_engine.words.spelling import key
-from hippo_engine.words.vocabulary import is_public, is_tool
+from hippo_engine.words.vocabulary import is_tool
 from hippo_node.model import union
 from hippo_node.project import pins
 from hippo_node.project.code import Code
 from hippo_node.project.manifests import is_manifest
-from hippo_node.project.symbols import defined_in
 from hippo_proto.errors import InvalidInputError
 
 MAX_NAMED = 12
 READ_CHARACTERS = 4000  # of a lesson
 MAX_MANIFESTS = 50
+MAX_LINE = 300
+MAX_HOMES = 3  # of a coined name; any one will do, since the check follows it to the others
 
-_PATH = re.compile(r"(?<![\w./@:~$*-])[\w./@-]++(?![*{])", re.ASCII)
+_PATH = re.compile(r"(?<![\w./@:~$*-])[\w./@$+-]++(?![*{])", re.ASCII)
 _FILE_LIKE = re.compile(r"/|\.[A-Za-z]\w*$|^[A-Z][a-z]+file$")
 _WORD = re.compile(r"(?<![\w/-])[A-Za-z_]\w{2,}+(?![/-]\w)", re.ASCII)
 _COINED = re.compile(r"_[A-Za-z]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
 _COMMENT = re.compile(r"(?m)(?:^[ \t]*+(?:\*|/\*|--|#(?!\w|\[))|^//|[ \t](?://|# )).*+")
+_STRING = re.compile(r'(?s:""".*?(?:"""|\Z))|"(?:[^"\\\n]|\\.){0,500}+"' r"|(?<![\w&<])'[^'\n]{0,500}+'")
+# The start of a line that declares or lists names, with only modifiers and types so far.
+_NO_EXPRESSION = r"^(?!\s*+(?:return|await|throw|raise|yield|if|else|new)\b)[\w\s<>\[\],*&@$?]*?"
+_IMPORT = r"^\s*+(?:import|from|export|use|pub use|attr_\w++|alias\w*+|func(?= \())\W"
+_CODE_ENDINGS = (".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".kt", ".rb", ".php", ".cs", ".c", ".cpp")
 _TEST = re.compile(r"(?i:(?:^|[/_.-])(?:tests?|specs?|examples?|fixtures?|docs?)[/_.-])|Tests?\.")
 
 
@@ -63,7 +69,8 @@ def check(code: Code, cited: Citation) -> Finding:
     if pin := next(pins.pins_in(cited.name), None):
         return Finding(None, why) if path and (why := pins.departure(code, path, pin)) else found
     symbol = re.split(r"\.|::|#", cited.name)[-1]
-    if not symbol or (path and _has(code, path, symbol)):
+    is_quoted_whole = path and symbol != cited.name and cited.name in code.text(path)  # such as `requests.get`
+    if not symbol or is_quoted_whole or (path and _has(code, path, symbol)):
         return found
     if home := _new_home(code, cited.path, symbol):
         return Finding(cited._replace(path=home), f"{symbol} is now in {home}")
@@ -96,28 +103,24 @@ def _path(code: Code, token: str, folder: str) -> str | None:
 
 
 def _words(text: str) -> dict[str, bool]:
-    """Return the words outside paths, each with whether it is written as code is."""
+    """Return the words outside paths, each with whether it may be a symbol even if the text names no file for it."""
     words: dict[str, bool] = {}
-    for word in _WORD.finditer(text):
-        is_code = bool(_COINED.search(word[0])) or text.startswith("(", word.end())
-        is_code |= word[0].istitle() and text[word.start() - 1 : word.end() + 1] == f"`{word[0]}`"
-        words[word[0]] = is_code or words.get(word[0], False)
+    for found in _WORD.finditer(text):
+        word, before, after = found[0], text[found.start() - 1 : found.start()], text[found.end() : found.end() + 1]
+        is_called = after == "(" and before != "."  # in `requests.get()`, it is someone else's
+        is_marked = _COINED.search(word) or before == after == "`"
+        words[word] = words.get(word) or is_called or bool(is_marked and not is_tool(key(word)))
     return words
 
 
 def _symbols(code: Code, text: str, paths: Sequence[str], folder: str) -> Iterator[Citation]:
-    definitions = {path: defined_in(path, code.text(path)) for path in paths}
     for word, is_code in _words(text).items():
-        here = [path for path in paths if word in definitions[path]]
+        here = [path for path in paths if word in code.defined(path)]
+        here = here or [path for path in paths if is_code and code.text(path) and _has(code, path, word)]
         if here and (is_code or _is_meant_as_name(word, text)):
             yield Citation(here[0], word)
-        elif is_code and (path := _only(code.definers(word), folder)) and not _is_everyones(word):
+        elif is_code and (path := _only(code.definers(word), folder, MAX_HOMES if _COINED.search(word) else 1)):
             yield Citation(path, word)
-
-
-def _is_everyones(word: str) -> bool:
-    """Whether a text would have the word even if the project did not define it, as with `GitHub` or `get()`."""
-    return is_tool(key(word)) or (word.isalpha() and word.islower() and is_public(word))
 
 
 def _is_meant_as_name(word: str, text: str) -> bool:
@@ -135,20 +138,26 @@ def _pins(code: Code, text: str, folder: str) -> Iterator[Citation]:
             yield Citation(path, str(pin))
 
 
-def _only(paths: Iterable[str], folder: str) -> str | None:
-    """Return the one path that is meant: the only one, or the only one in the package, or outside the tests."""
+def _only(paths: Iterable[str], folder: str, at_most: int = 1) -> str | None:
+    """Choose a path, from the package and outside the tests if possible. None if too many could be meant."""
     found = list(paths)
     found = [path for path in found if path.startswith(f"{folder}/")] or found
     found = [path for path in found if not _TEST.search(path)] or found
-    return found[0] if len(found) == 1 else None
+    return found[0] if 0 < len(found) <= at_most else None
 
 
 def _has(code: Code, path: str, symbol: str) -> bool:
-    """Whether a file has the symbol outside its comments. It may only import it, or define it in an unusual way."""
+    """Whether a file still has a symbol. An old name lingers in comments, messages and calls, so those do not count."""
     if (code.checkout / path).is_dir():
         return any(found.startswith(f"{path}/") for found in code.definers(symbol))
-    text = code.text(path)
-    return symbol in text and bool(re.search(rf"(?<!\w){re.escape(symbol)}(?!\w)", _COMMENT.sub("", text)))
+    text, name = code.text(path), rf"(?<!\w){re.escape(symbol)}(?!\w)"
+    if symbol not in text or symbol in code.defined(path):
+        return symbol in text
+    if not path.endswith(_CODE_ENDINGS) or symbol.isupper():  # a setting or a variable is often only a quoted name
+        return bool(re.search(name, _COMMENT.sub("", text)))
+    lines = (line[:MAX_LINE] for line in _COMMENT.sub("", _STRING.sub("", text)).splitlines() if symbol in line)
+    declared = re.compile(rf"{_NO_EXPRESSION}{name}|{name}[?!]? *+(?:=(?!=)|:)|{_IMPORT}.*{name}")
+    return any(map(declared.search, lines))
 
 
 def _new_home(code: Code, old: str, symbol: str) -> str | None:
@@ -156,4 +165,6 @@ def _new_home(code: Code, old: str, symbol: str) -> str | None:
     if not (_COINED.search(symbol) or symbol[0].isupper()):
         return None
     found = [path for path in code.definers(symbol) if path != old and (_TEST.search(old) or not _TEST.search(path))]
-    return max(found, key=lambda path: len(posixpath.commonprefix([old, path])), default=None)
+    nearest = sorted(found, key=lambda path: -len(posixpath.commonprefix([old, path])))[:MAX_HOMES]
+    before = code.when_it_had(old, symbol) if nearest else None  # a namesake that was there already is another thing
+    return next((path for path in nearest if not before or symbol not in before.defined(path)), None)

@@ -48,9 +48,11 @@ def cite_anew(store: Store, caller: Caller, id: str, given: Sequence[str] = ()) 
         memory = tx.memories.get(id)
     for cite in memory.cites:
         try:
-            finding = check(code, parse_citation(cite))
+            finding = check(code, citation := parse_citation(cite))
         except InvalidInputError:
             continue
+        if not finding.now and cite in given and citation.name and citation.name in code.text(citation.path):
+            finding = check(code, citation._replace(name=""))  # the file only mentions it, so the file is what counts
         if finding.now or cite in given:
             kept.append(str(finding.now or cite))
         if not finding.now and cite in given:

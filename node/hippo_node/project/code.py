@@ -1,6 +1,7 @@
 """A project's code, as it is in the work tree or was at a commit: its files, definitions and renames."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -12,6 +13,7 @@ from hippo_node.project.symbols import MAX_SOURCE_BYTES, defined_in
 
 MAX_RENAMES = 10  # of one file, one after another
 NAMES_A_SEARCH = 200
+_BUILT = re.compile(r"(?:^|/)dist/|^(?:build|out|target)/|\.min\.js$")  # committed output repeats the source, or lags
 
 
 class Code:
@@ -21,6 +23,7 @@ class Code:
         self.checkout = checkout
         self._commit = commit
         self._texts: dict[str, str] = {}
+        self._defined: dict[str, set[str]] = {}
         self._definers: dict[str, list[str]] = {}
         self._renames: dict[str, dict[str, str]] = {}
 
@@ -46,6 +49,11 @@ class Code:
             self._texts[path] = self._read(path, limit)
         return self._texts[path]
 
+    def defined(self, path: str) -> set[str]:
+        if path not in self._defined:
+            self._defined[path] = defined_in(path, self.text(path))
+        return self._defined[path]
+
     def definers(self, symbol: str) -> list[str]:
         """Find the files that define a symbol."""
         self.look_for([symbol])
@@ -60,7 +68,7 @@ class Code:
                 path, _, text = line.removeprefix(f"{self._commit}:").partition("\0")
                 for symbol in defined_in(path, text[:400]) & wanted.keys():
                     wanted[symbol][path] = None
-            self._definers |= {symbol: [*filter(tree.is_own, paths)] for symbol, paths in wanted.items()}
+            self._definers |= {symbol: [*filter(_is_source, paths)] for symbol, paths in wanted.items()}
 
     def renamed(self, path: str) -> str | None:
         """Follow a file or folder that is gone to where it is now."""
@@ -70,6 +78,13 @@ class Code:
             if self.exists(path := moved):
                 return path
         return None
+
+    def when_it_had(self, path: str, symbol: str) -> "Code | None":
+        """Return the code at the last commit where a file had a symbol, if git knows of one."""
+        if symbol in (head := Code(self.checkout, "HEAD")).defined(path):
+            return head
+        last = self._git("log", "-1", "--format=%H", "--no-textconv", f"-S{symbol}", "--", f":(literal){path}").strip()
+        return Code(self.checkout, f"{last}^") if last else None
 
     def _moved_by_commit(self, path: str) -> str | None:
         last = self._git("log", "-1", "--format=%H", "--", f":(literal){path}").strip()
@@ -108,7 +123,7 @@ class Code:
 
     def _read(self, path: str, limit: int) -> str:
         if self._commit:
-            return self._git("cat-file", "blob", f"{self._commit}:./{path}")[:limit] if self.exists(path) else ""
+            return self._git("cat-file", "blob", f"{self._commit}:./{path}")[:limit]
         try:
             real = (self.checkout / path).resolve().relative_to(self.checkout.resolve())
             return tree.read(self.checkout, str(real), limit).decode(errors="replace")
@@ -125,3 +140,7 @@ class Code:
 
     def _git(self, *args: str) -> str:
         return git(self.checkout, *args) or ""
+
+
+def _is_source(path: str) -> bool:
+    return tree.is_own(path) and not _BUILT.search(path)

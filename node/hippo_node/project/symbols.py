@@ -27,6 +27,7 @@ _RECEIVER = r"(?:\([^()\n]{1,80}\) |<[^<>\n]{1,80}> |self\.)?"
 _DEFINITION = rf"[ \t]*+{_MODIFIERS}(?:const )?(?:{_DEFINERS})\*? {_RECEIVER}(?:\w++(?:\.|::)){{0,5}}{_NAME}"
 _TOP_VARIABLE = rf"{_MODIFIERS}(?:const|let|var|val|static) {_NAME}"
 _ARROW_FUNCTION = rf"[ \t]++const {_NAME} = (?:async |useCallback\()?\([^()\n]{{0,200}}+\)(?::[^=\n]{{1,80}}+| )=>"
+_ASSIGNED_FUNCTION = rf"[ \t]*+(?:module\.exports = function |(?:\w++\.){{1,3}}(?=\w++ = (?:async )?function\b)){_NAME}"
 _TOP_ASSIGNMENT = rf"(?:export )?{_NAME} ?(?::[^=\n]{{1,80}})?=(?!=)"
 _CONSTANT = r"[ \t]*+(?=[^=\n]*+=)(?:[\w<>\[\]]++ ){0,5}([A-Z][A-Z0-9]*+_[A-Z0-9_]++)(?::[^=\n]{1,40})? *+=(?!=)"
 _METHOD = rf"[ \t]++{_MODIFIERS}{_NAME}\([^()\n]{{0,200}}+\)(?::[^{{\n]{{1,80}}+| )\{{"
@@ -45,7 +46,14 @@ _TARGET = rf"{_DASHED_NAME}:(?!=)"
 
 _PATTERNS_BY_SUFFIX = {
     "py pyi": (_DEFINITION, _TOP_ASSIGNMENT, _CONSTANT, _SQL_OBJECT),
-    "js jsx mjs cjs ts tsx mts cts vue svelte astro": (_DEFINITION, _TOP_VARIABLE, _ARROW_FUNCTION, _CONSTANT, _METHOD),
+    "js jsx mjs cjs ts tsx mts cts vue svelte astro": (
+        _DEFINITION,
+        _TOP_VARIABLE,
+        _ARROW_FUNCTION,
+        _ASSIGNED_FUNCTION,
+        _CONSTANT,
+        _METHOD,
+    ),
     "go": (_DEFINITION, _TOP_VARIABLE, _GO_TYPE_IN_BLOCK),
     "rs kt kts scala swift rb rake php ex exs lua zig": (_DEFINITION, _TOP_VARIABLE, _CONSTANT),
     "java groovy cs dart c h cc cpp hpp m": (_OVERRIDE, _DEFINITION, _CONSTANT, _TYPED_METHOD),

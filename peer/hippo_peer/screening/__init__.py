@@ -29,7 +29,7 @@ RULES = {
 }
 
 
-def hold_reasons(fields: Iterable[str]) -> tuple[str, ...]:
+def hold_reasons(fields: Iterable[str], *, by_wording: bool = True) -> tuple[str, ...]:
     """Return short reasons, for a person, why a lesson with these fields must wait for review. Empty if it need not.
 
     A reason never quotes the lesson, so it is safe to print.
@@ -47,6 +47,6 @@ def hold_reasons(fields: Iterable[str]) -> tuple[str, ...]:
         reasons.append("has an encoded payload")
     if any(map(find_secrets, fields)):
         reasons.append("holds a secret")
-    if not reasons and reads_as_harmful(whole):
+    if by_wording and not reasons and reads_as_harmful(whole):
         reasons.append("is worded like harmful advice")
     return tuple(dict.fromkeys(reasons))

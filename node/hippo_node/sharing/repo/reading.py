@@ -47,6 +47,7 @@ class _Checkout:
     keys: dict[str, tuple[str, str]] = field(default_factory=dict)  # by path: a stamp, and the key at that time
     files: dict[str, list[str]] = field(default_factory=dict)  # by key
     active: dict[str, int] = field(default_factory=dict)  # the store's lessons of any checkout: docs by key
+    skipped: dict[tuple[str, str, int], str] = field(default_factory=dict)  # why, by path, stamp and approvals so far
     problems: list[str] = field(default_factory=list)
 
 
@@ -125,7 +126,11 @@ class LessonFiles:
             stored, approved = tx.memories.docs_by_lesson_key(), tx.get_meta(meta.APPROVED_LESSONS)
             active = tx.memories.docs_by_lesson_key(where.ACTIVE)
         top, keys, new, problems = checkout.checker.checkout, {}, dict[str, Memory](), dict(listing.problems)
+        skipped = {}
         for path, now_stamp in listing.files.items():
+            if why := checkout.skipped.get(state := (path, now_stamp, len(approved))):
+                problems[path] = skipped[state] = why
+                continue
             was_stamp, key = checkout.keys.get(path, ("", ""))
             try:
                 if was_stamp != now_stamp or key not in stored:
@@ -134,7 +139,7 @@ class LessonFiles:
                         new[key] = _screened(lesson_file.parse(path, data, now), is_approved=key in approved)
                 keys[path] = now_stamp, key
             except (InvalidInputError, LimitError) as error:
-                problems[path] = str(error)
+                problems[path] = skipped[state] = str(error)
         files = defaultdict[str, list[str]](list)
         for path, (_, key) in keys.items():
             files[key].append(path)
@@ -145,7 +150,7 @@ class LessonFiles:
             lessons = cited(Code(top), list(new.values()))
             with self._store.write(now) as tx:
                 _save(tx, lessons, {stored[key]: files[key][0] for key in moved}, gone)
-        checkout.listing, checkout.keys, checkout.files = listing, keys, dict(files)
+        checkout.listing, checkout.keys, checkout.files, checkout.skipped = listing, keys, dict(files), skipped
         checkout.problems = [printable(f"{path} is skipped. {why}") for path, why in problems.items()]
 
 

@@ -18,8 +18,11 @@ def refusal(memory: Memory) -> str | None:
 
 
 def risks(memory: Memory) -> tuple[str, ...]:
-    """Name why a file must wait for a person before it reaches their agent."""
-    return hold_reasons([memory.content, *memory.paths, *memory.tags])
+    """Name why a file must wait for a person before it reaches their agent.
+
+    Mere likeness to harmful advice is not enough here: it holds ordinary lessons too, and these have been reviewed.
+    """
+    return hold_reasons([memory.content, *memory.paths, *memory.tags], by_wording=False)
 
 
 def _texts(memory: Memory) -> list[str]:
