@@ -95,6 +95,9 @@ def test_keys_act_on_the_focused_row_during_a_call_on_a_narrow_page(project, das
     expect(page.locator(".row:focus + aside")).to_contain_text("Note 13:")
     expect(rows.nth(13)).to_be_in_viewport(ratio=1)
     assert [rule.id for rule in project.ListRules().rules] == [ids[11]]
+    page.keyboard.press("e")
+    page.get_by_label("Text").press("Escape")
+    expect(rows.nth(13)).to_be_focused()
     page.keyboard.press("f")
     page.locator("dialog").get_by_role("button", name="Forget").press("Enter")
     expect(page.locator(".row:focus")).to_contain_text("Note 14:")

@@ -8,12 +8,12 @@ import { ask } from "./prompts.js";
 const LISTS = {
   before: ["Before the command", "npm install"],
   unless: ["Unless it has", "--dry-run"],
-  after: ["Or after the command", "make build"],
+  after: ["Unless this has run", "make build"],
   paths: ["At the files", "src/api/"],
   cites: ["Cites", "src/db.py:connect"],
 };
 const SHARING = {
-  "": "If it reads as general, and names nothing private",
+  "": "If it reads as general",
   local: "Never",
   universal: "It holds in any project",
 };
@@ -49,9 +49,9 @@ async function file({ id }) {
 async function edit(memory) {
   const field = (label, control) => h("label", h("span", label), control);
   const text = h("textarea", { rows: 5 }, memory.content);
-  const lists = Object.entries(LISTS).map(([name, [label, placeholder]]) => {
+  const lists = Object.entries(LISTS).map(([name, [label, example]]) => {
     const rows = Math.max(1, memory[name].length);
-    return { name, label, control: h("textarea.lines", { rows, placeholder }, memory[name].join("\n")) };
+    return { name, label, control: h("textarea.lines", { rows, placeholder: `such as ${example}` }, memory[name].join("\n")) };
   });
   const option = ([value, label]) => h("option", { value, selected: value === (memory.declared ?? "") }, label);
   const sharing = h("select", Object.entries(SHARING).map(option));
@@ -59,7 +59,7 @@ async function edit(memory) {
     "div.fields",
     field("Text", text),
     lists.map(({ label, control }) => field(label, control)),
-    field("Share with your circles", sharing),
+    !memory.for_repo && memory.consent !== "withheld" && field("Share with your circles", sharing),
   );
 
   function act() {

@@ -49,7 +49,7 @@ function reach(trace) {
     File: code(memory.lesson_file ? [memory.lesson_file] : []),
     "Before the command": code(memory.before),
     "Unless it has": code(memory.unless),
-    "Or after": code(memory.after),
+    "Unless this has run": code(memory.after),
     "At the files": code(memory.paths),
     Cites: code(memory.cites),
     "So far": counted.map(([kind, label]) => `${label}: ${number(tally[kind])}`).join(", "),

@@ -34,7 +34,7 @@ export function ask({ title, body, action, fields, danger, act }) {
   fill(dialog, h("h2", title), h("div.body", body), fields, failure, h("div.actions.end", cancel, confirm));
   dialog.showModal();
   return new Promise((resolve) => {
-    dialog.oncancel = (event) => confirm.disabled && event.preventDefault(); // it is too late to cancel
+    dialog.oncancel = () => !confirm.disabled; // once the call is under way, it is too late
     dialog.onclose = () => dialog.open || resolve(null); // the event of the last dialog may come late
     confirm.onclick = async () => {
       confirm.disabled = cancel.disabled = true;
