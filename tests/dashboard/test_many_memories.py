@@ -50,7 +50,7 @@ def shown(page):
 
 def test_pages_sorting_tags_and_searches_reach_them_all_and_survive_reload_and_back(project, dashboard, page):
     page.goto(dashboard.url)
-    rows, pager = page.locator(".row"), page.locator(".pager")
+    rows, pager = page.locator(".row"), page.locator(".pager").first
     expect(pager).to_contain_text("50 of 3,000")
     expect(rows.first).to_contain_text("Note 0:")
     pager.get_by_role("button", name="Last").click()
@@ -101,4 +101,13 @@ def test_keys_act_on_the_focused_row_during_a_call_on_a_narrow_page(project, das
     page.keyboard.press("f")
     page.locator("dialog").get_by_role("button", name="Forget").press("Enter")
     expect(page.locator(".row:focus")).to_contain_text("Note 14:")
-    expect(page.locator(".pager")).to_contain_text("of 2,999")
+    expect(page.locator(".pager").first).to_contain_text("of 2,999")
+
+
+def test_all_that_has_left_can_be_paged_through(project, dashboard, page):
+    with project.node.store.write(project.now) as tx:
+        tx.share_log.add("personal", tx.memories.find(limit=130))
+    page.goto(f"{dashboard.url}#mesh")
+    page.get_by_role("button", name="Last").click()
+    expect(page.locator(".pager")).to_contain_text("130 of 130")
+    expect(page.locator(".entries li")).to_have_count(10)

@@ -75,17 +75,18 @@ def drop_rule(store: Store, now: datetime, id: str) -> Memory:
         return tx.memories.get(id)
 
 
-def restore(store: Store, now: datetime, id: str) -> Memory:
+def restore(store: Store, caller: Caller, id: str) -> Memory:
     """Undo archiving, superseding, invalidation and the muting of a trigger alike.
 
     An old wording takes the place of the current one.
     """
-    with store.write(now) as tx:
+    with store.write(caller.now) as tx:
         was = tx.memories.get(id)
         current = current_wording(tx, was)
         memory = tx.memories.revive(was.invalidated(None, None))
         if current:
             supersede_with(tx, current, memory)
+            caller.notice(f"It takes the place of its later wording, {current.id}, which can be restored in turn.")
         if was.state == "superseded":  # the conflicts that ended with it are to be found again
             tx.conflicts.delete_all(memory.doc)
         tx.set_meta(meta.OVERRIDES, {id: run for id, run in tx.get_meta(meta.OVERRIDES).items() if id != memory.id})

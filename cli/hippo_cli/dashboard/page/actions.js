@@ -29,14 +29,13 @@ export function actionsFor(trace) {
   const pin = memory.pinned
     ? { label: "Unpin", act: change("Pin", "No longer a rule", { pinned: false }) }
     : { label: "Pin", act: change("Pin", "Now a rule", { pinned: true }) };
-  const restored = memory.state === "superseded" ? "Restored, in place of any later wording" : "Restored";
   const canRestore = !author && (memory.state !== "active" || (memory.invalidated_by ?? "checkout") !== "checkout");
   const canFile = isCurrent && trace.origin === "project" && !memory.lesson_file && memory.written_by !== "program";
   return [
     isCurrent && { key: "p", ...pin },
     isCurrent && { key: "e", label: "Edit", act: () => edit(memory) },
     canFile && { key: "l", label: "Move to .lessons/", act: () => file(memory) },
-    canRestore && { key: "r", label: "Restore", act: change("Restore", restored) },
+    canRestore && { key: "r", label: "Restore", act: change("Restore", "Restored") },
     { key: "f", label: "Forget", tone: "danger", act: () => forget(trace) },
   ].filter(Boolean);
 }
@@ -51,7 +50,11 @@ async function edit(memory) {
   const text = h("textarea", { rows: 5 }, memory.content);
   const lists = Object.entries(LISTS).map(([name, [label, example]]) => {
     const rows = Math.max(1, memory[name].length);
-    return { name, label, control: h("textarea.lines", { rows, placeholder: `such as ${example}` }, memory[name].join("\n")) };
+    return {
+      name,
+      label,
+      control: h("textarea.lines", { rows, placeholder: `such as ${example}` }, memory[name].join("\n")),
+    };
   });
   const option = ([value, label]) => h("option", { value, selected: value === (memory.declared ?? "") }, label);
   const sharing = h("select", Object.entries(SHARING).map(option));

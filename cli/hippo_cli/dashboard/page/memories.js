@@ -70,6 +70,7 @@ export async function memories({ id: selected, options }, signal) {
       list,
       rows.map((item) => row(item, () => choose(item.memory.id))),
       !rows.length && nothing(filters),
+      found.total > found.page_size && pager(found, (page) => turnTo({ page })),
     );
     fill(
       pages,

@@ -62,7 +62,7 @@ def drop_rule(node: Node, caller: Caller, request: pb.MemoryId) -> pb.Memory:
 def restore(node: Node, caller: Caller, request: pb.MemoryId) -> pb.Memory:
     store, memory = own_memory(node, caller, request.id)
     with node.repository.editing(caller) as edit:
-        restored = write.restore(store, caller.now, memory.id)
+        restored = write.restore(store, caller, memory.id)
         edit.written = restored if restored.lesson_key or (memory.superseded_by and store is node.store) else None
     return memory_message(edit.written or restored)
 
