@@ -1,4 +1,4 @@
-# A team hub on PostgreSQL. docs/teams.md says how to enrol it.
+# A team hub on PostgreSQL. docs/team.md says how to enrol it.
 #   echo "POSTGRES_PASSWORD=$(openssl rand -hex 24)" > .env
 #   docker compose up -d
 # The demo adds two project nodes that exchange a lesson. It renames the hub, so give it a project of its own:

@@ -1,1 +1,1 @@
-"""Speed and memory, as ratios measured in one run. See docs/benchmarks.md."""
+"""Speed and memory, as ratios measured in one run. See bench/README.md."""

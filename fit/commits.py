@@ -1,4 +1,4 @@
-"""Fits and measures how commits are judged. See docs/git-learning.md for the data's format.
+"""Fits and measures how commits are judged. See fit/README.md for the data's format.
 
 python fit/commits.py gather CLONES   print the labelled commits as rows for DATA
 python fit/commits.py fit DATA        write the lesson weights, and print cross-validated figures

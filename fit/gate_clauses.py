@@ -1,4 +1,4 @@
-"""Fit the weights by which the gate scores a clause, and cross-validate them. See docs/privacy-gate.md.
+"""Fit the weights by which the gate scores a clause, and cross-validate them. See fit/README.md.
 
     python fit/gate_clauses.py DATA [--vectors FILE] [--write]
 

@@ -4,7 +4,7 @@
     python fit/pairs.py measure DATA    # figures on DATA/heuristics/pairs.jsonl, which the fit never sees
     python fit/pairs.py alarms DATA     # every pair of neighbours in ordinary text that is not called distinct
 
-docs/conflicts.md gives the layout of DATA.
+fit/README.md gives the layout of DATA.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Measure search on labelled queries, or fit its weights. docs/search.md gives the data's format and sources.
+"""Measure search on labelled queries, or fit its weights. fit/README.md gives the data's format and sources.
 
 python fit/relevance.py measure DATA
 python fit/relevance.py fit DATA

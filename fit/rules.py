@@ -1,4 +1,4 @@
-"""Fits and measures how rules are told from a user's other sentences. See docs/rules.md for the data's format.
+"""Fits and measures how rules are told from a user's other sentences. See fit/README.md for the data's format.
 
 python fit/rules.py fit DATA       write the weights, and print cross-validated figures
 python fit/rules.py measure DATA   score the product as it stands

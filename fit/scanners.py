@@ -2,7 +2,7 @@
 
     python fit/scanners.py DATA [--text FOLDER ...]
 
-docs/scanners.md gives the layout of DATA. Each `--text` folder adds the paragraphs of its documentation files.
+fit/README.md gives the layout of DATA. Each `--text` folder adds the paragraphs of its documentation files.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Cross-validates the hold rule's model of harmful wording, and with --write refits it. See docs/scanners.md."""
+"""Cross-validates the hold rule's model of harmful wording, and with --write refits it. See fit/README.md."""
 
 import argparse
 import gzip

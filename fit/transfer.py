@@ -1,4 +1,4 @@
-"""Cross-validates the transfer score, and with --write refits its weights. See docs/transfer-score.md."""
+"""Cross-validates the transfer score, and with --write refits its weights. See fit/README.md."""
 
 import argparse
 import gzip

@@ -1,4 +1,4 @@
-"""Keyword and vector search over any number of stores, in one ranking. docs/search.md explains how."""
+"""Keyword and vector search over any number of stores, in one ranking."""
 
 from hippo_engine.search.fusion import Match, search
 from hippo_engine.search.index import SearchIndex, Source

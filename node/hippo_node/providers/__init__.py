@@ -1,1 +1,1 @@
-"""Optional models, each off until the home's settings name it. docs/services.md says what goes where."""
+"""Optional models, each off until the home's settings name it. docs/privacy.md says what goes where."""
