@@ -19,6 +19,12 @@ _PRIVATE = {
     *(shapes.HOME, shapes.EMAIL, shapes.ADDRESS, shapes.INTERNAL_HOST, shapes.ACCOUNT),
     *(mentions.SORTS[Kind.PERSON], own_affairs.MONEY, unknown_words.HOST),
 }
+# Words that English gives a capital, though they name nobody.
+_CAPITALISED = re.compile(
+    r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?|January|February|March|July|September|October|November|December"
+    r"|English|British|American|Canadian|Australian|European|French|German|Spanish|Portuguese|Italian|Dutch|Swedish"
+    r"|Polish|Russian|Ukrainian|Turkish|Greek|Latin|Arabic|Hebrew|Hindi|Chinese|Japanese|Korean"
+)
 _TASTE = re.compile(
     r"(?i)\b(?:I|the user|this user|^user) (?:\w+ )?(?:likes?|prefers?|dislikes?|hates?|loves?|wants?|would rather)\b"
     r"|\bmy (?:own )?(?:preference|taste|laptop|machine|editor)\b|\b(?:call|address|answer|reply to|talk to) me\b"
@@ -49,6 +55,8 @@ def _private(text: str, profiles: Sequence[Profile]) -> Iterator[Hit]:
 
 def _may_be_a_name(word: str, hit: Hit, text: str) -> bool:
     """Whether a capital is more than the start of a sentence, or the word is known as a name."""
+    if _CAPITALISED.fullmatch(word):
+        return False
     if is_tool(key(word)) or hit.sort not in (unknown_words.NAME, unknown_words.UNKNOWN, unknown_words.UNREADABLE):
         return False
     is_first = not re.search(r"[\w,;] $", text[max(0, hit.start - 2) : hit.start])
