@@ -19,6 +19,7 @@ Part = Callable[[Stores, list[int]], Iterable[Row]]
 def own_parts(curves: plot.Curves) -> dict[str, Part]:
     return {
         "hook": partial(hook.prompt, curves=curves),
+        "before-tool": hook.before_a_tool,
         "hook-alone": hook.without_a_node,
         "repo": repo.run,
         "warm": partial(commands.warm, curves=curves),

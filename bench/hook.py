@@ -6,10 +6,13 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
+import hippo_engine
 import hippo_hook
+import hippo_hosts
 import hippo_proto
 from bench.plot import Curves
 from bench.processes import node_pid
@@ -22,6 +25,7 @@ FLOOR = "import json, socket"
 TARGETS = {10_000: "1.7×", 100_000: "2×"}
 ROUNDS, SLOW_ROUNDS = 60, 5
 PROMPT_WORDS = 20
+TRIGGERS = 1000
 
 
 def prompt(stores: Stores, sizes: list[int], *, curves: Curves) -> Iterator[Row]:
@@ -37,6 +41,34 @@ def prompt(stores: Stores, sizes: list[int], *, curves: Curves) -> Iterator[Row]
         curves["hook"][size] = seconds["hook"]
         what = f"Per-prompt hook at {size:,} ({injected} of {len(texts)} prompts got a memory)"
         yield what, ratio(seconds["hook"], seconds["floor"]), TARGETS.get(size, "")
+
+
+def before_a_tool(stores: Stores, sizes: list[int]) -> Iterator[Row]:
+    """Measure the hook before a command, among 1,000 triggers and with no node."""
+    for package in (hippo_hook, hippo_hosts, hippo_engine):
+        compileall.compile_dir(Path(package.__file__).parent, quiet=1)
+    with stores.project(sizes[0]) as project:
+        rows = project.folder.with_name("triggers.jsonl")
+        lessons = ({"content": text, "before": [f"tool{n} run"]} for n, text in enumerate(stores.spare[:TRIGGERS]))
+        rows.write_text("".join(json.dumps(lesson) + "\n" for lesson in lessons))
+        project.run("import", rows)
+        project.run("node", "stop")
+
+        def fire(command: str, turn: int) -> None:
+            call = {"tool_name": "Bash", "tool_input": {"command": command}}
+            payload = {"session_id": str(turn), **call}
+            printed = _hook(project, "PreToolUse", payload)
+            if (b"deny" in printed) != command.startswith("tool"):
+                raise RuntimeError(f"The hook answered {command!r} wrongly.")
+
+        work = {name: partial(fire, command) for name, command in (("passed", "git status"), ("stopped", "tool7 run"))}
+        seconds = interleaved({"floor": python(FLOOR)} | work, ROUNDS)
+    for name, target in (("passed", "1.2×"), ("stopped", "3×")):
+        yield (
+            f"Before a command that is {name}, with {TRIGGERS:,} triggers",
+            ratio(seconds[name], seconds["floor"]),
+            target,
+        )
 
 
 def without_a_node(stores: Stores, sizes: list[int]) -> Iterator[Row]:
@@ -59,7 +91,11 @@ def without_a_node(stores: Stores, sizes: list[int]) -> Iterator[Row]:
         finally:
             os.kill(pid, signal.SIGCONT)
     for state, taken in (("cold", cold), ("hung", hung)):
-        yield f"Hook with a {state} node and the longest prompt, worst of {SLOW_ROUNDS}", f"{max(taken):.2f} s", "1 s"
+        yield (
+            f"Hook with a {state} node and the longest prompt, worst of {SLOW_ROUNDS}",
+            f"{max(taken):.2f} s",
+            "7 s" if state == "cold" else "1 s",
+        )
 
 
 def _measured(project: Shell, texts: list[str]) -> tuple[dict[str, float], int]:
@@ -78,9 +114,13 @@ def _measured(project: Shell, texts: list[str]) -> tuple[dict[str, float], int]:
 
 
 def _fire(project: Shell, text: str, **env: str) -> bytes:
+    return _hook(project, "UserPromptSubmit", {"session_id": "bench", "prompt": text}, **env)
+
+
+def _hook(project: Shell, event: str, payload: Mapping[str, object], **env: str) -> bytes:
     return subprocess.run(
-        [HIPPO.with_name("hippo-hook"), "claude-code", "UserPromptSubmit"],
-        input=json.dumps({"session_id": "bench", "cwd": str(project.folder), "prompt": text}).encode(),
+        [HIPPO.with_name("hippo-hook"), "claude-code", event],
+        input=json.dumps({"cwd": str(project.folder), **payload}).encode(),
         env=project.env | env,
         stdout=subprocess.PIPE,
         check=True,

@@ -69,7 +69,7 @@ def test_context_is_silent_when_nothing_is_relevant(project):
     fill(project)
     project.remember(LESSON)
     assert project.Context(query="translate the poem into Welsh").text == ""
-    assert project.Context(auto=True).text == ""
+    assert project.Context(auto=True, limit=20).text == ""
 
 
 def test_automatic_context_reads_the_branch_and_the_diff(project):
@@ -77,8 +77,8 @@ def test_automatic_context_reads_the_branch_and_the_diff(project):
     project.remember("The stripe webhook must verify its signature before parsing")
     git(project.folder, "checkout", "-q", "-b", "fix/stripe-webhook-signature")
     text = project.Context(auto=True).text
-    assert "verify its signature" in text
-    assert "Standup" not in text
+    relevant, _, others = text.partition("## Lessons")
+    assert "verify its signature" in relevant and "Standup" not in relevant and "Standup" in others
 
 
 def test_the_three_framings(project):

@@ -58,8 +58,7 @@ def save_lesson(
     if caller.by_agent:
         saved = take_over_failure(stores.project, store, caller, saved)
         with stores.project.write(caller.now) as tx:
-            is_new = saved.id == memory.id
-            tx.tallies.add("saved" if is_new else "repeated", [saved.id], is_new or is_quoted)
+            tx.tallies.add("repeated", [saved.id], is_quoted and saved.id != memory.id)
             if is_quoted:
                 tx.set_meta(meta.PENDING_NOTICES, [*tx.get_meta(meta.PENDING_NOTICES), saved.id])
     if memory.before:

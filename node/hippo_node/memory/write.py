@@ -45,6 +45,7 @@ def admit_typed(tx: Transaction, caller: Caller, memory: Memory) -> Memory:
     if admission.removed:
         caller.notice(f"Left out before saving: {', '.join(admission.removed)}.")
     tx.audit.add("remember", [admission.memory.id], admission.outcome)
+    tx.tallies.add("saved", [admission.memory.id], admission.outcome == "added" and memory.layer != "buffer")
     return admission.memory
 
 
