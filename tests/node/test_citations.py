@@ -166,6 +166,17 @@ def test_a_citation_that_is_not_there_is_said_to_be_so(app):
         app.remember("Rounds off", cites=["../other/money.py"])
 
 
+def test_a_citation_may_be_given_from_a_subfolder(app):
+    assert app.Remember(content="Rounds down", cites=["money.py:vat"]).cites == ["src/money.py:vat"]
+
+
+def test_a_path_is_cited_only_if_it_is_the_one_path_and_other_clones_have_it(app):
+    put(app, ".gitignore", "dist/\n")
+    put(app, "dist/app.js", "")
+    for paths, cites in ((["src/"], ["src"]), (["dist/"], []), (["src/", "package.json"], [])):
+        assert app.Remember(content=f"Take care, for {len(app.active())} reasons", paths=paths).cites == cites
+
+
 def test_a_trigger_fades_only_while_its_code_is_gone(app):
     gone, kept = app.remember(ROUNDING, before=["make"]), app.remember("addItem is slow", before=["make"])
     put(app, "src/money.py", "")

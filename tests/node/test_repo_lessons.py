@@ -1,6 +1,7 @@
 """The repository's lessons: written to `.lessons/`, carried by git, and read as input."""
 
 import codecs
+import sys
 from pathlib import Path
 
 import pytest
@@ -249,6 +250,13 @@ def test_a_folder_that_leads_out_is_neither_read_nor_written(project, tmp_path):
         project.RepoInit(path="..")
     assert not project.Remember(content=PNPM, for_repo=True).lesson_file
     assert texts(project) == [PNPM] and [path.name for path in outside.iterdir()] == ["note.md"]
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="its file systems refuse such a name")
+def test_a_name_that_is_not_unicode_spoils_nothing_else(team):
+    put(team, ".lessons/caf\udce9.md", "Use yarn")
+    put(team, ".lessons/pnpm.md", PNPM_FILE)
+    assert PNPM in Agent(team).stops("npm install") and "Rename it" in team.Status().problems[0]
 
 
 def test_files_past_the_limit_are_named_as_left_out(team, monkeypatch):

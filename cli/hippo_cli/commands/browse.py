@@ -131,10 +131,11 @@ def _standing(memory: pb.Memory) -> str:
 
 def _provenance(trace: pb.Trace) -> dict[str, str]:
     memory = trace.memory
+    confidence = "noted" if memory.confidence == "verified" and not memory.vouched else memory.confidence
     return {
         "id": memory.id,
-        "state": f"{memory.state}, {memory.layer}, {memory.confidence}" + (", pinned" if memory.pinned else ""),
-        "outdated": memory.stale_reason,
+        "state": f"{memory.state}, {memory.layer}, {confidence}" + (", pinned" if memory.pinned else ""),
+        "outdated" if memory.invalidated_by else "moved": memory.stale_reason,
         "folded into" if memory.folded else "superseded by": memory.superseded_by,
         "tags": ", ".join(memory.tags),
         "created": when(memory.created),

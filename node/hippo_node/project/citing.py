@@ -27,8 +27,16 @@ ASKED_AT_ONCE, KEPT_ASKED = 2, 1000
 
 
 def normalised(cites: Iterable[str], checkout: Path) -> tuple[str, ...]:
-    """Name citations from the top of the project. Raises InvalidInputError for one outside it."""
-    return union(str(parse_citation(cite.removeprefix(f"{checkout}/"))) for cite in cites)
+    """Name citations from the top of the project, also one given from a subfolder.
+
+    Raises InvalidInputError for one outside the project.
+    """
+    code, found = Code(checkout), []
+    for cite in cites:
+        citation = parse_citation(cite.removeprefix(f"{checkout}/"))
+        meant = [] if code.exists(citation.path) else code.ending_with(citation.path)
+        found.append(citation._replace(path=meant[0]) if len(meant) == 1 else citation)
+    return union(map(str, found))
 
 
 def cited(code: Code, memories: Sequence[Memory]) -> list[Memory]:
@@ -37,7 +45,9 @@ def cited(code: Code, memories: Sequence[Memory]) -> list[Memory]:
     found = []
     for memory, cites in zip(memories, named, strict=True):
         paths = [str(each) for each in cited_paths(memory.paths) if each.path != memory.package]
-        found.append(replace(memory, cites=union(memory.cites, cites, filter(code.exists, paths))[:MAX_TAGS]))
+        # With several paths, it holds for the others when one goes. What git ignores is in no other clone.
+        paths = [path for path in paths if len(memory.paths) == 1 and path in code.ending_with(path)]
+        found.append(replace(memory, cites=union(memory.cites, cites, paths)[:MAX_TAGS]))
     return found
 
 

@@ -104,7 +104,7 @@ def _lessons(tx: Transaction, store: Store, view: View) -> bytes:
             "needs": opening_needs,
         },
     )
-    return "\n".join(json.dumps(part, ensure_ascii=False) for part in parts).encode()
+    return "\n".join(json.dumps(part, ensure_ascii=False) for part in parts).encode(errors="surrogatepass")
 
 
 def _cues(triggered: Sequence[Memory]) -> dict[str, dict[str, list[int]]]:

@@ -103,7 +103,7 @@ async function facts(trace) {
   const [good, bad] = [memory.outcome_positive, memory.outcome_negative];
   const rows = {
     Id: h("span.id", memory.id),
-    Kind: `${memory.layer}, ${memory.confidence}`,
+    Kind: `${memory.layer}, ${memory.confidence === "verified" && !memory.vouched ? "noted" : memory.confidence}`,
     Written: `${time(memory.created)}${trace.author ? "" : `, by ${WRITERS[memory.written_by]}`}`,
     Recalled: memory.retrieval_count ? count(memory.retrieval_count, "time") : "never",
     Outcomes: good + bad > 0 && `${good} good, ${bad} bad`,

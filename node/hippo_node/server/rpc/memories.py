@@ -1,6 +1,7 @@
 """RPCs that write, show, correct and forget memories."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from datetime import timedelta
 
 from hippo_engine.local.text import excerpt
@@ -167,7 +168,7 @@ def audit(node: Node, caller: Caller, request: pb.AuditRequest) -> pb.AuditLog:
 
 @rpc("FindJunk", "changes")
 def find_junk(node: Node, caller: Caller, request: pb.FindJunkRequest) -> pb.JunkReport:
-    with node.repository.editing(caller):
+    with node.repository.editing(caller) if request.archive else nullcontext():
         checked, junk = correct.find_junk(node.store, caller, archive=request.archive)
     found = [pb.Junk(id=memory.id, content=excerpt(memory.content), reason=flaw) for memory, flaw in junk.items()]
     return pb.JunkReport(checked=checked, junk=found)

@@ -47,6 +47,6 @@ def _cited_as_written(checkout: Path, lessons: list[Memory]) -> list[Memory]:
     """Give a file without `cites` those of what it named when it was last changed."""
     uncited, by_commit = [lesson for lesson in lessons if not lesson.cites], defaultdict[str, list[Memory]](list)
     for lesson, commit in zip(uncited, commits_of(checkout, uncited), strict=True):
-        by_commit[commit or "HEAD"].append(lesson)
+        by_commit[commit].append(lesson)
     named = (lesson for commit, some in by_commit.items() for lesson in cited(Code(checkout, commit), some))
     return [*(lesson for lesson in lessons if lesson.cites), *named]

@@ -1,8 +1,9 @@
 """Writing lessons to `.lessons/`, and carrying a change of one over to its file. Nothing is staged or committed."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from hippo_engine.git import git
 from hippo_node.caller import Caller
@@ -16,7 +17,8 @@ from hippo_node.store import meta, where
 from hippo_node.store.store import Store
 from hippo_proto.errors import InvalidInputError, NotFoundError, RefusedError
 
-NO_FOLDER = "This repository has no .lessons/ for it. `hippo repo init` makes one."
+STORED_PRECISION = timedelta(milliseconds=1)
+NO_FOLDER = "This repository has no .lessons/ for it. That is the team's choice, made with `hippo repo init`."
 
 
 @dataclass
@@ -65,12 +67,15 @@ class Repository:
     @contextmanager
     def editing(self, caller: Caller) -> Iterator["Edit"]:
         """Run a block that changes memories, and then edit or remove the files of those that it changed."""
-        with self._files.lock:
+        with ExitStack() as lock:
+            lock.enter_context(self._files.lock)
             view = self._files.view(caller)
             with self._store.read(caller.now) as tx:
                 before = tx.memories.find(where.one_of("lesson_key", view.files), where.ACTIVE) if view.files else []
-            edit = Edit()
-            yield edit
+            if not before:  # the block can change no file's lesson, so hooks need not wait for it
+                lock.close()
+            yield (edit := Edit())
+            lock.enter_context(self._files.lock)
             with self._store.read(caller.now) as tx:
                 after = tx.memories.by_doc(memory.doc for memory in before)
             if edit.written:
@@ -115,6 +120,8 @@ class Repository:
         if successor and successor.for_repo and not successor.lesson_key:
             caller.notice(f"{paths[0]} stays as it is until then.")
             return
+        if new and new.retired and abs(new.retired - caller.now) > STORED_PRECISION:
+            return  # another process put it away meanwhile, for a checkout that lacks the file
         for path in paths:
             (caller.checkout / path).unlink(missing_ok=True)
         caller.notice(f"Removed {', '.join(paths)}. Commit that for everyone else. Git's history keeps the text.")
