@@ -1,12 +1,15 @@
 """Whole commands against a running node, a cold one and idle ones."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
+from typing import Any
+
+import numpy as np
 
 from bench.plot import Curves
-from bench.processes import cpu_seconds, megabytes, node_pid
+from bench.processes import children_cpu_seconds, cpu_seconds, megabytes, node_pid
 from bench.stores import Stores
 from bench.timing import Row, interleaved, python, ratio
 from tests.machines import Shell
@@ -39,21 +42,28 @@ def warm(stores: Stores, sizes: list[int], *, curves: Curves) -> Iterator[Row]:
 
 
 def cold(stores: Stores, sizes: list[int]) -> Iterator[Row]:
-    def answer(project: Shell, *, is_cold: bool) -> float:
+    def answer(project: Shell, *, is_cold: bool) -> tuple[float, float]:
+        """Seconds by the clock, and the processor time of the command and the node."""
         if is_cold:
             project.run("node", "stop")
-        started = time.perf_counter()
+        node_before = 0 if is_cold else cpu_seconds(pids[project])
+        started, before = time.perf_counter(), children_cpu_seconds()
         project.run("recall", "--", query_of(next(queries)))
-        return time.perf_counter() - started
+        seconds, command = time.perf_counter() - started, children_cpu_seconds() - before
+        pids[project] = node_pid(project)
+        return seconds, command + cpu_seconds(pids[project]) - node_before
 
-    queries = iter(stores.spare)
+    def compared(first: Sequence[float], second: Sequence[float]) -> str:
+        return f"{ratio(first[0], second[0])}; in CPU time {ratio(first[1], second[1])}"
+
+    queries, pids = iter(stores.spare), {}
     with stores.project(sizes[0]) as small, stores.project(sizes[-1]) as large:
         jobs = [partial(answer, project, is_cold=is_cold) for project in (small, large) for is_cold in (True, False)]
         cold_small, warm_small, cold_large, warm_large = _medians(jobs)
     what = "First `recall` from a cold node"
-    yield f"{what} at {sizes[0]:,}, against a warm one", ratio(cold_small, warm_small), "4×"
-    yield f"{what} at {sizes[-1]:,}, against a warm one", ratio(cold_large, warm_large), "4×"
-    yield f"{what} at {sizes[-1]:,}, against {sizes[0]:,}", ratio(cold_large, cold_small), "1.5×"
+    yield f"{what} at {sizes[0]:,}, against a warm one", compared(cold_small, warm_small), "4×"
+    yield f"{what} at {sizes[-1]:,}, against a warm one", compared(cold_large, warm_large), "4×"
+    yield f"{what} at {sizes[-1]:,}, against {sizes[0]:,}", compared(cold_large, cold_small), "1.5×"
 
 
 def sleep(stores: Stores, sizes: list[int], *, curves: Curves) -> Iterator[Row]:
@@ -108,7 +118,6 @@ def _everyday_commands(project: Shell, texts: list[str]) -> dict[str, Callable[[
     return {command: partial(run, command, str if command == "remember" else query_of) for command in EVERYDAY}
 
 
-def _medians(jobs: list[Callable[[], float]], rounds: int = 7) -> list[float]:
+def _medians(jobs: list[Callable[[], Any]], rounds: int = 7) -> list[Any]:
     """For work that has a preparation which must not count. The first round only warms up."""
-    taken = [[job() for job in jobs] for _ in range(rounds + 1)][1:]
-    return [sorted(seconds)[rounds // 2] for seconds in zip(*taken, strict=True)]
+    return np.median([[job() for job in jobs] for _ in range(rounds + 1)][1:], axis=0).tolist()

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import resource
 import time
 from pathlib import Path
 
@@ -22,6 +23,12 @@ def reset_peak(pid: int) -> float:
     """Start the peak again from now, and return it."""
     Path(f"/proc/{pid}/clear_refs").write_text("5")
     return megabytes(pid, "VmHWM")
+
+
+def children_cpu_seconds() -> float:
+    """Of all the processes that this one has waited for."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def cpu_seconds(pid: int) -> float:
