@@ -103,7 +103,7 @@ def test_an_odd_commit_is_read_and_so_are_those_after_it(project, oddity):
     assert "Two workers raced" in project.hippo("list", "--json").stdout
 
 
-def test_a_move_into_a_dot_folder_outdates_notes_on_the_old_path(make_project):
+def test_a_move_into_a_dot_folder_is_followed_by_notes_on_the_old_path(make_project):
     project = make_project(files={"ci/lint.yaml": "name: lint\n", "ci/run.sh": "make\n"})
     project.day = -1
     note = project.remember("The linter's version is pinned in ci/lint.yaml")
@@ -112,7 +112,8 @@ def test_a_move_into_a_dot_folder_outdates_notes_on_the_old_path(make_project):
     git(project.folder, "mv", "ci/lint.yaml", ".github/workflows/")
     project.commit("Tidy")
     report = project.Sleep()
-    assert (report.invalidated, list(report.failures), report.skipped_commits) == ([note], [], [])
+    assert (report.invalidated, list(report.failures), report.skipped_commits) == ([], [], [])
+    assert project.get(note).stale_reason == "ci/lint.yaml is now .github/workflows/lint.yaml"
 
 
 def test_a_wrong_clock_hides_no_earlier_commit_and_dates_no_lesson_in_the_future(project):

@@ -3,6 +3,7 @@
 import json
 import os
 import posixpath
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -104,8 +105,9 @@ def commits_of(checkout: Path, memories: Sequence[Memory]) -> list[str]:
     "" stands for the work tree.
     """
     by_file = _last_commits(checkout) if any(memory.lesson_file for memory in memories) else {}
-    lines = (git(checkout, "log", "--first-parent", "--format=%ct %H") or "").splitlines()
-    history = sorted((int(line.split()[0]), -at, line.split()[1]) for at, line in enumerate(lines))
+    log = git(checkout, "log", "--first-parent", "--format=%ct %H") or ""
+    dated = re.findall(r"(?m)^(\d{1,20}) (\w+)$", log)  # git prints nothing for a date that it cannot read
+    history = sorted((int(seconds), -at, commit) for at, (seconds, commit) in enumerate(dated))
     found = []
     for memory in memories:
         at = bisect_right(history, memory.created.timestamp(), key=lambda commit: commit[0])
