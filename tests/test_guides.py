@@ -144,7 +144,7 @@ def test_a_pages_commands_succeed(page, make_project):
 
 
 def test_the_clients_example_runs(machine):
-    shell, code = machine("laptop").project("app"), block("docs/development.md", "python")
+    shell, code = machine("laptop").project("app"), block("docs/architecture.md", "python")
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=shell.folder, env=shell.env, capture_output=True, check=True
     )

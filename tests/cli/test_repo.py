@@ -9,7 +9,7 @@ import pytest
 from tests.cli.test_hook import context_of, fire
 from tests.machines import HIPPO, Shell, git, make_repository
 
-MANUAL = Path(__file__).parents[2] / "docs" / "repository.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "team.md"
 FILES = {
     "Makefile": "test:\n\tpytest\n",
     ".lessons/wipes.md": "---\nbefore: make test\ncites: Makefile:test\n---\nBare make test wipes the database\n",
