@@ -1,3 +1,3 @@
 """What both ends of a connection share: messages, errors, limits and addresses. Internal."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

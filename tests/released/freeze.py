@@ -35,6 +35,9 @@ def live(root):
         laptop.remember(text, declared="local", tags=["größe"], owner="ana")
     laptop.publish(LESSON, error=True)
     laptop.Forget(id=laptop.publish(RETRACTED))
+    laptop.remember(
+        "Bare make test wipes the data", before=["make test"], unless=["APP_ENV="], paths=["*.py"], for_repo=True
+    )
     laptop.Decide(text="Use PostgreSQL")
     laptop.SaveSnapshot(task="Port auth", summary="Half done", next_step="Fix the tests")
     laptop.hippo("sync", "--export", root / "laptop.bundle")
