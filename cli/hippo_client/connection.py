@@ -89,7 +89,7 @@ class Connection:
         check_message_size(request.ByteSize())
         metadata = self._metadata()
         for attempt in range(ATTEMPTS):
-            way = self._connect()
+            way = self.open()
             if not isinstance(way, grpc.Channel):
                 yield from self._serve_here(way, path, request, metadata)
                 return
@@ -115,7 +115,8 @@ class Connection:
                 replies.cancel()
         raise self._lost("it keeps stopping")
 
-    def _connect(self) -> "grpc.Channel | Service":
+    def open(self) -> "grpc.Channel | Service":
+        """Start the node if need be. Each call does so by itself."""
         with self._lock:
             if way := self._channel or self._service:
                 return way

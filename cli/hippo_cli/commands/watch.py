@@ -19,6 +19,7 @@ from hippo_proto.v1 import failures_pb2 as pb
 from hippo_proto.v1.failures_pb2_grpc import FailuresStub
 
 KEPT_BYTES = 64 * 1024  # of each end of the output
+LATENCY_SECONDS = 0.05  # of a call to the node
 POLL_SECONDS = 0.1
 
 
@@ -35,11 +36,13 @@ def watch(command: tuple[str, ...], as_json: bool) -> None:
     command's own.
     """
     line = command[0] if len(command) == 1 else shlex.join(command)
-    started = time.monotonic()
+    started = time.monotonic() - LATENCY_SECONDS
     code, output = _run(line, sys.stderr if as_json else sys.stdout)
-    request = pb.WatchRequest(command=line, output=output, exit_code=code, seconds=time.monotonic() - started)
     try:
-        watched = FailuresStub(connect(anywhere=True).channel).Watch(request)
+        (connection := connect(anywhere=True)).open()
+        stub = FailuresStub(connection.channel)
+        seconds = time.monotonic() - started  # with the wait for the node, or the command's own files pass for edits
+        watched = stub.Watch(pb.WatchRequest(command=line, output=output, exit_code=code, seconds=seconds))
     except (HippoError, OSError) as error:  # a script must still get its command's result
         warn(f"hippo: the command was not looked up. {error}")
         watched = pb.Watched()

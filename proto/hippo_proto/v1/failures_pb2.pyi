@@ -33,7 +33,7 @@ class WatchRequest(_message.Message):
     """both streams; the middle of a long one may be left out"""
     exit_code: _builtins.int
     seconds: _builtins.float
-    """how long it ran"""
+    """since it started"""
     def __init__(
         self,
         *,
