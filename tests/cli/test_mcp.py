@@ -32,7 +32,7 @@ def test_an_agent_remembers_recalls_and_says_what_helped(project, call):
     said = call("hippo_remember", text=LESSON, error=True, universal=True, tag="http, python")
     (memory,) = project.List().memories
     assert said == f"Remembered [{memory.id}]"
-    assert (memory.declared, memory.tags) == ("universal", ["http, python", "error"])
+    assert (memory.declared, memory.tags) == ("universal", ["http", "python", "error"])
     project.SaveSnapshot(task="Port auth", summary="Half done", next_step="Fix the tests")
     found = call("hippo_recall", query="HTTP call hangs", budget=500.0, include_continuity=True, scorer_window=5)
     assert "sluggish" in found

@@ -66,9 +66,9 @@ def test_the_vector_moves_the_score(model):
 @pytest.mark.parametrize(
     ("subject", "reason"),
     [
-        ("app/freight_planner.py", "names a file of this project: app/freight_planner.py"),
-        ("FreightPlanner", "names a module of this project: FreightPlanner"),
-        ("Harbourly", "names this project: Harbourly"),
+        ("app/freight_planner.py", "it names a file of this project: app/freight_planner.py"),
+        ("FreightPlanner", "it names a module of this project: FreightPlanner"),
+        ("Harbourly", "it names this project: Harbourly"),
     ],
 )
 def test_a_name_counts_against_a_text_only_in_the_project_that_owns_it(subject, reason):
@@ -96,7 +96,7 @@ def test_reasons_are_few_and_quote_only_words_of_the_text(text):
 
 
 def test_a_tool_is_named_without_its_possessive():
-    assert "names a public tool: Python" in scored(LESSON).reasons
+    assert "it names a public tool: Python" in scored(LESSON).reasons
 
 
 def test_the_fitted_examples_hold_none_of_the_texts_tested_here():

@@ -119,7 +119,8 @@ class Segments:
             if zlib.crc32(mapping) != segment.checksum:
                 raise ValueError("wrong checksum")
         except (OSError, ValueError) as error:
-            log.warning("FAISS file %d is unusable, and will be written again: %s", segment.number, error)
+            # No warning: it may be newer than this reader's snapshot.
+            log.info("FAISS file %d is unusable, and will be written again: %s", segment.number, error)
             index = _empty_index()
             _fill(index, connection, segment.number * SEGMENT_SIZE - 1, segment.through)
             return _Loaded(index, None)

@@ -72,7 +72,7 @@ def _reordered(ranked: Sequence[Found], opinion: Mapping[str, float], name: str)
 
     Only its order is used, so its scale does not matter, and what it may not see keeps a comparable score.
     """
-    # A memory that overrules a global lesson must stay above it.
+    # A memory that overrules a shared lesson must stay above it.
     fixed = {id for found in ranked if found.pattern for id in found.rivals}
     relevance = {
         found.memory.id: max(LEAST_RELEVANCE, found.breakdown["relevance"] * found.breakdown.get("second model", 1))

@@ -24,7 +24,7 @@ class Case:
     open: tuple[Circle, ...]  # those that the project publishes to and that lack it
     risks: tuple[str, ...]  # why a receiver would hold it
     disputed: bool
-    echo: bool  # it repeats a global lesson that this project was shown
+    echo: bool  # it repeats a shared lesson that this project was shown
     was_held: bool  # the gate has found something private in it, or in an episode behind it
     parent_stays: bool
     alone: bool  # no other machine is in any of this one's circles
@@ -99,6 +99,6 @@ def _reason_to_stay(case: Case) -> str | None:
         "a rule stays in its project until it is promoted": is_project_rule,
         "it is marked as outdated": memory.invalidated_by is not None,
         "another memory disagrees with it": case.disputed,
-        "it repeats a global lesson that this project was shown": case.echo,
+        "it repeats a shared lesson that this project was shown": case.echo,
     }
     return next((reason for reason, holds in reasons.items() if holds), None)
