@@ -125,6 +125,10 @@ class Memory:
         return package_of_file(self.lesson_file or "")
 
     @property
+    def commands(self) -> tuple[tuple[str, ...], ...]:
+        return self.before, self.unless, self.after
+
+    @property
     def has_trigger(self) -> bool:
         return bool(self.before or self.paths)
 
@@ -201,7 +205,7 @@ class Memory:
             self,
             tags=union(self.tags, other.tags),
             pinned=self.pinned or other.pinned,
-            before=union(self.before, other.before),
+            before=union((old for old in self.before if not _is_narrowed(old, other.before)), other.before),
             unless=union(self.unless, other.unless),
             after=union(self.after, other.after),
             paths=union(self.paths, other.paths),
@@ -283,6 +287,11 @@ def package_of_file(path: str) -> str:
 def union(*groups: Iterable[str]) -> tuple[str, ...]:
     """The items in order, without repeats."""
     return tuple(dict.fromkeys(item for group in groups for item in group))
+
+
+def _is_narrowed(trigger: str, newer: tuple[str, ...]) -> bool:
+    """Whether a lesson was written again with `make test` where it had `make`."""
+    return trigger not in newer and any(each.startswith(f"{trigger} ") for each in newer)
 
 
 def split_tags(typed: Iterable[str]) -> tuple[str, ...]:

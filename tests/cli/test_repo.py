@@ -91,3 +91,32 @@ def test_check_needs_no_store_and_works_as_a_pre_commit_hook(clone):
     refused = subprocess.run(["git", "commit", "-am", "Rename"], check=False, **options)
     assert refused.returncode == 1 and ".lessons/wipes.md: error: test is no longer in Makefile" in refused.stderr
     assert not (clone.folder / ".git/hippo").exists() and not (clone.folder.parent / ".hippo").exists()
+
+
+def test_a_folder_with_a_store_of_its_own_gets_the_lessons_above_it(machine):
+    def lesson(name, path):
+        return {f".lessons/{name}.md": f"---\nbefore: {name}\npaths: ['{path}']\n---\nMind {name}\n"}
+
+    files = FILES | lesson("ours", "packages/*/") | lesson("theirs", "packages/web/") | {"packages/api/db/a.sql": ""}
+    mate = machine("mate")
+    top = make_repository(mate.home / "app", files | lesson("inner", "packages/api/db/"))
+    api = Shell(top / "packages" / "api", mate.env)
+    api.run("init", "--no-hooks", "--no-schedule", "--no-learn")
+    lines = ["make test", "ours", "theirs", "inner", "cd db && inner"]
+    assert [line for line in lines if stops(api, line, line)] == ["make test", "ours", "cd db && inner"]
+    assert "Checked 4 lessons" in api.run("repo", "check").stdout
+    (wipes,) = (memory["id"] for memory in api.json("list")["memories"] if "wipes" in memory["content"])
+    for change in (("pin", wipes), ("supersede", wipes, "Nothing is wiped"), ("forget", wipes)):
+        assert "lies above this project" in api.run(*change).stderr
+    assert not git(top, "status", "--short") and stops(api, "make test", "later")
+    (top / ".lessons" / "wipes.md").unlink()
+    assert "wipes" not in stops(api, "make test", "last")
+
+
+def test_status_and_doctor_name_a_skipped_file_once(machine):
+    app = machine().project("app")
+    (app.folder / ".lessons").mkdir()
+    (app.folder / ".lessons" / "odd.md").write_text("---\nbefor: make\n---\nMind it\n")
+    for command in ("status", "doctor"):
+        done = app.run(command)
+        assert (done.stdout + done.stderr).count("odd.md is skipped") == 1

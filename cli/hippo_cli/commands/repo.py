@@ -10,6 +10,7 @@ from hippo_cli.arguments import ID
 from hippo_cli.output import confirm, count, example, is_interactive, json_option, report, say, say_json, say_row
 from hippo_cli.session import finished, node, project_here
 from hippo_engine.local.clock import current_time
+from hippo_engine.local.places import folders_to_top
 from hippo_engine.local.project import find_project
 from hippo_engine.local.text import printable
 from hippo_proto.errors import InvalidInputError
@@ -73,9 +74,8 @@ def check(as_json: bool) -> None:
     """
     from hippo_node.sharing.repo.check import check_lessons
 
-    here, project = Path.cwd(), project_here()
-    top = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
-    found = check_lessons(project.checkout if project else top, current_time())
+    start = project.checkout if (project := project_here()) else Path.cwd()
+    found = check_lessons(start.joinpath(*folders_to_top(str(start))[-1:]).resolve(), current_time())
     if as_json:
         say_json(vars(found))
     else:

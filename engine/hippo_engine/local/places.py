@@ -74,6 +74,14 @@ def folder_in(checkout: str, folder: str) -> str:
     return folder[len(checkout) + 1 :].replace(os.sep, "/") if _is_within(folder, checkout) else ""
 
 
+def folders_to_top(checkout: str) -> list[str]:
+    """Name the folders of the repository above a project that is only a part of it: `..`, `../..` and so on."""
+    top, git_folder = _repository(checkout)
+    if not git_folder or top == realpath(os.path.expanduser("~")):  # a home in git is dotfiles
+        return []
+    return ["/".join([".."] * depth) for depth in range(1, _upward(checkout).index(top) + 1)]
+
+
 def head_files(checkout: str) -> list[str]:
     """Name, from the checkout, the files that git writes when it commits, pulls or switches branch."""
     return [_git_file(checkout, name) for name in ("HEAD", "logs/HEAD", "reftable/tables.list")]

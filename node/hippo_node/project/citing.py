@@ -45,6 +45,9 @@ def cited(code: Code, memories: Sequence[Memory]) -> list[Memory]:
     named = named_in(code, [memory.content for memory in memories], [memory.package for memory in memories])
     found = []
     for memory, cites in zip(memories, named, strict=True):
+        if memory.package.startswith(".."):  # it lies above the project, and its words may mean other files
+            found.append(memory)
+            continue
         paths = [str(each) for each in cited_paths(memory.paths) if each.path != memory.package]
         # With several paths, it holds for the others when one goes. What git ignores is in no other clone.
         paths = [path for path in paths if len(memory.paths) == 1 and path in code.ending_with(path)]

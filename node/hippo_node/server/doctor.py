@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +17,9 @@ from hippo_engine.local.project import Project, has_user_project, user_project
 from hippo_engine.local.runtime import NO_RUNTIME, has_runtime
 from hippo_engine.local.settings import load_settings
 from hippo_engine.relocation import relocate
+from hippo_node.caller import Caller
 from hippo_node.server.backups import rebuild_from_mirror
+from hippo_node.sharing.repo.reading import TOLD_PROBLEMS, LessonFiles
 from hippo_node.sleep.failures import failing_sleep
 from hippo_node.store.store import FILE_NAME, MIRROR_FOLDER, Store, lost_database
 from hippo_peer.circles.settings import all_circles
@@ -43,6 +45,7 @@ def checks(project: Project | None, home: Path) -> Iterator[tuple[str, Check]]:
     if project:
         yield "origin", partial(_origin, project, home)
         yield "store", partial(_store, project, home)
+        yield "lesson files", partial(_lesson_files, project, home)
         yield "sleep", partial(_sleep, project, home)
     if has_user_project(home) and (user := user_project(home)) != project:
         yield "your notes", partial(_store, user, home)
@@ -95,6 +98,14 @@ def _store(project: Project, home: Path) -> Finding:
 def _rebuild_index(project: Project, home: Path) -> None:
     with closing(Store(project, home, Model())) as store, store.write(current_time()) as tx:
         tx.memories.rebuild_index()
+
+
+def _lesson_files(project: Project, home: Path) -> Finding:
+    problems: Sequence[str] = ()
+    if (project.store / FILE_NAME).exists():  # opening a missing store would make an empty one
+        with closing(Store(project, home, Model())) as store:
+            problems = LessonFiles(store).view(Caller(current_time(), project.checkout)).problems
+    return Finding("warning", " ".join(problems[:TOLD_PROBLEMS])) if problems else Finding("ok", "none is skipped")
 
 
 def _sleep(project: Project, home: Path) -> Finding:

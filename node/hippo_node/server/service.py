@@ -96,7 +96,8 @@ class Service:
             )
         try:
             try:
-                node.lesson_files.tell_problems(caller)
+                if route.reply is not pb.StatusReport:  # which lists them
+                    node.lesson_files.tell_problems(caller)
                 result = route.handler(node, caller, request)
             finally:  # a call that fails halfway may have erased something
                 node.changes.follow_urgent(caller)

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from hippo_engine.git import git
 from hippo_engine.local.files import atomic_file
+from hippo_engine.local.places import folders_to_top
 from hippo_engine.local.stamps import LESSONS_FOLDER, Stamps, stamp
+from hippo_node.model import package_of_file
 from hippo_node.project.tree import is_own
 from hippo_proto.errors import InvalidInputError, LimitError, RefusedError
 from hippo_proto.limits import KIB, MAX_TEXT_BYTES
@@ -56,6 +58,11 @@ def folders_among(paths: Iterable[str]) -> set[str]:
 
 def tracked_folders(checkout: Path) -> set[str]:
     return folders_among((git(checkout, "ls-files", "-z", "--", f"*{LESSONS_FOLDER}/*") or "").split("\0"))
+
+
+def folders_above(checkout: Path) -> set[str]:
+    """Return the places for lessons above a project that is one folder of a repository."""
+    return {f"{above}/{LESSONS_FOLDER}" for above in folders_to_top(str(checkout))}
 
 
 def list_lessons(checkout: Path, folders: Iterable[str]) -> Listing:
@@ -129,4 +136,6 @@ def create_folder(checkout: Path, package: str) -> tuple[str, bool]:
 
 def _is_inside(checkout: Path, path: str) -> bool:
     real, top = Path(os.path.realpath(checkout / path)), checkout.resolve()
+    if (package := package_of_file(f"{path}/")) in folders_to_top(str(top)):
+        top = (top / package).resolve()
     return real.exists() and real.is_relative_to(top) and {".git", ".hippo"}.isdisjoint(real.relative_to(top).parts)

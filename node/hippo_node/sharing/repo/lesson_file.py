@@ -30,6 +30,11 @@ _CODE_OR_COMMENT = re.compile(r"(?s)(```.*?(?:```|\Z)|`[^`\n]*+`)|<!--.*?(?:-->|
 _TITLE = re.compile(r"#{1,6} +(.*?)[.:]?\n+(?=\S)|#{1,6} +")
 
 
+def is_above(path: str) -> bool:
+    """Whether the file lies in the repository, but above the project's folder."""
+    return path.startswith("../")
+
+
 def key_of(path: str, data: bytes) -> str:
     """Return the name by which a store knows a file's lesson, whatever the file is called."""
     return hashlib.sha256(package_of_file(path).encode(errors="replace") + b"\0" + data).hexdigest()[:32]
@@ -37,7 +42,7 @@ def key_of(path: str, data: bytes) -> str:
 
 def parse(path: str, data: bytes, now: datetime) -> Memory:
     """Read a lesson. Raises InvalidInputError or LimitError, with a sentence that quotes no secret."""
-    text = tidied(_decoded(data))
+    text = tidied(decode(data).text)
     if "\0" in text:
         raise InvalidInputError("It is not text. Save it as UTF-8.")
     if marker := _MERGE_MARKER.search(text):
@@ -51,7 +56,7 @@ def parse(path: str, data: bytes, now: datetime) -> Memory:
         raise InvalidInputError("The front matter does not end. Close it with a line of ---.")
     if (is_rule := _SWITCHES.get(str(fields.get("rule", "")).lower())) is None:
         raise InvalidInputError("`rule` is neither true nor false. Make it one of those.")
-    package, key = package_of_file(path), key_of(path, data)
+    package, key = "" if is_above(path) else package_of_file(path), key_of(path, data)
     paths = [_from_top(glob, package) for glob in _texts(fields, "paths", listed=True)]
     memory = new_memory(
         _lesson_in(body),
@@ -101,14 +106,6 @@ def file_name(memory: Memory, data: bytes) -> str:
 def fits_in(memory: Memory, package: str) -> bool:
     """Whether the lesson holds only inside a package."""
     return bool(memory.paths) and all(f"{folder}/".startswith(f"{package}/") for folder in folders_of(memory.paths))
-
-
-def _decoded(data: bytes) -> str:
-    """Plain UTF-8 is read without the library that guesses, which is slow to load."""
-    try:
-        return data.decode() if b"\0" not in data else decode(data).text
-    except UnicodeDecodeError:
-        return decode(data).text
 
 
 def _lesson_in(body: str) -> str:

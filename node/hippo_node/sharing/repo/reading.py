@@ -24,7 +24,8 @@ from hippo_node.project.citing import cited
 from hippo_node.project.code import Code
 from hippo_node.project.view import Checker, View
 from hippo_node.sharing.repo import lesson_file
-from hippo_node.sharing.repo.folder import Listing, list_lessons, read_file, tracked_folders
+from hippo_node.sharing.repo.above import as_seen_from
+from hippo_node.sharing.repo.folder import Listing, folders_above, list_lessons, read_file, tracked_folders
 from hippo_node.sharing.repo.screen import risks
 from hippo_node.store import meta, where
 from hippo_node.store.store import Store
@@ -109,7 +110,7 @@ class LessonFiles:
         """Find the folders that git tracks, that `repo init` has made, or that lie above a session."""
         top = str(caller.checkout)
         if (index := stamp(top, index_file(top))) != checkout.index:
-            checkout.folders |= tracked_folders(caller.checkout)
+            checkout.folders |= tracked_folders(caller.checkout) | folders_above(caller.checkout)
             checkout.index = index
         with self._store.read(caller.now) as tx:
             checkout.folders.update(tx.get_meta(meta.LESSON_FOLDERS))
@@ -136,7 +137,9 @@ class LessonFiles:
                 if was_stamp != now_stamp or key not in stored:
                     key = lesson_file.key_of(path, data := read_file(top, path))
                     if key not in stored and key not in new:
-                        new[key] = _screened(lesson_file.parse(path, data, now), is_approved=key in approved)
+                        if not (lesson := as_seen_from(top, lesson_file.parse(path, data, now))):
+                            continue
+                        new[key] = _screened(lesson, is_approved=key in approved)
                 keys[path] = now_stamp, key
             except (InvalidInputError, LimitError) as error:
                 problems[path] = skipped[state] = str(error)

@@ -112,6 +112,13 @@ class Repository:
 
     def _follow(self, caller: Caller, view: View, old: Memory, new: Memory | None, edit: "Edit") -> None:
         paths = view.files[old.lesson_key or ""]
+        if lesson_file.is_above(paths[0]):
+            if new and _as_filed(new) != _as_filed(old):
+                with self._store.write(caller.now) as tx:
+                    tx.memories.save(old)
+            if not new or new.state != "active" or _as_filed(new) != _as_filed(old):
+                caller.notice(f"{paths[0]} lies above this project, and holds until you edit or delete it yourself.")
+            return
         if new and new.state == "active":
             if _as_filed(new) != _as_filed(old):
                 self._rewrite(caller, view, old, new, edit)
@@ -128,7 +135,7 @@ class Repository:
 
     def _rewrite(self, caller: Caller, view: View, old: Memory, new: Memory, edit: "Edit") -> None:
         path, *copies = view.files[old.lesson_key or ""]
-        found = self._particulars(caller, new) if _commands(new) != _commands(old) else []
+        found = self._particulars(caller, new) if new.commands != old.commands else []
         added = found and set(found) - set(self._particulars(caller, old))
         if why := screen.refusal(new) or (added and f"{min(added)}."):
             with self._store.write(caller.now) as tx:
@@ -189,15 +196,11 @@ class Edit:
 
 def _folder_for(view: View, memory: Memory) -> str | None:
     """Choose the folder of the innermost package that the lesson is confined to, or else the project's."""
-    folders = [path for path in view.folders if (view.checkout / path).is_dir()]
+    folders = [path for path in view.folders if (view.checkout / path).is_dir() and not lesson_file.is_above(path)]
     packages = {package_of_file(f"{path}/"): path for path in folders}
     fitting = [package for package in packages if not package or lesson_file.fits_in(memory, package)]
     return packages[max(fitting, key=len)] if fitting else None
 
 
-def _commands(memory: Memory) -> tuple[object, ...]:
-    return memory.before, memory.unless, memory.after
-
-
 def _as_filed(memory: Memory) -> tuple[object, ...]:
-    return memory.pinned, memory.paths, memory.cites, memory.is_error, *_commands(memory)
+    return memory.pinned, memory.paths, memory.cites, memory.is_error, *memory.commands
