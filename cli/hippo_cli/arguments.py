@@ -56,7 +56,8 @@ class TextCommand(click.Command):
         options: list[str] = []
         text: list[str] = []
         literal: list[str] = []
-        rest = iter(words)
+        rest, valued = iter(words), ""
+        arguments = [param for param in self.params if isinstance(param, click.Argument)]
         for typed in rest:
             word = _TYPESET_DASH.sub("--", typed)
             if word == "--":
@@ -65,8 +66,12 @@ class TextCommand(click.Command):
                 if (value := next(rest, None)) is None:
                     return [*options, word]  # so that click names the missing value
                 options += [word, value]
+                valued = f"{word} {value}" if len(text) >= len(arguments) and arguments[-1].name == "text" else ""
             elif word.partition("=")[0] in takes_value:
                 options.append(word)
+            elif valued and not _FLAG.fullmatch(word):
+                advice = "Put quotes around a value of several words, or repeat the option for each."
+                raise click.UsageError(f"{typed[:80]!r} follows {valued[:80]!r}, apart from the text. {advice}", ctx)
             else:
                 text.append(typed)
         is_search = any(param.name == "query" and param.required for param in self.params)

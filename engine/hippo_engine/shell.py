@@ -3,10 +3,13 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
+
+from hippo_engine.words.aliases import spelled_out
 
 MAX_SCRIPT_DEPTH = 3
 
@@ -21,6 +24,20 @@ _STARTERS = {
     "xargs": ("-n", "-I", "-P"),
     **dict.fromkeys(("time", "nohup", "exec", "command"), ()),
 }
+# Programs whose own options may stand before the subcommand, with those that take a value.
+_LEADING_OPTIONS = {
+    "git": ("-C", "-c", "--git-dir", "--work-tree"),
+    "make": ("-C", "-f", "--directory", "--file"),
+    "npm": ("--prefix", "-w", "--workspace"),
+    "pnpm": ("-C", "--dir", "-F", "--filter"),
+    "yarn": ("--cwd",),
+    "bun": ("--cwd", "--filter"),
+    "uv": ("--directory", "--project"),
+    "cargo": ("-Z", "--config"),
+    "docker": ("-H", "--context"),
+    "kubectl": ("-n", "--namespace", "--context"),
+    "terraform": (),
+}
 _SETTING = re.compile(r"-.*|\w+=.*|[\d.]+[smh]?", re.DOTALL)
 _SYSTEM_FOLDER = re.compile(r"^(?:/usr(?:/local)?|/opt/homebrew)?/s?bin/")
 
@@ -32,10 +49,10 @@ class Command(NamedTuple):
 
     def starts_with(self, trigger: str) -> bool:
         """Whether it starts with these words, as typed or behind `sudo`, `timeout` and the like."""
-        wanted = trigger.split()
-        return any(
-            posixpath.normpath(words[0]) == posixpath.normpath(wanted[0]) and list(words[1 : len(wanted)]) == wanted[1:]
-            for words in _readings(self.words)
+        settings, wanted = _read_trigger(trigger)
+        return all(setting in self.text for setting in settings) and any(
+            posixpath.normpath(words[0]) == posixpath.normpath(wanted[0]) and words[1 : len(wanted)] == wanted[1:]
+            for words in map(spelled_out, _readings(self.words))
         )
 
     @property
@@ -86,6 +103,14 @@ def commands_in(line: str, depth: int = 0) -> list[Command]:
     return found
 
 
+@lru_cache(maxsize=1024)
+def _read_trigger(trigger: str) -> tuple[list[str], tuple[str, ...]]:
+    """Return the variables that a trigger sets first, and its words as a shell would read them."""
+    read = commands_in(trigger)
+    words = read[0].words if read else tuple(trigger.split())
+    return re.findall(r"\w+=\S*", trigger.partition(words[0])[0]), spelled_out(words)
+
+
 def _script_commands(command: Command, depth: int) -> list[Command]:
     """List what `bash -c SCRIPT` runs."""
     program, *arguments = command.bare
@@ -103,9 +128,8 @@ def _readings(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     yield words
     for _ in _STARTERS:
         program, at = _SYSTEM_FOLDER.sub("", words[0]), 1
-        if program == "git":
-            while at + 2 < len(words) and words[at] in ("-C", "-c"):
-                at += 2
+        while program in _LEADING_OPTIONS and at < len(words) and words[at].startswith(("-", "+")):
+            at += 2 if words[at] in _LEADING_OPTIONS[program] else 1
         if program not in _STARTERS or words[:2] in (("command", "-v"), ("command", "-V")):
             yield (program, *words[at:])
             return

@@ -45,6 +45,8 @@ def test_a_word_processors_dash_starts_an_option(project, dash):
         (["remember", TEXT, "-pin"], "'--pin'"),
         (["remember", TEXT, "–pinn"], "'--pin'"),
         (["remember", TEXT, "-x"], "in quotes"),
+        (["remember", TEXT, "--before", "make", "test"], "'test' follows '--before make'"),
+        (["remember", *TEXT.split(), "--tag", "ci", "docker"], "'docker' follows '--tag ci'"),
         (["recall", "the vpn", "-n", "5"], "'-n'"),
         (["recall", "vpn", "--limt", "5"], "'--limit'"),
         (["context", "--bogus"], "'--bogus'"),

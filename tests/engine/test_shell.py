@@ -16,6 +16,8 @@ TRIGGER = Trigger(["make test", "git commit", "./deploy.sh"], ["APP_ENV="], ["ma
         "bash -lc 'cd app; make test'",
         "for n in 1 2; do make \\\n test; done",
         "git -C app commit -m x",
+        "git --no-pager -c a=b commit",
+        "make -j4 -C app test",
         "deploy.sh now",
         "APP_ENV=test ls; make test",
         "make test && make fmt",
@@ -30,6 +32,8 @@ def test_a_command_is_found_wherever_it_runs(line):
     "line",
     [
         "make testdata",
+        "make -C test",
+        "git --version",
         "echo 'make test' \"make test\" make test",
         "ls # make test",
         "cat <<EOF\nmake test\nEOF",

@@ -167,3 +167,32 @@ def test_export_and_import_carry_triggers(project, make_project):
     (memory,) = other.List().memories
     assert (memory.before, memory.unless, memory.after, memory.paths) == (["make test"], ["A="], ["x y"], ["src/"])
     assert memory.for_repo
+
+
+@pytest.mark.parametrize(
+    ("typed", "stopped", "passed"),
+    [
+        ("npm install", ["npm i zod", "npm add zod", "npm --prefix web install"], ["npm init", "pnpm i", "npm ci"]),
+        ("npm i", ["npm install"], ["npm info zod"]),
+        ("yarn add, yarn install", ["yarn add zod", "yarn install"], ["yarn test"]),
+        ("`$ make test`", ["make test"], ["make"]),
+        ("git commit -m 'work in progress'", ['git commit -m "work in progress"'], ["git commit -m work"]),
+        ("NODE_ENV=production npm ci", ["NODE_ENV=production npm ci"], ["npm ci # NODE_ENV=production"]),
+    ],
+)
+def test_a_trigger_is_read_as_people_type_it(project, typed, stopped, passed):
+    project.remember("Think twice", before=[typed])
+    assert [line for line in stopped + passed if Agent(project, line).stops(line)] == stopped
+
+
+def test_a_lesson_written_again_with_a_narrower_trigger_loses_the_wide_one(project):
+    Agent(project).remember("Bare make test wipes the database", before=["make", "tox"])
+    saved, said = Agent(project).remember("Bare make test wipes the database", before=["make test"])
+    assert saved.before == ["tox", "make test"] and "known already" in said
+
+
+def test_sleep_folds_no_lessons_whose_triggers_differ(project):
+    project.remember("Bare make test wipes the dev database test", before=["make"])
+    project.remember("Bare make test wipes the dev database", before=["make test"], unless=["APP_ENV="])
+    project.sleep()
+    assert sorted(list(memory.before) for memory in project.List().memories) == [["make"], ["make test"]]

@@ -93,7 +93,7 @@ def setup(every_host: bool, no_schedule: bool, replace: bool | None, dry_run: bo
 def hook() -> None:
     """Put hippo into one coding agent, or take it out.
 
-    HOST is claude-code, codex, copilot, cursor, gemini, opencode, openclaw or pi.
+    `hippo hook list` names the hosts.
     """
 
 

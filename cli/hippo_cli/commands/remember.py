@@ -24,7 +24,7 @@ MIN_BYTES = 3  # not characters, since two make a word in Chinese
 @click.argument("text", nargs=-1, required=True)
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Repeat for more tags.")
 @click.option("--error", is_flag=True, help="It records a mistake, and fades half as fast.")
-@click.option("--pin", "pinned", is_flag=True, help="It is a rule, and never fades.")
+@click.option("--pin", "--rule", "pinned", is_flag=True, help="It is a rule, and never fades.")
 @global_option
 @click.option("--repo", "for_repo", is_flag=True, help="It is for everyone who works in this repository.")
 @click.option("--before", multiple=True, metavar="WORDS", help="Tell it before a command that starts with these words.")
@@ -84,6 +84,10 @@ def remember(
         **labels,
     )
     memory = node(anywhere=user_wide).Remember(request)
-    fading = "kept for its moment" if memory.before or memory.paths else f"half-life {memory.half_life_days:g} days"
-    fading = memory.lesson_file or ("pinned" if memory.pinned else fading)
-    report(as_json, memory, f"{'[global] ' if user_wide else ''}Remembered [{memory.id}] ({fading})")
+    report(as_json, memory, f"{'[global] ' if user_wide else ''}Remembered [{memory.id}] ({_standing(memory)})")
+
+
+def _standing(memory: pb.Memory) -> str:
+    moments = [*(f"before `{words}`" for words in memory.before), *(f"at {glob}" for glob in memory.paths)]
+    facts = [memory.lesson_file or "pinned" * memory.pinned, f"told {', '.join(moments)}" * bool(moments)]
+    return "; ".join(filter(None, facts)) or f"half-life {memory.half_life_days:g} days"

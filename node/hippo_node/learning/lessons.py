@@ -105,8 +105,9 @@ def _save_among_known(store: Store, caller: Caller, cleaned: Memory, memory: Mem
             may_replace = (memory.pinned or not old.pinned) and old.paths == cleaned.paths
             may_replace &= memory.for_repo or not old.lesson_key  # what is for one person must not rewrite the team's
             if relation is Relation.DUPLICATE or as_rules is RuleRelation.REPEATS:
-                if may_replace and fuller(cleaned.content, old.content):
-                    return _supersede(tx, caller, old, replace(memory.absorbing(old), pinned=memory.pinned))
+                if may_replace and not fuller(old.content, cleaned.content):
+                    merged = replace(memory.absorbing(old), pinned=memory.pinned, before=old.absorbing(cleaned).before)
+                    return _supersede(tx, caller, old, merged)
                 adds_nothing = old.lesson_key and not memory.for_repo
                 return _strengthen(tx, caller, old, replace(old, **_NO_COUNTS) if adds_nothing else cleaned)
             if as_rules is RuleRelation.REPLACES and memory.pinned and old.pinned and may_replace:

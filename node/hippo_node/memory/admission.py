@@ -5,7 +5,7 @@ from dataclasses import MISSING, dataclass, replace
 from typing import Any, Literal
 
 from hippo_engine.secrets import redact
-from hippo_node.memory.triggers import check_triggers
+from hippo_node.memory.triggers import check_triggers, split_commands
 from hippo_node.model import (
     MAX_PARENTS,
     Memory,
@@ -76,6 +76,7 @@ class Cleaner:
                 cleaned[each.name] = self.text(spec.label, value, spec.max_bytes)
             else:
                 cleaned[each.name] = self.optional(spec.label, value, spec.max_bytes) or each.default
+        cleaned |= {name: self.labels("trigger", split_commands(cleaned[name])) for name in ("before", "after")}
         check_triggers(memory := replace(memory, **cleaned))
         return memory
 

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-from hippo_node.model import Memory
+from hippo_engine.words.aliases import all_spellings
+from hippo_node.model import Memory, union
 from hippo_proto.errors import InvalidInputError
 
 MAX_STARS = 3  # in one name, and `**` in one path: each more multiplies the time to match
@@ -23,6 +24,18 @@ def check_triggers(memory: Memory) -> None:
             raise InvalidInputError(f"{words[:80]!r} should be the first words of one command, such as 'npm install'.")
     for glob in memory.paths:
         patterns_of(glob)
+
+
+def split_commands(typed: Iterable[str]) -> tuple[str, ...]:
+    """Return triggers without a prompt's `$` or backticks. A comma and a space part two."""
+    parts = (part for each in typed for part in re.split(r",(?:\s+|$)", each))
+    return union(filter(None, (part.strip().strip("`").removeprefix("$ ").strip() for part in parts)))
+
+
+def command_cues(trigger: str) -> list[str]:
+    """Return, for each spelling, the pieces of text that every matching command holds, parted by spaces."""
+    words = tuple(word.removeprefix("./") for word in re.sub(r"['\"\\]", " ", trigger).split())
+    return [" ".join(spelling) for spelling in all_spellings(words)]
 
 
 @lru_cache(maxsize=4096)
@@ -54,7 +67,7 @@ def spellings(glob: str) -> list[str]:
     return found
 
 
-def cues_of(glob: str) -> list[str]:
+def path_cues(glob: str) -> list[str]:
     """Return, for each spelling, the pieces of text that every matching path holds, parted by spaces."""
     return [" ".join(_WILDCARD.sub(" ", each).replace("/", " ").split()) for each in spellings(glob)]
 

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence, Set
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 from hippo_engine.local import hooks
@@ -11,7 +12,7 @@ from hippo_engine.local.files import atomic_file, private_folder
 from hippo_engine.local.opening import work_views
 from hippo_engine.local.places import fingerprint, path_key
 from hippo_engine.local.stamps import Stamps
-from hippo_node.memory.triggers import cues_of, folders_of, patterns_of
+from hippo_node.memory.triggers import command_cues, folders_of, path_cues, patterns_of
 from hippo_node.model import Memory
 from hippo_node.project.view import Checker, View
 from hippo_node.recall.briefing import unfinished_work
@@ -111,10 +112,9 @@ def _cues(triggered: Sequence[Memory]) -> dict[str, dict[str, list[int]]]:
     """Index triggers by the words that a call must have for the hook to look closer."""
     index = {name: defaultdict[str, list[int]](list) for name in ("commands", "after", "paths")}
     for at, memory in enumerate(triggered):
-        paths = [cue for glob in memory.paths for cue in cues_of(glob)]
-        for name, cues in (("commands", memory.before), ("after", memory.after), ("paths", paths)):
-            for cue in cues:
-                index[name][" ".join(word.removeprefix("./") for word in cue.split())].append(at)
+        for name, triggers in (("commands", memory.before), ("after", memory.after), ("paths", memory.paths)):
+            for cue in chain.from_iterable(map(path_cues if name == "paths" else command_cues, triggers)):
+                index[name][cue].append(at)
     return dict(index)
 
 

@@ -101,6 +101,8 @@ def _choose(older: Memory, newer: Memory, in_dispute: set[str]) -> tuple[Memory,
         return None
     if older.is_lead != newer.is_lead:  # a lead must not hide what someone wrote, nor ride out of the project in it
         return None
+    if older.before and newer.before and older.commands != newer.commands:  # one's `unless` would excuse the other
+        return None
     for kept, folded in ((older, newer), (newer, older)):
         stays = folded.pinned or folded.layer == "semantic" or folded.id in in_dispute
         if not stays and (fuller(kept.content, folded.content) or not fuller(folded.content, kept.content)):
