@@ -19,7 +19,7 @@ from hippo_peer.screening.sources import has_unknown_source
 __all__ = ["RULES_VERSION", "hold_reasons"]
 
 # Raise it when the rules hold more than before. Each machine then screens again what it has already received.
-RULES_VERSION = 2
+RULES_VERSION = 3
 RULES = {
     **COMMAND_RULES,
     **ORDER_RULES,
