@@ -285,3 +285,12 @@ def test_a_file_never_enters_the_mesh_and_its_export_is_an_ordinary_lesson(team,
     other = make_project("other", home="mate")
     other.load(*team.json("export"))
     assert [(memory.for_repo, memory.lesson_file) for memory in other.List().memories] == [(True, "")]
+
+
+def test_a_file_without_cites_is_stale_from_the_first_read_if_what_it_named_has_gone(make_project):
+    lesson = "---\nbefore: git push\n---\nRun scripts/deploy.sh before each push"
+    project = make_project(files={"scripts/deploy.sh": "", ".lessons/deploy.md": lesson})
+    git(project.folder, "rm", "-q", "scripts/deploy.sh")
+    commit(project)
+    assert [memory.confidence for memory in project.List().memories] == ["stale"]
+    assert not Agent(project).stops("git push")

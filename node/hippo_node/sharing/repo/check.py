@@ -1,16 +1,13 @@
 """`hippo repo check`: reading every lesson file of a checkout, with no store, node or model."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
 from hippo_engine.local.stamps import LESSONS_FOLDER
-from hippo_node.model import Memory
-from hippo_node.project.citing import cited, commits_of
-from hippo_node.project.code import Code
 from hippo_node.project.tree import list_files
 from hippo_node.project.view import Checker, View
+from hippo_node.sharing.repo.as_written import cited_as_written
 from hippo_node.sharing.repo.folder import folders_among, list_lessons, read_file
 from hippo_node.sharing.repo.lesson_file import parse
 from hippo_node.sharing.repo.screen import risks
@@ -32,7 +29,7 @@ def check_lessons(checkout: Path, now: datetime) -> CheckReport:
             lessons.append(parse(path, read_file(checkout, path), now))
         except (InvalidInputError, LimitError) as error:
             report.errors[path] = str(error)
-    for lesson in View(Checker(checkout)).seen(_cited_as_written(checkout, lessons)):
+    for lesson in View(Checker(checkout)).seen(cited_as_written(checkout, lessons)):
         path = lesson.lesson_file or ""
         if lesson.invalidated_by:
             report.errors[path] = f"{lesson.stale_reason}. Correct the lesson, or delete its file."
@@ -41,12 +38,3 @@ def check_lessons(checkout: Path, now: datetime) -> CheckReport:
         elif lesson.stale_reason:
             report.warnings[path] = f"{lesson.stale_reason}. Bring the lesson up to date."
     return report
-
-
-def _cited_as_written(checkout: Path, lessons: list[Memory]) -> list[Memory]:
-    """Give a file without `cites` those of what it named when it was last changed."""
-    uncited, by_commit = [lesson for lesson in lessons if not lesson.cites], defaultdict[str, list[Memory]](list)
-    for lesson, commit in zip(uncited, commits_of(checkout, uncited), strict=True):
-        by_commit[commit].append(lesson)
-    named = (lesson for commit, some in by_commit.items() for lesson in cited(Code(checkout, commit), some))
-    return [*(lesson for lesson in lessons if lesson.cites), *named]

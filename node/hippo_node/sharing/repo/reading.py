@@ -20,11 +20,10 @@ from hippo_engine.local.text import printable
 from hippo_node.caller import Caller
 from hippo_node.memory.admission import admit
 from hippo_node.model import Memory, new_memory
-from hippo_node.project.citing import cited
-from hippo_node.project.code import Code
 from hippo_node.project.view import Checker, View
 from hippo_node.sharing.repo import lesson_file
 from hippo_node.sharing.repo.above import as_seen_from
+from hippo_node.sharing.repo.as_written import cited_as_written
 from hippo_node.sharing.repo.folder import Listing, folders_above, list_lessons, read_file, tracked_folders
 from hippo_node.sharing.repo.screen import risks
 from hippo_node.store import meta, where
@@ -35,6 +34,7 @@ from hippo_proto.errors import InvalidInputError, LimitError, StoreError
 # Git replaces a file, which shows in its folder's stamp. An editor may not, so the hook watches the newest files too.
 WATCHED_FILES = 50
 TOLD_PROBLEMS = 5
+FIRST_SECONDS, LATER_SECONDS = 1.0, 0.2  # for searching old commits: in a fresh clone, and while a hook waits
 
 
 @dataclass
@@ -150,7 +150,7 @@ class LessonFiles:
         gone = [doc for key, doc in active.items() if key not in files and key not in others]
         moved = [key for key in files if key in stored and (key not in active or checkout.files.get(key) != files[key])]
         if new or gone or moved:
-            lessons = cited(Code(top), list(new.values()))
+            lessons = cited_as_written(top, list(new.values()), LATER_SECONDS if stored else FIRST_SECONDS)
             with self._store.write(now) as tx:
                 _save(tx, lessons, {stored[key]: files[key][0] for key in moved}, gone)
         checkout.listing, checkout.keys, checkout.files, checkout.skipped = listing, keys, dict(files), skipped
