@@ -20,6 +20,7 @@ from transfer_data import Example
 from hippo_engine.embedding import Model
 from hippo_node.sharing import transfer
 from hippo_node.sharing.transfer.features import Vocabulary, read
+from hippo_node.sharing.transfer.score import SHARE_THRESHOLD
 from hippo_node.sharing.transfer.wording import WEIGHTS_FILE, Weights, term_values
 
 FOLDS = 5
@@ -75,7 +76,7 @@ class Problem:
 
     def figures(self, scores: np.ndarray, source: str) -> str:
         rows = (self.sources == source) & (self.labels != "doubtful")
-        truth, shared = self.labels[rows] == "universal", scores[rows] >= transfer.SHARE_THRESHOLD
+        truth, shared = self.labels[rows] == "universal", scores[rows] >= SHARE_THRESHOLD
         return (
             f"{source}: AUC {roc_auc_score(truth, scores[rows]):.3f}, "
             f"precision {precision_score(truth, shared):.2f}, recall {recall_score(truth, shared):.2f}"
@@ -143,9 +144,9 @@ def main() -> None:
     model = Model()
     model.download()
     problem = Problem(real + transfer_data.written(real), vocabulary, model)
-    report(problem)
     if arguments.write:
         write(problem, vocabulary)
+    report(problem)
 
 
 if __name__ == "__main__":
