@@ -244,7 +244,8 @@ class Tool:
             notices: list[str] = []
             for name, value in arguments.items():
                 check_encoding(name, str(value))
-            with closing(Connection(project or _project(), find_home(), notices.append, for_agent=True)) as connection:
+            reached = Connection(project or _project(), find_home(), notices.append, for_agent=True, cwd=_folder())
+            with closing(reached) as connection:
                 return printable("\n".join([self.function(connection.node, **arguments), *notices]))
 
         whole_signature = signature(self.function)
@@ -308,5 +309,9 @@ TOOLS = {
 
 
 def _project() -> Project:
-    """Find the project. Hosts start a user-wide server in any folder, and some say by a variable where it is."""
-    return project_or_notes(Path(os.environ.get("CLAUDE_PROJECT_DIR") or os.environ.get("CURSOR_PROJECT_DIR") or "."))
+    return project_or_notes(_folder())
+
+
+def _folder() -> Path:
+    """Return where the session works. Hosts start a user-wide server in any folder, and some say by a variable."""
+    return Path(os.environ.get("CLAUDE_PROJECT_DIR") or os.environ.get("CURSOR_PROJECT_DIR") or ".")

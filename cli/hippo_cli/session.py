@@ -63,7 +63,7 @@ def connect(project: Project | None = None, *, anywhere: bool = False) -> Connec
         anywhere = True
     if project is None:
         project = (project_here() or user_project(find_home())) if anywhere else find_project(Path.cwd())
-    connection = Connection(project, find_home(), warn)
+    connection = Connection(project, find_home(), warn, cwd=Path.cwd())
     click.get_current_context().call_on_close(connection.close)
     return connection
 

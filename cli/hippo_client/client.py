@@ -26,7 +26,7 @@ class Client:
     """
 
     def __init__(self, project_dir: str | os.PathLike[str] = ".") -> None:
-        self._connection = Connection(find_project(Path(project_dir)), find_home(), log.warning)
+        self._connection = Connection(find_project(Path(project_dir)), find_home(), log.warning, cwd=Path(project_dir))
         self._node = self._connection.node
 
     def __enter__(self) -> Self:

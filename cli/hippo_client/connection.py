@@ -15,7 +15,7 @@ from hippo_client import launcher
 from hippo_engine.local import address
 from hippo_engine.local.agent_shell import agent_variable
 from hippo_engine.local.clock import current_time
-from hippo_engine.local.places import build
+from hippo_engine.local.places import build, folder_in
 from hippo_engine.local.project import Project
 from hippo_proto.errors import HippoError, UnavailableError
 from hippo_proto.limits import check_message_size
@@ -26,6 +26,7 @@ from hippo_proto.wire import (
     CALL_KEY,
     CHECKOUT_KEY,
     ERROR_KEY,
+    FOLDER_KEY,
     NOTICE_KEY,
     NOW_KEY,
     SESSION_KEY,
@@ -50,10 +51,17 @@ class Connection:
     """
 
     def __init__(
-        self, project: Project, home: Path, on_notice: Callable[[str], None], *, for_agent: bool = False
+        self,
+        project: Project,
+        home: Path,
+        on_notice: Callable[[str], None],
+        *,
+        for_agent: bool = False,
+        cwd: Path | None = None,
     ) -> None:
         self._for_agent = for_agent
         self._project = project
+        self._folder = folder_in(str(project.checkout), str(cwd.resolve())) if cwd else ""
         self._address = address.address_of(project, home)
         self._on_notice = on_notice
         self._lock = threading.Lock()
@@ -156,6 +164,7 @@ class Connection:
             (CALL_KEY, os.urandom(8).hex()),
             (AGENT_KEY, "1" if self._for_agent or agent_variable() else ""),
             (CHECKOUT_KEY, bytes(self._project.checkout)),
+            (FOLDER_KEY, os.fsencode(self._folder)),
             (SESSION_KEY, os.fsencode(os.environ.get("HIPPO_SESSION_ID", "")[:256])),
         )
 

@@ -52,7 +52,10 @@ def is_worth_waiting_for(found: tuple[str, str, str], event: Json) -> bool:
         event["exit_code"] or (_may_have_failed(event) and re.search(_TROUBLE, event["output"]))
     )
     is_outdated = event["kind"] == "outdated" or (event["kind"] == "start" and _has_changed(found, event))
-    return bool(event["kind"] == "prompt" or is_failure or is_outdated) and event.get("auto_context", True)
+    needs_task = event.get("source") == "compact" and not event.get("agent")
+    return bool(event["kind"] == "prompt" or needs_task or is_failure or is_outdated) and event.get(
+        "auto_context", True
+    )
 
 
 def start_node(found: tuple[str, str, str], home: str) -> bool:
@@ -88,11 +91,11 @@ def own_project(found: tuple[str, str, str], home: str) -> Project | None:
 
 
 def _has_changed(found: tuple[str, str, str], event: Json) -> bool:
-    """Whether lesson files, or code that the opening cites, have changed since it was rendered."""
+    """Whether lesson files, or code that the opening cites, have changed since it was rendered, if it ever was."""
     rendered = _rendered(Path(lessons_file(places.store_of(found[1]), found[2])))
     needs = {path: stamp for each in rendered.get("needs", {}).values() for path, stamp in each.items()}
     folder = places.folder_in(found[2], event["cwd"])
-    return stamps.is_outdated(found[2], folder, rendered.get("watched", {}) | needs)
+    return not rendered or stamps.is_outdated(found[2], folder, rendered.get("watched", {}) | needs)
 
 
 def _is_in_doubt(checkout: str, needs: stamps.Stamps) -> bool:

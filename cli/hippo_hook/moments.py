@@ -6,17 +6,24 @@ Most calls name no lesson, so the first line of each file is enough to let them 
 import json
 import os
 import re
-import zlib
 
 from hippo_engine.local import hooks, places, stamps
+from hippo_engine.local.places import is_within
 from hippo_hosts.payloads import Json
 
 TYPE_CHECKING = False  # importing typing would slow every hook
 if TYPE_CHECKING:
     from hippo_engine.shell import Command
+    from hippo_engine.trigger import Trigger
 
 OWN_EVENTS = ("before command", "before edit", "read")  # which the node never hears of
 _VIEWERS = ("cat", "sed", "head", "tail", "nl", "less", "bat")
+_LOOKERS = (*_VIEWERS, "ls", "cd", "pwd", "echo", "grep", "rg", "find", "which", "wc", "hippo")
+_EDITS_IN_PLACE = r"\b(sed|perl) ([^|;&]* )?-\w*i\b"
+# For hosts that give no exit code, and for pipes, which hide it.
+_FAILED = r"(?m)^\S*: \*\*\* |^(error|Error|ERROR|FAIL|Traceback|npm (ERR|error))|: command not found|\b[1-9]\d* failed"
+SHORTEST_LINE = 200
+_MORE = "({} more do not fit here. `hippo list` shows them.)\n"
 _STOPPED = "Hippo stopped this call once, since lessons apply to it:\n{}Follow them. If the call is right, repeat it."
 _FOR_FILE = "Lessons for this file:\n{}"
 _FOR_COMMAND = "Lessons for this command:\n{}"
@@ -58,101 +65,119 @@ class Moments:
         if kind == "before command":
             return self._before_command(event["command"])
         if kind == "before edit":
-            lessons = self._new_for_files(event["paths"], "stopped edit")
+            lessons = self._tell(self._due_at(event["paths"]), "stopped edit")
             return {"deny": _STOPPED.format(lessons)} if lessons else {}
         if kind == "command":
-            return self._after_command(event["command"], has_failed=bool(event["exit_code"]))
-        if kind in ("edit", "compact") and self._marks and self._marks[-1][:2] != [kind, self._agent]:
-            self._mark(kind)
+            return self._after_command(event["command"])
+        if kind == "compact" or (kind == "edit" and self._marks and self._in_checkout(event["paths"])):
+            self._mark_change(kind)
         return self._at_files(event["paths"]) if kind in ("read", "edit") else {}
 
     def _before_command(self, line: str) -> Json:
         triggers = self._triggers("commands", line)
-        may_decide = "hippo" in line and re.search(_DECISIONS, line)
+        may_decide = "hippo" in line and re.search(_DECISIONS, " ".join(re.sub("['\"]", "", line).split()))
         commands = _commands_in(line) if triggers or may_decide else []
         stops, notes = [], []
         for trigger in triggers:
-            if command := self._offence(trigger, commands):
-                key = f"{zlib.crc32(command.text.encode()):08x}"
+            if self._is_broken(trigger, commands):
                 if self._has("stopped", trigger["id"]):
-                    self._note_repeat(trigger, key)
+                    self._note_repeat(trigger)
                 elif not trigger["muted"]:
-                    stops.append((trigger, key))
+                    stops.append(trigger)
                 elif not self._has_seen(trigger["id"]):
                     notes.append(trigger)
-        lessons, told = _listed([trigger for trigger, _ in stops])
-        for trigger, key in stops[:told]:
-            self._mark("stopped", trigger["id"], key)
-        if lessons:
-            return {"deny": _STOPPED.format(lessons)}
+        if stops:
+            return {"deny": _STOPPED.format(self._tell(stops, "stopped"))}
         if may_decide and any(map(_is_a_decision, commands)):
             return {"ask": _FOR_A_PERSON}
-        lessons = self._show(notes, "shown") if self._event.get("carries_context") else ""
+        self._note_obedience(line)
+        lessons = self._tell(notes, "shown") if self._event.get("carries_context") else ""
         return {"context": _FOR_COMMAND.format(lessons)} if lessons else {}
 
-    def _offence(self, trigger: Json, commands: "list[Command]") -> "Command | None":
-        """Find a command that the lesson applies to, in one of its places, with nothing to excuse it."""
-        from hippo_engine.shell import Trigger
-
+    def _is_broken(self, trigger: Json, commands: "list[Command]") -> bool:
+        """Whether the lesson applies to a command, in one of its places, with nothing to excuse it."""
         since_edit = self._marks[max((at for at, mark in enumerate(self._marks) if mark[0] == "edit"), default=0) :]
         if any(mark[0] == "ran" and mark[2] == trigger["id"] for mark in since_edit):
-            return None
-        for command in Trigger(trigger["before"], trigger["unless"], trigger["after"]).broken_by(commands):
-            folder = f"{self._in_project(command.folder)}/"
-            if not trigger["folders"] or any(not own or folder.startswith(f"{own}/") for own in trigger["folders"]):
-                return command
-        return None
+            return False
+        offences = _trigger(trigger).broken_by(commands)
+        return any(self._is_at(trigger["places"], command) for command in offences)
 
-    def _note_repeat(self, trigger: Json, key: str) -> None:
+    def _is_at(self, places: list[list[str]], command: "Command") -> bool:
+        """Whether a command names one of the places, or runs in it or above it in the same package."""
+        folder = os.path.join(self._event["folder"], command.folder)
+        words = (word.rpartition("=")[2] for word in command.words[1:])
+        here, *named = (self._in_project(os.path.join(folder, word)) for word in (".", *words))
+        return not places or any(
+            any(is_within(path, place) for path in (here, *named))
+            or (is_within(here, package) and is_within(place, "" if here == "." else here))
+            for package, place in places
+        )
+
+    def _undecided(self) -> list[str]:
+        """Return the ids of the lessons that stopped this agent, and of which nothing has come yet."""
+        own = [mark for mark in self._marks if mark[1] == self._agent]
+        decided = {id for what, _, id, _ in own if what in ("obeyed", "overridden", "unclear")}
+        return [id for what, _, id, _ in own if what == "stopped" and id not in decided]
+
+    def _note_repeat(self, trigger: Json) -> None:
         """Count an override, unless the agent has done something meanwhile that may be what the lesson asks."""
-        since = self._marks[
-            max(at for at, mark in enumerate(self._marks) if mark[0::2] == ["stopped", trigger["id"]]) :
-        ]
-        is_unchanged = since[0][3] == key and not any(mark[0] in ("acted", "edit") for mark in since)
-        what = "overridden" if is_unchanged or trigger["unless"] or trigger["after"] else "unclear"
-        if not self._has(what, trigger["id"]):
-            self._mark(what, trigger["id"])
+        if (id := trigger["id"]) in self._undecided():
+            stop = next(at for at, mark in enumerate(self._marks) if mark[:3] == ["stopped", self._agent, id])
+            has_acted = any(mark[0] in ("acted", "edit") for mark in self._marks[stop:])
+            self._mark("unclear" if has_acted and not (trigger["unless"] or trigger["after"]) else "overridden", id)
 
-    def _after_command(self, line: str, *, has_failed: bool) -> Json:
-        if self._marks and self._marks[-1][0] == "stopped":
-            self._mark("acted")
-        if has_failed:
+    def _note_obedience(self, line: str) -> None:
+        if undecided := self._undecided():
+            commands = _commands_in(line)
+            for trigger in self._triggers("", "", tuple(undecided)):
+                if _trigger(trigger).is_followed_by(commands):
+                    self._mark("obeyed", trigger["id"])
+
+    def _after_command(self, line: str) -> Json:
+        if self._undecided() and any(command.bare[0] not in _LOOKERS for command in _commands_in(line)):
+            self._mark_change("acted")
+        if self._marks and re.search(_EDITS_IN_PLACE, line):
+            self._mark_change("edit")
+        if self._event["exit_code"]:
             return {}
         awaiting = self._triggers("after", line)
+        if awaiting and (self._event["exit_code"] is None or "|" in line) and re.search(_FAILED, self._event["output"]):
+            awaiting = []
         may_view = any(name in line for name in _VIEWERS) and self._triggers(
             "paths", f"{self._in_project('.')}/ {line}"
         )
         commands = _commands_in(line) if awaiting or may_view else []
         for trigger in awaiting:
-            if any(command.starts_with(words) for command in commands for words in trigger["after"]):
+            if any(map(_trigger(trigger).is_prepared_by, commands)):
                 self._mark("ran", trigger["id"])
         views = (command for command in commands if command.bare[0] in _VIEWERS)  # how some agents read every file
         named = (os.path.join(self._event["cwd"], view.folder, word) for view in views for word in view.bare[1:])
         return self._at_files([path for path in named if os.path.isfile(path)])
 
     def _at_files(self, paths: list[str]) -> Json:
-        lessons = self._new_for_files(paths, "shown") if self._event.get("carries_context") else ""
+        lessons = self._tell(self._due_at(paths), "shown") if self._event.get("carries_context") else ""
         return {"context": _FOR_FILE.format(lessons)} if lessons else {}
 
-    def _new_for_files(self, paths: list[str], what: str) -> str:
-        """Word the lessons for these files that the agent has not been told at a file, and mark them."""
-        names = [name for name in map(self._in_project, paths) if not f"{name}/".startswith("../")]
-        due = [
+    def _due_at(self, paths: list[str]) -> list[Json]:
+        """Return the lessons for these files that the agent has not been told at a file."""
+        names = self._in_checkout(paths)
+        return [
             trigger
             for trigger in (self._triggers("paths", " ".join(names)) if names else ())
             if any(re.match(pattern, name) for pattern in trigger["patterns"] for name in names)
             and not self._has_seen(trigger["id"])
         ]
-        return self._show(due, what)
 
-    def _show(self, triggers: list[Json], what: str) -> str:
-        lessons, told = _listed(triggers)
-        for trigger in triggers[:told]:
-            self._mark(what, trigger["id"])
-        return lessons
+    def _tell(self, triggers: list[Json], what: str) -> str:
+        """Word the lessons and mark them. Those that do not fit come at the next call, but never stop it again."""
+        is_stop = what != "shown"
+        lines = _fitting([trigger["line"] for trigger in triggers], hooks.ROOM_BYTES // (1 if is_stop else 2) - 200)
+        for at, trigger in enumerate(triggers if is_stop else triggers[: len(lines)]):
+            self._mark(what, trigger["id"], str(len(lines[at]) if at < len(lines) else 0))
+        return "".join(lines) + (_MORE.format(len(triggers) - len(lines)) if is_stop and triggers[len(lines) :] else "")
 
-    def _triggers(self, cue: str, text: str) -> list[Json]:
-        """Return the triggers that have all the words of one of their cues somewhere in the text."""
+    def _triggers(self, cue: str, text: str, ids: tuple[str, ...] = ()) -> list[Json]:
+        """Return the triggers that have all the words of one of their cues somewhere in the text, or one of the ids."""
         found: list[Json] = []
         checkout = self._event["checkout"]
         for store in dict.fromkeys(self._stores):
@@ -160,11 +185,11 @@ class Moments:
                 with open(lessons_file(store, checkout), "rb") as file:
                     index = json.loads(file.readline())
                     self._check_current(store, index.get("watched", {}))
-                    cues = [key for key in index[cue] if key.partition(" ")[0] in text]
+                    cues = [key for key in index.get(cue, ()) if key.partition(" ")[0] in text]
                     hits = {at for key in cues if all(word in text for word in key.split()) for at in index[cue][key]}
-                    if hits and index["store"] == places.fingerprint(store):  # or the file came from elsewhere
+                    if (hits or ids) and index["store"] == places.fingerprint(store):  # or it came from elsewhere
                         triggers = json.loads(file.readline())
-                        found += [triggers[at] for at in sorted(hits)]
+                        found += [each for at, each in enumerate(triggers) if at in hits or each["id"] in ids]
             except FileNotFoundError:
                 self._check_current(store, {})
         unchanged = [trigger for trigger in found if not stamps.changed(checkout, trigger.get("needs", {}))]
@@ -182,6 +207,9 @@ class Moments:
         full = os.path.realpath(os.path.join(self._event["cwd"], path))
         return os.path.relpath(full, self._event["checkout"]).replace(os.sep, "/")
 
+    def _in_checkout(self, paths: list[str]) -> list[str]:
+        return [name for name in map(self._in_project, paths) if not f"{name}/".startswith(("../", ".git/"))]
+
     def _has(self, what: str, id: str) -> bool:
         return any(mark[:3] == [what, self._agent, id] for mark in self._marks)
 
@@ -192,22 +220,33 @@ class Moments:
                 return what != "compact"
         return False
 
-    def _mark(self, what: str, id: str = "", key: str = "") -> None:
-        self._marks.append(mark := [what, self._agent, id, key])
+    def _mark_change(self, what: str) -> None:
+        """Mark what matters only after some other mark, and only once in a row."""
+        if self._marks and self._marks[-1][:2] != [what, self._agent]:
+            self._mark(what)
+
+    def _mark(self, what: str, id: str = "", characters: str = "") -> None:
+        self._marks.append(mark := [what, self._agent, id, characters])
         os.makedirs(os.path.dirname(self._marks_file), 0o700, exist_ok=True)
         with open(self._marks_file, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(json.dumps(mark).encode() + b"\n")
 
 
-def _listed(triggers: list[Json]) -> tuple[str, int]:
-    """Return the lines of as many lessons as fit one answer, and how many that is. The rest come at the next call."""
-    text, room = "", hooks.ROOM_BYTES // 2
-    for count, trigger in enumerate(triggers):
-        line = hooks.cut(trigger["line"], room) + "\n"
-        if text and hooks.size(text + line) > room:
-            return text, count
-        text += line
-    return text, len(triggers)
+def _fitting(lines: list[str], room: int) -> list[str]:
+    """Return as many lines as fit, the long ones cut if that lets more in."""
+    is_tight = sum(map(hooks.size, lines)) > room
+    width, fitting = max(room // len(lines), SHORTEST_LINE) if is_tight else room, []
+    for line in lines:
+        if (room := room - hooks.size(line := hooks.cut(line, width))) < 0:
+            break
+        fitting.append(f"{line}\n")
+    return fitting
+
+
+def _trigger(trigger: Json) -> "Trigger":
+    from hippo_engine.trigger import Trigger
+
+    return Trigger(trigger["before"], trigger["unless"], trigger["after"], trigger["line"])
 
 
 def _commands_in(line: str) -> "list[Command]":
@@ -217,5 +256,5 @@ def _commands_in(line: str) -> "list[Command]":
 
 
 def _is_a_decision(command: "Command") -> bool:
-    words = [os.path.basename(word) for word in command.bare[:3]]  # it may stand behind `uv run`
-    return "hippo" in words and bool(re.match(_DECISIONS, " ".join(command.bare[words.index("hippo") + 1 :])))
+    program, *arguments = command.bare
+    return program == "hippo" and bool(re.match(_DECISIONS, " ".join(arguments)))

@@ -38,7 +38,8 @@ def prompt_event(prompt: str, origin: str = "user") -> Json:
 
 def before_command_event(tool_input: Json) -> Json:
     command = text(tool_input.get("command"))[:MAX_TEXT_CHARACTERS]
-    return {"kind": "before command", "command": command} if command else {}
+    folder = path(tool_input.get("dir_path") or tool_input.get("workdir")) or "."  # Gemini's name, and OpenCode's
+    return {"kind": "before command", "command": command, "folder": folder} if command else {}
 
 
 def command_event(tool_input: Json, output: str, exit_code: object) -> Json:

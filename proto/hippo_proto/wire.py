@@ -23,6 +23,7 @@ NOW_KEY = "hippo-now"
 BUILD_KEY = "hippo-build"
 CALL_KEY = "hippo-call"
 CHECKOUT_KEY = "hippo-checkout-bin"
+FOLDER_KEY = "hippo-folder-bin"
 SESSION_KEY = "hippo-session-bin"
 AGENT_KEY = "hippo-agent"  # not empty if a coding agent makes the call
 NOTICE_KEY = "hippo-notice-bin"

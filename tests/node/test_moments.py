@@ -3,6 +3,7 @@
 import pytest
 
 from hippo_proto.errors import InvalidInputError
+from hippo_proto.wire import FOLDER_KEY
 from tests.agents import Agent
 from tests.machines import files_holding
 
@@ -196,3 +197,97 @@ def test_sleep_folds_no_lessons_whose_triggers_differ(project):
     project.remember("Bare make test wipes the dev database", before=["make test"], unless=["APP_ENV="])
     project.sleep()
     assert sorted(list(memory.before) for memory in project.List().memories) == [["make"], ["make test"]]
+
+
+def test_after_needs_a_real_success_and_only_an_edit_of_the_project_undoes_it(project, tmp_path):
+    project.remember("Format before committing", before=["git commit"], after=["make fmt"])
+    piped, noted, edited = (Agent(project, name) for name in "abc")
+    failure = {"stdout": "make: *** [fmt] Error 1"}
+    piped.fire("PostToolUse", tool_name="Bash", tool_input={"command": "make fmt | tail"}, tool_response=failure)
+    for agent in (noted, edited):
+        agent.ran("make fmt")
+    noted.used("Write", file_path=str(tmp_path / "message.txt"))
+    edited.ran("sed -i s/a/b/ main.py")
+    assert [bool(agent.stops("git commit")) for agent in (piped, noted, edited)] == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("path", "stopped", "passed"),
+    [
+        ("db/migrations/*.sql", ["make x", "cd db && make x"], ["cd web && make x"]),
+        ("db/schema.py", ["make x"], ["cd web && make x"]),
+        ("web/", ["cd web && make x", "make x -C web", "make x --directory=web/src"], ["make x", "cd db && make x"]),
+    ],
+)
+def test_a_command_is_stopped_where_it_can_reach_the_lessons_path(make_project, path, stopped, passed):
+    project = make_project(files={"web/package.json": "{}", "db/schema.py": "", "db/migrations/1.sql": ""})
+    project.remember("Think twice", before=["make x"], paths=[path])
+    assert [line for line in stopped + passed if Agent(project, line).stops(line)] == stopped
+
+
+def test_one_denial_stands_for_all_lessons_however_many(project, agent):
+    project.load(*({"content": f"Lesson {n}: {WIPES * 9}", "before": ["make"]} for n in range(60)))
+    reason = agent.stops("make")
+    assert len(reason) < 8000 and f"({60 - reason.count('- Lesson')} more" in reason
+    assert not agent.stops("make")
+
+
+@pytest.mark.parametrize(
+    ("then", "outcome"),
+    [
+        (["APP_ENV=test make test"], "obeyed"),
+        (["ls", "make test"], "overridden"),
+        (["make lint"], None),
+        ([], None),
+    ],
+)
+def test_a_stop_counts_as_obeyed_only_if_the_agent_then_did_it_right(project, agent, then, outcome):
+    id = project.remember(WIPES, before=["make test"], unless=["APP_ENV="])
+    assert agent.stops("make test")
+    agent.hear("yes, go on")
+    for command in then:
+        assert not agent.stops(command)
+        agent.ran(command)
+    agent.fire("SessionEnd")
+    tally = project.Inspect(id=id).tally
+    assert [name for name in ("obeyed", "overridden") if tally[name]] == [outcome] * bool(outcome)
+    assert project.Status().tally["tokens"]
+
+
+@pytest.mark.parametrize("prompt", ["Never use npm here", "No — use pnpm, not npm.", "In this repo, never use npm"])
+def test_a_rule_that_only_forbids_a_tool_stops_it(project, agent, prompt):
+    agent.hear(prompt)
+    later = Agent(project, "s2")
+    assert not later.stops("pnpm install") and "npm" in later.stops("npm install")
+
+
+def test_rules_hold_in_their_package_whoever_saves_them(make_project):
+    project = make_project(files={"web/package.json": "{}", "api/v1/package.json": "{}"})
+    web = Agent(project, cwd=str(project.folder / "web"))
+    for prompt in ("In this package always use pnpm", "Never commit directly to main", "write tests with vitest ok"):
+        web.hear(prompt)
+    Agent(project, "top").hear("From now on, in api/v1 use default exports")
+    project.metadata[FOLDER_KEY] = b"web"
+    web.remember("Write tests with vitest", quote="write tests with vitest")
+    places = {memory.content.split()[-1]: "".join(memory.paths) for memory in project.List().memories}
+    assert places == {"pnpm": "/web/", "main": "", "vitest": "/web/", "exports": "/api/v1/"}
+    assert "In web/: Write tests" in (context := project.Context(auto=True).text) and "exports" not in context
+
+
+@pytest.mark.parametrize(
+    ("prompt", "count"),
+    [
+        ("I told you, never modify a migration!", 1),
+        ("Again: do not modify migrations", 1),
+        ("I already told you not to modify a migration.", 1),
+        ("Modify the migration", 0),
+        ("Never modify a fixture", 0),
+    ],
+)
+def test_a_rule_that_the_user_says_again_is_counted_once(project, agent, prompt, count):
+    agent.hear(first := "From now on, never modify a migration.")
+    rule, _ = agent.remember(first, quote=first)
+    Agent(project, "s2").hear(prompt)
+    if count:
+        agent.remember(first, quote=prompt)
+    assert project.Inspect(id=rule.id).tally["repeated"] == count

@@ -13,7 +13,7 @@ from hippo_proto.errors import InvalidInputError
 class _Unmarked(Moments):
     """Moments that leave no mark, so that nothing is counted."""
 
-    def _mark(self, what: str, id: str = "", key: str = "") -> None:
+    def _mark(self, what: str, id: str = "", characters: str = "") -> None:
         pass
 
 

@@ -60,7 +60,7 @@ export function textOf(parts) {
 function actionOf(tool, args) {
   const path = args?.path ?? args?.filePath ?? args?.file_path;
   const paths = typeof path === "string" ? [path] : [];
-  if (["bash", "powershell", "exec"].includes(tool)) return { command: args?.command };
+  if (["bash", "powershell", "exec"].includes(tool)) return { command: args?.command, workdir: args?.workdir };
   if (tool === "read") return { reads: paths };
   if (tool !== "apply_patch") return ["edit", "write"].includes(tool) ? { edits: paths } : {};
   const patch = String(args?.patchText ?? args?.input ?? args?.command);
@@ -86,8 +86,8 @@ export class Session {
 
   /** Resolves to the reason for which a tool call is stopped, or to "". */
   async beforeTool(event, tool, args) {
-    const { command, edits } = actionOf(tool, args);
-    const facts = command ? { kind: "before command", command } : edits && { kind: "before edit", paths: edits };
+    const { command, workdir, edits } = actionOf(tool, args);
+    const facts = command ? { kind: "before command", command, workdir } : edits && { kind: "before edit", paths: edits };
     return (facts && (await this.#ask(event, facts, GUARD_TIMEOUT_MS)).deny) || "";
   }
 

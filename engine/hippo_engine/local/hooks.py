@@ -50,7 +50,7 @@ def unwrap(text: str) -> str:
 
 
 def read_marks(path: str) -> list[list[str]]:
-    """Read a session's marks. Each has what happened, the subagent or "", a lesson's id, and a key of the call."""
+    """Read a session's marks. Each has what happened, the subagent or "", a lesson's id, and the characters told."""
     try:
         with open(path, "rb") as file:  # noqa: PTH123
             return [json.loads(line) for line in file if line.endswith(b"]\n") and line.count(b'["') == 1]

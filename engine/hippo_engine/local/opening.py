@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from hippo_engine.local.hooks import ROOM_BYTES, cut, size
+from hippo_engine.local.places import is_within
 
 DEFAULT_TOKENS = 1500
 SHORTEST_CUT = 400
@@ -34,11 +35,6 @@ class Line(NamedTuple):
     def holds_in(self, folder: str) -> bool:
         """Whether a session in this folder can meet it."""
         return not self.folders or any(is_within(folder, own) or is_within(own, folder) for own in self.folders)
-
-
-def is_within(inner: str, outer: str) -> bool:
-    """Compare folders that are named from the top of the project, which is ""."""
-    return not outer or f"{inner}/".startswith(f"{outer}/")
 
 
 def room_for(tokens: int) -> int:

@@ -47,7 +47,7 @@ def proper_store(root: str) -> str:
     That folder moves with the project, is mounted with it in a container, and is shared by its worktrees.
     """
     top, git_folder = _repository(root)
-    if not git_folder or _is_within(root, git_folder) or _is_within(root, home_folder()):
+    if not git_folder or _lies_in(root, git_folder) or _lies_in(root, home_folder()):
         return join(root, STORE)
     return join(git_folder, "hippo", _store_name(os.path.relpath(root, top)))
 
@@ -71,7 +71,12 @@ def in_main_checkout(folder: str) -> str:
 
 def folder_in(checkout: str, folder: str) -> str:
     """Name a folder from the top of the checkout. The top is "", and so is any folder outside."""
-    return folder[len(checkout) + 1 :].replace(os.sep, "/") if _is_within(folder, checkout) else ""
+    return folder[len(checkout) + 1 :].replace(os.sep, "/") if _lies_in(folder, checkout) else ""
+
+
+def is_within(inner: str, outer: str) -> bool:
+    """Compare folders that are named from the top of the project, which is ""."""
+    return not outer or f"{inner}/".startswith(f"{outer}/")
 
 
 def folders_to_top(checkout: str) -> list[str]:
@@ -163,7 +168,7 @@ def _store_left_behind(root: str) -> str | None:
     return None
 
 
-def _is_within(path: str, folder: str) -> bool:
+def _lies_in(path: str, folder: str) -> bool:
     return (path + os.sep).startswith(folder + os.sep)
 
 

@@ -1,20 +1,19 @@
 """Checking a lesson that an agent has written: whether the user said it, and how it stands to those that are known."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from hippo_engine.compare import CANDIDATE_COSINE, Relation, compare, fuller
 from hippo_engine.local.text import excerpt
-from hippo_engine.secrets import redact
 from hippo_node.caller import Caller
 from hippo_node.learning.failures.takeover import take_over_failure
+from hippo_node.learning.prompts.quotes import session_that_typed
+from hippo_node.learning.prompts.reach import place_of
 from hippo_node.learning.prompts.rule_conflicts import RuleRelation, rule_relation
 from hippo_node.memory import write
 from hippo_node.memory.admission import Cleaner
-from hippo_node.memory.retire import supersede_with
+from hippo_node.memory.retire import retire, supersede_with
 from hippo_node.model import Memory
 from hippo_node.recall.search import MAX_RULES
 from hippo_node.store import meta, where
@@ -25,11 +24,10 @@ from hippo_node.store.transaction import Transaction
 from hippo_proto.errors import RefusedError
 from hippo_proto.limits import check_size
 
-SHORTEST_QUOTE_BYTES = 10  # "yes" is in many turns, and proves nothing
 NEIGHBOURS = 5
 ALIKE_COSINE = 0.7
 _NO_COUNTS: dict[str, Any] = {"retrieval_count": 0, "outcome_positive": 0, "outcome_negative": 0}
-NOT_A_RULE = "It is kept as an ordinary lesson. A rule needs `quote`: words that the user typed, exactly as typed."
+NOT_A_RULE = "It is kept as an ordinary lesson. A rule needs `quote`: a whole sentence, exactly as the user typed it."
 
 
 def save_lesson(
@@ -40,15 +38,19 @@ def save_lesson(
     An agent's lesson is a rule only if the user typed `quote`. A person's is stored as given.
     """
     check_size("quote", quote)
-    store, is_quoted, sessions = stores.pick(user_wide), False, list[Session]()
+    store, sessions = stores.pick(user_wide), list[Session]()
     if caller.by_agent or memory.before:
         with stores.project.read(caller.now) as tx:
             sessions = tx.sessions.latest()
+    heard = session_that_typed(quote, memory.content, sessions) if caller.by_agent else None
     if caller.by_agent:
-        is_quoted = _was_typed(quote, sessions)
-        if (quote or memory.pinned) and not is_quoted:
+        if (quote or memory.pinned) and not heard:
             caller.notice(NOT_A_RULE)
-        memory = replace(memory, pinned=is_quoted)
+        memory = replace(memory, pinned=heard is not None)
+    if not (memory.paths or store.is_user_wide or memory.declared == "universal"):
+        memory = replace(memory, paths=place_of(f"{memory.content}\n{quote}", caller, is_rule=heard is not None))
+        if memory.paths:
+            caller.notice(f"It holds only in {memory.paths[0][1:]}. If that is wrong, say in its text where it holds.")
     if replaces:
         saved = _replace_named(store, caller, memory, replaces)
     elif caller.by_agent:
@@ -58,25 +60,21 @@ def save_lesson(
     if caller.by_agent:
         saved = take_over_failure(stores.project, store, caller, saved)
         with stores.project.write(caller.now) as tx:
-            tx.tallies.add("repeated", [saved.id], is_quoted and saved.id != memory.id)
-            if is_quoted:
+            if heard:
+                tx.tallies.add("repeated", [saved.id], saved.id != memory.id and saved.id not in heard.said)
                 tx.set_meta(meta.PENDING_NOTICES, [*tx.get_meta(meta.PENDING_NOTICES), saved.id])
+            if heard and store is not stores.project:
+                _retire_captured_twins(tx, saved)
     if memory.before:
         _try_trigger(caller, saved, [line for session in sessions for line in session.text.commands])
     return saved
 
 
-def _was_typed(quote: str, sessions: Sequence[Session]) -> bool:
-    """Whether the words stand together in one of the user's turns. An ellipsis may leave some out."""
-    pieces = [_words(piece) for piece in re.split(r"\.\.\.|…", redact(quote).text)]
-    if max(len(piece.encode()) for piece in pieces) < SHORTEST_QUOTE_BYTES:
-        return False
-    turns = (_words(turn) for session in sessions for turn in session.text.turns)
-    return any(all(piece in turn for piece in pieces) for turn in turns)
-
-
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", text).casefold()))
+def _retire_captured_twins(tx: Transaction, rule: Memory) -> None:
+    """Drop the hook's copy of a rule that now holds in all the user's projects."""
+    for twin in tx.memories.find(where.RULES, where.equal(source="capture", lesson_key=None), limit=MAX_RULES):
+        if rule_relation(twin.content, rule.content) is RuleRelation.REPEATS:
+            retire(tx, twin, by=None)
 
 
 def _replace_named(store: Store, caller: Caller, memory: Memory, id: str) -> Memory:
@@ -142,10 +140,11 @@ def _supersede(tx: Transaction, caller: Caller, old: Memory, new: Memory) -> Mem
 
 def _try_trigger(caller: Caller, lesson: Memory, lines: Sequence[str]) -> None:
     """Say how many recent commands the trigger would have stopped, so that its writer can tell if it is too wide."""
-    from hippo_engine.shell import Trigger, commands_in
+    from hippo_engine.shell import commands_in
+    from hippo_engine.trigger import Trigger
 
     if lines:
-        trigger = Trigger(lesson.before, lesson.unless, lesson.after)
+        trigger = Trigger(lesson.before, lesson.unless, lesson.after, lesson.content)
         stopped = sum(bool(trigger.broken_by(commands_in(line))) for line in lines)
         caller.notice(f"Its trigger would have stopped {stopped} of {len(lines)} recent commands.")
 

@@ -34,7 +34,7 @@ def split_commands(typed: Iterable[str]) -> tuple[str, ...]:
 
 def command_cues(trigger: str) -> list[str]:
     """Return, for each spelling, the pieces of text that every matching command holds, parted by spaces."""
-    words = tuple(word.removeprefix("./") for word in re.sub(r"['\"\\]", " ", trigger).split())
+    words = tuple(word.rstrip("/").rpartition("/")[2] for word in re.sub(r"['\"\\]", " ", trigger).split())
     return [" ".join(spelling) for spelling in all_spellings(words)]
 
 

@@ -39,13 +39,15 @@ def remember(store: Store, caller: Caller, memory: Memory) -> Memory:
     return stored
 
 
-def admit_typed(tx: Transaction, caller: Caller, memory: Memory) -> Memory:
+def admit_typed(tx: Transaction, caller: Caller, memory: Memory, *, rewords: bool = False) -> Memory:
     """Admit what a person or an agent has just typed, and tell them what was taken out of it."""
     admission = admit(tx, memory, deliberate=True)
     if admission.removed:
         caller.notice(f"Left out before saving: {', '.join(admission.removed)}.")
     tx.audit.add("remember", [admission.memory.id], admission.outcome)
-    tx.tallies.add("saved", [admission.memory.id], admission.outcome == "added" and memory.layer != "buffer")
+    tx.tallies.add(
+        "saved", [admission.memory.id], admission.outcome == "added" and memory.layer != "buffer" and not rewords
+    )
     return admission.memory
 
 
@@ -148,7 +150,7 @@ def supersede(
         )
         if is_decision:
             new = replace(new, source=old.source, half_life_days=DECISION_HALF_LIFE_DAYS)
-        new_id, new = new.id, admit_typed(tx, caller, new)
+        new_id, new = new.id, admit_typed(tx, caller, new, rewords=True)
         if new.id not in (new_id, old.id):
             caller.notice(f"{new.id} said that already, so the two are now one.")
         if is_decision:

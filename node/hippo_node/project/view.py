@@ -19,6 +19,7 @@ from hippo_node.model import CHECKOUT, Memory
 from hippo_node.project import pins
 from hippo_node.project.citations import Citation, Finding, check, parse_citation
 from hippo_node.project.code import Code
+from hippo_node.project.manifests import package_of
 from hippo_node.store import where
 from hippo_proto.errors import InvalidInputError
 
@@ -120,9 +121,15 @@ class View:
     def is_outdated_by_commit_elsewhere(self, memory: Memory) -> bool:
         return _is_commit(commit := memory.invalidated_by or "") and not self.checker.has_commit(commit)
 
+    def _names_a_package(self, glob: str) -> bool:
+        """Whether it is `web/` where that is a package. In .gitignore, it would be any folder of that name."""
+        return bool(re.fullmatch(r"\w[\w.-]*/?", glob) and package_of(self.checkout, glob.rstrip("/")))
+
     def _seen(self, memory: Memory, checked: Mapping[str, _Checked]) -> Memory:
         if self.is_outdated_by_commit_elsewhere(memory):
             memory = memory.invalidated(None, None)
+        if any(map(self._names_a_package, memory.paths)):
+            memory = replace(memory, paths=tuple("/" * self._names_a_package(glob) + glob for glob in memory.paths))
         findings = {cite: checked[cite].finding for cite in memory.cites if checked[cite].finding.change}
         if not findings or memory.invalidated_by:
             return memory

@@ -3,15 +3,15 @@
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from hippo_engine.local.opening import lessons_section
+from hippo_node.caller import Caller
 from hippo_node.model import check_choice, check_limit
 from hippo_node.project.current_work import current_work
 from hippo_node.recall import wording
 from hippo_node.recall.budget import characters, fit, tokens
-from hippo_node.recall.lessons import opening_lines
+from hippo_node.recall.lessons import holds_in, opening_lines
 from hippo_node.recall.ranking import Found
 from hippo_node.recall.search import Search
 from hippo_node.store.transaction import Transaction
@@ -47,13 +47,13 @@ class Context(NamedTuple):
     listed: list[Found]  # in a line each, and not strengthened, since they were not chosen for this work
 
 
-def build_context(stores: Search, viewpoint: Viewpoint, checkout: Path, options: ContextOptions) -> Context:
+def build_context(stores: Search, viewpoint: Viewpoint, caller: Caller, options: ContextOptions) -> Context:
     """Choose the rules, unfinished work and relevant memories that fit the budget."""
     check_size("query", options.query)
     check_choice("framing", options.framing, wording.FRAMINGS)
     room, limit = characters(check_limit(options.budget, "budget")), check_limit(options.limit)
     asked = options.query.strip()
-    query = f"{asked} {current_work(checkout)}".strip() if options.auto else asked
+    query = f"{asked} {current_work(caller.checkout)}".strip() if options.auto else asked
     # A rule holds whatever the task, so it is left out only when the caller asks about one thing.
     ranked = stores.rules() if options.auto or options.rules_only or not asked else []
     if query and not options.rules_only:
@@ -62,22 +62,24 @@ def build_context(stores: Search, viewpoint: Viewpoint, checkout: Path, options:
         ranked += stores.latest(limit)
     if check_limit(options.recent):
         ranked += stores.newest(options.recent)
-    ranked = list({found.memory.id: found for found in ranked}.values())[:limit]
+    ranked = list({found.memory.id: found for found in ranked if holds_in(found.memory, caller.folder)}.values())[
+        :limit
+    ]
     work = Work() if options.rules_only else recent_work(stores.project, viewpoint)
     work_text = work_sections(work, int(room * WORK_SHARE) if ranked else room)
     shown, section = memory_section(ranked, room - len(work_text), int(room * OTHERS_SHARE), options.framing)
     text = work_text + section
-    listed, lines = _other_lessons(stores, shown, room - len(text)) if options.lessons else ([], "")
+    listed, lines = _other_lessons(stores, shown, room - len(text), caller.folder) if options.lessons else ([], "")
     return Context(query, shown, work, text + lines, listed)
 
 
-def _other_lessons(stores: Search, shown: list[Found], room: int) -> tuple[list[Found], str]:
+def _other_lessons(stores: Search, shown: list[Found], room: int, folder: str) -> tuple[list[Found], str]:
     lessons, unlisted = stores.lessons()
     rest = {found.memory.id: found for found in (*stores.rules(), *lessons)}
     for found in shown:
         rest.pop(found.memory.id, None)
     lines = opening_lines((found.memory for found in rest.values()), stores.project.now)
-    ids, text = lessons_section(lines, room, unlisted=unlisted)
+    ids, text = lessons_section(lines, room, folder, unlisted)
     return [rest[id] for id in ids], text if len(text) <= room else ""
 
 

@@ -10,7 +10,7 @@ from hippo_engine.local.opening import Line
 from hippo_engine.local.text import excerpt
 from hippo_node.memory.triggers import folders_of
 from hippo_node.model import Memory, digest
-from hippo_node.recall.wording import inert
+from hippo_node.recall.wording import inert, where_it_holds
 from hippo_node.store import where
 
 # A lesson that is outdated is withheld. A rule is marked instead, since only the user can take it back.
@@ -57,9 +57,7 @@ def line_of(memory: Memory) -> str:
     text = memory.content[: hooks.ROOM_BYTES]
     change = inert(excerpt(memory.stale_reason or "", 200))
     doubt = f"(May be outdated{change and f': {change}'}) " if memory.invalidated_by else change and f"({change}) "
-    is_named = all(glob.strip("/*") in text for glob in memory.paths)
-    place = "" if is_named else f"In {', '.join(glob.lstrip('/') for glob in memory.paths)}: "
-    return f"- {doubt}{inert(place + (text if memory.pinned else ' '.join(text.split())))}"
+    return f"- {doubt}{inert(where_it_holds(memory) + (text if memory.pinned else ' '.join(text.split())))}"
 
 
 def _rank(memory: Memory, now: datetime) -> float:

@@ -36,10 +36,16 @@ def bullet(found: Found, framing: str) -> str:
     if found.pattern and found.from_others:
         text = f"{_quoted(attribution(found.pattern.shown))} reports: {_quoted(memory.content)}"
     else:
-        text = _frame(found, framing) + inert(memory.content)
+        text = _frame(found, framing) + inert(where_it_holds(memory) + memory.content)
     tags = f" [{_one_line(', '.join(memory.tags))}]" if memory.tags and not found.from_others else ""
     facts = [f"{memory.strength:.0%}", memory.id, *_confirmed(found)]
     return f"- {label} {text}{tags} ({', '.join(facts)})\n" + "".join(f"  ({doubt})\n" for doubt in _doubts(found))
+
+
+def where_it_holds(memory: Memory) -> str:
+    """Return the words that put a lesson's paths before its text, unless that names them."""
+    is_named = all(glob.strip("/*") in memory.content for glob in memory.paths)
+    return "" if is_named else f"In {', '.join(glob.lstrip('/') for glob in memory.paths)}: "
 
 
 def reason(found: Found) -> str:

@@ -28,7 +28,7 @@ from hippo_node.store.stores import count_day_of_use
 from hippo_proto.errors import HippoError, StoreError, UnavailableError
 from hippo_proto.limits import MAX_LABEL_BYTES, check_size
 from hippo_proto.v1 import node_pb2 as pb
-from hippo_proto.wire import AGENT_KEY, CALL_KEY, CHECKOUT_KEY, NOW_KEY, SESSION_KEY, parts
+from hippo_proto.wire import AGENT_KEY, CALL_KEY, CHECKOUT_KEY, FOLDER_KEY, NOW_KEY, SESSION_KEY, parts
 
 log = logging.getLogger(__name__)
 
@@ -159,6 +159,7 @@ class Service:
         if not self.node.store.adopted:
             notices.append(NOT_ADOPTED)
         caller = Caller(now, checkout, session, by_agent=bool(metadata.get(AGENT_KEY)), notices=notices)
+        caller.folder = os.fsdecode(metadata.get(FOLDER_KEY, b""))
         caller.call_id = metadata.get(CALL_KEY, caller.call_id)
         return caller
 

@@ -20,27 +20,19 @@ def marks_of(store: Store, session: str) -> list[list[str]]:
     return hooks.read_marks(str(_folder(store) / path_key(session)))
 
 
-def count_marks(tx: Transaction, session: Session, marks: list[list[str]], *, settle: bool) -> dict[str, bool]:
-    """Tally the session's new marks, and return for each stop that was decided whether it was overridden.
-
-    With `settle`, the turn is over, so a stop that was not overridden has been obeyed.
-    """
-    decided: dict[str, bool] = {}
-    for what, _, id, _ in marks[session.marks_counted :]:
+def count_marks(tx: Transaction, session: Session, marks: list[list[str]]) -> tuple[dict[str, bool], int]:
+    """Tally the session's new marks. Returns whether each decided stop was overridden, and the characters told."""
+    decided, told = {}, 0
+    for what, _, id, characters in marks[session.marks_counted :]:
         if what in ("shown", "stopped", "stopped edit"):
             tx.tallies.add("shown", [id])
             tx.tallies.add("stopped", [id], what != "shown")
-        if what == "stopped":
-            session.unsettled_stops.append(id)
-        elif what in ("overridden", "unclear") and id in session.unsettled_stops:
-            session.unsettled_stops.remove(id)
-            decided |= {id: True} if what == "overridden" else {}
-            tx.tallies.add("overridden", [id], what == "overridden")
+            told += int(characters) if characters.isdecimal() else 0
+        elif what in ("obeyed", "overridden"):
+            tx.tallies.add("obeyed" if what == "obeyed" else "overridden", [id])
+            decided[id] = what == "overridden"
     session.marks_counted = len(marks)
-    if settle:
-        tx.tallies.add("obeyed", session.unsettled_stops)
-        decided, session.unsettled_stops = dict.fromkeys(session.unsettled_stops, False) | decided, []
-    return decided
+    return decided, told
 
 
 def note_overrides(stores: OwnStores, now: datetime, session: str, decided: dict[str, bool]) -> None:

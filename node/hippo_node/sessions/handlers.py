@@ -14,7 +14,8 @@ from hippo_engine.local import hooks
 from hippo_engine.local.opening import room_for
 from hippo_node.caller import Caller
 from hippo_node.learning.failures.tracker import FailureTracker, note_edit
-from hippo_node.learning.prompts.capture import Find, capture_transcript, capture_unasked
+from hippo_node.learning.prompts.capture import Find, capture_transcript, capture_unasked, rules_said_in
+from hippo_node.learning.prompts.quotes import own_words
 from hippo_node.learning.transcripts import user_turns
 from hippo_node.model import digest, union
 from hippo_node.project.citing import newly_stale_at
@@ -91,8 +92,8 @@ class Handlers:
                 turn.session.handled.append(event.id)
             with store.write(caller.now) as tx:
                 marks = [] if event.agent else marks_of(store, event.session)
-                is_turn_over = isinstance(event, Prompted | Ended)
-                decided = count_marks(tx, turn.session, marks, settle=is_turn_over) if marks else {}
+                decided, characters = count_marks(tx, turn.session, marks) if marks else ({}, 0)
+                turn.characters += characters
                 _save(tx, turn, event, is_new)
             note_overrides(self._stores, caller.now, event.session, decided)
 
@@ -150,14 +151,16 @@ class Handlers:
             with suppress(InvalidInputError, LimitError):  # a prompt past the size limit has no rules
                 finds = capture_unasked(self._stores, caller, event.prompt)
                 _note_finds(turn, finds)
-                turn.repeated += [find.id for find in finds if not find.is_new]
+                session.said = list(union(session.said, turn.saved))
         session.prompts_unreminded += 1
         if event.auto_learn and session.prompts_unreminded > PROMPTS_A_REMINDER:
             session.prompts_unreminded = 0
             _hold(session, briefing.REMINDER)
         self._answer(turn, event, event.prompt[:QUERY_CHARACTERS], MEMORIES_A_PROMPT, event.budget // PROMPTS_A_BUDGET)
         if origin != "model":
-            session.text.add_turn(event.prompt)
+            session.text.add_turn(own_words(event.prompt))
+            turn.repeated = [id for id in rules_said_in(self._stores, caller, event.prompt) if id not in session.said]
+            session.said += turn.repeated
         if origin != "model" or event.agent:
             session.text.add_request(event.prompt)
         count_day_of_use(self._stores, self._shared, caller.now)
@@ -186,11 +189,18 @@ class Handlers:
         if watched.fix:
             _hold(session, watched.fix, watched.fix_ids)
         overcome = max(watched.overcome, key=lambda failure: failure.met_before, default=None)
-        if overcome and event.auto_learn and session.lessons_asked_for < MAX_REQUESTS_FOR_LESSONS:
-            session.lessons_asked_for += 1
+        if overcome and event.auto_learn and self._may_ask_for_lesson(turn, event):
             _hold(session, briefing.lesson_request(overcome.signature, met_before=overcome.met_before))
         self._answer(turn, event)
         session.text.add_command(event.command)
+
+    def _may_ask_for_lesson(self, turn: _Turn, event: Event) -> bool:
+        """Count one more request, in the parent's record if a subagent is to get it."""
+        with self._stores.project.write(turn.caller.now) as tx:
+            session = tx.sessions.get(event.session) if event.agent else turn.session
+            session.lessons_asked_for += 1
+            tx.sessions.save(session)
+        return session.lessons_asked_for <= MAX_REQUESTS_FOR_LESSONS
 
     def _on_edit(self, turn: _Turn, event: FilesEdited) -> None:
         if turn.send and event.auto_context and event.auto_learn:
@@ -306,6 +316,13 @@ def changing_session(store: Store, caller: Caller) -> Iterator[Session]:
             with store.write(caller.now) as tx:
                 tx.sessions.save(session)
                 tx.sessions.delete_old()
+
+
+def await_events() -> None:
+    """Wait until the events that are being handled are stored. A hook has its answer before that."""
+    for lock in _LOCKS:
+        with lock:
+            pass
 
 
 def _lock_of(session: str) -> threading.Lock:

@@ -2,8 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from datetime import datetime
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from hippo_engine.local.places import fingerprint, path_key
 from hippo_engine.local.stamps import Stamps
 from hippo_node.memory.triggers import command_cues, folders_of, path_cues, patterns_of
 from hippo_node.model import Memory
+from hippo_node.project.manifests import package_of
 from hippo_node.project.view import Checker, View
 from hippo_node.recall.briefing import unfinished_work
 from hippo_node.recall.lessons import CANDIDATES, LESSONS, line_of, opening_lines, told_once
@@ -97,7 +99,7 @@ def _lessons(tx: Transaction, store: Store, view: View) -> bytes:
     watched = view.watched | (view.checker.head() if may_move and not store.is_user_wide else {})
     parts = (
         {"store": fingerprint(str(store.project.store)), "watched": watched} | _cues(triggered),
-        _triggers(triggered, muted_lessons(tx), trigger_needs),
+        _triggers(triggered, muted_lessons(tx), trigger_needs, cache(partial(package_of, view.checkout))),
         {
             "lines": opening_lines(opening, tx.now),
             "unlisted": unlisted,
@@ -118,7 +120,9 @@ def _cues(triggered: Sequence[Memory]) -> dict[str, dict[str, list[int]]]:
     return dict(index)
 
 
-def _triggers(triggered: Sequence[Memory], muted: Set[str], needs: dict[str, Stamps]) -> list[dict[str, object]]:
+def _triggers(
+    triggered: Sequence[Memory], muted: Set[str], needs: dict[str, Stamps], package_at: Callable[[str], str]
+) -> list[dict[str, object]]:
     return [
         {
             "id": memory.id,
@@ -127,7 +131,9 @@ def _triggers(triggered: Sequence[Memory], muted: Set[str], needs: dict[str, Sta
             "unless": memory.unless,
             "after": memory.after,
             "patterns": [pattern for glob in memory.paths for pattern in patterns_of(glob)],
-            "folders": folders_of(memory.paths),
+            "places": [(package_at(each) or memory.package.strip("./"), each) for each in folders_of(memory.paths)]
+            if memory.before
+            else [],
             "muted": memory.id in muted,
             "stale": bool(memory.invalidated_by),
             "needs": needs.get(memory.id, {}),

@@ -17,7 +17,7 @@ LATEST_REQUESTS = 3
 REQUEST_CHARACTERS = 400
 MIN_REQUEST_CHARACTERS = 16  # "yes" and "go on" say nothing of the task
 MAX_FILES = 12
-KEPT_TURNS, TURN_CHARACTERS = 30, 4000
+KEPT_TURNS, TURN_CHARACTERS = 30, 3000  # of each end of a turn
 KEPT_COMMANDS, COMMAND_CHARACTERS = 100, 300
 LATEST_SESSIONS = 20
 MAX_OPEN_FAILURES = 8
@@ -62,7 +62,9 @@ class SessionText:
     commands: list[str] = field(default_factory=list)  # against which a new trigger is tried
 
     def add_turn(self, prompt: str) -> None:
-        self.turns = [*self.turns, redact(prompt).text[:TURN_CHARACTERS]][-KEPT_TURNS:]
+        text = redact(prompt).text
+        ends = text if len(text) <= 2 * TURN_CHARACTERS else f"{text[:TURN_CHARACTERS]}\n{text[-TURN_CHARACTERS:]}"
+        self.turns = [*self.turns, ends][-KEPT_TURNS:]
 
     def add_command(self, line: str) -> None:
         self.commands = [*self.commands, redact(line).text[:COMMAND_CHARACTERS]][-KEPT_COMMANDS:]
@@ -91,7 +93,7 @@ class Session:
     prompts_unreminded: int = 0  # since the agent last saved a lesson, or was told when to
     has_doubtful_prompts: bool = False  # so its transcript cannot show what the user typed
     marks_counted: int = 0  # of those that the hook has made
-    unsettled_stops: list[str] = field(default_factory=list)  # ids of lessons that are not yet obeyed or overridden
+    said: list[str] = field(default_factory=list)  # ids of the rules that the user has said in it
 
     def mark_shown(self, ids: Iterable[str]) -> None:
         self.shown = list(dict.fromkeys([*self.shown, *ids]))

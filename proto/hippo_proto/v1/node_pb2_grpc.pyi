@@ -8,6 +8,7 @@ Request metadata, all optional:
   hippo-build         the client's build; an older node steps aside for a newer client
   hippo-call          a random name, kept when a call is sent again, so that it counts once
   hippo-checkout-bin  the caller's copy of the project folder, which differs in a git worktree
+  hippo-folder-bin    where the caller works, from the top of that copy
   hippo-session-bin   the agent session that makes the call
 Trailing metadata:
   hippo-notice-bin    a warning for the user; repeats

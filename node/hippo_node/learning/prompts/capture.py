@@ -4,7 +4,6 @@ A transcript repeats what the hook has already heard, and may be read many times
 never held, and it cannot overturn a rule that is newer than its own turn.
 """
 
-import glob
 import re
 from collections import deque
 from collections.abc import Iterable
@@ -15,16 +14,20 @@ from typing import NamedTuple
 from hippo_engine.decay import DECISION_HALF_LIFE_DAYS
 from hippo_engine.secrets import redact
 from hippo_node.caller import Caller
+from hippo_node.learning.prompts.cues import FORMS, matching, plain
 from hippo_node.learning.prompts.notes import find_notes
 from hippo_node.learning.prompts.outline import items_of
-from hippo_node.learning.prompts.rule_conflicts import RuleRelation, rule_relation
-from hippo_node.learning.prompts.rules import find_rules
+from hippo_node.learning.prompts.prose import own_sentences, without_markup
+from hippo_node.learning.prompts.quotes import session_that_typed
+from hippo_node.learning.prompts.reach import forbidden_command, place_of
+from hippo_node.learning.prompts.rule_conflicts import RuleRelation, restates, rule_relation
+from hippo_node.learning.prompts.rules import BRIEF_CHARACTERS, find_rules
 from hippo_node.learning.prompts.unmistakable import unmistakable_rules
 from hippo_node.learning.transcripts import timed_turns
 from hippo_node.memory.admission import admit
 from hippo_node.memory.retire import supersede_with
 from hippo_node.model import PERSON, PROGRAM, Memory, check_choice, digest, new_memory
-from hippo_node.project.manifests import package_of
+from hippo_node.recall.lessons import holds_in
 from hippo_node.recall.search import MAX_RULES
 from hippo_node.store import where
 from hippo_node.store.history import text_tombstone
@@ -33,7 +36,7 @@ from hippo_node.store.transaction import Transaction
 
 ROLES = ("user", "assistant", "tool", "system")
 MAX_FINDS = 200
-_FURTHER = re.compile(r"(?i)\b(?:(?:mono)?repo\w*|projects?|code ?base|everywhere|(?:all|every) (?:\w+ )?packages?)\b")
+_AGAIN = re.compile(r"(?i)^(?:.*?\b(?:told you|I said|tell you)|again)\b[,:]? (?:to )?")
 _SAME_TURN = timedelta(minutes=1)  # between a turn's time in its transcript and the hook's hearing it
 
 
@@ -62,6 +65,13 @@ def capture(
     said = []
     if role == "user":
         said = [_Said("rule", rule, caller.now, live=True) for rule in find_rules(text)]
+        if caller.by_agent:
+            with stores.project.read(caller.now) as tx:
+                sessions = tx.sessions.latest()
+            typed = [each for each in said if session_that_typed(each.content, each.content, sessions)]
+            if len(typed) < len(said):
+                caller.notice("Only words that the user typed become rules. Save the rest with `hippo remember`.")
+            said = typed
     elif role == "assistant":
         said = [_Said(*note) for note in find_notes(text)]
     return _keep(stores, caller, said, dry_run, user_wide)
@@ -69,8 +79,22 @@ def capture(
 
 def capture_unasked(stores: OwnStores, caller: Caller, prompt: str) -> list[Find]:
     """Store the unmistakable rules in a prompt that the hook heard."""
-    said = [_Said("rule", rule, caller.now, True, _place_of(rule, caller)) for rule in unmistakable_rules(prompt)]
+    said = [
+        _Said("rule", rule, caller.now, True, place_of(rule, caller, is_rule=True))
+        for rule in unmistakable_rules(prompt)
+    ]
     return _keep(stores, caller, said, dry_run=False, user_wide=False)
+
+
+def rules_said_in(stores: OwnStores, caller: Caller, prompt: str) -> list[str]:
+    """Return the ids of the standing rules that a prompt says again."""
+    said = [_AGAIN.sub("", each.bare, 1) for each in own_sentences(without_markup(prompt[:BRIEF_CHARACTERS]))]
+    orders = [text.replace("not to ", "do not ") for text in said if matching(FORMS, plain(text)) or "not to " in text]
+    rules = []
+    for store in stores.all() if orders else ():
+        with store.read(caller.now) as tx:
+            rules += [rule for rule in _rules_in(tx) if holds_in(rule, caller.folder)]
+    return [rule.id for rule in rules if any(restates(text, rule.content) for text in orders)]
 
 
 def capture_transcript(
@@ -85,14 +109,12 @@ def capture_transcript(
     """Store the rules in the user's turns of a transcript. `unasked`, only the unmistakable ones."""
     find = unmistakable_rules if unasked else find_rules
     turns = timed_turns(path, caller.notice)
-    said = (_Said("rule", rule, turn.at, paths=_place_of(rule, caller)) for turn in turns for rule in find(turn.text))
+    said = (
+        _Said("rule", rule, turn.at, paths=place_of(rule, caller, is_rule=True))
+        for turn in turns
+        for rule in find(turn.text)
+    )
     return _keep(stores, caller, said, dry_run, user_wide)
-
-
-def _place_of(rule: str, caller: Caller) -> tuple[str, ...]:
-    """Return the package in which a rule was given, unless its words reach further."""
-    package = package_of(caller.checkout, caller.folder)
-    return (f"/{glob.escape(package)}/",) if package and not _FURTHER.search(rule) else ()
 
 
 def _keep(stores: OwnStores, caller: Caller, found: Iterable[_Said], dry_run: bool, user_wide: bool) -> list[Find]:
@@ -185,6 +207,7 @@ def _memory(said: _Said, now: datetime) -> Memory:
         tags=(said.kind, "captured"),
         pinned=is_rule,
         paths=said.paths,
+        before=forbidden_command(said.content) if is_rule else (),
         half_life_days=DECISION_HALF_LIFE_DAYS if said.kind == "decision" else None,
         written_by=PERSON if is_rule else PROGRAM,
         source="capture",

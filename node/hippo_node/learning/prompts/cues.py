@@ -12,7 +12,7 @@ _SPELLINGS = {variant: word for word, variants in _DATA["spellings"].items() for
 _TOKEN = re.compile(rf"{MASK}+|[\w@%-]+(?:[./:][\w/-]+)*|[,:;]")
 _FILLER = re.compile(
     r"(?:(?:please|and|also|but|so|ok|okay|oh|btw|fyi|actually|hey|well|yes|yeah|ugh|wtf|nope|seriously|dude|hmm+"
-    r"|important|note|no(?= ,| no| we| dont| never| use))(?: [,:-])? )*"
+    r"|important|note|no(?= [,-]| no| we| dont| never| use))(?: [,:-])? )*"
 )
 
 

@@ -67,6 +67,12 @@ def rule_relation(new: str, old: str) -> RuleRelation:
     return RuleRelation.REPEATS if relation is Relation.DUPLICATE else RuleRelation.NONE
 
 
+def restates(said: str, rule: str) -> bool:
+    """Whether a sentence asks for what a rule does, or for a part of it. It is far quicker than `rule_relation`."""
+    ours, theirs = _stance(said), _stance(rule[:_LONGEST_CHARACTERS])
+    return bool(ours.wanted or ours.refused) and ours.conditions == theirs.conditions and _covers(theirs, ours)
+
+
 def _parted(rule: str) -> tuple[str, str]:
     """Split a rule into its lead-in and its last item.
 

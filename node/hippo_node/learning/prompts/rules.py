@@ -34,7 +34,7 @@ _NEIGHBOURS = {
 }
 _POLITE_ORDER = re.compile(r"(?:can|could|would|will) you\b|how many times\b")
 _INTERJECTIONS = re.compile(
-    r"(?:(?:(?:no|nope|ok|okay|ugh|wrong|also|and|btw|actually|again|good|thanks) ?){1,3}[,.!:]+\s+)+", re.IGNORECASE
+    r"(?:(?:(?:no|nope|ok|okay|ugh|wrong|also|and|btw|actually|again|good|thanks) ?){1,3}[,.!:—]+\s+)+", re.IGNORECASE
 )
 _NEXT_TASK = re.compile(r"[,;] (?:and )?now (?=fix|add|make|do|go|run|update|finish|continue|please)", re.IGNORECASE)
 _LEANS_BACK = re.compile(r"\b(?:do(?:ing)? (?:that|this|it|so)|use (?:that|it|them)|stop it|^(?:run )?it|^that goes)\b")

@@ -17,14 +17,17 @@ from hippo_node.learning.prompts.prose import sentences, without_markup
 from hippo_node.learning.prompts.rules import BRIEF_CHARACTERS, LONG_CHARACTERS, find_rules
 
 _LASTS = re.compile(
-    r"\bfrom now on\b|^(?!.* will ).*\bgoing forward(?! with)|^in (?:the )?future ,|^(?:dont ever|never .* again)\b"
+    r"\bfrom now on\b|^(?!.* will ).*\bgoing forward(?! with)|^in (?:the )?future ,|^(?:dont ever|never [^,]* again)\b"
 )
-_ABSOLUTE = re.compile(r"(?:we (?=\w+ use )|you (?:should|must) )?(?:always|never) (?!\w+(?:ing|[^su]s)\b|\w+ ,)")
+_ABSOLUTE = re.compile(
+    r"(?:we (?=\w+ use )|you (?:should|must) )?(?:always|never) (?!(?!embed)\w+(?:ing|[^su]s|[^e]ed)\b|\w+ ,)"
+)
+_PLACE = re.compile(r"^(?:in|for) this (?:package|folder|directory|repo|repository|project|codebase) (?:, )?")
 _CHOICE = re.compile(r"(?:we )?use (\S+) (?:, )?(?:not|never|instead of|rather than) (\S+)")
 _COMPOSED = re.compile(
-    r"""(?imx) \*\*\w | ^\W{0,3}[⏺●✅] | \w\ ?—\ ?\w                                # an agent's typography
-    | (?:^|[.!:,]\ )(?: I['’]ll | I\ will | I['’]ve\ (?!told|said)\w+ed | let\ me | got\ it | understood | noted
-        | you['’]re\ (?:\w+\ )?right | would\ you\ like | want\ me\ to )\b          # its turns of phrase
+    r"""(?imx) \*\*\w | ^\W{0,3}[⏺●✅] | (?<!^n)\w\ ?—\ ?\w                        # an agent's typography
+    | (?:^|[.!:,]\ )(?: I['’]ll | I\ will | I['’]ve\ (?!told|said)\w+ed | let\ me(?!\ know) | got\ it | understood
+        | noted | you['’]re\ (?:\w+\ )?right | would\ you\ like | want\ me\ to )\b  # its turns of phrase
     | \byou\ are\ (?:an?|the)\  | \byour\ (?:task|job|role|output)\b                # a script's
     | \b(?:respond|reply|answer|output|return)\ (?:only\b|(?:\w+\ ){0,3}json\b)"""
 )
@@ -39,14 +42,14 @@ def unmistakable_rules(text: str) -> list[str]:
 
 
 def _is_unmistakable(rule: str, turn: str) -> bool:
-    said = [plain(sentence.bare) for sentence in sentences(rule)]
+    said = [_PLACE.sub("", plain(sentence.bare)) for sentence in sentences(rule)]
     if any(map(_LASTS.search, said)):
         return True
     if len(turn) > BRIEF_CHARACTERS:
         return False
     if any(_ABSOLUTE.match(words) and not HINTS["screen"].search(words) for words in said):
         return not _qualifies_a_task(rule, turn)
-    return (choice := _CHOICE.match(plain(rule))) is not None and _are_alternatives(*choice.groups())
+    return (choice := _CHOICE.match(_PLACE.sub("", plain(rule)))) is not None and _are_alternatives(*choice.groups())
 
 
 def _qualifies_a_task(rule: str, turn: str) -> bool:

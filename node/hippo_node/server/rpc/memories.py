@@ -13,6 +13,7 @@ from hippo_node.model import LAYERS, STATES, Memory, check_choice, check_limit, 
 from hippo_node.project.citing import cite_anew, normalised
 from hippo_node.server.node import Node
 from hippo_node.server.rpc.routes import memory_message, message_fields, rpc, timestamp
+from hippo_node.sessions.handlers import await_events
 from hippo_node.store import where
 from hippo_node.store.memories import no_such_memory
 from hippo_node.store.pairs import Conflict
@@ -34,6 +35,9 @@ def remember(node: Node, caller: Caller, request: pb.RememberRequest) -> pb.Memo
     memory = new_memory(given.pop("content"), caller.now, id=caller.new_id(), written_by=caller.writer, **given)
     if request.user_wide and request.for_repo:
         raise InvalidInputError("A lesson is either for all your projects or for this repository. Choose one.")
+    if request.quote:  # the turn that it quotes may not be stored yet
+        node.spool.take_in()
+        await_events()
     with node.repository.editing(caller) as edit:
         saved = save_lesson(
             node.stores, caller, memory, user_wide=request.user_wide, quote=request.quote, replaces=request.replaces

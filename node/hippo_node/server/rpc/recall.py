@@ -69,7 +69,7 @@ def context(node: Node, caller: Caller, request: pb.ContextRequest) -> pb.Briefi
     )
     filters = Filters(request.scope, prefer_scope=request.prefer_scope, cross_project=request.cross_project)
     with node.retriever.open(caller, filters) as stores:
-        built = build_context(stores, viewpoint_of(node, caller), caller.checkout, options)
+        built = build_context(stores, viewpoint_of(node, caller), caller, options)
     reinforce = request.reinforce or not request.HasField("reinforce")
     node.retriever.record(caller, built.shown, reinforce=reinforce and not request.pinned_only)
     return pb.Briefing(
