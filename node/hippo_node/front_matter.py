@@ -2,16 +2,17 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
+from hippo_node.memory.triggers import split_list
 from hippo_proto.errors import InvalidInputError
 
 MAX_CHARACTERS = 32 * 1024
 
 _BLOCK = re.compile(
-    r"(\s*+---[ \t]*+\n)"
+    r"((?:\s*+<!--(?>(?s:.*?)-->))*+\s*+---[ \t]*+\n)"  # a licence may stand above it
     r"(?=(?:[ \t]*+(?:#.*+)?\n)*+[ \t]*+(?:[\w\"'-]++ ?:|\{|---))"  # not a ruled line above prose
     r"((?s:.*?\n)??)(?:---|\.\.\.)[ \t]*+(?:\n|\Z)"
 )
@@ -26,13 +27,16 @@ class Document(NamedTuple):
 def split_front_matter(text: str, known: Collection[str] = ()) -> Document:
     """Split a text into its front matter and its body.
 
-    Every scalar stays text, so `1.10` and `no` are read as they were typed, and a switch is `"true"`.
+    Every scalar stays text, so `1.10` and `no` are read as they were typed, and a switch is `"true"`. A key that is
+    repeated has the list of its values.
     Raises InvalidInputError if the front matter cannot be read, or has a key outside `known` when that is given.
     """
     text = text.lstrip("\ufeff").replace("\r\n", "\n")
     if not (found := _BLOCK.match(text)):
         return Document({}, text)
-    fields = {key.lower(): value for key, value in _mapping("\n" * found[1].count("\n") + found[2]).items()}
+    fields: dict[str, Any] = {}
+    for key, value in _pairs("\n" * found[1].count("\n") + found[2]):
+        fields[key] = [*_listed(fields[key]), *_listed(value)] if fields.get(key, value) != value else value
     for key in fields:
         if known and key not in known:
             near = get_close_matches(key, known, n=1)
@@ -41,20 +45,41 @@ def split_front_matter(text: str, known: Collection[str] = ()) -> Document:
     return Document(fields, "\n" * found[0].count("\n") + text[found.end() :])
 
 
-def _mapping(source: str) -> dict[str, Any]:
+def with_entries(text: str, entries: Mapping[str, str]) -> str:
+    """Put these lines of YAML, by key, in place of what the front matter has for each. The rest stays as typed."""
+    if not (found := _BLOCK.match(text)):
+        return f"---\n{''.join(entries.values())}---\n\n{text}"
+    block = found[2]
+    for key, lines in entries.items():
+        before, *after = re.split(rf"(?im)^{key} *:.*\n(?:(?:[ \t]*(?:#.*)?\n)*+[ \t-].*\n)*+", block)
+        block = "".join([before, lines, *after])
+    return text[: found.start(2)] + block + text[found.end(2) :]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _pairs(source: str) -> list[tuple[str, Any]]:
     import yaml  # slow to import
 
-    def load(text: str) -> dict[str, Any]:
-        fields = yaml.load(text, yaml.BaseLoader) or {}  # it builds only text, lists and mappings
-        if not isinstance(fields, dict):
+    def load(text: str) -> list[tuple[str, Any]]:
+        if "!" in text and any(isinstance(token, yaml.TagToken) for token in yaml.scan(text, yaml.BaseLoader)):
+            raise yaml.YAMLError  # YAML would drop `!src/gen/` as a tag
+        loader: Any = yaml.BaseLoader(text)  # it builds only text, lists and mappings
+        pairs = loader.construct_pairs(top, deep=True) if (top := loader.get_single_node()) else []
+        if not all(isinstance(key, str) for key, _ in pairs):
             raise yaml.YAMLError
-        return fields
+        return [(key.lower(), value) for key, value in pairs]
 
     def quoted(line: re.Match[str]) -> str:
         try:
             load(f"key: {line[2]}")
         except yaml.YAMLError:
-            return f"{line[1]} {json.dumps(line[2].rstrip(), ensure_ascii=False)}"
+            value = re.sub(r"[ \t]#.*", "", line[2]).rstrip()
+            is_list = value.startswith("[") and value.endswith("]")
+            read = [item.strip("\"'") for item in split_list(value[1:-1])] if is_list else value
+            return f"{line[1]} {json.dumps(read, ensure_ascii=False)}"
         return f"{line[1]} {line[2]}"
 
     if len(source) > MAX_CHARACTERS:

@@ -16,7 +16,10 @@ from hippo_proto.errors import InvalidInputError
         ("unless: 1.10\nafter: no\nrule: true\nempty:", {"unless": "1.10", "after": "no", "rule": "true", "empty": ""}),
         ("# a comment\nmetadata:\n  type: user", {"metadata": {"type": "user"}}),
         ("before:npm install", {"before": "npm install"}),
-        ("before: !!python/name:os.system ls", {"before": "ls"}),
+        ("before: !!python/name:os.system ls", {"before": "!!python/name:os.system ls"}),
+        ("paths: *.ts # typescript\nglobs: [*.ts, '*.{a,b}']", {"paths": "*.ts", "globs": ["*.ts", "*.{a,b}"]}),
+        ("paths:\n- src/\n- !src/gen/\nglobs: [a/, !a/b/]", {"paths": ["src/", "!src/gen/"], "globs": ["a/", "!a/b/"]}),
+        ("before: make a\nBefore: [make b]", {"before": ["make a", "make b"]}),
     ],
 )
 def test_values_are_read_as_typed(typed, fields):

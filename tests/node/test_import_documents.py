@@ -193,7 +193,8 @@ def test_cursor_rules_say_where_they_apply(project):
     ("name", "front", "paths"),
     [
         (".cursor/rules/a.mdc", "globs: *.ts, ./src/**/*.{js,jsx}", ["*.ts", "./src/**/*.{js,jsx}"]),
-        (".cursor/rules/a.mdc", "globs: *.ts, !*.test.ts, ../x,", ["*.ts"]),
+        (".cursor/rules/a.mdc", "globs: *.ts, !*.test.ts, ../x,", ["*.ts", "!*.test.ts"]),
+        ("api/.cursor/rules/a.mdc", "globs: a/*.ts a/*.tsx !*.d.ts", ["api/a/*.ts", "api/a/*.tsx", "!api/**/*.d.ts"]),
         (".cursor/rules/a.mdc", "globs: [*.ts, '*.js']", ["*.ts", "*.js"]),
         (".cursor/rules/a.mdc", "globs: *.ts\nalwaysApply: True", []),
         (".cursor/rules/a.mdc", "globs: **/*, *.ts", []),

@@ -152,7 +152,7 @@ def test_triggers_that_came_with_someone_elses_store_stop_nothing(project, agent
 
 @pytest.mark.parametrize(
     "fields",
-    [{"unless": ["x"]}, {"before": ["a && b"]}, {"paths": ["!src"]}, {"paths": ["*a*a*a*a*b"]}, {"paths": ["../x"]}],
+    [{"unless": ["x"]}, {"before": ["a && b"]}, {"paths": ["!"]}, {"paths": ["*a*a*a*a*b"]}, {"paths": ["../x"]}],
 )
 def test_a_trigger_that_could_never_work_is_refused(project, fields):
     with pytest.raises(InvalidInputError):

@@ -200,6 +200,8 @@ def test_init_offers_what_was_saved_before(project):
         ("a.MD", PNPM_FILE.replace("\n", "\r\n").encode()),
         ("a.md", codecs.BOM_UTF8 + PNPM_FILE.encode()),
         ("a.txt", PNPM_FILE.encode("utf-16")),
+        ("pnpm", f"<!--\nMIT licence\n-->\n{PNPM_FILE}".encode()),
+        ("readme.first.mdx", PNPM_FILE.replace("npm install", "“npm install”").encode()),
         (
             "tools/a.md",
             f"\n---\n# why\nRule: Yes # so\nbefore:\n- npm install\n---\n# {PNPM}\n<!-- a note -->".encode(),
@@ -216,7 +218,15 @@ def test_files_are_read_as_people_save_them(team, name, data):
     [
         ("<<<<<<< HEAD\nUse npm\n=======\nUse yarn\n>>>>>>> topic\n", "merge marker"),
         ("---\nbefor: npm\n---\nUse yarn", "Did you mean 'before'"),
-        ("---\nrule: true\nUse yarn", "does not end"),
+        ("---\nrule: true\nUse yarn", "start or end"),
+        ("+++\nrule = true\n+++\nUse yarn", "start or end"),
+        ("rule: true\n---\nUse yarn", "start or end"),
+        ("before: npm\n\nUse yarn", "start or end"),
+        ('---\nbefore = "npm"\n---\nUse yarn', "start or end"),
+        ("---\nbefore npm\n---\nUse yarn", "start or end"),
+        ("---\n“before”: npm\n---\nUse yarn", "start or end"),
+        ("Use yarn\n<!-- why\nbut never in CI", "line 2 does not end"),
+        ("Keep the <!-- build:js --> marker", "backticks"),
         ("---\nrule: maybe\n---\nUse yarn", "neither true nor false"),
         ("---\nbefore: {a: b}\n---\nUse yarn", "list of texts"),
         ("---\ncites: ../../etc/x\n---\nUse yarn", "names no file"),
@@ -294,3 +304,62 @@ def test_a_file_without_cites_is_stale_from_the_first_read_if_what_it_named_has_
     commit(project)
     assert [memory.confidence for memory in project.List().memories] == ["stale"]
     assert not Agent(project).stops("git push")
+
+
+@pytest.mark.parametrize(
+    ("head", "body", "text"),
+    [
+        ("title: Never do these", "- Use mocks\n- Commit to main", "Never do these:\n- Use mocks\n- Commit to main"),
+        ("description: Only on the release branch", "Tag it", "Only on the release branch: Tag it"),
+        ("title: Tags", "# Tags\nSign them", "Tags: Sign them"),
+    ],
+)
+def test_a_title_and_a_description_stay_with_what_they_introduce(team, head, body, text):
+    put(team, ".lessons/a.md", f"---\n{head}\nrule: true\n---\n{body}")
+    assert texts(team) == [text] and text.partition(":")[0] in Agent(team).start()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Keep the <!-- build:js --> marker, `<!-- a -->` and <!-- b", "before: x = 1\nafter: x = 2", "Rule: sign tags"],
+)
+def test_a_teammate_reads_the_text_that_was_written(team, make_project, text):
+    saved = team.Remember(content=text, for_repo=True)
+    assert texts(make_project("clone", {saved.lesson_file: files(team)[0].read_text()}, home="mate")) == [text]
+
+
+def test_a_file_of_another_kind_is_named_and_what_belongs_beside_lessons_is_not(team):
+    for name in ("a.rst", "flow.png", "README.de.md", "CODEOWNERS", "a.md~", "a.md.orig"):
+        put(team, f".lessons/{name}", "Use yarn")
+    assert texts(team) == [] and [problem.split()[0] for problem in team.Status().problems] == [".lessons/a.rst"]
+
+
+def test_pinning_leaves_the_rest_of_a_file_as_it_was_typed(team):
+    typed = "---\r\ntitle: Tags # why\r\nauthor: Kim\r\ntags: [git]\r\n---\r\n# Sign\r\n<!-- a -->\r\nThem all\r\n"
+    file = put(team, ".lessons/a.md", typed)
+    (id,) = team.active()
+    team.Pin(id=id, pinned=True)
+    assert file.read_bytes().decode() == typed.replace("[git]\r\n", "[git]\r\nrule: true\r\n")
+    team.Pin(id=id, pinned=False)
+    assert file.read_bytes().decode() == typed and team.active() == {id}
+
+
+@pytest.mark.parametrize("package", ["", "api/"])
+@pytest.mark.parametrize(
+    ("typed", "told", "untold"),
+    [
+        ("[src/, !src/gen/]", "src/a.ts", "src/gen/a.ts"),
+        ("!**/*.test.ts", "src/a.ts", "src/a.test.ts"),
+        ("src/, !src/gen/, src/gen/own.ts", "src/gen/own.ts", "src/gen/a.ts"),
+        ("a/*.ts a/*.tsx", "a/b.tsx", "b.tsx"),
+        ("src\\api\\*.ts", "src/api/a.ts", "src/a.ts"),
+        ("'**/*.vue # only vue'", "src/a.vue", "src/a.ts"),
+        ("docs/My Notes/*.md", "docs/My Notes/a.md", "Notes/a.md"),
+    ],
+)
+def test_paths_are_read_as_people_type_them(team, package, typed, told, untold):
+    put(team, f"{package}.lessons/a.md", f"---\npaths: {typed}\n---\n{PNPM}")
+    commit(team)
+    agent = Agent(team)
+    assert not agent.used("Read", file_path=str(team.folder / package / untold))
+    assert PNPM in agent.used("Read", file_path=str(team.folder / package / told))

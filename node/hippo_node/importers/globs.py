@@ -1,14 +1,11 @@
 """Turns the globs of an agent's rule file into a memory's paths, which are written as in `.gitignore`."""
 
-import re
 from pathlib import Path
 
-from hippo_node.memory.triggers import patterns_of
-from hippo_node.model import union
+from hippo_node.memory.triggers import is_exclusion, patterns_of, split_paths, under
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.limits import MAX_LABEL_BYTES, MAX_TAGS
 
-_GLOB = re.compile(r"(?:\{[^{}]*+\}|[^,])++")
 _RULE_FOLDERS = (".cursor", ".claude")
 
 
@@ -16,18 +13,20 @@ def paths_of(globs: str, rule_file: Path, checkout: Path) -> tuple[str, ...]:
     """The paths for a list of globs with commas between. None if it means all files, or is past the limits."""
     if len(globs.encode(errors="replace")) > MAX_LABEL_BYTES:
         return ()
-    listed = union(filter(_is_usable, (glob.strip(" \"'") for glob in _GLOB.findall(globs))))
-    if len(listed) > MAX_TAGS or any(not glob.strip("*/.") for glob in listed):
+    listed = list(filter(_is_usable, split_paths([globs])))
+    is_everything = any(not glob.strip("*/.") for glob in listed) and not any(map(is_exclusion, listed))
+    if len(listed) > MAX_TAGS or is_everything:
         return ()
-    return tuple(_under(_folder_ruled(rule_file, checkout), glob) for glob in listed)
+    return tuple(under(_folder_ruled(rule_file, checkout), glob) for glob in listed)
 
 
 def _is_usable(glob: str) -> bool:
-    """Whether it can be a path. One such as `!*.test.ts` cannot, which is no reason to lose the rule."""
+    """Whether it can be a path. One such as `../*.ts` cannot, which is no reason to lose the rule."""
     try:
-        return bool(patterns_of(glob))
+        patterns_of([glob])
     except InvalidInputError:
         return False
+    return True
 
 
 def _folder_ruled(rule_file: Path, checkout: Path) -> str:
@@ -35,9 +34,3 @@ def _folder_ruled(rule_file: Path, checkout: Path) -> str:
     parts = rule_file.relative_to(checkout).parts if rule_file.is_relative_to(checkout) else ()
     folder = "/".join(parts[: next((at for at, part in enumerate(parts) if part in _RULE_FOLDERS), 0)])
     return folder if (checkout / folder).is_dir() else ""  # else it is in an archive
-
-
-def _under(folder: str, path: str) -> str:
-    if not folder:
-        return path
-    return f"{folder}/{'' if '/' in path.rstrip('/') else '**/'}{path.removeprefix('./').lstrip('/')}"

@@ -5,7 +5,7 @@ from dataclasses import MISSING, dataclass, replace
 from typing import Any, Literal
 
 from hippo_engine.secrets import redact
-from hippo_node.memory.triggers import check_triggers, split_commands
+from hippo_node.memory.triggers import check_triggers, split_commands, split_paths
 from hippo_node.model import (
     MAX_PARENTS,
     Memory,
@@ -77,6 +77,7 @@ class Cleaner:
             else:
                 cleaned[each.name] = self.optional(spec.label, value, spec.max_bytes) or each.default
         cleaned |= {name: self.labels("trigger", split_commands(cleaned[name])) for name in ("before", "after")}
+        cleaned["paths"] = self.labels("path", split_paths(cleaned["paths"]))
         check_triggers(memory := replace(memory, **cleaned))
         return memory
 

@@ -1,8 +1,9 @@
 """Checking a lesson's triggers, and reading its paths as `.gitignore` does. Pure."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
@@ -13,6 +14,10 @@ from hippo_proto.errors import InvalidInputError
 MAX_STARS = 3  # in one name, and `**` in one path: each more multiplies the time to match
 MAX_ALTERNATIVES = 32
 _WILDCARD = re.compile(r"\[[^]]*]|[*?\\]")
+_LISTED = re.compile(r"(?:\{[^{}]*+\}|\\,|[^,])++")
+# A space parts two paths only after a whole one, since a folder's name may have one.
+_GAP = re.compile(r"((?:[/*}]|\.[A-Za-z]\w*+)[\"'`”’]?) ++(?=\S*[/*.])")
+_WINDOWS_SLASH = re.compile(r"\\(?![][#!?, ])")
 
 
 def check_triggers(memory: Memory) -> None:
@@ -22,8 +27,7 @@ def check_triggers(memory: Memory) -> None:
     for words in (*memory.before, *memory.after):
         if re.search(r"[|;&\n*]", words):
             raise InvalidInputError(f"{words[:80]!r} should be the first words of one command, such as 'npm install'.")
-    for glob in memory.paths:
-        patterns_of(glob)
+    patterns_of(memory.paths)
 
 
 def split_commands(typed: Iterable[str]) -> tuple[str, ...]:
@@ -32,15 +36,55 @@ def split_commands(typed: Iterable[str]) -> tuple[str, ...]:
     return union(filter(None, (part.strip().strip("`").removeprefix("$ ").strip() for part in parts)))
 
 
+def split_list(typed: str) -> list[str]:
+    """Split a text at the commas outside braces."""
+    return [part.strip() for part in _LISTED.findall(typed)]
+
+
+def split_paths(typed: Iterable[str]) -> tuple[str, ...]:
+    """Return one glob to an item, without comments, quotes or Windows' backslashes.
+
+    An exclusion narrows what comes before it, so leading ones go last, and those that stand alone narrow all files.
+    """
+    lines = (_GAP.sub(r"\1,", re.sub(r"(?<!\\)\s#.*", "", line)) for each in typed for line in each.splitlines())
+    parts = (part.strip("\"'`“”‘’") for line in lines for part in split_list(line))
+    globs = union(_WINDOWS_SLASH.sub("/", part) for part in parts if part)
+    leading = tuple(takewhile(is_exclusion, globs))
+    return (*(globs[len(leading) :] or ("*",)), *leading) if leading else globs
+
+
+def is_exclusion(glob: str) -> bool:
+    return glob.startswith("!")
+
+
+def map_path(glob: str, change: Callable[[str], str]) -> str:
+    """Change a glob, and keep it an exclusion if it is one."""
+    return f"!{change(glob[1:])}" if is_exclusion(glob) else change(glob)
+
+
+def under(folder: str, glob: str) -> str:
+    """Name from the top of the project what a `.gitignore` in a folder would match with this glob."""
+    start = f"{folder}/{'' if '/' in glob.rstrip('/') else '**/'}"
+    return map_path(glob, lambda path: start + path.removeprefix("./").lstrip("/")) if folder else glob
+
+
 def command_cues(trigger: str) -> list[str]:
     """Return, for each spelling, the pieces of text that every matching command holds, parted by spaces."""
     words = tuple(word.rstrip("/").rpartition("/")[2] for word in re.sub(r"['\"\\]", " ", trigger).split())
     return [" ".join(spelling) for spelling in all_spellings(words)]
 
 
+def patterns_of(globs: Sequence[str]) -> list[str]:
+    """Return regular expressions, one of which matches each path, from the top of the project, that the globs do."""
+    patterns: list[str] = []
+    for glob in globs:
+        own = _patterns(glob.removeprefix("!"))
+        patterns = [f"(?!{'|'.join(own)}){each}" for each in patterns] if is_exclusion(glob) else [*patterns, *own]
+    return patterns
+
+
 @lru_cache(maxsize=4096)
-def patterns_of(glob: str) -> tuple[str, ...]:
-    """Return regular expressions for the paths, from the top of the project, that a glob matches."""
+def _patterns(glob: str) -> tuple[str, ...]:
     patterns = []
     for each in spellings(glob):
         names = each.split("/")
@@ -53,7 +97,7 @@ def patterns_of(glob: str) -> tuple[str, ...]:
             pattern = None
         if not pattern or not includes:
             raise InvalidInputError(f"The path {glob[:80]!r} matches no file. Write it as src/api/ or *.css.")
-        patterns.append(pattern)
+        patterns.append(re.sub(r"\(\?P<\w+>", "(?:", pattern))  # a group's name cannot be used twice
     return tuple(patterns)
 
 
@@ -69,13 +113,14 @@ def spellings(glob: str) -> list[str]:
 
 def path_cues(glob: str) -> list[str]:
     """Return, for each spelling, the pieces of text that every matching path holds, parted by spaces."""
-    return [" ".join(_WILDCARD.sub(" ", each).replace("/", " ").split()) for each in spellings(glob)]
+    included = [] if is_exclusion(glob) else spellings(glob)
+    return [" ".join(_WILDCARD.sub(" ", each).replace("/", " ").split()) for each in included]
 
 
 def folders_of(globs: Iterable[str]) -> list[str]:
     """Return the folders or files outside which these globs match nothing. "" is the whole project."""
     found = []
-    for each in (each for glob in globs for each in spellings(glob)):
+    for each in (each for glob in globs if not is_exclusion(glob) for each in spellings(glob)):
         fixed = _WILDCARD.split(each)[0]
         is_anchored = "/" in each.rstrip("/")
         found.append((fixed if fixed == each else fixed.rpartition("/")[0]).strip("/") if is_anchored else "")

@@ -130,7 +130,7 @@ def _triggers(
             "before": memory.before,
             "unless": memory.unless,
             "after": memory.after,
-            "patterns": [pattern for glob in memory.paths for pattern in patterns_of(glob)],
+            "patterns": patterns_of(memory.paths),
             "places": [(package_at(each) or memory.package.strip("./"), each) for each in folders_of(memory.paths)]
             if memory.before
             else [],

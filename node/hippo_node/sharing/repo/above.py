@@ -5,7 +5,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from hippo_node.memory.triggers import spellings
+from hippo_node.memory.triggers import is_exclusion, spellings
 from hippo_node.model import Memory, union
 from hippo_node.sharing.repo.lesson_file import is_above
 
@@ -15,12 +15,19 @@ def as_seen_from(checkout: Path, lesson: Memory) -> Memory | None:
     if not is_above(lesson.lesson_file or ""):
         return lesson
     names = checkout.relative_to(os.path.normpath(checkout / lesson.package)).parts
-    globs = [_within(names, each) for glob in lesson.paths for each in spellings(glob)]
-    if globs and set(globs) == {None}:
+    paths: list[str] = []
+    for glob in lesson.paths:
+        for found in (_within(names, each) for each in spellings(glob.removeprefix("!"))):
+            if found == "":
+                paths = [] if is_exclusion(glob) else ["*"]
+            elif found and (paths or not is_exclusion(glob)):
+                paths.append(f"!{found}" if is_exclusion(glob) else found)
+    if lesson.paths and not paths:
         return None
+    is_everywhere = "*" in paths and not any(map(is_exclusion, paths))
     inside = "".join(f"{name}/" for name in names)
     cites = tuple(cite.removeprefix(inside) for cite in lesson.cites if cite.startswith(inside))
-    return replace(lesson, paths=() if "" in globs else union(filter(None, globs)), cites=cites)
+    return replace(lesson, paths=() if is_everywhere else union(paths), cites=cites)
 
 
 def _within(folder: tuple[str, ...], glob: str) -> str | None:

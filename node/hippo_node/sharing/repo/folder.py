@@ -1,6 +1,8 @@
 """The `.lessons/` folders of a checkout on disk. Nothing is read or written through a link that leads out of it."""
 
+import mimetypes
 import os
+import re
 import stat
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,7 +18,12 @@ from hippo_proto.errors import InvalidInputError, LimitError, RefusedError
 from hippo_proto.limits import KIB, MAX_TEXT_BYTES
 
 MAX_FILES = 10_000
-EXTENSIONS = (".md", ".markdown", ".txt")
+EXTENSIONS = (".md", ".markdown", ".mdx", ".mdc", ".txt")
+# Hidden files, the README in any language, files such as CODEOWNERS, and what editors and git leave beside a file.
+_NO_LESSON = re.compile(
+    r"[.#].*|[A-Z_\d]+|(?i:readme(?:\.[a-z]{2}(?:[-_][a-z]{2,4})?)?(?:\.[a-z]+)?"
+    r"|.*(?:~|\.(?:bak|orig|rej|swp|tmp\b.*))|thumbs\.db|desktop\.ini)"
+)
 README = """\
 # Lessons
 
@@ -83,13 +90,16 @@ def list_lessons(checkout: Path, folders: Iterable[str]) -> Listing:
             continue
         for entry in entries:
             path, name = f"{folder}/{entry.name}", entry.name.lower()
-            if name.startswith((".", "readme.")):
+            if _NO_LESSON.fullmatch(entry.name) and (name.startswith(".") or not entry.is_dir()):
                 continue
             if entry.is_dir(follow_symlinks=False):
                 waiting.append(path)
-            elif name.endswith(EXTENSIONS) and len(listing.files) < MAX_FILES:
+            elif "." in name and not name.endswith(EXTENSIONS):
+                if not (mimetypes.guess_type(name)[0] or "").startswith("image/"):  # a lesson may show one
+                    listing.problems[path] = "Its name does not end in .md. Rename it, or move it out of this folder."
+            elif len(listing.files) < MAX_FILES:
                 listing.files[path] = stamp(top, path)
-            elif name.endswith(EXTENSIONS):
+            else:
                 listing.problems[folder] = (
                     f"There are over {MAX_FILES:,} lessons, so the rest are left out. Remove some."
                 )

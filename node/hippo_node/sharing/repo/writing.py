@@ -141,7 +141,8 @@ class Repository:
             with self._store.write(caller.now) as tx:
                 tx.memories.save(old)
             raise RefusedError(f"{path} is left as it is. {why} Edit the file yourself.")
-        written = self._write(caller, view, new, path)
+        data = lesson_file.amend(path, folder.read_file(caller.checkout, path), old, new)
+        written = self._write(caller, view, new, path, data)
         for copy in copies:
             (caller.checkout / copy).unlink(missing_ok=True)
         if edit.written and edit.written.id == written.id:
@@ -163,9 +164,9 @@ class Repository:
 
         return particulars(memory, self._checkouts.profiles(caller))
 
-    def _write(self, caller: Caller, view: View, memory: Memory, path: str = "") -> Memory:
+    def _write(self, caller: Caller, view: View, memory: Memory, path: str = "", data: bytes = b"") -> Memory:
         place = path or f"{_folder_for(view, memory)}/"
-        data = lesson_file.render(memory, package_of_file(place))
+        data = data or lesson_file.render(memory, package_of_file(place))
         path = path or place + lesson_file.file_name(memory, data)
         read = lesson_file.parse(path, data, caller.now)
         if reasons := screen.risks(read):
