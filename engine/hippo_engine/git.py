@@ -27,12 +27,12 @@ def git_environment() -> dict[str, str]:
     return kept | {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
-def git(folder: Path, *args: str) -> str | None:
-    """What git prints, or None if it fails, takes too long or is not installed."""
+def git(folder: Path, *args: str, index: Path | None = None) -> str | None:
+    """What git prints, or None if it fails, takes too long or is not installed. `index` replaces git's own."""
     try:
         done = subprocess.run(
             git_command(folder, *args),
-            env=git_environment(),
+            env=git_environment() | ({"GIT_INDEX_FILE": str(index)} if index else {}),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=GIT_SECONDS,

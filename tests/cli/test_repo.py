@@ -91,6 +91,13 @@ def test_check_needs_no_store_and_works_as_a_pre_commit_hook(clone):
     refused = subprocess.run(["git", "commit", "-am", "Rename"], check=False, **options)
     assert refused.returncode == 1 and ".lessons/wipes.md: error: test is no longer in Makefile" in refused.stderr
     assert not (clone.folder / ".git/hippo").exists() and not (clone.folder.parent / ".hippo").exists()
+    git(clone.folder, "checkout", "Makefile")
+    (lesson := clone.folder / ".lessons/token.md").write_text("Use the token ghp_" + "aB3dE5fG7hI9" * 3)
+    git(clone.folder, "add", "-A")
+    lesson.write_text("Use the token from the vault")
+    refused = subprocess.run(["git", "commit", "-m", "Add"], check=False, **options)
+    assert refused.returncode == 1 and "token.md: error: As it is staged: It holds a secret" in refused.stderr
+    subprocess.run(["git", "commit", "-am", "Add"], check=True, **options)
 
 
 def test_a_folder_with_a_store_of_its_own_gets_the_lessons_above_it(machine):

@@ -37,7 +37,7 @@ def app(make_project):
         ("Raise max_items in src/cart.ts with care", ["src/cart.ts:max_items"]),
         ("./src/money.py:12 is generated", ["src/money.py"]),
         ("Pin pytest<8.3", ["pyproject.toml:pytest<8.3"]),
-        ("Keep numpy below 2, and stay on react@18", ["package.json:react==18", "pyproject.toml:numpy<2"]),
+        ("Keep numpy below 2, and stay on react@18", ["pyproject.toml:numpy<2", "package.json:react==18"]),
         ("numpy>=2 breaks the build", []),
         ("The vat rate is read by os.path.expanduser and/or lib/money.py", []),
         ("See https://example.com/src/money.py, and never create setup.py", []),

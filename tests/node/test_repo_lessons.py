@@ -52,10 +52,10 @@ def test_a_lesson_becomes_an_uncommitted_file_that_another_clone_reads_alike(tea
     assert git(team.folder, "status", "--short") == f"?? {saved.lesson_file}"
     (file,) = files(team)
     assert "mine" not in file.read_text() and file.stat().st_mode & 0o044 == file.parent.stat().st_mode & 0o044
-    clone = make_project("clone", {"Makefile": "", saved.lesson_file: file.read_text()}, home="mate")
+    clone = make_project("clone", {"Makefile": "test:\n", saved.lesson_file: file.read_text()}, home="mate")
     (read,) = clone.List().memories
     assert {name: getattr(read, name) for name in fields} == fields
-    assert (read.content, read.cites) == (saved.content, ["Makefile"])
+    assert (read.content, read.cites) == (saved.content, ["Makefile:test"])
 
 
 def test_two_people_never_conflict_and_the_same_lesson_is_told_once(team, make_project):

@@ -75,7 +75,9 @@ def check(as_json: bool) -> None:
     from hippo_node.sharing.repo.check import check_lessons
 
     start = project.checkout if (project := project_here()) else Path.cwd()
-    found = check_lessons(start.joinpath(*folders_to_top(str(start))[-1:]).resolve(), current_time())
+    top = start.joinpath(*folders_to_top(str(start))[-1:]).resolve()
+    index = os.environ.get("GIT_INDEX_FILE")  # `git commit -a` stages into one of its own
+    found = check_lessons(top, current_time(), top / index if index else None)
     if as_json:
         say_json(vars(found))
     else:

@@ -1,7 +1,8 @@
 """The code that a lesson depends on: finding it in the lesson's text, and checking that it is still there.
 
 A citation is `PATH`, `PATH:SYMBOL`, or `MANIFEST:PIN` such as `pyproject.toml:pytest<8.3`. A name in a text becomes one
-only if the project has it at the time, so a lesson may speak freely of other people's code.
+only if the project has it at the time, so a lesson may speak freely of other people's code, and only if the
+lesson does not want it gone.
 """
 
 import posixpath
@@ -14,7 +15,9 @@ from hippo_engine.words.vocabulary import is_tool
 from hippo_node.model import union
 from hippo_node.project import pins
 from hippo_node.project.code import Code
-from hippo_node.project.manifests import is_manifest
+from hippo_node.project.manifests import is_manifest, scripts_in
+from hippo_node.project.symbols import is_program
+from hippo_node.project.unwanted import unwanted_in
 from hippo_proto.errors import InvalidInputError
 
 MAX_NAMED = 12
@@ -22,10 +25,15 @@ READ_CHARACTERS = 4000  # of a lesson
 MAX_MANIFESTS = 50
 MAX_LINE = 300
 MAX_HOMES = 3  # of a coined name; any one will do, since the check follows it to the others
+NO_HISTORY = "this clone lacks the history to tell whether it was renamed"
 
-_PATH = re.compile(r"(?<![\w./@:~$*-])[\w./@$+-]++(?![*{])", re.ASCII)
+_ROUTE = r"(?<=/)\[\[?[\w.-]++\]\]?|(?<=/)\([\w.-]++\)(?=/)"  # as in app/(shop)/[id]/page.tsx
+_PATH = re.compile(rf"(?<![\w./@:~$*-])(?:[\w./@$+-]++|{_ROUTE})++(?![*{{]|(?<=/)<)")
 _FILE_LIKE = re.compile(r"/|\.[A-Za-z]\w*$|^[A-Z][a-z]+file$")
 _WORD = re.compile(r"(?<![\w/-])[A-Za-z_]\w{2,}+(?![/-]\w)", re.ASCII)
+_MEMBER = re.compile(r"(?<![\w/-])([A-Z]\w++)(?:\.|::|#)([A-Za-z_]\w++)(?![/-]\w)", re.ASCII)
+_TASK = re.compile(r"(?<![\w-])(?:(make|just)|(?:npm|pnpm|yarn|bun)(?: run)?) (\w++(?:[:-]\w++)*+)")
+_TASK_FILES = {"make": ("Makefile", "GNUmakefile", "makefile"), "just": ("justfile", "Justfile"), "": ("package.json",)}
 _COINED = re.compile(r"_[A-Za-z]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
 _COMMENT = re.compile(r"(?m)(?:^[ \t]*+(?:\*|/\*|--|#(?!\w|\[))|^//|[ \t](?://|# )).*+")
 _STRING = re.compile(r'(?s:""".*?(?:"""|\Z))|"(?:[^"\\\n]|\\.){0,500}+"' r"|(?<![\w&<])'[^'\n]{0,500}+'")
@@ -61,20 +69,45 @@ def parse_citation(text: str, folder: str = "") -> Citation:
 
 
 def check(code: Code, cited: Citation) -> Finding:
-    """Find the cited code, following a file that was renamed and a definition that went to another file."""
-    path = cited.path if code.exists(cited.path) else code.renamed(cited.path)
-    found = Finding(None, f"{cited.path} is gone")
-    if path:
+    """Find the cited code, following a file that was renamed and a definition that went to another file.
+
+    What this clone cannot judge, for lack of the file or of its history, is taken to be there.
+    """
+    if code.is_left_out(cited.path):
+        return Finding(cited)
+    if path := cited.path if code.exists(cited.path) else code.renamed(cited.path):
         found = Finding(cited._replace(path=path), "" if path == cited.path else f"{cited.path} is now {path}")
-    if pin := next(pins.pins_in(cited.name), None):
-        return Finding(None, why) if path and (why := pins.departure(code, path, pin)) else found
-    symbol = re.split(r"\.|::|#", cited.name)[-1]
-    is_quoted_whole = path and symbol != cited.name and cited.name in code.text(path)  # such as `requests.get`
-    if not symbol or is_quoted_whole or (path and _has(code, path, symbol)):
+    elif code.renames.can_follow(cited.path):
+        found = Finding(None, f"{cited.path} is gone")
+    else:
+        found = Finding(cited, f"{cited.path} is not here, and {NO_HISTORY}")
+    if not cited.name or (path and code.is_left_out(path)):
         return found
-    if home := _new_home(code, cited.path, symbol):
-        return Finding(cited._replace(path=home), f"{symbol} is now in {home}")
-    return Finding(None, f"{symbol} is no longer in {path}") if path else found
+    if pin := pins.parse_pin(cited.name):
+        return Finding(None, why) if path and (why := pins.departure(code, path, pin)) else found
+    return _check_symbol(code, cited, path, found)
+
+
+def _check_symbol(code: Code, cited: Citation, path: str | None, found: Finding) -> Finding:
+    """Find a symbol, given where its file is now and what was found of that."""
+    *owners, symbol = re.split(r"\.|::|#", cited.name)
+    owner = owners[-1] if owners and owners[-1][:1].isupper() and is_program(cited.path) else ""
+    if not symbol or (path and owners and cited.name in _COMMENT.sub("", code.text(path))):  # such as `requests.get`
+        return found
+    has_owner = not owner or bool(path and _has(code, path, owner))
+    if path and has_owner and _has(code, path, symbol):
+        return found
+    lost = symbol if has_owner else owner
+    if (home := _new_home(code, cited.path, lost)) and (has_owner or _has(code, home, symbol)):
+        return Finding(cited._replace(path=home), f"{lost} is now in {home}")
+    return Finding(None, f"{lost} is no longer in {path}") if path else found
+
+
+def is_dependency(code: Code, path: str, text: str) -> bool:
+    """Whether a lesson could depend on a file or folder: other clones will have it, and it is not to be avoided."""
+    name = posixpath.basename(path)
+    is_output = name in pins.LOCK_FILES or name.endswith((".lock", ".lockb", ".log"))
+    return not is_output and not _is_unwanted(name, text[:READ_CHARACTERS]) and code.will_be_in_clones(path)
 
 
 def named_in(code: Code, texts: Sequence[str], folders: Sequence[str] = ()) -> list[tuple[str, ...]]:
@@ -83,15 +116,30 @@ def named_in(code: Code, texts: Sequence[str], folders: Sequence[str] = ()) -> l
     `folders` has the package in which each was written, where its names are looked up first.
     """
     texts = [text[:READ_CHARACTERS] for text in texts]
-    code.look_for(word for text in texts for word, is_code in _words(text).items() if is_code)
+    marked = (word for text in texts for word, is_code in _words(text).items() if is_code)
+    code.look_for([*marked, *(owner for text in texts for owner, _ in _MEMBER.findall(text))])
     return [_named(code, text, folder) for text, folder in zip(texts, folders or [""] * len(texts), strict=True)]
 
 
 def _named(code: Code, text: str, folder: str) -> tuple[str, ...]:
-    paths = union(filter(None, (_path(code, token, folder) for token in _PATH.findall(text))))
-    symbols = list(_symbols(code, text, paths, folder))
+    paths = union(filter(None, (_path(code, token, folder) for token in _path_tokens(text))))
+    symbols = [*_tasks(code, text, folder), *_symbols(code, text, paths, folder)]
+    # A warning against a symbol ends with the symbol, unless it also says what to use.
+    wanted = [each for each in symbols if not _is_unwanted(each.name, text)] or symbols
     alone = [path for path in paths if all(symbol.path != path for symbol in symbols)]
-    return union(map(str, (*symbols, *alone, *_pins(code, text, folder))))[:MAX_NAMED]
+    needed = [each for each in (*wanted, *map(Citation, alone)) if is_dependency(code, each.path, text)]
+    return union(map(str, (*needed, *_pins(code, text, folder))))[:MAX_NAMED]
+
+
+def _is_unwanted(name: str, text: str) -> bool:
+    return any(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-]|[./]\w)", words) for words in unwanted_in(text))
+
+
+def _path_tokens(text: str) -> Iterator[str]:
+    for token in _PATH.findall(text):
+        yield token
+        if not token.isascii():  # some scripts put no space before or after a path
+            yield from re.findall(r"(?<![!-~])[!-~]++(?<=\w)", token)
 
 
 def _path(code: Code, token: str, folder: str) -> str | None:
@@ -108,13 +156,19 @@ def _words(text: str) -> dict[str, bool]:
     for found in _WORD.finditer(text):
         word, before, after = found[0], text[found.start() - 1 : found.start()], text[found.end() : found.end() + 1]
         is_called = after == "(" and before != "."  # in `requests.get()`, it is someone else's
-        is_marked = _COINED.search(word) or before == after == "`"
+        is_marked = _COINED.search(word) or (before == "`" and text.startswith(("`", "?`", "!`"), found.end()))
         words[word] = words.get(word) or is_called or bool(is_marked and not is_tool(key(word)))
     return words
 
 
 def _symbols(code: Code, text: str, paths: Sequence[str], folder: str) -> Iterator[Citation]:
-    for word, is_code in _words(text).items():
+    words = _words(text)
+    for owner, member in _MEMBER.findall(text):
+        homes = [path for path in (*paths, *code.definers(owner)) if {owner, member} <= code.defined(path)]
+        if path := _only(union(homes), folder):
+            yield Citation(path, f"{owner}.{member}")
+            words = {word: is_code for word, is_code in words.items() if word not in (owner, member)}
+    for word, is_code in words.items():
         here = [path for path in paths if word in code.defined(path)]
         here = here or [path for path in paths if is_code and code.text(path) and _has(code, path, word)]
         if here and (is_code or _is_meant_as_name(word, text)):
@@ -130,10 +184,22 @@ def _is_meant_as_name(word: str, text: str) -> bool:
     )
 
 
+def _tasks(code: Code, text: str, folder: str) -> Iterator[Citation]:
+    """Cite the targets and scripts that the text runs, as in `make seed-db` and `npm run build`."""
+    for runner, task in _TASK.findall(text):
+        files = [path for name in _TASK_FILES[runner] for path in code.ending_with(name)][:MAX_MANIFESTS]
+        having = [path for path in files if task in (code.defined(path) if runner else scripts_in(code.text(path)))]
+        nearest = [path for place in (folder, "") for path in having if posixpath.dirname(path) == place]
+        if path := nearest[0] if nearest else _only(having, folder):
+            yield Citation(path, task)
+
+
 def _pins(code: Code, text: str, folder: str) -> Iterator[Citation]:
-    for pin in pins.pins_in(text):
+    for pin in pins.pins_asked_for(text):
         manifests = sorted(filter(is_manifest, code.files), key=lambda path: (not path.startswith(folder), len(path)))
-        naming = (path for path in manifests[:MAX_MANIFESTS] if pins.declaration(code, path, pin.package) is not None)
+        declared = {path: pins.declaration(code, path, pin.package) for path in manifests[:MAX_MANIFESTS]}
+        naming = [path for path in declared if declared[path] is not None]
+        naming.sort(key=lambda path: (not path.startswith(folder), not declared[path]))  # a parent may set the version
         if path := next((path for path in naming if not pins.departure(code, path, pin)), None):
             yield Citation(path, str(pin))
 
@@ -151,10 +217,12 @@ def _has(code: Code, path: str, symbol: str) -> bool:
     if (code.checkout / path).is_dir():
         return any(found.startswith(f"{path}/") for found in code.definers(symbol))
     text, name = code.text(path), rf"(?<!\w){re.escape(symbol)}(?!\w)"
+    if posixpath.basename(path) == "package.json":  # a script's name lingers in the commands of others
+        return f'"{symbol}"' in text
     if symbol not in text or symbol in code.defined(path):
         return symbol in text
     if not path.endswith(_CODE_ENDINGS) or symbol.isupper():  # a setting or a variable is often only a quoted name
-        return bool(re.search(name, _COMMENT.sub("", text)))
+        return bool(re.search(rf"{name}(?!-\w)", _COMMENT.sub("", text)))
     lines = (line[:MAX_LINE] for line in _COMMENT.sub("", _STRING.sub("", text)).splitlines() if symbol in line)
     declared = re.compile(rf"{_NO_EXPRESSION}{name}|{name}[?!]? *+(?:=(?!=)|:)|{_IMPORT}.*{name}")
     return any(map(declared.search, lines))
@@ -162,7 +230,7 @@ def _has(code: Code, path: str, symbol: str) -> bool:
 
 def _new_home(code: Code, old: str, symbol: str) -> str | None:
     """Find where a definition went. A plain word such as `run` is defined in many places, and shows nothing."""
-    if not (_COINED.search(symbol) or symbol[0].isupper()):
+    if not (_COINED.search(symbol) or symbol[0].isupper() or "-" in symbol):
         return None
     found = [path for path in code.definers(symbol) if path != old and (_TEST.search(old) or not _TEST.search(path))]
     nearest = sorted(found, key=lambda path: -len(posixpath.commonprefix([old, path])))[:MAX_HOMES]

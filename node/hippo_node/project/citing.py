@@ -14,7 +14,7 @@ from hippo_engine.git import git
 from hippo_node.caller import Caller
 from hippo_node.memory.admission import Cleaner
 from hippo_node.model import CHECKOUT, Memory, digest, union
-from hippo_node.project.citations import check, named_in, parse_citation
+from hippo_node.project.citations import check, is_dependency, named_in, parse_citation
 from hippo_node.project.code import Code
 from hippo_node.project.view import Checker, View, cited_paths
 from hippo_node.store import meta, where
@@ -51,6 +51,7 @@ def cited(code: Code, memories: Sequence[Memory]) -> list[Memory]:
         paths = [str(each) for each in cited_paths(memory.paths) if each.path != memory.package]
         # With several paths, it holds for the others when one goes. What git ignores is in no other clone.
         paths = [path for path in paths if len(memory.paths) == 1 and path in code.ending_with(path)]
+        paths = [path for path in paths if is_dependency(code, path, memory.content)]
         found.append(replace(memory, cites=union(memory.cites, cites, paths)[:MAX_TAGS]))
     return found
 

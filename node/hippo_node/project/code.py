@@ -4,15 +4,19 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from hippo_engine.git import git
 from hippo_node.project import tree
-from hippo_node.project.symbols import MAX_SOURCE_BYTES, defined_in
+from hippo_node.project.renames import Renames
+from hippo_node.project.symbols import MAX_SOURCE_BYTES, declared_in, defined_in, is_program, member_at_start
 
 MAX_RENAMES = 10  # of one file, one after another
 NAMES_A_SEARCH = 200
+MAX_READ_WHOLE = 10  # files for one symbol, where a line alone does not show whether it is a definition
+_LEFT_OUT = re.compile(r"(?:^|\0)(?:S \d++|. 160000) [^\t]++\t([^\0]++)")  # by a sparse checkout, or a submodule
 _BUILT = re.compile(r"(?:^|/)dist/|^(?:build|out|target)/|\.min\.js$")  # committed output repeats the source, or lags
 
 
@@ -25,7 +29,7 @@ class Code:
         self._texts: dict[str, str] = {}
         self._defined: dict[str, set[str]] = {}
         self._definers: dict[str, list[str]] = {}
-        self._renames: dict[str, dict[str, str]] = {}
+        self.renames = Renames(checkout)
 
     @cached_property
     def files(self) -> list[str]:
@@ -37,6 +41,21 @@ class Code:
         if self._commit:
             return path in self._by_name.get(path.rpartition("/")[2], ())
         return os.path.lexists(self.checkout / path)
+
+    def is_left_out(self, path: str) -> bool:
+        """Whether git has a path that is not checked out: outside a sparse checkout, or in an empty submodule."""
+        with suppress(OSError):
+            if (full := self.checkout / path).is_file() or any(full.iterdir()):
+                return False
+        return any(f"{path}/".startswith(f"{each}/") or each.startswith(f"{path}/") for each in self._left_out)
+
+    def will_be_in_clones(self, path: str) -> bool:
+        """Whether git tracks a file or folder, or it is a new program file, which will be committed in its turn."""
+        if self._commit or is_program(path):
+            return True
+        if (self.checkout / path).is_dir():
+            return any(file.startswith(f"{path}/") and file not in self.renames.untracked for file in self.files)
+        return path not in self.renames.untracked
 
     def ending_with(self, end: str) -> list[str]:
         """Find the files and folders whose path ends with these whole names."""
@@ -51,7 +70,7 @@ class Code:
 
     def defined(self, path: str) -> set[str]:
         if path not in self._defined:
-            self._defined[path] = defined_in(path, self.text(path))
+            self._defined[path] = declared_in(path, self.text(path))
         return self._defined[path]
 
     def definers(self, symbol: str) -> list[str]:
@@ -64,18 +83,23 @@ class Code:
         new = [symbol for symbol in dict.fromkeys(symbols) if symbol not in self._definers]
         for start in range(0, len(new), NAMES_A_SEARCH):
             wanted = {symbol: dict[str, None]() for symbol in new[start : start + NAMES_A_SEARCH]}
+            perhaps = defaultdict[str, dict[str, None]](dict)
             for line in self._grep(wanted).split("\n"):
                 path, _, text = line.removeprefix(f"{self._commit}:").partition("\0")
                 for symbol in defined_in(path, text[:400]) & wanted.keys():
                     wanted[symbol][path] = None
+                if (symbol := member_at_start(path, text[:400])) in wanted and _is_source(path):
+                    perhaps[symbol][path] = None
+            for symbol, paths in perhaps.items():
+                wanted[symbol] |= {path: None for path in [*paths][:MAX_READ_WHOLE] if symbol in self.defined(path)}
             self._definers |= {symbol: [*filter(_is_source, paths)] for symbol, paths in wanted.items()}
 
     def renamed(self, path: str) -> str | None:
         """Follow a file or folder that is gone to where it is now."""
         for _ in range(MAX_RENAMES):
-            if not (moved := self._moved("", path) or self._moved_by_commit(path) or self._moved_by_hand(path)):
+            if not (moved := self.renames.successor(path)):
                 return None
-            if self.exists(path := moved):
+            if self.exists(path := moved) or self.is_left_out(path):
                 return path
         return None
 
@@ -86,30 +110,10 @@ class Code:
         last = self._git("log", "-1", "--format=%H", "--no-textconv", f"-S{symbol}", "--", f":(literal){path}").strip()
         return Code(self.checkout, f"{last}^") if last else None
 
-    def _moved_by_commit(self, path: str) -> str | None:
-        last = self._git("log", "-1", "--format=%H", "--", f":(literal){path}").strip()
-        return self._moved(last, path) if last else None
-
-    def _moved_by_hand(self, path: str) -> str | None:
-        """Git sees no rename until the new file is added."""
-        found = [each for each in self._untracked if each.rpartition("/")[2] == path.rpartition("/")[2]]
-        return found[0] if len(found) == 1 and path in self.files else None
-
-    def _moved(self, commit: str, path: str) -> str | None:
-        """Where a commit, or with "" the uncommitted change, has moved a file, or the files of a folder."""
-        if commit not in self._renames:
-            between = (f"{commit}^", commit) if commit else ("HEAD",)
-            options = ("-M", "-z", "--name-status", "--diff-filter=R", "--relative")
-            words = self._git("diff", *options, *between, "--").split("\0")
-            self._renames[commit] = dict(zip(words[1::3], words[2::3], strict=False))
-        renames = self._renames[commit]
-        inside = ((old[len(path) :], new) for old, new in renames.items() if old.startswith(f"{path}/"))
-        folders = [new.removesuffix(rest) for rest, new in inside if new.endswith(rest)]
-        return renames.get(path) or max(sorted(set(folders)), key=folders.count, default=None)
-
     @cached_property
-    def _untracked(self) -> list[str]:
-        return self._git("ls-files", "-z", "--others", "--exclude-standard").split("\0")
+    def _left_out(self) -> list[str]:
+        listed = _LEFT_OUT.findall(self._git("ls-files", "-z", "-t", "--stage"))
+        return [path for path in listed if not os.path.lexists(self.checkout / path / ".git")]
 
     @cached_property
     def _by_name(self) -> dict[str, dict[str, None]]:

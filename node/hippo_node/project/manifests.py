@@ -200,6 +200,7 @@ _READERS: dict[str, tuple[str, Callable[[str, Manifest], None]]] = {
     "Gemfile": ("ruby", _gems),
     "*.gemspec": ("ruby", _gems),
     "*.csproj": ("dotnet", _by_line(dependencies=rf"<PackageReference Include={_QUOTED}")),
+    "Directory.Packages.props": ("dotnet", _by_line(dependencies=rf"<PackageVersion Include={_QUOTED}")),
     "pubspec.yaml": ("dart", _by_line(packages=r"^name: *+(\w++)", dependencies=r"^  (\w++):")),
     ".github/workflows/*.y*ml": ("github-actions", _workflow),
     "Dockerfile*": ("docker", _dockerfile),
@@ -214,6 +215,14 @@ _READERS: dict[str, tuple[str, Callable[[str, Manifest], None]]] = {
     ),
 }
 _MANIFEST_PATH = re.compile(".*/(?:" + "|".join(map(fnmatch.translate, _READERS)) + ")")
+
+
+def scripts_in(text: str) -> list[str]:
+    """Name the scripts of a package.json. One that cannot be read has none."""
+    try:
+        return list(json.loads(text.removeprefix("\ufeff"))["scripts"].keys())
+    except (ValueError, RecursionError, AttributeError, TypeError, KeyError):
+        return []
 
 
 def package_of(checkout: Path, folder: str) -> str:

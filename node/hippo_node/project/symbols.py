@@ -1,7 +1,7 @@
 """The symbols that a file defines, and the hosts and people that it names.
 
 Patterns, not parsers: a file that is half edited, or written for a newer language version, must still give up its
-names, and a parser costs several times as much. Each pattern starts at a line's beginning and stays on that line.
+names, and a parser costs several times as much. Each pattern starts at a line's beginning.
 """
 
 import re
@@ -70,6 +70,32 @@ _SYMBOLS = {
     for suffixes, patterns in _PATTERNS_BY_SUFFIX.items()
     for suffix in suffixes.split()
 }
+
+# Members that a line alone may not show. A lesson can cite them, but they say too little to be private names.
+_MEMBER_START = rf"[ \t]*+{_MODIFIERS}(?:override )?[*#]?{_NAME}"
+_TYPE_PARAMETERS = r"(?:<[^()\n]{1,200}>)?"
+_PARAMETERS = r"\((?:[^()]{1,1000}+|\([^()]{0,200}+\)){0,20}+\)"
+_LONG_METHOD = rf"{_MEMBER_START}{_TYPE_PARAMETERS}{_PARAMETERS}(?::[^;\n]{{1,200}}| )\{{"
+_ARROW_FIELD = (
+    rf"{_MEMBER_START}(?::[^=\n]{{1,80}}+| )= (?:async )?{_TYPE_PARAMETERS}(?:{_PARAMETERS}|\w++)"
+    r"(?::[^=\n]{1,200}+| )=>"
+)
+_BELOW_ITS_TYPE = rf"\w[\w *]{{0,80}}+\r?\n{_NAME} ?\("
+_ENUM = rf"[ \t]*+{_MODIFIERS}(?:const )?enum [^{{;]{{1,100}}+\{{((?:[^{{}}]++|\{{[^{{}}]*+\}}){{0,2000}}+)"
+_GO_BLOCK = r"(?:const|var) \(((?:.*+\n(?!\))){0,2000}+.*+)"
+_ENTRY = re.compile(r"(?m)^[ \t]++(\w++)(?= *+(?:[,;=({]|//|\r?$)| ++[\w.*\[\]]++ *+(?:=|\r?$))")
+_MEMBERS = {
+    suffix: [re.compile(f"\n{pattern}") for pattern in patterns]
+    for suffixes, patterns in {
+        "js jsx mjs cjs ts tsx mts cts vue svelte astro": (_LONG_METHOD, _ARROW_FIELD, _ENUM),
+        "go": (_GO_BLOCK,),
+        "rs java kt cs dart": (_ENUM,),
+        "c h cc cpp hpp m": (_BELOW_ITS_TYPE, _ENUM),
+    }.items()
+    for suffix in suffixes.split()
+}
+_STARTS_LINE = re.compile(rf"{_MEMBER_START}(?![.\w])")
+
 _PROSE_AND_SETTINGS = re.compile("md|mdx|rst|txt|toml|json|ini|cfg|conf|properties|xml|gradle|tfvars|dockerfile")
 _GENERATED = (".min.js", "-lock.json", "-lock.yaml")
 
@@ -86,6 +112,25 @@ _HANDLE = re.compile(r"@([\w-]+)")
 def defined_in(path: str, text: str) -> set[str]:
     pattern = _SYMBOLS.get(_suffix(path), _SYMBOLS["sh"] if text.startswith("#!") else None)
     return {found[found.lastindex] for found in pattern.finditer(f"\n{text}") if found.lastindex} if pattern else set()
+
+
+def declared_in(path: str, text: str) -> set[str]:
+    """Return all that a lesson may cite in a file: its definitions and members."""
+    found = defined_in(path, text)
+    for pattern in _MEMBERS.get(_suffix(path), ()):
+        for name_or_block in pattern.findall(f"\n{text}"):
+            found.update([name_or_block] if name_or_block.isidentifier() else _ENTRY.findall(name_or_block))
+    return found
+
+
+def member_at_start(path: str, line: str) -> str:
+    """Return the name that a line may declare, though only the whole file can tell. "" if there is none."""
+    found = _STARTS_LINE.match(line) if _suffix(path) in _MEMBERS else None
+    return found[1] if found else ""
+
+
+def is_program(path: str) -> bool:
+    return _suffix(path) in _SYMBOLS.keys() - {"env", "yaml", "yml", "sql"}
 
 
 def names_in(path: str, text: str) -> Iterator[Name]:

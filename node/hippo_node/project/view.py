@@ -74,11 +74,11 @@ class Checker:
             cited = parse_citation(cite)
         except InvalidInputError:  # an import may bring anything
             return _Checked(Finding(None, f"{cite} is outside the project"), {}, float("inf"))
-        is_pin = any(pins.pins_in(cited.name))
+        is_pin = pins.parse_pin(cited.name) is not None
         paths = [cited.path, *(pins.files_behind(cited.path) if is_pin else ())]
         stamps, head = {path: stamp(self._top, path) for path in paths}, self.head()
         finding = check(code, cited)
-        if finding.change:
+        if finding.change or not stamps[cited.path]:
             stamps |= head | ({finding.now.path: stamp(self._top, finding.now.path)} if finding.now else {})
         return _Checked(finding, stamps, time.monotonic() + DOUBT_SECONDS if finding.change or is_pin else float("inf"))
 
