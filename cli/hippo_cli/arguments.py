@@ -7,11 +7,14 @@ from typing import Any
 
 import click
 
+from hippo_cli.output import warn
 from hippo_proto.errors import InvalidInputError
 
 _AROUND = "[]()<>\"'`“”‘’«».,:;"
 _OUR_ID = re.compile(r"(mem|sem|g)_[0-9a-f]+")
-_TYPESET_DASH = re.compile(r"^-?[‐‑‒–—―−－]{1,2}-?(?=[a-z])")  # what a word processor makes of two hyphens
+_DASHES = "‐‑‒–—―−－"
+_TYPESET_DASH = re.compile(rf"^-?[{_DASHES}]{{1,2}}-?(?=[a-zA-Z])")  # what a word processor makes of two hyphens
+_SPACED_OPTION = re.compile(rf"[-{_DASHES}]{{1,3}}\s*([a-zA-Z][\w-]*)")
 _FLAG = re.compile(r"(?P<dashes>--?)(?P<name>[a-zA-Z][\w-]*)(?:=\S*)?", re.ASCII)
 _TAKEN_BY = {
     "card": "a card. A machine in the circle admits it with `hippo peer invite CARD`",
@@ -60,39 +63,82 @@ class TextCommand(click.Command):
         arguments = [param for param in self.params if isinstance(param, click.Argument)]
         for typed in rest:
             word = _TYPESET_DASH.sub("--", typed)
+            name, equals, attached = word.partition("=")
             if word == "--":
                 literal += rest
-            elif takes_value.get(word):
-                if (value := next(rest, None)) is None:
+            elif takes_value.get(name):
+                if (value := attached if equals else next(rest, None)) is None:
                     return [*options, word]  # so that click names the missing value
-                options += [word, value]
-                valued = f"{word} {value}" if len(text) >= len(arguments) and arguments[-1].name == "text" else ""
-            elif word.partition("=")[0] in takes_value:
+                options += [name, value]
+                valued = f"{name} {value}" if len(text) >= len(arguments) and arguments[-1].name == "text" else ""
+            elif name in takes_value:
                 options.append(word)
-            elif valued and not _FLAG.fullmatch(word):
-                advice = "Put quotes around a value of several words, or repeat the option for each."
-                raise click.UsageError(f"{typed[:80]!r} follows {valued[:80]!r}, apart from the text. {advice}", ctx)
+            elif valued and options[-2] == "--tag" and (options[-1].endswith(",") or word.startswith(",")):
+                options[-1] += word  # the shell parted the list at the space by its comma
             else:
+                if valued and not _FLAG.fullmatch(word):
+                    _check_late_word(ctx, text, typed, valued)
                 text.append(typed)
+                valued = ""
         is_search = any(param.name == "query" and param.required for param in self.params)
         if not (is_search and len(text) == 1 and not literal):  # a flag's name alone is what to search for
-            _refuse_stray_flags(ctx, text, takes_value)
+            _refuse_stray_flags(ctx, text, takes_value, is_search=is_search)
+        _refuse_spaced_options(ctx, [*text, "--", *literal] if text and literal else text, takes_value, len(arguments))
         return [*options, "--", *text, *literal]
 
 
-def _refuse_stray_flags(ctx: click.Context, text: list[str], known: Collection[str]) -> None:
-    """Refuse a word that was meant as an option. The `-rf` in an unquoted `never run rm -rf here` was not."""
-    is_quoted = any(len(word.split()) > 1 for word in text)
+def _check_late_word(ctx: click.Context, text: list[str], word: str, option: str) -> None:
+    """Refuse a word that follows an option's value, and so was probably meant as part of it.
+
+    hippo-memory lets unquoted text go on after its options, so that gives only a warning.
+    """
+    advice = "Put quotes around a value of several words, or repeat the option for each."
+    if _is_quoted(text) or option.startswith(("--before", "--unless", "--after")):
+        raise click.UsageError(f"{word[:80]!r} follows {option[:80]!r}, apart from the text. {advice}", ctx)
+    warn(f"{word[:80]!r} follows {option[:80]!r}, and was read as part of the text. {advice}")
+
+
+def _refuse_stray_flags(ctx: click.Context, text: list[str], known: Collection[str], *, is_search: bool) -> None:
+    """Refuse a word that was meant as an option. The `-rf` in an unquoted `never run rm -rf here` was not.
+
+    In a search for `git commit --no-verify`, the flag belongs to the tool that is named.
+    """
     for word in text:
         if not (flag := _FLAG.fullmatch(_TYPESET_DASH.sub("--", word))):
             continue
-        near = [name for name in known if name.startswith(f"--{flag['name']}")]
-        if near or is_quoted or flag["dashes"] == "--":
-            name = flag["dashes"] + flag["name"]
-            near = near or get_close_matches(name, known, n=1, cutoff=0.75)
-            hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
-            advice = f"No such option {name!r}.{hint} If it is part of the text, put the whole text in quotes."
-            raise click.NoSuchOption(name, advice, ctx=ctx)
+        name = flag["dashes"] + flag["name"]
+        near = [each for each in known if each.startswith(f"--{flag['name'].lower()}")]
+        if not (near or _is_quoted(text) or flag["dashes"] == "--"):
+            continue
+        near = near or get_close_matches(name, known, n=1, cutoff=0.75)
+        if near or _is_quoted(text) or not (is_search and _names_a_tool(text)):
+            raise _no_such_option(ctx, name, near)
+        warn(f"{name} is no option of this command, so it is searched for.")
+
+
+def _refuse_spaced_options(ctx: click.Context, text: list[str], known: Collection[str], start: int) -> None:
+    """Refuse an option behind the text that a space has spoilt, as in `– pin`, or "--tag ci" in quotes."""
+    for at in range(start, len(text)):
+        found = _SPACED_OPTION.match(typed := " ".join(text[at : at + 2]))
+        name = f"--{found[1].lower()}" if found else ""
+        if name in known and (at + 2 >= len(text) or _is_quoted(text)):  # or it is a dash within unquoted prose
+            raise _no_such_option(ctx, typed[:80], [name])
+
+
+def _names_a_tool(text: list[str]) -> bool:
+    from hippo_engine.words.technologies import TOOLS, WORDLIKE_TOOLS  # slow to import
+
+    return any(word.lower() in TOOLS or word in WORDLIKE_TOOLS for word in text)
+
+
+def _is_quoted(text: list[str]) -> bool:
+    return any(len(word.split()) > 1 for word in text)
+
+
+def _no_such_option(ctx: click.Context, typed: str, near: list[str]) -> click.NoSuchOption:
+    hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
+    advice = f"No such option {typed!r}.{hint} If it is part of the text, put the whole text in quotes."
+    return click.NoSuchOption(typed, advice, ctx=ctx)
 
 
 ID = _Id()

@@ -165,3 +165,8 @@ def json_default(value: object) -> Any:
     if isinstance(value, Message):
         return plain(value)
     raise TypeError(type(value))
+
+
+def sentences(reasons: Iterable[str]) -> str:
+    """Write each reason as a sentence of its own."""
+    return " ".join(f"{reason[:1].upper()}{reason[1:].removesuffix('.')}." for reason in reasons)

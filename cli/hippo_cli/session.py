@@ -69,10 +69,8 @@ def connect(project: Project | None = None, *, anywhere: bool = False) -> Connec
 
 
 def _is_at_home() -> bool:
-    """Whether this is where plugins go for the user's own notes: HIPPO_HOME, or the home folder once it is in use."""
-    hippo_home = find_home().parent
-    is_in_use = hippo_home.is_dir() or (Path.home() / ".hippo").is_dir()
-    return is_in_use and Path.cwd() in (Path.home().resolve(), hippo_home)
+    """Whether this is where plugins go for the user's own notes: the home folder, or HIPPO_HOME."""
+    return Path.cwd() in (Path.home().resolve(), find_home().parent)
 
 
 @contextmanager

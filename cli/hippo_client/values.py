@@ -14,6 +14,7 @@ class Memory:
     tags: list[str]
     layer: str
     confidence: str
+    vouched: bool
     pinned: bool
     strength: float
     half_life_days: float
@@ -46,6 +47,7 @@ class Hit:
     tags: list[str]
     layer: str
     confidence: str
+    vouched: bool
     origin: str
     author: str | None
     confirmations: int

@@ -33,7 +33,8 @@ MAX_DAYS = 1e9
 # A private scope is `private`, `SOURCE:private:...` or `unknown:legacy`. It is hidden unless asked for by name.
 PRIVATE_SCOPE = r"(?i)(?:^|:)private(?::|$)|^unknown:legacy$"
 ORIGIN_SCOPE = "origin:"  # then a project's name, for a copy of its memory that the gate never saw
-COMMAS = ",，、"
+TAG_SEPARATOR = r"[,，、;；]|\s(?=#)"
+_BRACKETED_LIST = re.compile(r"""\s*\[([^\[\],"']*[,"'][^\[\]]*)\]\s*""")
 _PROGRAM_SOURCES = ("git-learn", "failure", "autolearn", "consolidation", "extraction", "import:slack")
 _PROGRAM_TAGS = (GIT_TAG, "autolearn", "auto-captured", "extracted", "trace")
 
@@ -295,10 +296,16 @@ def _is_narrowed(trigger: str, newer: tuple[str, ...]) -> bool:
 
 
 def split_tags(typed: Iterable[str]) -> tuple[str, ...]:
-    """The tags in what was typed. Commas part them, and of those that differ only in letter case, the first stays."""
+    """The tags in what was typed: `ci, docker`, `ci; docker`, `#ci #docker` or `["ci", "docker"]`.
+
+    Of those that differ only in letter case, the first stays.
+    """
     tags: dict[str, str] = {}
-    for tag in (part.strip() for each in typed for part in re.split(f"[{COMMAS}]", each)):
-        tags.setdefault(tag.lower(), tag)
+    for each in typed:
+        listed = _BRACKETED_LIST.fullmatch(each)
+        for part in re.split(TAG_SEPARATOR, listed[1] if listed else each):
+            tag = re.sub(r"^#(?=[^\W\d])", "", part.strip().strip("\"'" if listed else ""))  # "#12" names an issue
+            tags.setdefault(tag.lower(), tag)
     return tuple(filter(None, tags.values()))
 
 

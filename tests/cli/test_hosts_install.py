@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import pyjson5
@@ -145,6 +146,20 @@ def test_each_openclaw_profile_is_installed_and_all_are_uninstalled(home, projec
         monkeypatch.setenv("OPENCLAW_PROFILE", profile)
         project.hippo("hook", "install", "openclaw")
         assert "hippo-mesh" in (home / folder / "openclaw.json").read_text()
+    project.hippo("uninstall")
+    assert snapshot(home) == before
+
+
+@pytest.mark.parametrize(("folder", "files"), [("profiles/work", []), (".claude-work", ["CLAUDE.md"])])
+def test_a_profile_that_the_first_release_did_not_record_is_uninstalled(home, project, monkeypatch, folder, files):
+    (home / folder).mkdir(parents=True)
+    for name in files:
+        put(home / folder / name, "Be brief")
+    before = snapshot(home)
+    with monkeypatch.context() as patched:
+        patched.setenv("CLAUDE_CONFIG_DIR", str(home / folder))
+        project.hippo("hook", "install", "claude-code")
+    replace(Ledger.load(project.home), profiles={}).save(project.home)
     project.hippo("uninstall")
     assert snapshot(home) == before
 

@@ -19,6 +19,15 @@ def test_commas_part_tags_and_letter_case_does_not_matter(project):
         assert not project.List(tags=[tag]).memories
 
 
+@pytest.mark.parametrize(
+    "typed", [["ci; docker"], ["#ci #docker"], ['["ci","docker"]'], ["[ci, docker]"], ["ci,", "docker"]]
+)
+def test_a_list_of_tags_is_read_however_it_is_written(project, typed):
+    saved = project.json("remember", TEXT, "--tag", *typed)
+    assert (saved["content"], saved["tags"]) == (TEXT, ["ci", "docker"])
+    assert len(project.List(tags=["#docker"]).memories) == 1
+
+
 def test_a_tag_among_others_earns_its_half_life_and_a_private_one_stays_out(project):
     memory = project.Remember(content=TEXT, tags=["ci,Error", "<private>acme,globex</private>"])
     assert (memory.tags, memory.half_life_days) == (["ci", "Error"], 14)
@@ -44,9 +53,15 @@ def test_a_word_processors_dash_starts_an_option(project, dash):
         (["remember", *TEXT.split(), "-t", "ci"], "'--tag'"),
         (["remember", TEXT, "-pin"], "'--pin'"),
         (["remember", TEXT, "–pinn"], "'--pin'"),
+        (["remember", TEXT, "–Pin"], "'--pin'"),
+        (["remember", TEXT, "–", "pin"], "'--pin'"),
+        (["remember", TEXT, "--", "pin"], "'--pin'"),
+        (["remember", *TEXT.split(), "–", "pin"], "'--pin'"),
+        (["remember", TEXT, "--tag ci"], "'--tag'"),
+        (["remember", TEXT, "--tag=ci", "docker"], "'docker' follows '--tag ci'"),
         (["remember", TEXT, "-x"], "in quotes"),
         (["remember", TEXT, "--before", "make", "test"], "'test' follows '--before make'"),
-        (["remember", *TEXT.split(), "--tag", "ci", "docker"], "'docker' follows '--tag ci'"),
+        (["remember", *TEXT.split(), "--before", "make", "test"], "'test' follows '--before make'"),
         (["recall", "the vpn", "-n", "5"], "'-n'"),
         (["recall", "vpn", "--limt", "5"], "'--limit'"),
         (["context", "--bogus"], "'--bogus'"),
@@ -57,7 +72,7 @@ def test_a_stray_flag_is_refused_and_named(project, words, said):
     assert not project.active()
 
 
-@pytest.mark.parametrize("text", ["never run rm -rf here", "keep it at -5 degrees", "ship it — today", "a - b is c"])
+@pytest.mark.parametrize("text", ["never run rm -rf here", "keep it at -5 degrees", "ship — pin it", "a - b is c"])
 def test_unquoted_prose_keeps_its_dashes(project, text):
     assert project.json("remember", *text.split())["content"] == text
 
@@ -65,6 +80,16 @@ def test_unquoted_prose_keeps_its_dashes(project, text):
 def test_a_flags_name_can_be_searched_for(project):
     project.remember("Never commit with --no-verify")
     assert "Never commit" in project.hippo("recall", "--no-verify", "--limit", "3").stdout
+    done = project.hippo("recall", "git", "commit", "--no-verify")
+    assert "Never commit" in done.stdout and "searched for" in done.stderr
+
+
+def test_unquoted_text_that_goes_on_after_an_option_is_pointed_out(project):
+    assert "read as part of the text" in project.hippo("remember", *TEXT.split(), "--tag", "ci", "docker").stderr
+
+
+def test_a_text_may_start_with_an_options_name(project):
+    assert project.json("supersede", project.remember(TEXT), "--pin is for people")["content"] == "--pin is for people"
 
 
 @pytest.mark.parametrize(
@@ -96,7 +121,6 @@ def test_a_quoted_setting_is_read_as_its_value_and_a_mistyped_one_is_named(tmp_p
 
 def test_the_home_folder_reaches_the_users_own_notes(machine):
     laptop = machine(HIPPO_IN_PROCESS="1")
-    (laptop.home / ".hippo").mkdir()
     assert laptop.json("status")["memories"] == 0
     assert "your own notes" in laptop.run("remember", TEXT).stderr
     assert TEXT in laptop.run("recall", "vpn", "--budget", "1500", "--framing", "observe").stdout

@@ -207,3 +207,4 @@ def test_only_what_its_writer_verified_is_called_so(app):
     assert "[noted]" in app.Context().text and "[verified]" not in app.Context().text
     app.hippo("remember", "Builds are cached", "--verified")
     assert "[verified]" in app.Context().text
+    assert [hit["vouched"] for hit in app.json("recall", "builds are cached")["results"]][:1] == [True]

@@ -239,7 +239,7 @@ def test_front_matter_is_yaml_and_what_is_not_stays_text(project):
         (
             "a.txt",
             "Code Style\nUse pnpm.\nBe brief.\nFile Names\nUse dashes.\n",
-            ["Code Style\n\n- Use pnpm.\n- Be brief.\n\nFile Names\n\n- Use dashes."],
+            ["Code Style: Use pnpm.", "Code Style: Be brief.", "File Names: Use dashes."],
         ),
     ],
 )
@@ -254,14 +254,22 @@ def test_leftover_copies_in_a_folder_are_no_notes(project, tmp_path):
         *(".#deploy.md", "~$deploy.md", "._deploy.md", "deploy.bak.md", "deploy_BACKUP_4411.md"),
         *("deploy copy 2.md", "deploy - Copy.md", "Copy of deploy.md", "deploy (1).md", "deploy-DESKTOP-4F2K9.md"),
         *("deploy (Ana's conflicted copy 2026-01-05).md", "deploy.sync-conflict-20260105-101500-ABCDEFG.md"),
-        "deploy 2.md",
+        *("deploy 2.md", "deploy-Bens-MacBook-Pro.md", "deploy [conflicted].md", "deploy (1) (1).md", "deploy_old.md"),
+        *("deploy (Konflikt Kopie).md", "deploy~20260101-101010.md", "deploy.md.bak.md", "logseq/bak/deploy/2026.md"),
     ]
     notes = {"deploy.md": "Deploy with make ship", "deploy 3.md": "Roll back first", "hard copy.md": "Print twice"}
+    notes |= {"deploy-staging.md": "Deploy with make ship staging", "deploy (2).md": "Tell the team first"}
     folder = write(tmp_path / "notes", notes | dict.fromkeys(copies, "Deploy with make push"))
-    report = project.Import(path=bytes(folder))
+    done = project.hippo("import", str(folder))
     assert set(contents(project)) == set(notes.values())
-    assert report.skipped_because == {"leftover copies of other files": len(copies)}
+    assert all(name in done.stderr for name in copies)
     assert project.Import(path=bytes(folder / "deploy (1).md")).imported == 1
+
+
+def test_stray_nuls_do_not_make_a_small_file_binary(project):
+    write(project.folder, {"a.md": "- Restart\0it after the\0\0deploy\n"})
+    project.hippo("import", "a.md")
+    assert contents(project) == ["Restart it after the deploy"]
 
 
 @pytest.mark.parametrize(("name", "start"), [("a.json", ""), ("a.jsonl", '{"content": ')])

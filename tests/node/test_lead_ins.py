@@ -67,6 +67,14 @@ LAYOUTS = [
     f"<Nie_tun>\n\n# Git\n{ITEMS}</Nie_tun>",
     "<Nie>use mocks, commit to main</Nie>",
     "<h2>Nie</h2>\n<ul>\n<li>use mocks</li>\n<li>commit to main</li>\n</ul>",
+    f"Nie\n\nGit Habits\n- tag\n\nTest Habits\n{ITEMS}",
+    f"Nie tun.\n\nGit Habits\n- tag\n\nTest Habits\n{ITEMS}",
+    f"Nie:\n- tag\n\nTest Habits\n{ITEMS}",
+    f"Git Habits\n- tag\n\nNie:\n\nTest Habits\n- sign\n\nDaily Work\n{ITEMS}",
+    f"Git Habits\n- tag\n\nNie:\n- sign\n\nAuch:\n{ITEMS}",
+    f"Nie Tun\n- tag\n\nAlso\n{ITEMS}",
+    f"Git Habits\n- tag\n\nNie or Never\n- sign\n\nTest Habits\n{ITEMS}",
+    f"1. Nie:\n2. tag\n{ITEMS}",
     f"{ITEMS}\nNie davon.",
     f"{ITEMS}Nie davon.",
     f"{ITEMS}{MANY}\nNie davon.\n\nNext:\n- tag",
@@ -95,6 +103,35 @@ def test_a_documents_item_keeps_its_lead_in(text, plain):
 )
 def test_a_lead_in_ends_with_its_list(text, pieces):
     assert list(map(str, markdown.split([text]))) == pieces
+
+
+@pytest.mark.parametrize("plain", [False, True])
+@pytest.mark.parametrize(
+    ("text", "pieces"),
+    [
+        (
+            "Key Principles\n- Be brief\n- Iterate\n\nError handling\n- Return early",
+            ["Key Principles: Be brief", "Key Principles: Iterate", "Error handling: Return early"],
+        ),
+        (
+            "You are an expert in Go.\n\nTesting\n- Use tables\n\nNaming\n- Be brief",
+            ["You are an expert in Go.", "Testing: Use tables", "Naming: Be brief"],
+        ),
+        ("1. Testing\n- Use tables\n\n2. Naming\n- Be brief", ["Testing: Use tables", "Naming: Be brief"]),
+        (
+            "Backend\n\nError Handling:\n- Wrap\n\nNaming:\n- Be brief\n\nFrontend\n\nState:\n- Lift it",
+            ["Backend > Error Handling: Wrap", "Backend > Naming: Be brief", "Frontend > State: Lift it"],
+        ),
+        (
+            "Key Principles\n- Iterate\n\nTypeScript Usage\n\nUse interfaces over types",
+            ["Key Principles: Iterate", "TypeScript Usage: Use interfaces over types"],
+        ),
+        ("Steps\n1. Build\n2. Check\n- Lint\n3. Ship", ["Steps: Build", "Steps > Check: Lint", "Steps: Ship"]),
+        ("## Git\n- Rebase\n\nFor example:\n", ["Git: Rebase"]),
+    ],
+)
+def test_a_plain_title_leads_its_own_list(text, pieces, plain):
+    assert [str(piece) for piece in markdown.split([text], plain=plain) if not piece.is_bare_label] == pieces
 
 
 @pytest.mark.parametrize(

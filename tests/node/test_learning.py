@@ -64,7 +64,7 @@ def test_a_lesson_from_a_commit_needs_more_to_travel_than_the_same_words_remembe
     other.remember(lesson.content, tags=["error"])
     (learned,), (remembered,) = (each.json("share", "--auto", "--dry-run")["candidates"] for each in (project, other))
     assert learned["score"] < remembered["score"]
-    assert any("a commit" in reason for reason in learned["reasons"])
+    assert learned["decision"] == "local"
 
 
 @pytest.mark.parametrize(

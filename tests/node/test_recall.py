@@ -113,9 +113,10 @@ def test_a_recall_that_is_sent_again_strengthens_once(project):
     assert project.get(id).retrieval_count == 2
 
 
-def test_a_recall_that_does_not_reinforce_is_no_day_of_use(project):
+def test_a_recall_that_strengthens_nothing_is_no_day_of_use(project):
     id = project.remember("The staging database is reset on Mondays")
     for project.day in (1, 2, 3):
         assert project.recalled("staging database") == [id]
         project.Context(query="staging database", reinforce=False)
+        assert not project.Recall(query="zebra juggling").results
     assert project.get(id).strength == 1

@@ -66,9 +66,9 @@ def test_the_vector_moves_the_score(model):
 @pytest.mark.parametrize(
     ("subject", "reason"),
     [
-        ("app/freight_planner.py", "it names a file of this project: app/freight_planner.py"),
-        ("FreightPlanner", "it names a module of this project: FreightPlanner"),
-        ("Harbourly", "it names this project: Harbourly"),
+        ("app/freight_planner.py", "it names app/freight_planner.py, a file of this project"),
+        ("FreightPlanner", "it names FreightPlanner, a module of this project"),
+        ("Harbourly", "it names this project, Harbourly"),
     ],
 )
 def test_a_name_counts_against_a_text_only_in_the_project_that_owns_it(subject, reason):
@@ -76,8 +76,8 @@ def test_a_name_counts_against_a_text_only_in_the_project_that_owns_it(subject, 
     at_home = scored(text)
     elsewhere = scored(text, Surroundings.of("other", [f"lib/part{number}.go" for number in range(30)], []))
     assert at_home.score < elsewhere.score
-    assert reason in at_home.reasons
-    assert reason not in elsewhere.reasons
+    assert reason in at_home.doubts
+    assert reason not in elsewhere.doubts
 
 
 @pytest.mark.parametrize("package", ["paramiko", "left-pad"])
@@ -85,7 +85,7 @@ def test_naming_a_dependency_counts_for_a_text(package):
     text = f"{package} silently ignores the timeout unless it is a float."
     without = dataclasses.replace(PROJECT, dependencies=frozenset())
     assert scored(text).score > scored(text, without).score
-    assert any(reason.endswith(f"names a dependency: {package}") for reason in scored(text).reasons)
+    assert any(reason.startswith(f"it is about {package}, which") for reason in scored(text).reasons)
 
 
 @pytest.mark.parametrize("text", LESSONS + FACTS)
@@ -96,7 +96,7 @@ def test_reasons_are_few_and_quote_only_words_of_the_text(text):
 
 
 def test_a_tool_is_named_without_its_possessive():
-    assert "it names a public tool: Python" in scored(LESSON).reasons
+    assert "it is about Python, which many projects use" in scored(LESSON).reasons
 
 
 def test_the_fitted_examples_hold_none_of_the_texts_tested_here():
@@ -109,14 +109,14 @@ def test_the_writer_outranks_the_wording():
     universal = scored(FACT, declared="universal")
     assert (universal.reasons, universal.strong) == (("the writer marked it universal",), True)
     local = scored(LESSON, declared="local", error=True, found_elsewhere=9, helped=9)
-    assert (local.score, local.reasons, local.strong) == (0, ("the writer marked it local",), False)
+    assert (local.score, local.doubts, local.strong) == (0, ("the writer marked it local",), False)
 
 
 def test_harm_outranks_the_writer_until_help_outweighs_it():
     harmful = scored(LESSON, declared="universal", found_elsewhere=3, helped=1, harmed=1)
     assert harmful.score < SHARE_THRESHOLD
     assert not harmful.strong
-    assert harmful.reasons[0] == "it has done harm: 1 good, 1 bad"
+    assert harmful.doubts[0] == "it has misled once"
     assert scored(LESSON, declared="universal", helped=2, harmed=1).strong
 
 
@@ -137,7 +137,7 @@ def test_trivia_stays_home_though_it_helps_and_another_project_says_the_same():
 def test_other_languages_stay_home_unless_the_writer_says_otherwise(text):
     cautious = scored(text, error=True)
     assert cautious.score < SHARE_THRESHOLD
-    assert "not in English" in cautious.reasons[0]
+    assert "not in English" in cautious.doubts[0]
     assert scored(text, declared="universal").score >= SHARE_THRESHOLD
 
 
@@ -149,7 +149,7 @@ def test_repeating_a_text_does_not_inflate_its_score():
 def test_the_largest_memory_of_any_shape_is_scored_with_short_reasons(unit):
     result = scored(unit * MAX_TEXT_BYTES)
     assert result.score < SHARE_THRESHOLD
-    assert all(len(reason) < 200 for reason in result.reasons)
+    assert all(len(reason) < 200 for reason in result.reasons + result.doubts)
 
 
 counts = st.integers(0, 10**6)

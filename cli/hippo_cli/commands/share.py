@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import click
 
 from hippo_cli.arguments import ID
-from hippo_cli.output import example, json_option, report, say, say_json, when
+from hippo_cli.output import example, json_option, report, say, say_json, sentences, when
 from hippo_cli.session import dry_run_option, finished, node, project_or_notes
 from hippo_engine.local.text import excerpt
 from hippo_proto.v1 import node_pb2 as pb
@@ -33,7 +33,7 @@ def share(id: str | None, auto: bool, force: bool, min_score: float | None, dry_
         return
     for candidate in sorted(found.candidates, key=lambda candidate: -candidate.score):
         say(f"{candidate.decision:<7} {candidate.score:.2f}  {candidate.id}  {excerpt(candidate.content, 80)}")
-        say(f"{'':14}{'; '.join(candidate.reasons)}", dim=True)
+        say(f"{'':14}{sentences(candidate.reasons)}", dim=True)
     totals = Counter(candidate.decision for candidate in found.candidates)
     summary = ", ".join(f"{totals[decision]:,} {decision}" for decision in ("share", "review", "local", "blocked"))
     say(f"{summary}.{' This was a dry run.' if dry_run else ''}")
@@ -90,8 +90,7 @@ def _facts(left: pb.Departure) -> Iterator[str]:
 
 
 def _outcome(candidate: pb.Candidate, dry_run: bool) -> str:
-    reasons = "; ".join(reason.removesuffix(".") for reason in candidate.reasons)
     if candidate.circles:
         return f"{'Would share' if dry_run else 'Shared'} {candidate.id} with {', '.join(candidate.circles)}."
     verdicts = {"share": "Nothing to do", "review": "It would wait for review"}
-    return f"{verdicts.get(candidate.decision, 'Not shared')}: {reasons}."
+    return f"{verdicts.get(candidate.decision, 'Not shared')}. {sentences(candidate.reasons)}"

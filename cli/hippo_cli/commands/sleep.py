@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from hippo_cli.output import count, example, json_option, say, say_dry_run, say_json, say_note, say_row, warn
+from hippo_cli.output import count, example, json_option, say, say_dry_run, say_json, say_note, say_row, sentences, warn
 from hippo_cli.session import dry_run_option, finished, node, visit
 from hippo_engine.local.project import find_project
 from hippo_proto.errors import HippoError, NotFoundError
@@ -167,4 +167,4 @@ def _listed(title: str, items: Sequence[T]) -> Sequence[T]:
 
 def _say_decision(found: pb.Candidate, circles: Iterable[str]) -> None:
     say_row(f"  {found.id}", found.content)
-    say_note(f"to {', '.join(circles)}; score {found.score:.2f}: {'; '.join(found.reasons)}")
+    say_note(f"to {', '.join(circles)}. {sentences(found.reasons)}")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 from filelock import FileLock
@@ -52,6 +53,9 @@ class Installer:
                     self.uninstall(type(host)(profile))
             for place in (None, *folders):
                 self.uninstall(host, place)
+        for host in _unrecorded_profiles(ledger):
+            if self.state(host) in ("installed", "outdated"):
+                self.uninstall(host)
         for project in folders:
             for path in instructions.files_in(project):
                 with self._step(project) as draft:
@@ -206,3 +210,17 @@ class Installer:
             problem = str(error) if is_ours else f"{error}. Check the path, its permissions and the disk."
             if problem not in self.problems:
                 self.problems.append(problem)
+
+
+def _unrecorded_profiles(ledger: Ledger) -> Iterator[Host]:
+    """Yield the profiles that version 0.1.0 may have installed into, since it kept no list of them.
+
+    Its ledger names only the places that were empty. Most other profiles are named after the usual one: ~/.claude-work.
+    """
+    places = [Path(place.partition("#")[0]) for place in ledger.was_empty]
+    noted = [place if place.is_dir() else place.parent for place in places]
+    for host in all_hosts():
+        usual = type(host)({}).user_folder
+        for variable, folder in product(host.variables, {*noted, *usual.parent.glob(f"{usual.name}?*")}):
+            if folder.is_dir() and not any(map(folder.is_relative_to, ledger.checkouts)):
+                yield type(host)({variable: str(folder)})

@@ -22,7 +22,7 @@ from hippo_node.importers.files import File, wrong_kind
 from hippo_node.importers.forgotten import Forgotten
 from hippo_node.importers.globs import paths_of
 from hippo_node.importers.json_stream import as_list, as_object, as_text, as_time
-from hippo_node.importers.leftovers import without_leftovers
+from hippo_node.importers.leftovers import leftovers_among
 from hippo_node.importers.source import Source
 from hippo_node.model import AGENT, Memory
 from hippo_node.text_files import tidied, without_nuls
@@ -31,6 +31,7 @@ from hippo_proto.errors import InvalidInputError, LimitError, NotFoundError
 PASSAGE_CHARACTERS = 64 * 1024
 MAX_PRIVATE_CHARACTERS = 4 * 1024**2
 MAX_INSTRUCTION_CHARACTERS = 1024**2  # of a CLAUDE.md, in which `@path` is looked for
+NAMED_COPIES = 50
 MAX_HOPS = 4  # as Claude Code follows `@path`
 
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
@@ -43,6 +44,7 @@ _DATED = re.compile(r"\[(\d[\w ,:./-]{3,30}|date|unknown|no date|n/a)\][.:]?\s+(
 _LINK = r"\[[^\]\n]+\]\([^)\s]+\)"
 _ONLY_LINKS = re.compile(rf"(?:[-*\s]*+(?:!?{_LINK}|@[\w./~-]+))++")
 _INDEX_LINE = re.compile(r"\[[^\]\n]+\]\([^):\s]+\.md\)")
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _OWN_EXPORT = re.compile(r"^## \S+\n\n(?:buffer|episodic|semantic), (?:active|archived|superseded), ", re.MULTILINE)
 
 
@@ -103,7 +105,7 @@ def _read(
     if source.single:
         chosen = [source.single, *_included(source)]
     elif found := list(filter(wanted, source.files)):
-        chosen = without_leftovers(found)
+        chosen = _without_leftovers(found, source)
         yield Skip("leftover copies of other files", len(found) - len(chosen))
     else:
         raise NotFoundError(f"{printable(str(source.path))} holds no {what}. Give the file or folder with them.")
@@ -116,6 +118,16 @@ def _read(
             yield Fail(str(file), str(error))
     if not source.single:
         yield Write(printable(source.path.name), partial(drop_deleted, source))
+
+
+def _without_leftovers(files: list[File], source: Source) -> list[File]:
+    """Leave out the copies of other files, and name them, since a note may only look like one."""
+    copies = dict.fromkeys(leftovers_among(files))
+    if names := list(map(str, copies)):
+        more = f" and {len(names) - NAMED_COPIES:,} more" if len(names) > NAMED_COPIES else ""
+        listed = ", ".join(names[:NAMED_COPIES])
+        source.caller.notice(f"Skipped as copies of other files: {listed}{more}. To keep one, import it by its path.")
+    return [file for file in files if file not in copies]
 
 
 def _included(source: Source) -> Iterator[File]:
@@ -237,12 +249,18 @@ def _passages_of(file: File, source: Source) -> Iterator[str]:
         raise wrong_kind(file, kind, "Markdown or text")
     with source.text(file) as text:
         for passage in _passages(text):
-            if passage.rstrip("\0").count("\0") > max(1, len(passage) // 1000):
+            if _is_binary(passage.rstrip("\0")):
                 raise wrong_kind(file, "binary data", "Markdown or text")
             if _OWN_EXPORT.search(passage):
                 raise InvalidInputError(f"{file} is a store's copy for reading. Export with --format jsonl.")
             source.done += len(passage)
             yield passage
+
+
+def _is_binary(text: str) -> bool:
+    """Whether its NULs are more than strays: they come with other control characters, or are much of it."""
+    nuls = text.count("\0")
+    return bool(nuls) and (nuls > len(text) // 4 or len(_CONTROL.findall(text)) > len(text) // 100)
 
 
 def _passages(text: TextIO) -> Iterator[str]:

@@ -1,46 +1,61 @@
 """The copies that editors, file managers and sync services leave beside a note. They hold its outdated text."""
 
 import re
-from collections.abc import Sequence
-from difflib import SequenceMatcher
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
+from hippo_engine.local.text import decode
 from hippo_node.importers.files import File
 from hippo_proto.errors import InvalidInputError, LimitError
 
-SAMPLE_BYTES = 4096
+SAMPLE_BYTES = 64 * 1024
 MIN_LIKENESS = 0.6
 
-# All three match a name in lower case, without its ending.
+# Paths that only a program writes, in lower case. These need no original beside them.
 _LEFTOVER = re.compile(
-    r"^(?:\._|\.#|~\$|\.~|\.syncthing\.)|\.sync-conflict-\d|_conflict-\d|_(?:backup|base|local|remote)_\d+$"
-    r"|\([^()]*\b(?:conflicted copy|case conflict|sfconflict)\b[^()]*\)"
+    r"/(?:\._|\.#|~\$|\.~|\.syncthing\.)[^/]*$|\.sync-conflict-\d|_conflict-\d|_(?:backup|base|local|remote)_\d+\.\w+$"
+    r"|\([^()]*\b(?:conflicted copy|case conflict|sfconflict)\b[^()]*\)|/logseq/(?:bak|version-files)/"
 )
-_COPY = re.compile(
-    r"^copy of |(?: - | |_|-)(?:copy|kopie|copie|copia)(?: \d+| \(\d+\))?$| ?\((?:\d{1,2}|(?:\w+ )?copy(?: \d+)?)\)$"
-    r"|\.(?:bak|backup|orig|old|tmp)$|~$|-(?:desktop|laptop)-\w+$"
-)
-_NUMBERED = re.compile(r" \d$")  # as iCloud names a conflict, and as people name a second part
+_SEPARATOR = re.compile(r"[\W_]")
+_WORD = re.compile(r"[^\W\d_][^\W_]+")
 
 
-def without_leftovers(files: Sequence[File]) -> list[File]:
+def leftovers_among(files: Sequence[File]) -> list[File]:
+    """Find the files that a program marked as copies, and those that repeat a sibling under a longer name."""
     by_name = {(file.path.parent, file.path.stem.lower(), file.suffix): file for file in files}
 
-    def original(file: File, mark: re.Pattern[str]) -> File | None:
-        found = by_name.get((file.path.parent, mark.sub("", file.path.stem.lower()), file.suffix))
-        return found if found and found.name != file.name else None
-
     def is_leftover(file: File) -> bool:
-        if _LEFTOVER.search(file.path.stem.lower()) or original(file, _COPY):
-            return True
-        first = original(file, _NUMBERED)
-        return bool(first and SequenceMatcher(None, _words(first), _words(file)).ratio() >= MIN_LIKENESS)
+        siblings = (by_name.get((file.path.parent, stem, file.suffix)) for stem in _shorter(file.path.stem.lower()))
+        is_marked = bool(_LEFTOVER.search(f"/{file.path}".lower()))
+        return is_marked or any(_repeats(file, sibling) for sibling in siblings if sibling)
 
-    return [file for file in files if not is_leftover(file)]
+    return list(filter(is_leftover, files))
 
 
-def _words(file: File) -> list[bytes]:
+def _shorter(stem: str) -> Iterator[str]:
+    """The names that this one extends: "notes" for "notes (1)", and for "copy of notes"."""
+    for separator in _SEPARATOR.finditer(stem):
+        yield stem[: separator.start()]
+        if separator[0] == " ":
+            yield stem[separator.end() :]
+
+
+def _repeats(file: File, original: File) -> bool:
+    """Whether most of a file's text is the original's.
+
+    A variant that someone wrote speaks of what its name adds, as deploy-staging.md does of staging. A copy does not.
+    """
+    text, first = _sample(file), _sample(original)
+    added = set(_WORD.findall(file.name)) - set(_WORD.findall(original.name))
+    if added.intersection(_WORD.findall(text)).difference(_WORD.findall(first)):
+        return False
+    pairs = set(pairwise(text.split()))
+    return bool(pairs) and len(pairs.intersection(pairwise(first.split()))) >= MIN_LIKENESS * len(pairs)
+
+
+def _sample(file: File) -> str:
     try:
         with file.binary() as stream:
-            return stream.read(SAMPLE_BYTES).split()
+            return decode(stream.read(SAMPLE_BYTES)).text.lower()
     except (InvalidInputError, LimitError):  # reported when it is imported
-        return []
+        return ""

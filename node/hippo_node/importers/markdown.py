@@ -1,15 +1,15 @@
 """Splits Markdown or plain text into pieces that each make sense alone. Pure.
 
 An item is never parted from what introduces it. A section is split into its items where the layout shows what leads
-each, and otherwise it stays whole. No list of prohibiting words is needed, so this holds in any language.
+each, and otherwise it stays whole.
 """
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import groupby, takewhile
+from itertools import chain, groupby, takewhile
 
-from hippo_node.importers import blocks
+from hippo_node.importers import blocks, titles
 from hippo_node.importers.blocks import Block
 from hippo_node.learning.prompts.prose import BOLD_LINE, ELISION, FULL_STOPS, has_symbol, is_label, points_ahead
 
@@ -21,6 +21,7 @@ SECTION_BLOCKS = 1000  # held at a time
 MAX_DEPTH = 20
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|[。\n]")
+_ROLE = re.compile(r"You are (?:an?|the) [^\n]*\.")  # which most rule files open with, and which qualifies no rule
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,10 @@ def split(
 
     With `plain`, a line of its own is an item. `sift` chooses the blocks of a section that may be kept.
     """
-    for section in _sections(blocks.read(passages, plain=plain), sift or (lambda section: section.blocks)):
+    sections = _sections(blocks.read(passages, plain=plain), sift or (lambda section: section.blocks))
+    for section in chain.from_iterable(map(_chapters, sections)):
+        if len(section.blocks) > 1 and not section.blocks[-2].is_prose and _is_dangling(last := section.blocks[-1]):
+            yield Piece(last.line, section.context, section.blocks.pop().text)
         groups = grouped(section.blocks)
         if not any(group.body for group in groups) and not _has_lead_in(section.blocks):
             for block in section.blocks:
@@ -138,10 +142,28 @@ def _sections(stream: Iterator[Block], sift: Callable[[Section], list[Block]]) -
     yield section()
 
 
+def _chapters(section: Section) -> Iterator[Section]:
+    """Part a section at the titles that have no `#`. What introduces the first of them leads them all."""
+    opening, *titled = titles.chapters(section.blocks)
+    above = Block("heading", 0, "", len(section.headings))
+    introduction = _introduction(opening.blocks, above, Block("open", 0, "")) if titled else []
+    if introduction and _only_introduces(introduction[-1]):
+        opening.blocks.pop()
+    yield replace(section, blocks=opening.blocks)
+    for chapter in titled:
+        context = (*section.context, *map(_title, (*introduction, *(title.block for title in chapter.titles))))
+        yield replace(section, context=context, blocks=chapter.blocks)
+
+
+def _is_dangling(block: Block) -> bool:
+    """Whether a section's last block announces what never comes, as a final "For example:" does."""
+    return block.is_prose and Piece(block.line, (), block.text).is_bare_label
+
+
 def _introduction(section: list[Block], above: Block, opener: Block) -> list[Block]:
     """The prose at a section's end that may introduce the next heading or element."""
     prose = list(takewhile(lambda block: block.is_prose, reversed(section)))[::-1]
-    if not prose or opener.kind == "close":
+    if not prose or opener.kind == "close" or all(_ROLE.fullmatch(block.text) for block in prose):
         return []
     is_inside = opener.kind == "open" or above.kind == "open" or opener.level > above.level
     if not is_inside:

@@ -102,10 +102,10 @@ class Retriever:
     def record(self, caller: Caller, shown: Sequence[Found], *, reinforce: bool) -> None:
         """Note a retrieval, and strengthen what it showed, once even if the call is sent again.
 
-        Only one that reinforces counts as a day of use, or looking would weaken every memory. A store that cannot be
-        written gives only a notice.
+        Only one that strengthens something counts as a day of use, or looking would weaken every memory. A store that
+        cannot be written gives only a notice.
         """
-        if reinforce:
+        if reinforce and shown:
             with suppress(HippoError):
                 count_day_of_use(self._stores, self._shared, caller.now)
         ids, patterns = [found.memory.id for found in shown], [found.pattern for found in shown if found.pattern]

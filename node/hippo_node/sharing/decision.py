@@ -55,7 +55,7 @@ def decide_sharing(case: Case) -> Decision:
     if staying and so_far:
         return Decision("share", so_far)
     if staying:
-        return Decision("local", (staying, *case.transfer.reasons))
+        return Decision("local", (staying,))
     # An agent can ask to share, so asking lifts the score and the screening, and never the gate.
     private = case.verdict.reasons or (("It named something private when it was judged.",) if case.was_held else ())
     unsent = (_LEAD,) if case.memory.is_lead and (case.by_agent or not case.asked) else ()
@@ -67,7 +67,7 @@ def decide_sharing(case: Case) -> Decision:
     send = tuple(circle for circle in case.open if circle.personal or requested or case.transfer.strong)
     ask = tuple(circle for circle in case.open if circle not in send)
     if ask:
-        reasons = (f"only its wording speaks for it, and {_names(ask)} is a team", *reasons)
+        reasons = (f"nobody marked it universal, so it goes to {_names(ask)} only if you approve", *reasons)
     return Decision("share" if send else "review", reasons + so_far, send, ask)
 
 
@@ -92,9 +92,9 @@ def _reason_to_stay(case: Case) -> str | None:
     reasons = {
         "you chose to keep it home": memory.consent == "withheld",
         _LEAD: memory.is_lead,
-        f"its score, {case.transfer.score:.2f}, is under {case.threshold:g}": case.transfer.score < case.threshold,
         "it is for this repository": memory.for_repo,
         "it was marked as local": memory.declared == "local",
+        case.transfer.doubts[0]: case.transfer.score < case.threshold,
         "it holds the words of a memory that stays home": case.parent_stays,
         "a rule stays in its project until it is promoted": is_project_rule,
         "it is marked as outdated": memory.invalidated_by is not None,

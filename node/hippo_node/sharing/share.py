@@ -61,8 +61,9 @@ class Sharing:
             reason = in_a_sentence(decision.reasons[:1])
             raise RefusedError(f"{memory.id} cannot leave: {reason} --force does not change that.")
         if transfer.score < REQUEST_THRESHOLD and not force and (decision.send or decision.ask):
-            too_low = f"its score, {transfer.score:.2f}, is under {REQUEST_THRESHOLD}, which --force lifts"
-            return replace(candidate, decision=Decision("local", (too_low, *transfer.reasons)))
+            return replace(
+                candidate, decision=Decision("local", (transfer.doubts[0], "add --force to share it anyway"))
+            )
         if dry_run:
             return candidate
         with store.write(caller.now) as tx:

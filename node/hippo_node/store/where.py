@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Text, and_, exists, false, func, or_, select, text, true, tuple_, type_coerce
 
 from hippo_engine.database import among
-from hippo_node.model import COMMAS, ORIGIN_SCOPE, PRIVATE_SCOPE, PROGRAM, digest, split_tags
+from hippo_node.model import ORIGIN_SCOPE, PRIVATE_SCOPE, PROGRAM, TAG_SEPARATOR, digest, split_tags
 from hippo_node.store.tables import (
     audit,
     document_pieces,
@@ -79,7 +79,7 @@ def tagged(tag: str) -> Condition:
     """Match memories that have every tag in what was typed, in any letter case."""
     each = func.json_each(_column.tags).table_valued("value")
     # Version 0.1.0 stored "ci,docker" as one tag.
-    patterns = [rf"(?i)(?:^|[{COMMAS}])\s*{re.escape(one)}\s*(?:[{COMMAS}]|$)" for one in split_tags([tag])]
+    patterns = [rf"(?i)(?:^|{TAG_SEPARATOR})\s*#?{re.escape(one)}\s*(?:{TAG_SEPARATOR}|$)" for one in split_tags([tag])]
     has_each = [select(each).where(each.c.value.regexp_match(pattern)).exists() for pattern in patterns]
     return and_(*has_each) if has_each else NOTHING
 

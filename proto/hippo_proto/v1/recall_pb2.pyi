@@ -154,6 +154,7 @@ class Hit(_message.Message):
     OWNER_FIELD_NUMBER: _builtins.int
     ARTIFACT_REF_FIELD_NUMBER: _builtins.int
     SESSION_FIELD_NUMBER: _builtins.int
+    VOUCHED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     content: _builtins.str
     score: _builtins.float
@@ -161,6 +162,7 @@ class Hit(_message.Message):
     tokens: _builtins.int
     layer: _builtins.str
     confidence: _builtins.str
+    """verified is the default; see `vouched`"""
     origin: _builtins.str
     """project or global"""
     author: _builtins.str
@@ -180,6 +182,8 @@ class Hit(_message.Message):
     owner: _builtins.str
     artifact_ref: _builtins.str
     session: _builtins.str
+    vouched: _builtins.bool
+    """its writer said outright that they had verified it"""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -220,10 +224,11 @@ class Hit(_message.Message):
         owner: _builtins.str | None = ...,
         artifact_ref: _builtins.str | None = ...,
         session: _builtins.str | None = ...,
+        vouched: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_author", b"_author", "_cosine", b"_cosine", "_owner", b"_owner", "_scope", b"_scope", "_session", b"_session", "artifact_ref", b"artifact_ref", "author", b"author", "cosine", b"cosine", "created", b"created", "owner", b"owner", "scope", b"scope", "session", b"session"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_author", b"_author", "_cosine", b"_cosine", "_owner", b"_owner", "_scope", b"_scope", "_session", b"_session", "artifact_ref", b"artifact_ref", "author", b"author", "bm25", b"bm25", "breakdown", b"breakdown", "category", b"category", "confidence", b"confidence", "confirmations", b"confirmations", "conflicts_with", b"conflicts_with", "content", b"content", "cosine", b"cosine", "created", b"created", "id", b"id", "kind", b"kind", "layer", b"layer", "origin", b"origin", "owner", b"owner", "pinned", b"pinned", "reason", b"reason", "scope", b"scope", "score", b"score", "session", b"session", "source", b"source", "state", b"state", "strength", b"strength", "tags", b"tags", "tokens", b"tokens", "truncated", b"truncated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref", "_author", b"_author", "_cosine", b"_cosine", "_owner", b"_owner", "_scope", b"_scope", "_session", b"_session", "artifact_ref", b"artifact_ref", "author", b"author", "bm25", b"bm25", "breakdown", b"breakdown", "category", b"category", "confidence", b"confidence", "confirmations", b"confirmations", "conflicts_with", b"conflicts_with", "content", b"content", "cosine", b"cosine", "created", b"created", "id", b"id", "kind", b"kind", "layer", b"layer", "origin", b"origin", "owner", b"owner", "pinned", b"pinned", "reason", b"reason", "scope", b"scope", "score", b"score", "session", b"session", "source", b"source", "state", b"state", "strength", b"strength", "tags", b"tags", "tokens", b"tokens", "truncated", b"truncated", "vouched", b"vouched"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__artifact_ref: _TypeAlias = _typing.Literal["artifact_ref"]  # noqa: Y015
     _WhichOneofArgType__artifact_ref: _TypeAlias = _typing.Literal["_artifact_ref", b"_artifact_ref"]  # noqa: Y015

@@ -109,6 +109,7 @@ def _hit(found: Found) -> pb.Hit:
         tags=memory.tags,
         layer=memory.layer,
         confidence=memory.confidence,
+        vouched=memory.vouched,
         state=memory.state,
         pinned=memory.pinned,
         created=timestamp(memory.created),

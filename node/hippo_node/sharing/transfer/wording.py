@@ -18,24 +18,21 @@ WEIGHTS_FILE = "weights.json.gz"
 
 NOT_ENGLISH_AT_MOST = -1.1  # a score of 0.25
 SMALLEST_REASON = 0.1
-SMALLEST_OBJECTION = 0.4
-MOST_REASONS = 3
+MOST_REASONS = 2
 LONGEST_QUOTE = 60
 
 # The signs worth telling, by the way they point, most telling first.
 FOR = {
-    "dependency": "names a dependency",
-    "tool": "names a public tool",
-    "public identifier": "names an identifier that many projects use",
-    "foreign": "names something that is not in this project's paths",
+    "dependency": "it is about {}, which this project only depends on",
+    "tool": "it is about {}, which many projects use",
+    "public identifier": "it is about {}, which many projects use",
 }
 AGAINST = {
-    "project": "names this project",
-    "file": "names a file of this project",
-    "module": "names a module of this project",
-    "made of path words": "names something that resembles this project's files",
-    "path word": "uses words from this project's paths",
-    "unknown identifier": "names an identifier that is not widely known",
+    "project": "it names this project, {}",
+    "file": "it names {}, a file of this project",
+    "module": "it names {}, a module of this project",
+    "made of path words": "it names {}, which looks like a part of this project",
+    "unknown identifier": "it names {}, which other projects are unlikely to have",
 }
 
 
@@ -83,7 +80,8 @@ def fitted() -> Fitted:
 @dataclass(frozen=True)
 class Verdict:
     log_odds: float
-    reasons: tuple[str, ...]
+    reasons: tuple[str, ...]  # why it may hold elsewhere
+    doubts: tuple[str, ...]  # why it may not
 
 
 def judge(text: str, vector: Vector | None, project: Surroundings) -> Verdict:
@@ -96,12 +94,15 @@ def judge(text: str, vector: Vector | None, project: Surroundings) -> Verdict:
     meaning = 0.0 if vector is None else float(np.dot(vector, weights.vector))
     log_odds = weights.bias + sum(terms.values()) + sum(signs.values()) + meaning
     if not reading.english:
-        return Verdict(min(log_odds, NOT_ENGLISH_AT_MOST), ("it is not in English, so its wording cannot be judged",))
+        return Verdict(
+            min(log_odds, NOT_ENGLISH_AT_MOST), (), ("it is not in English, so its wording cannot be judged",)
+        )
 
     pulls = _named_signs(signs, reading)
     impression = sum(terms.values()) - weights.usual_terms + meaning - weights.usual_vector
-    pulls[f"it reads like {'general advice' if impression > 0 else 'a note about one project'}"] = impression
-    return Verdict(log_odds, _strongest(pulls, log_odds))
+    reasons = _strongest(pulls, 1) or ("it reads like general advice",) * (impression > 0)
+    doubts = _strongest(pulls, -1) or ("it reads like a note about this project",) * (impression < 0)
+    return Verdict(log_odds, reasons, doubts)
 
 
 def _named_signs(signs: dict[str, float], reading: Reading) -> dict[str, float]:
@@ -116,15 +117,11 @@ def _named_signs(signs: dict[str, float], reading: Reading) -> dict[str, float]:
         phrases = [phrase for kind, phrase in (FOR if pull > 0 else AGAINST).items() if kind in kinds]
         if phrases and squashed(token):
             name = token.removesuffix("'s")[:LONGEST_QUOTE]
-            named[f"it {phrases[0]}: {name}"] = pull
+            named[phrases[0].format(name)] = pull
     return named
 
 
-def _strongest(pulls: dict[str, float], log_odds: float) -> tuple[str, ...]:
-    """The largest pulls, those that agree with the verdict first."""
-    reasons = sorted((r for r in pulls if abs(pulls[r]) >= SMALLEST_REASON), key=lambda r: -abs(pulls[r]))
-    agreeing = [reason for reason in reasons if pulls[reason] * log_odds > 0][:MOST_REASONS]
-    if not agreeing:
-        agreeing = ["nothing ties it to this project" if log_odds > 0 else "too little in it marks a general lesson"]
-    opposing = [r for r in reasons if pulls[r] * log_odds < 0 and abs(pulls[r]) >= SMALLEST_OBJECTION]
-    return (*agreeing, *(f"although {reason}" for reason in opposing[:1]))
+def _strongest(pulls: dict[str, float], direction: int) -> tuple[str, ...]:
+    """The largest pulls in one direction."""
+    telling = (reason for reason, pull in pulls.items() if pull * direction >= SMALLEST_REASON)
+    return tuple(sorted(telling, key=lambda reason: -abs(pulls[reason]))[:MOST_REASONS])
