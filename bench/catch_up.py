@@ -99,7 +99,10 @@ def size(rows: list[Row], name: str) -> None:
 
 
 def _messages(row: Row) -> Iterator[tuple[str, object]]:
-    if row["kind"] == "prompt":
+    if row["kind"] == "prompt" and (slash := re.fullmatch(r"(?s)(/[A-Za-z][\w:-]*)(?:\s(.*))?", row["text"])):
+        # The data has a slash command as it was typed, and Claude Code writes it in tags.
+        yield "user", f"<command-name>{slash[1]}</command-name>\n<command-args>{slash[2] or ''}</command-args>"
+    elif row["kind"] == "prompt":
         yield "user", row["text"]
     elif row["kind"] == "reply":
         yield "assistant", [{"type": "text", "text": row["text"]}]

@@ -100,7 +100,11 @@ def test_prompts_come_from_both_hosts_subfolders_and_worktrees_but_from_no_other
 def test_noise_is_dropped_repeats_are_counted_and_secrets_and_pastes_are_cut(project, claude):
     for session in "abc":
         last = claude(
-            session, "yes", "/review the whole branch", "commit and push", said("by a host, not you", isMeta=True)
+            session,
+            "yes",
+            "<command-name>/review</command-name><command-args>it all</command-args>",
+            "commit and push",
+            said("by a host, not you", isMeta=True),
         )
     last.with_name("fork.jsonl").write_bytes(last.read_bytes())
     claude("d", f"see {TOKEN} " + "a line of a log\n" * 5000 + "and never log tokens")
@@ -109,6 +113,23 @@ def test_noise_is_dropped_repeats_are_counted_and_secrets_and_pastes_are_cut(pro
     assert len(paste["text"]) < 720
     assert paste["text"].endswith("never log tokens")
     assert TOKEN not in paste["text"]
+
+
+def test_short_prompts_those_that_open_like_a_command_and_long_typed_ones_come_whole(project, claude):
+    long = "Some background here. " * 25 + "We never squash merges. " + "And more of it. " * 20 + "Go."
+    texts = ["use tabs", "禁用npm", "/tmp is wiped on each boot", "$HOME is read-only in CI", long]
+    claude("a", *texts)
+    assert prompts(project) == texts
+
+
+def test_a_prompt_that_came_through_an_sdk_is_marked_and_left_to_the_agent(project, claude):
+    ways = ("sdk-cli", "cli", "sdk-py", "sdk-ts")
+    claude("a", *(said(f"always answer by {way}", entrypoint=way) for way in ways))
+    page = project.json("catch-up")
+    assert [prompt["typed"] for prompt in page["prompts"]] == [False, True, False, False]
+    assert page["text"].count("(origin unknown)") == 2 and "only if it reads as a person's" in page["text"]
+    save(project, {"text": "Be brief.", "quote": "answer by sdk-cli"}, {"text": "Sign.", "quote": "answer by sdk-ts"})
+    assert rules(project) == ["Sign."]
 
 
 def test_pages_are_bounded_and_nothing_comes_twice_though_files_grow(project, claude):

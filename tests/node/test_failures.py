@@ -126,7 +126,7 @@ def test_a_small_edit_is_quoted_but_never_one_to_a_file_of_secrets(make_project)
 @pytest.mark.parametrize(
     ("command", "output", "change"),
     [
-        ("npm ci", "npm error code ECONNREFUSED\nnpm error connect ECONNREFUSED 127.0.0.1:4873", "npm cache verify"),
+        ("npm ci", "npm error code ECONNREFUSED\nnpm error connect ECONNREFUSED 104.16.1.35:443", "npm cache verify"),
         ("pip install lxml", "ERROR: Read timed out.", "pip cache purge"),
         ("make", "cc: fatal error: no input files", "git status"),
         ("pytest", "E       assert 3 == 4\nFAILED test_a.py::test_sum - assert 3 == 4", "main.py"),
@@ -354,6 +354,9 @@ def test_a_lesson_helped_only_if_what_it_names_was_done(project, lesson, done, i
         ("wrap npm test", "error: unrecognized subcommand 'npm'", "npm test", "without `wrap`"),
         ("python job.py", "zsh: command not found: python", "python3 job.py", "as `python3 job.py`"),
         ("python job.py", missing("yaml"), "uv run --with pyyaml python job.py", "--with pyyaml"),
+        ("docker-compose up", "bash: docker-compose: command not found", "docker compose up", "`docker compose up`"),
+        ("npm i", 'npm error Unsupported URL Type "workspace:"', "pnpm install", "as `pnpm install`"),
+        ("npm test", 'npm error Missing script: "test"', "cd web && npm test", "folder with `cd web`"),
     ],
 )
 def test_another_command_line_is_a_cure_and_helps_when_it_is_used_again(project, command, error, cure, said):
@@ -374,6 +377,10 @@ def test_another_command_line_is_a_cure_and_helps_when_it_is_used_again(project,
         ("cargo clippy", "error: this loop never actually loops", ["cargo clippy -p core"]),
         ("git push", "error: the pre-push hook found a large file", ["git push --no-verify"]),
         ("git pull", "error: Your local changes would be overwritten", ["git reset --hard", "git pull"]),
+        ("npm test", "error: the queue is not running", ["cargo test"]),
+        ("npm test", "error: the queue is not running", ["cd web && npm test"]),
+        ("npm test", "Error: connect ECONNREFUSED 127.0.0.1:5432", ["sleep 5", "npm test"]),
+        ("npm test", "Error: connect ECONNREFUSED 127.0.0.1:53211", ["npm ci", "npm test"]),
         ("make", "error: the toolchain is too old", ["rm a", "rm b", "rm c", "rm d", "make"]),
         ("make", "compiling an item\n" * 20 + "compiling an it", ["make clean-cache", "make"]),
     ],
@@ -418,6 +425,45 @@ def test_an_agents_lesson_takes_over_the_failure_that_it_is_about(project, user_
     assert "Die Tests brauchen" in fail(project, "make test", "KeyError: 'REGION'")
     assert not watch(project, "export REGION=eu && make test").overcome
     assert project.get(id).outcome_positive == 1
+
+
+NO_HEADER = "fatal error: vips/vips.h: No such file or directory"
+NO_DATABASE = "Error: connect ECONNREFUSED 127.0.0.1:5432"
+
+
+@pytest.mark.parametrize(
+    ("error", "cure", "lesson", "unrelated"),
+    [
+        (NO_HEADER, "sudo apt-get install -y libvips-dev", "Images need libvips-dev.", "Use apt-get install in CI."),
+        (missing("yaml"), "uv sync", "Run uv sync after pulling.", "Keep the docs in sync, and use uv."),
+        ("error: linker `cc` not found", "apt install build-essential", "First install build-essential.", "Build it."),
+        (NO_DATABASE, "docker compose up -d db", "Begin with docker compose up.", "The docker compose file has a db."),
+        ("Error: Cannot find module 'ky'", "npm install", "After a pull, `npm install`.", "Install no npm plugins."),
+    ],
+)
+def test_a_lesson_that_names_the_cure_just_after_takes_over(project, error, cure, lesson, unrelated):
+    fail(project, "make img", error)
+    assert watch(project, f"{cure} && make img").overcome and learned(project)
+    project.metadata = {AGENT_KEY: "1"}
+    assert not project.get(project.remember(unrelated, error=True)).error_signature
+    id = project.remember(lesson, error=True)
+    project.session = "later"
+    assert id in fail(project, "make img", error)
+
+
+def test_a_lesson_that_names_the_cure_a_day_later_is_about_something_else(project):
+    fail(project, "pytest", missing("yaml"))
+    succeed(project, "uv sync && pytest")
+    project.day, project.metadata = 1, {AGENT_KEY: "1"}
+    assert not project.get(project.remember("In CI, uv sync gets --frozen.")).error_signature
+
+
+def test_the_cure_for_a_service_that_is_down_is_offered_only_for_its_port(project):
+    fail(project, "npm test", NO_DATABASE)
+    succeed(project, "docker compose up -d db && npm test")
+    assert fail(project, "npm test", NO_DATABASE.replace("5432", "6379")) == ""
+    both = "AggregateError [ECONNREFUSED]: \n  code: 'ECONNREFUSED',\n    Error: connect ECONNREFUSED ::1:5432"
+    assert "docker compose up -d db" in fail(project, "npm test", both)
 
 
 def test_a_lesson_that_quotes_a_leads_error_replaces_it_long_after(project):

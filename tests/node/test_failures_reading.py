@@ -48,6 +48,7 @@ error: could not compile `app` (bin "app") due to 1 previous error
         ("ld: a.o:(.bss+0x10): multiple definition of `x'", "ld: multiple definition of 'x'"),
         ("run.sh: 3: Bad substitution", "Bad substitution"),
         (r"can't encode character '\xe9'", r"can't encode character '\xe9'"),
+        ("dial tcp [::1]:5432: connection refused", "dial tcp localhost:5432: connection refused"),
         ("bad object 3f2a9c1d at 2026-01-02T03:04:05Z", "bad object <id> at <time>"),
     ],
 )
@@ -162,6 +163,19 @@ def test_the_search_still_has_the_factors_that_matching_reads():
         " ELIFECYCLE  Command failed with exit code 1.",
         " ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL  shop@1.0.0 test: `vitest run`",
         "husky - pre-commit script failed (code 1)",
+        "FAILURE: Build failed with an exception.",
+        "BUILD FAILED in 1m 3s",
+        'task: Failed to run task "ci": exit status 1',
+        " NX   Running target build for project web failed",
+        "ERROR: Build did NOT complete successfully",
+        "  py311: FAIL code 1 (1.20=setup[0.1]+cmd[0.5] seconds)",
+        "Target //web:app failed to build",
+        'Error: running "golangci-lint run" failed with exit code 1',
+        "  evaluation failed :( (2.31 seconds)",
+        "ninja: build stopped: subcommand failed.",
+        "Script phpunit handling the test event returned with error code 1",
+        "nox > Session lint failed.",
+        "golangci.........Failed",
         "ERROR: usage: pytest [options] [file_or_dir] [...]",
         "✓ an empty menu: got the expected error",
     ],
@@ -171,3 +185,33 @@ def test_a_closing_line_a_usage_banner_and_a_passed_test_are_no_signature(noise)
     assert read_symptom(f"{noise}\n[web] the schema is not valid here\n{noise}").lines == (
         "the schema is not valid here",
     )
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "Host key verification failed.",
+        "AxiosError: Request failed with status code 404",
+        "Error: FOREIGN KEY constraint failed",
+        "ERROR: Failed building wheel for lxml",
+        "error: the toolchain is missing, so the build failed",
+        "Error: failed to open the queue: it is locked: exit status 1",
+    ],
+)
+def test_a_line_that_says_why_or_names_no_piece_of_work_is_no_closing_line(error):
+    assert read_symptom(error).signature == normalise(error)
+
+
+@pytest.mark.parametrize(
+    ("report", "signature"),
+    [
+        ("Unsupported class file major version 65", "error: Unsupported class file major version <n>"),
+        ("Could not determine the dependencies.\n> SDK location not found.", "error: SDK location not found."),
+        ("Execution failed for task ':app:test'.\n> There were failing tests. See the report at: file:///a/b", None),
+        ("Execution failed for task ':app:lint'.", None),
+    ],
+)
+def test_gradles_error_is_the_last_cause_of_what_went_wrong(report, signature):
+    advice = "* Try:\n> Run with --scan to get full insights.\n\nBUILD FAILED in 3s"
+    symptom = read_symptom(f"FAILURE: Build failed with an exception.\n\n* What went wrong:\n{report}\n\n{advice}")
+    assert (symptom and symptom.signature) == signature

@@ -42,6 +42,7 @@ class OpenFailure:
     tried: list[str] = field(default_factory=list)  # the ids of those that did not help
     overtaken: bool = False  # the command now fails in another way, so later changes are not this error's fix
     met_before: bool = False  # by an earlier session
+    folder: str = ""  # into which the line had changed
 
     def add_step(self, steps: list[str], step: str) -> None:
         """Add to `ran` or `edited`."""
@@ -58,6 +59,8 @@ class SessionText:
     held: dict[str, list[str]] = field(default_factory=dict)  # text that waits for an event to carry it, and its ids
     failures: list[OpenFailure] = field(default_factory=list)
     overcome: dict[str, str] = field(default_factory=dict)  # by signature, the commands and files that were involved
+    cures: dict[str, list[str]] = field(default_factory=dict)  # by signature, the phrases that name what was run
+    cured_at: float = 0.0
     turns: list[str] = field(default_factory=list)  # the user's, against which an agent's quote is checked
     commands: list[str] = field(default_factory=list)  # against which a new trigger is tried
 

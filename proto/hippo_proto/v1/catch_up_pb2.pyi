@@ -69,7 +69,7 @@ class PastPrompt(_message.Message):
     times: _builtins.int
     sessions: _builtins.int
     typed: _builtins.bool
-    """false if a script sent it"""
+    """false if a script sent it, or may have"""
     def __init__(
         self,
         *,

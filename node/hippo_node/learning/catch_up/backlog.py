@@ -6,18 +6,28 @@ session's record, where `learning/lessons.py` checks quotes and where `forget` e
 
 import glob
 import os
+import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from hippo_engine.local.places import nearest_project
 from hippo_engine.local.text import excerpt
 from hippo_node.caller import Caller
-from hippo_node.learning.catch_up.reading import CLOSED, Failure, Header, Prompt, Reading, read_from, read_header
+from hippo_node.learning.catch_up.reading import (
+    CLOSED,
+    Failure,
+    Header,
+    Origin,
+    Prompt,
+    Reading,
+    read_from,
+    read_header,
+)
 from hippo_node.model import Memory, digest
 from hippo_node.store import meta, where
 from hippo_node.store.history import text_tombstone
@@ -29,13 +39,12 @@ SESSION = "catch-up"
 PAGE_BYTES = 16_000  # with what is known and the instruction, well within what hosts show of a command's output
 LINE_BYTES = 12  # around an item's text
 KEY_CHARACTERS = 12
-SHORTEST_BYTES = 16  # a shorter prompt counts only as a habit, such as "commit and push"
-HABIT_TIMES = 3
 MAX_LEADS = 30
 LEAD_CHARACTERS = 300
 KEPT_TURNS = 1000
 KNOWN_CANDIDATES = 200
 
+_ONE_WORD = re.compile(r"[!-~]{,30}")  # "yes" or "/clear". Other scripts may need no spaces
 _LEADS = where.equal(source="git-learn") & ~where.WRITTEN & where.ACTIVE & where.NOT_OUTDATED & where.PUBLIC
 _KNOWN = where.WRITTEN & where.ACTIVE & where.LASTING & where.PUBLIC
 
@@ -50,7 +59,7 @@ class Item:
     day: str = ""
     times: int = 1
     files: frozenset[str] = frozenset()  # the keys of the transcripts that have it
-    typed: bool = False
+    origin: Origin | None = None  # of a prompt
     command: str = ""
     then_worked: str = ""
     id: str = ""
@@ -98,10 +107,10 @@ class Backlog:
         return Page(items, rest, meta.CatchUpCursor(positions, sorted(shown), [i.key for i in items], caller.call_id))
 
     def hand_out(self, caller: Caller, page: Page) -> None:
-        """Move the cursor past a page, and let what the user typed on it be quoted."""
+        """Move the cursor past a page, and let its prompts be quoted, unless a script surely sent them."""
         with self._stores.project.write(caller.now) as tx:
             tx.set_meta(meta.CATCH_UP_CURSOR, page.cursor)
-            if typed := [item.text for item in page.items if item.typed]:
+            if typed := [item.text for item in page.items if item.origin in ("user", "unknown")]:
                 session = tx.sessions.get(SESSION)
                 session.text.turns = [*session.text.turns, *typed][-KEPT_TURNS:]
                 tx.sessions.save(session)
@@ -128,7 +137,7 @@ class Backlog:
                 state = path, start if start < size else 0, size  # one that has shrunk was written anew
                 if state not in self._readings:
                     caller.progress("Reading transcripts", done, len(paths))
-                kept[state] = self._readings.get(state) or read_from(path, state[1], by_script=header.by_script)
+                kept[state] = self._readings.get(state) or read_from(path, state[1], header)
                 yield file, kept[state]
         self._readings = kept
 
@@ -181,8 +190,8 @@ def _prompts(readings: dict[str, Reading]) -> Iterator[Item]:
     for repeats in sorted(said.values(), key=lambda repeats: max(prompt.at for _, prompt in repeats)):
         last = max((prompt for _, prompt in repeats), key=lambda prompt: prompt.at)
         item = _counted(Item("prompt", last.key[:KEY_CHARACTERS], last.text, last.at[:10]), repeats)
-        if len(item.text.encode()) >= SHORTEST_BYTES or (" " in item.text and len(item.files) >= HABIT_TIMES):
-            yield replace(item, typed=any(prompt.typed for _, prompt in repeats))
+        if not _ONE_WORD.fullmatch(item.text):
+            yield replace(item, origin=min((prompt.origin for _, prompt in repeats), key=get_args(Origin).index))
 
 
 def _failures(readings: dict[str, Reading]) -> list[Item]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
 from hippo_engine.local import hooks
 from hippo_engine.local.opening import ASK
@@ -19,6 +19,7 @@ from hippo_node.model import digest
 
 CLOSED = -1  # as a position: from here on the session's agent was asked for lessons
 HEAD_LINES = 50
+WHOLE_CHARACTERS = 1500  # a longer prompt is mostly a paste
 HEAD_CHARACTERS, TAIL_CHARACTERS = 500, 200
 COMMAND_CHARACTERS = 160
 RETRY_WITHIN = 4  # commands
@@ -30,8 +31,15 @@ _OF_INTEREST = re.compile(
     rb'"user|UserMessage|queued_command|"Bash"|CommandExecution|exec_command_end|CronCreate|ScheduleWakeup'
 )
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_SLASH_COMMAND = re.compile(r"[/$][A-Za-z][\w:-]*(?:\s|\Z)")
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code \d+\s*")
+
+# Who sent a prompt. Scripts use a host's SDK, but so do front ends in which people type.
+Origin = Literal["user", "unknown", "script"]
+# By Claude Code's `entrypoint` and Codex's `source`. Any other is unknown.
+_ORIGINS: dict[str, Origin] = {
+    **dict.fromkeys(("cli", "vscode", "claude-vscode", "claude-desktop"), "user"),
+    **dict.fromkeys(("sdk-cli", "exec"), "script"),
+}
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,7 @@ class Prompt:
     key: str  # the digest of the whole of it
     text: str
     at: str
-    typed: bool
+    origin: Origin
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,7 @@ class Reading:
 
 class Header(NamedTuple):
     folder: str  # where the session began
-    by_script: bool
+    origin: Origin
 
 
 class _Result(NamedTuple):
@@ -77,13 +85,13 @@ def read_header(path: Path) -> Header | None:
                 case {"type": "session_meta", "payload": {"source": {"subagent": _}}} | {"isSidechain": True}:
                     return None
                 case {"type": "session_meta", "payload": {"cwd": str(folder)} as codex}:
-                    return Header(folder, codex.get("source") == "exec")
+                    return Header(folder, _origin(codex.get("source"), "user"))
                 case {"cwd": str(folder)} as entry:
-                    return Header(folder, entry.get("entrypoint") == "sdk-cli")
+                    return Header(folder, _origin(entry.get("entrypoint"), "user"))
     return None
 
 
-def read_from(path: Path, start: int, *, by_script: bool) -> Reading:
+def read_from(path: Path, start: int, header: Header) -> Reading:
     """Read up to the end, or to where the agent was first asked for lessons."""
     reading, calls, scheduled, since_failure = Reading(start), dict[str, str](), set[str](), RETRY_WITHIN
     with path.open("rb") as file:
@@ -96,8 +104,9 @@ def read_from(path: Path, start: int, *, by_script: bool) -> Reading:
             reading.end = file.tell()
             entry = _parsed(line) if _OF_INTEREST.search(line) else {}
             at = str(time_of(entry) or "")
-            if (turn := turn_of(entry)) and not _SLASH_COMMAND.match(turn.text) and digest(turn.text) not in scheduled:
-                reading.prompts.append(Prompt(digest(turn.text), _shortened(turn.text), at, not by_script))
+            if (turn := turn_of(entry)) and digest(turn.text) not in scheduled:
+                origin = _origin(entry.get("entrypoint"), header.origin)  # a session may be resumed another way
+                reading.prompts.append(Prompt(digest(turn.text), _shortened(turn.text), at, origin))
             _note_calls(entry, calls, scheduled)
             for result in _results(entry, calls):
                 since_failure += 1
@@ -107,6 +116,10 @@ def read_from(path: Path, start: int, *, by_script: bool) -> Reading:
                 elif not result.failed and since_failure <= RETRY_WITHIN:
                     reading.failures[-1] = _with_retry(reading.failures[-1], result.command)
     return reading
+
+
+def _origin(entrance: object, default: Origin) -> Origin:
+    return _ORIGINS.get(str(entrance), "unknown") if entrance else default
 
 
 def _lines(file: BinaryIO) -> Iterator[bytes]:
@@ -143,7 +156,7 @@ def _shortened(text: str) -> str:
     if len(text) > HEAD_CHARACTERS:
         text = _FENCED.sub(" […] ", text)
     text = " ".join(text.split())
-    if len(text) <= HEAD_CHARACTERS + TAIL_CHARACTERS:
+    if len(text) <= WHOLE_CHARACTERS:
         return text
     return f"{text[:HEAD_CHARACTERS].rsplit(' ', 1)[0]} […] {text[-TAIL_CHARACTERS:].split(' ', 1)[-1]}"
 

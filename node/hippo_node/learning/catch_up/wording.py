@@ -36,12 +36,17 @@ _HEADINGS = {
     "failure": "## Failures that several sessions met",
     "lead": "## Leads, which are rough notes made from commits: rewrite those that teach something",
 }
+_MARKS = {"script": "(sent by a script)", "unknown": "(origin unknown)"}
+_ABOUT_UNKNOWN = (
+    "A prompt of unknown origin came through an SDK, from a person or a script. "
+    "Take a lesson or a quote from it only if it reads as a person's own words."
+)
 _NO_MARKUP = str.maketrans("<>", "‹›")  # an entity such as &lt; would add a word, and spoil a quote
 
 
 def page_text(items: Sequence[Item], known: Sequence[Memory], pages_left: int) -> str:
     if not items:
-        return "Nothing is waiting: all earlier sessions have been gone through."
+        return "Nothing is waiting. Prompts of one word, and the middles of very long ones, are never given."
     more = (
         f"That saves them and gives the next page. Pages left: {pages_left}."
         if pages_left
@@ -55,6 +60,8 @@ def listing(items: Sequence[Item], known: Sequence[Memory]) -> str:
     sections = ["\n".join(["## Known already", *map(_known_line, known)])] if known else []
     for kind, group in groupby(items, key=lambda item: item.kind):
         sections.append("\n".join([_HEADINGS[kind], *_lines(list(group))]))
+    if any(item.origin == "unknown" for item in items):
+        sections.append(_ABOUT_UNKNOWN)
     return "\n\n".join(sections)
 
 
@@ -78,7 +85,7 @@ def _lines(items: Sequence[Item]) -> Iterator[str]:
                 item.command and f"from {_quoted(item.command)}",
                 item.then_worked and f"then {_quoted(item.then_worked)} worked",
                 f"({item.times} times, sessions: {len(item.files)})" if item.times > 1 else "",
-                "(sent by a script)" if item.kind == "prompt" and not item.typed else "",
+                _MARKS.get(item.origin or "", ""),
             ]
             yield " ".join(filter(None, parts))
 

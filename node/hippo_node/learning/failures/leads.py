@@ -77,7 +77,9 @@ def lead_from_failure(failure: OpenFailure, retry: Retry, checkout: Path, now: d
     edits = [_edit(path, *small_change(checkout, path)) for path in edited]
     steps = ([f"running {_code(ran, ', then ')}"] if ran else []) + edits
     advised = list(ran)
-    if _was_altered(failure, retry):
+    if _was_altered(failure, retry) and retry.folder:
+        steps.append(f"changing folder with {_code([f'cd {retry.folder}'])}")
+    elif _was_altered(failure, retry):
         without = f", without {_code([' '.join(retry.dropped)])}" if retry.dropped else ""
         steps.append(f"running it as {_code([retry.command.text])}{without}")
         advised.append(retry.command.text)

@@ -7,10 +7,13 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 
 from hippo_engine.search.analysis import STOP_WORDS
+from hippo_engine.words.aliases import spelled_out
+from hippo_engine.words.vocabulary import is_ordinary
 from hippo_node.learning.failures.shell import Command, CommandLine
 from hippo_node.store.sessions import OpenFailure
 
 LAUNCHER_WORDS = 6
+NAMED_STEPS = 3
 WORKED_AFTER = ", it worked after "
 IN_VAIN = " had not been enough."
 
@@ -23,6 +26,15 @@ _DRASTIC = re.compile(
     r"""(?x) \ --(?:no-verify|no-gpg-sign|force|admin|insecure|dangerously\S*)(?:\ |$) | \bHUSKY=0 | \bSKIP=
     | \bgit\ (?:.*\ (?:-f\w*|-D|--hard)(?:\ |$) | checkout\ -- | restore\ (?!--staged))"""
 )
+# Each of these can do another's job, and a project works with only one.
+_RIVALS = (
+    {"npm", "pnpm", "yarn", "bun"},
+    {"uv", "poetry", "pdm", "pipenv"},
+    {"docker", "podman"},
+    {"mvn", "mvnw"},
+    {"gradle", "gradlew"},
+)
+_NOT_HERE = re.compile(r"(?i)\b(?:missing|no|not (?:found|find|a|exist|match|contain)|cannot find|can't open|ENOENT)\b")
 _RUNS_LESS = re.compile(r"-p|--package|--project|--lib|--bin|-run")
 # The reader takes loops, assignments and stray lines of a quoted text for commands.
 _PROGRAM = re.compile(r"(?!(?:for|while|until|do|done|if|then|else|elif|fi|case|esac|exit|xargs|EOF)$)[\w@][\w@.+-]*")
@@ -44,6 +56,7 @@ class Retry:
     added: tuple[str, ...] = ()
     dropped: tuple[str, ...] = ()
     is_corrected: bool = False  # it leaves out what the error named, so that surely was the cure
+    folder: str = ""  # if running it there was the cure
 
     @property
     def is_altered(self) -> bool:
@@ -61,9 +74,31 @@ def retry_of(failure: OpenFailure, line: CommandLine) -> Retry | None:
         if command.retries(failed := commands[-1]) or _differs_in_launcher(failed, command):
             added = _only_in(command.words, failed.words)
             if not (checks_code(failed) and any(map(_RUNS_LESS.fullmatch, added))):
-                return Retry(command, added, _only_in(failed.words, command.words))
+                retry = Retry(command, added, _only_in(failed.words, command.words))
+                return Retry(command, (line.folder,), folder=line.folder) if _has_moved(failure, line, retry) else retry
     corrections = (_corrected(failed, command, failure.signature) for failed in commands for command in line.commands)
-    return next(filter(None, corrections), None)
+    return next(filter(None, corrections), None) or _with_rival(failure, line)
+
+
+def _has_moved(failure: OpenFailure, line: CommandLine, retry: Retry) -> bool:
+    """Whether something was not found, and all that has changed is the folder. Many agents `cd` by habit."""
+    is_same = not (retry.is_altered or failure.ran or failure.edited) and list(line.commands) == commands_of(failure)
+    return is_same and line.folder not in ("", failure.folder) and bool(_NOT_HERE.search(failure.signature))
+
+
+def _with_rival(failure: OpenFailure, line: CommandLine) -> Retry | None:
+    """The retry, if the line gives the same job to a rival program. After an edit, that proves nothing."""
+    failed = commands_of(failure)[-1]
+    for command in line.commands:
+        is_rival = command.program != failed.program and any({command.program, failed.program} <= r for r in _RIVALS)
+        if is_rival and _job(command) == _job(failed) and not failure.edited:
+            return Retry(command, _only_in(command.words, failed.words), _only_in(failed.words, command.words))
+    return None
+
+
+def _job(command: Command) -> list[str]:
+    """What the program is asked to do. Some need `run` before a script's name, and some do not."""
+    return [word for word in spelled_out(tuple(command.core.split(" ")))[1:] if word != "run"]
 
 
 def _differs_in_launcher(failed: Command, command: Command) -> bool:
@@ -76,9 +111,12 @@ def _differs_in_launcher(failed: Command, command: Command) -> bool:
 def _corrected(failed: Command, command: Command, signature: str) -> Retry | None:
     """The retry, if the command is the failed one without the option or the program that the error names."""
     named = {word.strip(".") for word in _WORD.findall(signature.lower())}
-    if failed.words[1:] and failed.words[1:] == command.words[1:] and failed.words[0] != command.words[0]:
-        is_missing = failed.words[0].lower() in named and "not found" in signature
-        return Retry(command, command.words[:1], failed.words[:1], is_corrected=True) if is_missing else None
+    program, *arguments = failed.words
+    is_subcommand_now = "-" in program and command.text.startswith(f"{program.replace('-', ' ', 1)} ")
+    other = command.words[: 2 if is_subcommand_now else 1]
+    if arguments and list(command.words[len(other) :]) == arguments and other != (program,):
+        is_missing = program.lower() in named and "not found" in signature
+        return Retry(command, other, (program,), is_corrected=True) if is_missing else None
     if _subcommands(failed) != _subcommands(command) or failed.only_asks != command.only_asks:
         return None
     before, after = _options(failed), _options(command)
@@ -153,6 +191,27 @@ def was_followed(lesson: str, failure: OpenFailure, retry: Retry | None) -> bool
     return any(words & telling for words in done) or any(" " in ran and ran in remedy for ran in failure.ran)
 
 
+def names_of_cure(failure: OpenFailure, retry: Retry) -> list[str]:
+    """The phrases by which a lesson would name what was run: how a command starts or ends, or what it installed."""
+    names = []
+    altered = [f"cd {retry.folder}" if retry.folder else retry.command.text] if retry.is_altered else []
+    for text in [*failure.ran[-NAMED_STEPS:], *altered]:
+        words = phrase(text).removeprefix("sudo ").split()
+        start = [] if set(words[:3]) <= _words(_COMMON) else words[:3]  # as `uv pip install` is
+        names += [" ".join(start), " ".join(words[-2:])]
+        if _INSTALLS.match(Command(tuple(text.split())).core):
+            packages = (word for word in words[2:] if word[0].isalpha() and word not in _words(_COMMON))
+            names += [word for word in packages if not is_ordinary(word)]
+    names += [word for word in map(phrase, retry.added) if word.startswith("--")]
+    failed = phrase(" ".join(word for words in failure.words for word in words))
+    return [name for name in dict.fromkeys(names) if name and f" {name} " not in f" {failed} "]
+
+
+def phrase(text: str) -> str:
+    """The words of a command or a lesson in lower case, without folders and short options, which writers leave out."""
+    return " ".join(word for word in _words_in_order(text) if word and not re.fullmatch(r"-\w*", word))
+
+
 def remedy_in(lesson: str) -> str:
     """The part of a lead that says what worked, or all of another lesson."""
     remedy = lesson.rpartition(WORKED_AFTER)[2]
@@ -167,6 +226,9 @@ def _follows_by_retry(remedy: str, retry: Retry) -> bool:
 
 
 def _words(text: str) -> set[str]:
+    return {word for word in _words_in_order(text) if len(word) > 1}
+
+
+def _words_in_order(text: str) -> list[str]:
     """The words in lower case. A path counts by its last part, since checkouts differ."""
-    words = (PurePosixPath(word).name.strip(".") for word in _WORD.findall(text.lower()))
-    return {word for word in words if len(word) > 1}
+    return [PurePosixPath(word).name.strip(".") for word in _WORD.findall(text.lower())]

@@ -102,6 +102,7 @@ class Command:
 class CommandLine:
     commands: tuple[Command, ...]  # those that do something, in order
     hides_status: bool  # as `make | tail` and `make || true` do
+    folder: str = ""  # as typed after the last `cd` before the last of them
 
     @property
     def programs(self) -> str:
@@ -124,7 +125,8 @@ def read_command_line(line: str) -> CommandLine:
     tools = [n for n, (_, command) in enumerate(joined) if not command.only_views]
     acting = [n for n in tools if not joined[n][1].only_asks] or tools
     hides_status = bool(acting) and any(joint != "&&" for joint, _ in joined[acting[-1] + 1 :])
-    return CommandLine(tuple(joined[n][1] for n in acting[-MAX_COMMANDS:]), hides_status)
+    moves = [command.words[-1] for _, command in joined[: max(acting, default=0)] if command.program == "cd"]
+    return CommandLine(tuple(joined[n][1] for n in acting[-MAX_COMMANDS:]), hides_status, "".join(moves[-1:]))
 
 
 def _script_of(command: Command) -> str | None:

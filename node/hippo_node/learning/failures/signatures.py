@@ -52,6 +52,11 @@ _AFTER_PATHS = {
     # The number in `Errno 13` or `HTTP 403` says which error it is.
     "<n>": r"(?i)(?<![\w-])(?<!errno )(?<!error )(?<!http )(?<!status )(?<!error: )\d+(?:[kmg]i?b|m?s)?\b",
 }
+_REFUSED = re.compile(r"(?i)refused|(?:could ?n[o']t|can(?:not|'t)|failed to|unable to) (?:connect|reach)")
+# A port from 30000 on was most likely picked for that one run.
+_LOCAL_PORT = re.compile(
+    r"(?:\blocalhost|\b127\.0\.0\.1|\b0\.0\.0\.0|\[?::1\]?)(?:'?:'?|['),]* port[ =]?)(?P<port>\d{2,4}|[12]\d{4})\b"
+)
 
 SAME = 1.0
 SAME_BUT_FOR_NAMES = 0.97
@@ -99,6 +104,18 @@ def normalise(line: str) -> str:
     line = _SECTION.sub("", " ".join(line[:LINE_CHARACTERS].translate(_QUOTES).split()))
     while located := _LOCATION.match(line):
         line = line[located.end() :]
+    if _REFUSED.search(line) and (local := _LOCAL_PORT.search(line)):  # the port says which service is down
+        before, after = _with_placeholders(line[: local.start()]), _with_placeholders(line[local.end() :])
+        return f"{before}localhost:{local['port']}{after}"
+    return _with_placeholders(line)
+
+
+def refused_port(line: str) -> str:
+    """The port of this machine on which a line says that nothing listens, if any."""
+    return local["port"] if _REFUSED.search(line) and (local := _LOCAL_PORT.search(line)) else ""
+
+
+def _with_placeholders(line: str) -> str:
     for placeholder, pattern in _BEFORE_PATHS.items():
         line = re.sub(pattern, placeholder, line)
     line = _PATH.sub(_path, line)
@@ -167,7 +184,7 @@ def _alike(known: str, line: str) -> float:
     ours, theirs = _TOKEN.findall(line), _TOKEN.findall(known)
     if theirs and f" {' '.join(theirs)} ".lower() in f" {' '.join(ours)} ".lower():
         return SAME if len(theirs) == len(ours) else SAME_BUT_FOR_NAMES
-    if sought_names(known) != sought_names(line):
+    if sought_names(known) != sought_names(line) or refused_port(known) != refused_port(line):
         return 0.0
     kept = changed = 0
     for verb, start, end, their_start, their_end in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from hippo_node.learning.failures.signatures import MAX_LINES, PLACEHOLDER, TELLING_WORDS, normalise, plain_lines
+from hippo_node.learning.failures.signatures import (
+    MAX_LINES,
+    PLACEHOLDER,
+    TELLING_WORDS,
+    normalise,
+    plain_lines,
+    refused_port,
+)
 
 MAX_CANDIDATES = 40
 NEARBY_LINES = 8
@@ -51,7 +58,7 @@ _BOILERPLATE = re.compile(
     | complete\ log\ of | log\ files\ were | for\ more\ information | for\ a\ full\ report | ld\ returned\ \d
     | \*\*\*\ \[.*\]\ error | configuring\ incomplete | exiting\ (?:now|with\ failure) | error\ is\ not\ recoverable
     | BEGIN\ failed | linking\ with\ .*\ failed | (?:linker\ command|final\ link)\ failed | ^[=_!-]{3,}
-    | did\ not\ run\ successfully | ^\W*(?:see|try|run|use)\ .*--help"""
+    | did\ not\ run\ successfully | ^\W*(?:see|try|run|use)\ .*--(?:help|verbose|debug|\w*trace)"""
 )
 _TRANSIENT = re.compile(
     r"""(?ix) timed\ out | timeout\ ?(?:error|exception|expired|exceeded|after|of\ |while|waiting)
@@ -61,16 +68,25 @@ _TRANSIENT = re.compile(
     | temporar(?:y\ failure|ily\ unavailable) | network\ is\ unreachable | name\ or\ service\ not\ known
     | too\ many\ requests | rate\ limit | service\ unavailable | bad\ gateway | socket\ hang\ up | KeyboardInterrupt"""
 )
-# A line of only these words, beside a task's name, says that something failed and not what.
+_WORK = re.compile(
+    r"""(?x) build(?:ing)?|(?:sub)?commands?|compilation|evaluation|execution|hook|job|process|recipe|script|session
+    | step|suites?|targets?|tasks?|tests?"""
+)
+# A line of only these words and those, beside a task's name, says that something failed and not what.
 _CLOSING_WORD = re.compile(
     r"""(?x) a|all|an|and|are|at|for|in|of|on|or|some|the|there|was|were|while|with|see|above|details|total|first
     | err|errors?|fail(?:s|ed|ing|ures?)?|issues?|problems?|warnings?|exit(?:ed)?|code|status|line|files?
     | found|emitted|finished|completed|pass(?:ed)?|skipped|run|running|applying|fixes|recursive|e?lifecycle
-    | build|checks?|ci|commands?|job|lint|process|recipe|script|step|suites?|target|tasks?|tests?
-    | husky|pnpm|pre|commit|push|hook"""
+    | checks?|ci|lint|exception|report|successfully|because|to|pnpm|pre|commit|push"""
 )
+_VERDICT = re.compile(
+    r"(?i)\b(?:fail(?:ed|ure)?|aborted|terminated|not (?:complete|finish|succeed)|(?:exit|error) (?:code|status))\b"
+)
+# Gradle sets the error apart, with its causes in order, and follows it with the same advice each time.
+_WHAT_WENT_WRONG = re.compile(r"(?s)\* What went wrong:\n(?P<error>.+?)(?:\n\* Try:.*|\Z)")
 _TASK_NAME = re.compile(
     r"""^\s*\[[\w:. -]+\]|(?:script|task|[Rr]ecipe) '[^']*'|(?<=_FAIL ).*|command \(.*\).*(?= exited)"""
+    r"|(?<=^FAILED: )\S+$|^\S+(?=: FAIL\b)|^.*\.{4}|\([^()]* seconds\)$"
 )
 _FAILED = re.compile(r"(?i)(?<!\b0 )(?<!\bno )(?<![a-z])(?:fail(?:ed)?|errors?|exited)\b(?!: 0)")
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -93,13 +109,13 @@ class Symptom:
 
     @property
     def transient(self) -> bool:
-        """Whether it is likely to pass by itself."""
-        return any(map(_TRANSIENT.search, self.lines))
+        """Whether it is likely to pass by itself. A service that is not running on this machine will not."""
+        return any(map(_TRANSIENT.search, self.lines)) and not any(map(refused_port, self.lines))
 
 
 def read_symptom(output: str) -> Symptom | None:
     """Read what went wrong from a command's output, if it printed more than boilerplate."""
-    lines = [_TASK_PREFIX.sub("", line) for line in plain_lines(output)]
+    lines = [_TASK_PREFIX.sub("", line) for line in _with_root_cause(plain_lines(output))]
     adjacent = set(pairwise(lines))
     said = [
         (line, message)
@@ -128,6 +144,8 @@ def read_symptom(output: str) -> Symptom | None:
     ]
     if not normalised:
         return None
+    if _TRANSIENT.search(normalised[0]):  # only the line with the port says which connection it was
+        normalised.sort(key=lambda line: not refused_port(line))
     at = lines.index(said[chosen[0]][0])
     surroundings = " ".join(lines[max(0, at - NEARBY_LINES) : at + NEARBY_LINES + 1])
     is_clear = bool(declared or complaints) or len(lines) <= NEARBY_LINES
@@ -140,10 +158,29 @@ def ends_in_failure(output: str) -> bool:
 
 
 def _is_closing(line: str) -> bool:
-    if not _FAILED.search(line) and "emitted" not in line:
+    """Whether a line says that some work failed, and not why.
+
+    The names of runners and tasks cannot be listed. So any words may stand in a line that is about a piece of work,
+    if they come before the verdict and make no other complaint.
+    """
+    if not (_FAILED.search(line) or _VERDICT.search(line) or "emitted" in line):
         return False
-    words = _words(_TASK_NAME.sub(" ", normalise(line)).lower())
-    return all(map(_CLOSING_WORD.fullmatch, words))
+    text = _TASK_NAME.sub(" ", normalise(line)).lower()
+    *before, after = _VERDICT.split(text)
+    if not all(_CLOSING_WORD.fullmatch(word) or _WORK.fullmatch(word) for word in _words(after)):
+        return False
+    names = [word for word in _words(" ".join(before)) if not _CLOSING_WORD.fullmatch(word)]
+    is_about_work = any(map(_WORK.fullmatch, _words(text))) or "failed with exit code" in text
+    return not names or (is_about_work and not _COMPLAINT.search(_FAILED.sub("", " ".join(before))))
+
+
+def _with_root_cause(lines: list[str]) -> list[str]:
+    """Put the last cause of a report on what went wrong in the report's place, as a declared error."""
+    text = "\n".join(lines)
+    if not (report := _WHAT_WENT_WRONG.search(text)):
+        return lines
+    cause = re.split(r"\n *> ", report["error"])[-1].partition("\n")[0]
+    return [*text[: report.start()].splitlines(), f"error: {cause}"]
 
 
 def _without_source(lines: list[str]) -> list[str]:

@@ -11,9 +11,10 @@ from hippo_engine.local.text import excerpt
 from hippo_node.caller import Caller
 from hippo_node.learning.failures.fixes import find_fix, fix_text
 from hippo_node.learning.failures.leads import is_worth_a_lesson, lead_from_failure, modified_between, project_path
-from hippo_node.learning.failures.remedies import Retry, commands_of, could_cure, retry_of, was_followed
+from hippo_node.learning.failures.remedies import Retry, commands_of, could_cure, names_of_cure, retry_of, was_followed
 from hippo_node.learning.failures.shell import CommandLine, read_command_line
 from hippo_node.learning.failures.symptom import Symptom, ends_in_failure, read_symptom
+from hippo_node.learning.failures.takeover import JUST_AFTER_SECONDS
 from hippo_node.memory.admission import Cleaner, admit
 from hippo_node.memory.outcomes import record_outcome
 from hippo_node.memory.read import as_memory
@@ -21,7 +22,7 @@ from hippo_node.model import Memory, digest, union
 from hippo_node.recall.ranking import Found
 from hippo_node.recall.search import Retriever
 from hippo_node.store import meta, where
-from hippo_node.store.sessions import MAX_OPEN_FAILURES, MAX_STEPS, OpenFailure, Session
+from hippo_node.store.sessions import MAX_OPEN_FAILURES, MAX_STEPS, OpenFailure, Session, SessionText
 from hippo_node.store.stores import GlobalStore, OwnStores
 from hippo_proto.errors import InvalidInputError, LimitError, StoreError
 
@@ -117,7 +118,7 @@ class FailureTracker:
         if not symptom.transient and (symptom.is_clear or found):
             words = [list(command.words) for command in line.commands]
             opened = OpenFailure(words, symptom.signature, caller.now.timestamp(), offered=offered, tried=tried)
-            opened.delivered = was_shown
+            opened.delivered, opened.folder = was_shown, line.folder
             opened.met_before = known.met_before if known else self._was_met_before(caller, session, opened.signature)
             _open(session, caller.checkout, line, opened, known)
         return found if again or not was_shown else None
@@ -134,7 +135,7 @@ class FailureTracker:
             if is_known or not max_errors or not is_worth_a_lesson(failure, retry):
                 continue
             overcome.append(Overcome(excerpt(failure.signature, QUOTED_CHARACTERS), failure.met_before))
-            _keep_for_its_lesson(session, failure, retry)
+            _keep_for_its_lesson(session.text, failure, retry, caller.now.timestamp())
             if not helped and session.fixes_learned < max_errors and (lead := self._learn(caller, failure, retry)):
                 session.fixes_learned += 1
                 learned.append(lead)
@@ -229,10 +230,13 @@ def _open(session: Session, checkout: Path, line: CommandLine, opened: OpenFailu
     session.text.failures.append(opened)
 
 
-def _keep_for_its_lesson(session: Session, failure: OpenFailure, retry: Retry) -> None:
+def _keep_for_its_lesson(text: SessionText, failure: OpenFailure, retry: Retry, now: float) -> None:
     involved = " ".join((commands_of(failure)[-1].name, *failure.ran, *failure.edited, *retry.added, *retry.dropped))
-    kept = [*session.text.overcome.items(), (failure.signature, excerpt(involved, INVOLVED_CHARACTERS))]
-    session.text.overcome = dict(kept[-MAX_OPEN_FAILURES:])
+    kept = [*text.overcome.items(), (failure.signature, excerpt(involved, INVOLVED_CHARACTERS))]
+    text.overcome = dict(kept[-MAX_OPEN_FAILURES:])
+    recent = text.cures if now - text.cured_at < JUST_AFTER_SECONDS else {}
+    cures = [*recent.items(), (failure.signature, names_of_cure(failure, retry))]
+    text.cures, text.cured_at = dict(cures[-MAX_OPEN_FAILURES:]), now
 
 
 def _recurrence(session: Session, line: CommandLine, symptom: Symptom) -> OpenFailure | None:

@@ -36,7 +36,7 @@ def catch_up(node: Node, caller: Caller, request: pb.CatchUpRequest) -> pb.Catch
     for item in page.items:
         times, sessions = item.times, len(item.files)
         if item.kind == "prompt":
-            reply.prompts.add(text=item.text, day=item.day, times=times, sessions=sessions, typed=item.typed)
+            reply.prompts.add(text=item.text, day=item.day, times=times, sessions=sessions, typed=item.origin == "user")
         elif item.kind == "failure":
             reply.failures.add(
                 error=item.text, command=item.command, then_worked=item.then_worked, times=times, sessions=sessions
