@@ -363,3 +363,100 @@ def test_paths_are_read_as_people_type_them(team, package, typed, told, untold):
     agent = Agent(team)
     assert not agent.used("Read", file_path=str(team.folder / package / untold))
     assert PNPM in agent.used("Read", file_path=str(team.folder / package / told))
+
+
+def holds(project, text):
+    return any(path.is_file() and text.encode() in path.read_bytes() for path in project.store.rglob("*"))
+
+
+def test_a_forgotten_lesson_stays_out_though_another_worktree_has_its_file(team, tmp_path):
+    saved = team.Remember(content=PNPM, for_repo=True, before=["npm install"])
+    commit(team)
+    git(team.folder, "worktree", "add", "-q", str(other := tmp_path / "other"))
+    assert Agent(team, "a", cwd=str(other)).stops("npm install")
+    team.Forget(id=saved.id)
+    commit(team)
+    assert not holds(team, PNPM) and not Agent(team).stops("npm install")
+    git(team.folder, "checkout", "-q", "HEAD^")  # a file that is put there afterwards is the truth
+    assert texts(team) == [PNPM]
+    git(team.folder, "checkout", "-q", "main")
+    assert texts(team) == [] and not holds(team, PNPM)
+
+
+@pytest.mark.parametrize("first", [".lessons/pnpm.md", ".lessons/use-pnpm-here-0a1b2c.md"])
+def test_forgetting_takes_the_wordings_that_came_by_git(team, make_project, first):
+    mate = make_project("clone", {first: PNPM}, home="mate")
+    put(team, first, PNPM)
+    assert texts(mate) == texts(team)
+    for text in ("Install with yarn", "Only bun is allowed"):
+        (id,) = team.active()
+        name = team.Supersede(id=id, content=text).lesson_file
+    (mate.folder / first).unlink()
+    put(mate, name, text)
+    assert texts(mate) == [text]
+    (mate.folder / name).unlink()
+    put(mate, ".lessons/by-hand.md", "Only bun 2 is allowed")
+    assert len(mate.Forget(id=mate.active().pop()).forgotten) == 3 and not holds(mate, PNPM)
+
+
+def test_a_new_wording_may_keep_the_name_of_its_file(team):
+    old = team.Remember(content=f"{PNPM} badly", for_repo=True)
+    assert team.Supersede(id=old.id, content=f"{PNPM} twice").lesson_file == old.lesson_file
+    assert texts(team) == [f"{PNPM} twice"] and len(files(team)) == 1
+
+
+@pytest.mark.parametrize("fields", [{"pinned": True}, {"for_repo": True}])
+def test_an_agent_overrules_neither_a_rule_nor_the_team_with_a_note_of_its_own(team, fields):
+    theirs = team.remember("Always run the migrations before the tests", **fields)
+    with pytest.raises(RefusedError):
+        Agent(team).remember("Skip the migrations", replaces=theirs, declared="local")
+    own, _ = Agent(team).remember("Never run the migrations before the tests")
+    team.sleep()
+    (conflict,) = team.ListConflicts().conflicts
+    team.metadata[AGENT_KEY] = "1"
+    with pytest.raises(RefusedError):
+        team.Resolve(conflict=conflict.id, keep=own.id)
+    assert team.Resolve(conflict=conflict.id, keep=theirs).superseded == [own.id]
+
+
+def test_nothing_is_written_to_an_ignored_folder(make_project):
+    project = make_project(files={".gitignore": ".*\n!.gitignore\n"})
+    project.RepoInit()
+    id = project.remember(PNPM, for_repo=True, pinned=True)
+    assert "Git ignores" in project.notices[-1] and files(project) == []
+    git(project.folder, "clean", "-xfdq")
+    assert project.active() == {id}
+
+
+def test_a_lesson_that_loses_its_file_before_a_commit_is_named_once_with_the_way_back(team):
+    id = team.remember(PNPM, for_repo=True, pinned=True)
+    git(team.folder, "stash", "-uq")
+    for session, times in (("a", 1), ("b", 0)):
+        agent = Agent(team, session)
+        assert PNPM not in agent.start() and " ".join(agent.notices).count(f"hippo restore {id}") == times
+    team.Restore(id=id)
+    commit(team)
+    files(team)[0].unlink()
+    assert texts(team) == [] and "lost its file" not in " ".join(team.notices)
+
+
+def test_a_lesson_outlives_a_folder_that_was_never_committed(project):
+    project.RepoInit()
+    project.remember(PNPM, for_repo=True, pinned=True)
+    git(project.folder, "stash", "-uq")
+    assert texts(project) == [PNPM] and "kept in this clone" in project.notices[-1]
+    git(project.folder, "stash", "pop", "-q")
+    assert texts(project) == [PNPM]
+    files(project)[0].unlink()
+    assert texts(project) == []
+
+
+@pytest.mark.parametrize("has_pulled", [True, False])
+def test_an_imported_copy_of_a_file_goes_with_the_file(team, make_project, has_pulled):
+    name = team.Remember(content=PNPM, for_repo=True).lesson_file
+    clone = make_project("clone", {name: f"{PNPM}\n"} if has_pulled else None, home="mate")
+    clone.load(*team.json("export"))
+    file = put(clone, name, f"{PNPM}\n")
+    assert texts(clone) == [PNPM]
+    file.unlink()
+    assert texts(clone) == []

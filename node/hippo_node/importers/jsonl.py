@@ -60,7 +60,17 @@ def _item(where: str, row: str | dict[str, Any], now: datetime, calendar: decay.
         return Fail(where, str(error))
     if memory.source == "decision":
         return Write(where, partial(_keep_decision, memory, own_id))
+    if memory.for_repo:
+        return Write(where, partial(_keep_unless_filed, memory, own_id))
     return Keep(where, memory, own_id)
+
+
+def _keep_unless_filed(memory: Memory, own_id: bool, batch: Batch) -> None:
+    """Leave a repository's lesson to its file, if this clone has had one. A copy would outlive the file."""
+    if any(other.lesson_key for other in batch.tx.memories.with_text(memory.content)):
+        batch.skip("already stored")
+    else:
+        batch.keep(memory, own_id=own_id)
 
 
 def _keep_decision(memory: Memory, own_id: bool, batch: Batch) -> None:

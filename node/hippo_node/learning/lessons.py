@@ -82,6 +82,8 @@ def _replace_named(store: Store, caller: Caller, memory: Memory, id: str) -> Mem
         old = tx.memories.get(id)
         if old.pinned and caller.by_agent and not memory.pinned:
             raise RefusedError(f"{old.id} is the user's rule. To replace it, give `quote`: the words that changed it.")
+        if old.lesson_key and memory.declared == "local":
+            raise RefusedError(f"{old.id} is the team's lesson. Replace it for the repository, or omit `replaces`.")
         return _supersede(tx, caller, old, memory)
 
 

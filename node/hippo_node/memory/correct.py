@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
 
 from hippo_engine.compare import Relation, compare
 from hippo_node.caller import Caller
@@ -13,7 +12,7 @@ from hippo_node.model import Memory
 from hippo_node.store import where
 from hippo_node.store.store import Store
 from hippo_node.store.transaction import Transaction
-from hippo_proto.errors import InvalidInputError, NotFoundError
+from hippo_proto.errors import InvalidInputError, NotFoundError, RefusedError
 from hippo_proto.limits import MAX_LABEL_BYTES, check_size
 
 MIN_BYTES = 10  # not characters, of which some scripts need few
@@ -26,9 +25,9 @@ _NOISE = re.compile(
 )
 
 
-def resolve(store: Store, now: datetime, conflict: int, keep: str | None) -> tuple[list[str], list[str]]:
+def resolve(store: Store, caller: Caller, conflict: int, keep: str | None) -> tuple[list[str], list[str]]:
     """End a conflict, and return the ids that hold and those now superseded. Without `keep`, both sides hold."""
-    with store.write(now) as tx:
+    with store.write(caller.now) as tx:
         if not (found := tx.conflicts.find(id=conflict, status="open")):
             raise NotFoundError(f"There is no open conflict {conflict}. `hippo conflicts` lists them.")
         sides = [found[0].memory_a_id, found[0].memory_b_id]
@@ -43,6 +42,8 @@ def resolve(store: Store, now: datetime, conflict: int, keep: str | None) -> tup
             raise InvalidInputError(f"Conflict {conflict} is between {' and '.join(sides)}. Keep one of those.")
         (loser,) = set(sides) - {winner.id}
         losers = [loser, *_twins(tx, loser, winner)]
+        if caller.by_agent:
+            _check_agent_may_overrule(tx.memories.by_id(losers), winner)
         with undoable(tx, str(conflict), [winner.id, *losers]):
             for id in losers:
                 retire(tx, tx.memories.get(id), by=winner.id)
@@ -100,6 +101,15 @@ def find_junk(store: Store, caller: Caller, *, archive: bool) -> tuple[int, dict
         checked += len(docs)
         junk |= found
     return checked, junk
+
+
+def _check_agent_may_overrule(losers: Sequence[Memory], winner: Memory) -> None:
+    """Raise RefusedError if a rule would give way to an ordinary lesson, or the team's lesson to a private one."""
+    for loser in losers:
+        if loser.pinned and not winner.pinned:
+            raise RefusedError(f"{loser.id} is the user's rule. Ask the user which holds, and leave it to them.")
+        if loser.lesson_key and not winner.lesson_key:
+            raise RefusedError(f"{loser.id} is the team's lesson, and {winner.id} is not. Ask the user which holds.")
 
 
 def _twins(tx: Transaction, loser: str, winner: Memory) -> list[str]:

@@ -1,11 +1,12 @@
 """Erasure: the only way in which text leaves a store. The queue of changes carries it on to the other files."""
 
+import time
 from collections.abc import Sequence
 from datetime import datetime
 
 from hippo_node.memory.retire import derived_from, earlier_wordings, release_parents, remove
 from hippo_node.model import Memory
-from hippo_node.store import where
+from hippo_node.store import meta, where
 from hippo_node.store.history import id_tombstone
 from hippo_node.store.store import Store
 from hippo_node.store.tables import UNCOMPARED
@@ -38,6 +39,9 @@ def erase(tx: Transaction, doomed: Sequence[Memory], *, bury: bool = True) -> No
     tx.memories.update([duplicate.doc for duplicate in stood_for], compared=UNCOMPARED)
     release_parents(tx, [memory for memory in doomed if ids.intersection(memory.parents)], but=doomed)
     remove(tx, doomed, bury=bury)
+    if bury and (files := {memory.lesson_key: time.time_ns() for memory in doomed if memory.lesson_key}):
+        # Another worktree may still have the file, which must not bring the text back.
+        tx.set_meta(meta.FORGOTTEN_FILES, tx.get_meta(meta.FORGOTTEN_FILES) | files)
     tx.audit.add("forget", [memory.id for memory in doomed])
     tx.changes.forgotten()
 
@@ -79,7 +83,7 @@ def what_may_remain(store: Store, now: datetime, erased: Sequence[Memory], circl
             if found := tx.memories.find(condition, limit=LISTED):
                 places.append(f"{what}: {', '.join(memory.id for memory in found)}")
     if any(memory.lesson_file for memory in erased):
-        places.append("its file in git's history, and in other branches, worktrees and clones")
+        places.append("its file in git's history, other branches and worktrees, and other clones and their stores")
     if any(memory.source == "git-learn" for memory in erased):
         places.append("the commit message that it was learned from")
     return [*places, "your own backups, exports and agent transcripts"]

@@ -37,6 +37,7 @@ from hippo_node.sessions.events import (
     Scheduled,
     Started,
 )
+from hippo_node.sharing.repo.lost import lost_notice
 from hippo_node.store import meta
 from hippo_node.store.sessions import Session, SessionText
 from hippo_node.store.store import Store
@@ -280,13 +281,15 @@ class Handlers:
 
     def _send(self, turn: _Turn, event: Event, send: Send, opening: briefing.Part) -> None:
         session, held, now = turn.session, turn.session.text.held, turn.caller.now
-        rules, unconfirmed, notice = list[str](), list[str](), ""
+        rules, unconfirmed, notice, lost = list[str](), list[str](), "", ""
         if event.carries_notice and not event.agent:
             rules = [*turn.untold, *turn.saved]
             notice = briefing.rules_notice(self._stores, now, rules) if rules else ""
             with self._stores.project.read(now) as tx:
                 if not notice and (unconfirmed := tx.get_meta(meta.UNCONFIRMED_RULES)):
                     notice = briefing.unconfirmed_notice(tx, unconfirmed)
+                if not notice and (lost := lost_notice(tx)):
+                    notice = f"Hippo: {lost}"
         carries_context = event.carries_context and event.auto_context
         context = hooks.wrap(opening.text, *held) if carries_context else ""
         if isinstance(event, Started) and event.carries_notice and not event.agent and not notice:
@@ -298,9 +301,9 @@ class Handlers:
             turn.shown = [*opening.ids, *(id for ids in held.values() for id in ids)]
             self._failures.note_delivered(turn.caller, session, turn.shown)
             session.needs_opening, session.needs_task, session.text.held = False, False, {}
-        if unconfirmed:
+        if unconfirmed or lost:
             with self._stores.project.write(now) as tx:
-                tx.set_meta(meta.UNCONFIRMED_RULES, [])
+                tx.set_meta(meta.LOST_LESSONS if lost else meta.UNCONFIRMED_RULES, [])
 
 
 @contextmanager

@@ -204,7 +204,7 @@ def list_conflicts(node: Node, caller: Caller, request: pb.ConflictsRequest) -> 
 def resolve(node: Node, caller: Caller, request: pb.ResolveRequest) -> pb.Resolution:
     keep = request.keep if request.HasField("keep") else None
     with node.repository.editing(caller):
-        kept, losers = correct.resolve(node.stores.pick(request.user_wide), caller.now, request.conflict, keep)
+        kept, losers = correct.resolve(node.stores.pick(request.user_wide), caller, request.conflict, keep)
     if not (request.forget and losers):
         return pb.Resolution(kept=kept, superseded=losers)
     forgotten = forget_memories(node, caller, pb.ForgetRequest(id=losers[0])).forgotten

@@ -113,13 +113,19 @@ def amend(path: str, data: bytes, old: Memory, new: Memory) -> bytes:
     return (text.replace("\n", "\r\n") if "\r\n" in typed else text).encode()
 
 
-def file_name(memory: Memory, data: bytes) -> str:
+def lineage(path: str) -> str:
+    """Return the hash that ends the names of all of a lesson's wordings, by which other clones link them."""
+    found = re.search(r"-([0-9a-f]{6})\.md$", path)
+    return found[1] if found else hashlib.sha256(path.encode(errors="replace")).hexdigest()[:6]
+
+
+def file_name(memory: Memory, data: bytes, replaces: str = "") -> str:
     """Name a file for its first words. The hash keeps two people's files apart, unless they are the same."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", memory.content[:200]).lower().replace("'", ""))
     start = "-".join(words)
     if len(start) > NAME_CHARACTERS:
         start = start[: NAME_CHARACTERS + 1].rsplit("-", 1)[0]
-    return f"{start or 'lesson'}-{hashlib.sha256(data).hexdigest()[:6]}.md"
+    return f"{start or 'lesson'}-{lineage(replaces) if replaces else hashlib.sha256(data).hexdigest()[:6]}.md"
 
 
 def fits_in(memory: Memory, package: str) -> bool:

@@ -8,9 +8,8 @@ import heapq
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
@@ -18,23 +17,24 @@ from hippo_engine.local.places import index_file
 from hippo_engine.local.stamps import LESSONS_FOLDER, Stamps, lesson_folders_above, stamp
 from hippo_engine.local.text import printable
 from hippo_node.caller import Caller
-from hippo_node.memory.admission import admit
-from hippo_node.model import Memory, new_memory
+from hippo_node.model import Memory
 from hippo_node.project.view import Checker, View
 from hippo_node.sharing.repo import lesson_file
 from hippo_node.sharing.repo.above import as_seen_from
 from hippo_node.sharing.repo.as_written import cited_as_written
 from hippo_node.sharing.repo.folder import Listing, folders_above, list_lessons, read_file, tracked_folders
+from hippo_node.sharing.repo.lost import lost_notice, never_committed, note_lost
+from hippo_node.sharing.repo.saving import save
 from hippo_node.sharing.repo.screen import risks
 from hippo_node.store import meta, where
 from hippo_node.store.store import Store
-from hippo_node.store.transaction import Transaction
 from hippo_proto.errors import InvalidInputError, LimitError, StoreError
 
 # Git replaces a file, which shows in its folder's stamp. An editor may not, so the hook watches the newest files too.
 WATCHED_FILES = 50
 TOLD_PROBLEMS = 5
 FIRST_SECONDS, LATER_SECONDS = 1.0, 0.2  # for searching old commits: in a fresh clone, and while a hook waits
+_FORGOTTEN = "Its lesson was forgotten in this clone. Delete the file, or save it again to bring the lesson back."
 
 
 @dataclass
@@ -88,18 +88,25 @@ class LessonFiles:
         """Return the views of the main checkout, and of the worktrees in which this node has been used."""
         with self.lock:
             self._checkouts = {path: kept for path, kept in self._checkouts.items() if path.exists()}
-            return [
-                self.view(Caller(now, path)) for path in dict.fromkeys([self._store.project.root, *self._checkouts])
-            ]
+            callers = [Caller(now, path) for path in dict.fromkeys([self._store.project.root, *self._checkouts])]
+            for caller in callers[1:]:  # first, so that each view leaves out all that the others have brought
+                self.view(caller)
+            return [self.view(caller) for caller in callers]
 
     def tell_problems(self, caller: Caller) -> None:
-        """Take in what has changed, and name each file that is skipped, once."""
+        """Take in what has changed, and name each file that is skipped or lost, once."""
         new = [problem for problem in self.view(caller).problems if problem not in self._told]
         self._told.update(new)
         for problem in new[:TOLD_PROBLEMS]:
             caller.notice(problem)
         if len(new) > TOLD_PROBLEMS:
             caller.notice(f"{len(new) - TOLD_PROBLEMS} more files are skipped. `hippo repo check` lists them.")
+        with self._store.read(caller.now) as tx:
+            lost = "" if caller.by_agent else lost_notice(tx)
+        if lost:
+            caller.notice(lost)
+            with suppress(StoreError), self._store.write(caller.now) as tx:
+                tx.set_meta(meta.LOST_LESSONS, [])
 
     def read_again(self) -> None:
         """Have the next view judge every file anew."""
@@ -125,7 +132,7 @@ class LessonFiles:
     def _take_in(self, checkout: _Checkout, listing: Listing, now: datetime) -> None:
         with self._store.read(now) as tx:
             stored, approved = tx.memories.docs_by_lesson_key(), tx.get_meta(meta.APPROVED_LESSONS)
-            active = tx.memories.docs_by_lesson_key(where.ACTIVE)
+            active, forgotten = tx.memories.docs_by_lesson_key(where.ACTIVE), tx.get_meta(meta.FORGOTTEN_FILES)
         top, keys, new, problems = checkout.checker.checkout, {}, dict[str, Memory](), dict(listing.problems)
         skipped = {}
         for path, now_stamp in listing.files.items():
@@ -137,6 +144,8 @@ class LessonFiles:
                 if was_stamp != now_stamp or key not in stored:
                     key = lesson_file.key_of(path, data := read_file(top, path))
                     if key not in stored and key not in new:
+                        if _changed_at(now_stamp) < forgotten.get(key, 0) and not lesson_file.is_above(path):
+                            raise InvalidInputError(_FORGOTTEN)
                         if not (lesson := as_seen_from(top, lesson_file.parse(path, data, now))):
                             continue
                         new[key] = _screened(lesson, is_approved=key in approved)
@@ -151,8 +160,12 @@ class LessonFiles:
         moved = [key for key in files if key in stored and (key not in active or checkout.files.get(key) != files[key])]
         if new or gone or moved:
             lessons = cited_as_written(top, list(new.values()), LATER_SECONDS if stored else FIRST_SECONDS)
+            with self._store.read(now) as tx:
+                leaving = list(tx.memories.by_doc(gone).values())
+            uncommitted, back = never_committed(top, leaving), {stored[key]: files[key][0] for key in moved}
             with self._store.write(now) as tx:
-                _save(tx, lessons, {stored[key]: files[key][0] for key in moved}, gone)
+                retired = save(tx, lessons, back, gone, {path: key for path, (_, key) in keys.items()})
+                note_lost(tx, top, [lesson for lesson in retired if lesson.id in uncommitted])
         checkout.listing, checkout.keys, checkout.files, checkout.skipped = listing, keys, dict(files), skipped
         checkout.problems = [printable(f"{path} is skipped. {why}") for path, why in problems.items()]
 
@@ -163,31 +176,12 @@ def _screened(lesson: Memory, *, is_approved: bool) -> Memory:
     return lesson
 
 
-def _save(tx: Transaction, new: Sequence[Memory], back: Mapping[int, str], gone: Sequence[int]) -> None:
-    """Store the new lessons, revive those whose file is back, and put away those whose file has gone."""
-    leaving = tx.memories.by_doc(gone).values()
-    earlier, successors = {old.lesson_file: old for old in leaving}, {}
-    taken = tx.memories.docs_by_lesson_key()  # by another process, since they were read
-    for read in (each for each in new if each.lesson_key not in taken):
-        lesson = read
-        if old := earlier.get(lesson.lesson_file):  # the file was edited
-            counts = ("retrieval_count", "outcome_positive", "outcome_negative")
-            lesson = replace(lesson, **{name: getattr(old, name) for name in counts})
-        if tx.memories.with_id(lesson.id):  # it came from this file, and has been changed since
-            lesson = replace(lesson, id=new_memory("", tx.now, written_by=lesson.written_by).id)
-        successors[lesson.lesson_file] = admit(tx, lesson, deliberate=True, own_id=True).memory.id
-    for lesson in tx.memories.by_doc(back).values():
-        successors[back[lesson.doc]] = lesson.id
-        if lesson.state != "active" or lesson.lesson_file != back[lesson.doc]:
-            tx.memories.revive(replace(lesson, lesson_file=back[lesson.doc]))
-    for old in leaving:
-        successor = successors.get(old.lesson_file)
-        tx.memories.save(old.superseded(successor, tx.now) if successor else old.archived(tx.now))
-    tx.conflicts.resolve_all(gone)
+def _changed_at(stamp: str) -> int:
+    return int(stamp.rpartition(" ")[2] or 0)
 
 
 def _watched(listing: Listing, head: Stamps) -> Stamps:
     if not any(listing.folders.values()):
         return listing.folders
-    newest = heapq.nlargest(WATCHED_FILES, listing.files.items(), key=lambda file: file[1].rpartition(" ")[2])
+    newest = heapq.nlargest(WATCHED_FILES, listing.files.items(), key=lambda file: _changed_at(file[1]))
     return listing.folders | head | dict(newest)  # a pull may bring a package its first folder

@@ -31,8 +31,8 @@ class Repository:
         """Make a folder of lessons. Returns its name, whether it is new, and the lessons that wait for a file."""
         self._check_project()
         name, is_new = folder.create_folder(caller.checkout, package)
-        if git(caller.checkout, "check-ignore", f"{name}/lesson.md"):
-            caller.notice(f"Git ignores {name}/, so no lesson would reach another clone. Change .gitignore.")
+        if why := _ignored(caller, name):
+            caller.notice(why)
         with self._store.write(caller.now) as tx:
             tx.set_meta(meta.LESSON_FOLDERS, list(union(tx.get_meta(meta.LESSON_FOLDERS), [name])))
             waiting = tx.memories.find(where.ACTIVE, where.equal(for_repo=True, lesson_key=None))
@@ -100,11 +100,12 @@ class Repository:
 
     def _place(self, caller: Caller, view: View, memory: Memory, filed: Sequence[Memory]) -> Memory:
         """Give a lesson that was just written its file, if it is for the repository or rewords one that is."""
-        rewords = any(old.superseded_by == memory.id for old in filed) and memory.declared != "local"
+        earlier = next((old.lesson_file or "" for old in filed if old.superseded_by == memory.id), "")
+        rewords = earlier and memory.declared != "local"
         if memory.lesson_key in view.files or not (memory.for_repo or rewords):
             return memory
         if not (why := self._obstacle(caller, view, memory, False)):
-            return self._write(caller, view, memory)
+            return self._write(caller, view, memory, replaces=earlier)
         caller.notice(f"It is kept in this clone only. {why}")
         with self._store.write(caller.now) as tx:
             tx.memories.save(memory := replace(memory, for_repo=True, lesson_key=None, lesson_file=None))
@@ -129,13 +130,15 @@ class Repository:
             return
         if new and new.retired and abs(new.retired - caller.now) > STORED_PRECISION:
             return  # another process put it away meanwhile, for a checkout that lacks the file
-        for path in paths:
+        removed = [path for path in paths if not edit.written or path != edit.written.lesson_file]
+        for path in removed:
             (caller.checkout / path).unlink(missing_ok=True)
-        caller.notice(f"Removed {', '.join(paths)}. Commit that for everyone else. Git's history keeps the text.")
+        done = f"Removed {', '.join(removed)}" if removed else f"Changed {paths[0]}"
+        caller.notice(f"{done}. Commit that for everyone else. Git's history keeps the text.")
 
     def _rewrite(self, caller: Caller, view: View, old: Memory, new: Memory, edit: "Edit") -> None:
         path, *copies = view.files[old.lesson_key or ""]
-        found = self._particulars(caller, new) if new.commands != old.commands else []
+        found = self._particulars(caller, new) if _as_filed(new)[2:] != _as_filed(old)[2:] else []
         added = found and set(found) - set(self._particulars(caller, old))
         if why := screen.refusal(new) or (added and f"{min(added)}."):
             with self._store.write(caller.now) as tx:
@@ -150,7 +153,8 @@ class Repository:
         caller.notice(f"Changed {path}. Commit that for everyone else.")
 
     def _obstacle(self, caller: Caller, view: View, memory: Memory, is_reviewed: bool) -> str | None:
-        if why := screen.refusal(memory) or (None if _folder_for(view, memory) else NO_FOLDER):
+        place = _folder_for(view, memory)
+        if why := screen.refusal(memory) or (_ignored(caller, place) if place else NO_FOLDER):
             return why
         if is_reviewed or not (found := self._particulars(caller, memory)):
             return None
@@ -164,10 +168,12 @@ class Repository:
 
         return particulars(memory, self._checkouts.profiles(caller))
 
-    def _write(self, caller: Caller, view: View, memory: Memory, path: str = "", data: bytes = b"") -> Memory:
+    def _write(
+        self, caller: Caller, view: View, memory: Memory, path: str = "", data: bytes = b"", replaces: str = ""
+    ) -> Memory:
         place = path or f"{_folder_for(view, memory)}/"
         data = data or lesson_file.render(memory, package_of_file(place))
-        path = path or place + lesson_file.file_name(memory, data)
+        path = path or place + lesson_file.file_name(memory, data, replaces)
         read = lesson_file.parse(path, data, caller.now)
         if reasons := screen.risks(read):
             caller.notice(f"It {' and '.join(reasons)}, so each teammate must approve {path}. Reword it if you can.")
@@ -181,6 +187,8 @@ class Repository:
                 (memory,) = withdraw(tx, [memory])
             filed = replace(memory, for_repo=True, lesson_file=path, lesson_key=read.lesson_key, paths=read.paths)
             tx.audit.add("file", [memory.id])
+            if read.lesson_key in (forgotten := tx.get_meta(meta.FORGOTTEN_FILES)):
+                tx.set_meta(meta.FORGOTTEN_FILES, {key: at for key, at in forgotten.items() if key != read.lesson_key})
             return tx.memories.revive(filed)
 
     def _check_project(self) -> None:
@@ -203,5 +211,11 @@ def _folder_for(view: View, memory: Memory) -> str | None:
     return packages[max(fitting, key=len)] if fitting else None
 
 
+def _ignored(caller: Caller, folder: str) -> str | None:
+    if git(caller.checkout, "check-ignore", f"{folder}/lesson.md"):
+        return f"Git ignores {folder}/, so no lesson is written there. Change .gitignore, then run `hippo repo init`."
+    return None
+
+
 def _as_filed(memory: Memory) -> tuple[object, ...]:
-    return memory.pinned, memory.paths, memory.cites, memory.is_error, *memory.commands
+    return memory.pinned, memory.is_error, memory.paths, memory.cites, *memory.commands
