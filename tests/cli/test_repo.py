@@ -110,7 +110,7 @@ def test_a_folder_with_a_store_of_its_own_gets_the_lessons_above_it(machine):
     api = Shell(top / "packages" / "api", mate.env)
     api.run("init", "--no-hooks", "--no-schedule", "--no-learn")
     lines = ["make test", "ours", "theirs", "inner", "cd db && inner"]
-    assert [line for line in lines if stops(api, line, line)] == ["make test", "ours", "cd db && inner"]
+    assert [line for line in lines if not stops(api, line, line)] == ["theirs"]
     assert "Checked 4 lessons" in api.run("repo", "check").stdout
     (wipes,) = (memory["id"] for memory in api.json("list")["memories"] if "wipes" in memory["content"])
     for change in (("pin", wipes), ("supersede", wipes, "Nothing is wiped"), ("forget", wipes)):
