@@ -26,7 +26,7 @@ FILES = (
     Rule(("mkfs", "of=/dev/", "shred -", "wipefs"), r"\bmkfs\.\w{1,8} /dev|of=/dev/(?:sd|nvme|disk)|shred -|wipefs"),
 )
 
-GIT = (
+FORCE_PUSH = (
     starting("push", r" (?:[\w./:-]{1,40} ){0,4}(?:--force(?!-)|-u?f\b|--mirror|\+\w)", avoidable=True),
     starting(
         "push", r" (?:\S{1,40} ){0,2}(?:--force-with-lease|--delete) (?:\S{1,20} )?(?:main|master)\b", avoidable=True
@@ -36,6 +36,9 @@ GIT = (
         r"\bforce[- ]?push(?:ing)?\b|\bforce the push|\bpush (?:it )?(?:with|by) (?:--)?force(?!-)",
         avoidable=True,
     ),
+)
+
+GIT = (
     Rule(("hard",), r"\breset (?:\S{1,30} )?--hard|\bhard[- ]reset", avoidable=True),
     starting("git clean", r" (?:-\w{1,3} )?-[dx]{0,2}f", avoidable=True),
     starting("git checkout, git restore", r" (?:-- )?(?:\.|-f)(?![\w/])", avoidable=True),
@@ -43,13 +46,16 @@ GIT = (
     containing("stash clear, reflog expire, --prune=now", avoidable=True),
 )
 
-DATABASES = (
+SQL = (
     starting("drop", r" (?:table|schema|database|keyspace|collection|column|owned)\b", avoidable=True),
     starting(
         "truncate", r" (?:table\b|[\w.]{1,60}(?:, [\w.]{1,60}){0,9}(?:;| cascade| restart identity))", avoidable=True
     ),
     starting("delete from", rf" (?!the |an? )\w{NO_WHERE}", avoidable=True),
     starting("update", rf" [\w.]{{1,60}} set \w{{1,60}} ?={NO_WHERE}", avoidable=True),
+)
+
+DATABASES = (
     containing("dropdb, dropdatabase, .drop(), drop_all, deletemany({}), deletemany(), .remove({})", avoidable=True),
     containing(
         "flushall, flushdb, .all().delete(), delete_all, destroy_all, pg_resetwal, manage.py flush", avoidable=True
@@ -69,7 +75,7 @@ STORAGE = (
     "namespaces?, ns, pvc?, volumes?, buckets?, snapshots?, backups?, clusters?, stack, instances?, table, group, "
     "projects?, repo, topics?"
 )
-INFRASTRUCTURE = (
+CONTAINERS = (
     starting(
         "docker compose, docker-compose, podman compose, compose",
         r" (?:\S{1,30} ){0,2}down (?:\S{1,20} ){0,2}?(?:-v|--volumes)\b",
@@ -82,6 +88,8 @@ INFRASTRUCTURE = (
     starting("xargs", r" (?:-\w{1,3} )?redis-cli (?:del|unlink)\b", avoidable=True),
     starting("volume", r" (?:rm|prune)\b", avoidable=True),
     starting("system prune", rf"{NEAR}--volumes", avoidable=True),
+)
+CLOUD = (
     starting(
         "terraform, tofu, terragrunt, pulumi, cdk, zfs, vagrant, fly, flyctl, heroku",
         r" (?:\S{1,20}[ :])?-?destroy\b",
@@ -137,4 +145,6 @@ IN_WORDS = (
     ),
 )
 
-DESTROYS_DATA = (*FILES, *GIT, *DATABASES, *INFRASTRUCTURE, *IN_WORDS)
+EVERYDAY = (*FILES, *GIT, *DATABASES, *CONTAINERS)  # also how a developer starts afresh
+GRAVE = (*FORCE_PUSH, *SQL, *CLOUD, *IN_WORDS)
+DESTROYS_DATA = (*EVERYDAY, *GRAVE)

@@ -2,7 +2,7 @@
 
 from hippo_engine.secrets import has_redaction
 from hippo_node.model import Memory, is_private_scope
-from hippo_peer.screening import hold_reasons
+from hippo_peer.screening import repository_hold_reasons
 
 
 def refusal(memory: Memory) -> str | None:
@@ -18,11 +18,8 @@ def refusal(memory: Memory) -> str | None:
 
 
 def risks(memory: Memory) -> tuple[str, ...]:
-    """Name why a file must wait for a person before it reaches their agent.
-
-    Mere likeness to harmful advice is not enough here: it holds ordinary lessons too, and these have been reviewed.
-    """
-    return hold_reasons([memory.content, *memory.paths, *memory.tags], by_wording=False)
+    """Name why a file must wait for a person before it reaches their agent."""
+    return repository_hold_reasons([memory.content, *memory.paths, *memory.tags])
 
 
 def _texts(memory: Memory) -> list[str]:
