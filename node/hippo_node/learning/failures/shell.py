@@ -3,8 +3,10 @@
 import re
 import shlex
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import dropwhile
 
+from hippo_engine import shell
 from hippo_node.learning.failures.signatures import plain_lines
 
 MAX_CHARACTERS = 2000
@@ -13,12 +15,12 @@ MAX_COMMANDS = 12
 _HERE_DOCUMENT = re.compile(r"(<<-? ?['\"]?\w+['\"]?[^\n]*)\n.*", re.DOTALL)
 _PIECE = re.compile(r"""(?x) (&&|\|\||[;|\n]) | (?: '[^']*+' | "(?:[^"\\]|\\.)*+" | \\. | [^\s;|&] | &(?!&) )++""")
 _REDIRECTION = re.compile(r"\d?>&\d|[\d&]?>/dev/null")
-_WRAPPER = re.compile(r"sudo|env|time|timeout|nice|npx|exec|command|\d+[sm]?|[A-Za-z_]\w*=.*")
-_RUNNER = re.compile(r"^(?:python[\d.]* -m|(?:uv|poetry|pipenv|pdm) run|(?:bundle|pnpm) exec) (?=\w)")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_VERSIONED = re.compile(r"^(?:.*/)?(python|pip)[\d.]+$")
 _VIEWS = re.compile(
     r"""(?x) (?: cd|pushd|popd|pwd|ls|ll|tree|cat|bat|head|tail|less|more|wc|sort|uniq|cut|tr|nl|[ef]?grep|rg|ag|fd
     |which|type|whereis|whoami|id|file|stat|du|df|ps|lsof|echo|printf|printenv|date|sleep|true|false|test|\[|diff|man
-    |uname|clear|hippo|awk|tee|sed(?!.*\ -i)|find(?!.*\ -(?:delete|exec)) ) (?:\ |$)"""
+    |uname|command|clear|hippo|awk|tee|sed(?!.*\ -i)|find(?!.*\ -(?:delete|exec)) ) (?:\ |$)"""
 )
 _ASKS = re.compile(
     r"""(?x) git\ (?:(?:status|diff|log|show|blame|grep|ls-files|rev-parse|remote\ -v|config\ --(?:get|list))\b|branch$)
@@ -43,14 +45,11 @@ class Command:
     def text(self) -> str:
         return " ".join(self.words)
 
-    @property
+    @cached_property
     def core(self) -> str:
-        """The command without what only starts it, so that `sudo /usr/bin/pip3 x` and `python -m pip x` are both `pip
-        x`.
-        """
-        program, *arguments = list(dropwhile(_WRAPPER.fullmatch, self.words)) or self.words
-        program = re.sub(r"^(python|pip)[\d.]+$", r"\1", program.rpartition("/")[2])
-        return _RUNNER.sub("", " ".join([program, *arguments]))
+        """The command without what only starts it: `sudo /usr/bin/pip3 x` and `python -m pip x` are both `pip x`."""
+        words = [_VERSIONED.sub(r"\1", word) for word in dropwhile(_ASSIGNMENT.match, self.words)]
+        return " ".join(shell.Command(tuple(words or self.words), self.text, ".").bare)
 
     @property
     def program(self) -> str:
