@@ -86,3 +86,4 @@ class PeerState:
     last_error: str
     role: str = ""  # empty for a folder or a revoked key
     muted: bool = False
+    last_bundle: datetime | None = None  # when it last wrote to a shared folder; only in a list of everyone

@@ -273,3 +273,35 @@ def test_a_lesson_says_why_it_is_stale_is_given_new_citations_and_moves_to_the_r
     page.keyboard.press("Control+Enter")
     expect(page.locator("aside")).to_contain_text("make halt")
     assert "make halt" in file.read_text()
+
+
+def test_a_hidden_lesson_is_found_again_and_a_silent_teammate_is_seen_by_the_folder(
+    project, make_project, dashboard, page, tmp_path
+):
+    author, silent = (make_project("crawler", PYTHON, home=home) for home in ("desktop", "quiet"))
+    team_up(project, author, silent)
+    author.publish()
+    carry(author, project)
+    (tmp_path / "drive").mkdir()
+    for each in (silent, project):
+        each.hippo("sync", "--folder", tmp_path / "drive", "--circle", "acme")
+    page.goto(f"{dashboard.url}#mesh")
+    expect(page.locator("tr", has_text="through a folder")).to_contain_text("last wrote to the shared folder")
+    (id,) = project.recalled(LESSON)
+    project.Review(id=id, approve=False)
+    page.goto(f"{dashboard.url}#review")
+    page.locator("li", has_text="hidden").get_by_role("button", name="Undo").click()
+    expect(page.locator("#toast")).to_contain_text("Undone (hidden)")
+    assert project.recalled(LESSON) == [id]
+
+
+def test_an_edit_moves_a_lesson_to_all_projects_and_back_and_its_tag_finds_it_there(project, dashboard, page):
+    id = project.remember("Keep replies short", tags=["style"], pinned=True)
+    page.goto(f"{dashboard.url}#memories?tag=style")
+    for audience, origin in (("All your projects", "global"), ("Only billing", "project")):
+        page.locator("aside").get_by_role("button", name="Edit").click()
+        page.get_by_label("Audience").select_option(label=audience)
+        page.get_by_role("button", name="Save").click()
+        expect(page.locator("aside dl").first).to_contain_text(audience)
+        expect(page.locator(".row")).to_have_count(1)
+        assert (project.Inspect(id=id).origin, project.get(id).pinned) == (origin, True)

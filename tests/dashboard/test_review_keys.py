@@ -85,3 +85,20 @@ def test_every_captured_rule_can_be_reached(project, dashboard, page):
     page.get_by_role("button", name="Show 5 more of 5").click()
     expect(page.locator("article")).to_have_count(25)
     expect(page.locator("article").nth(20)).to_be_focused()
+
+
+def test_decisions_can_be_undone_after_a_reload(project, page, ids):
+    flag(project, tuple(map(project.remember, CONFLICT)))
+    project.Resolve(conflict=project.ListConflicts().conflicts[0].id)
+    page.keyboard.press("r")
+    expect(page.locator("#toast")).to_contain_text("Kept home")
+    page.reload()
+    expect(page.locator("article").first).to_be_focused()
+    page.keyboard.press("u")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("Undone (kept home)")
+    page.locator("li", has_text="settled").get_by_role("button", name="Undo").dblclick()
+    expect(page.locator("#toast")).to_contain_text("Undone (settled)")
+    page.keyboard.press("Enter")
+    expect(page.locator("article")).to_have_count(4)
+    assert waiting(project) == ids

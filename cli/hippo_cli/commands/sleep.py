@@ -167,4 +167,4 @@ def _listed(title: str, items: Sequence[T]) -> Sequence[T]:
 
 def _say_decision(found: pb.Candidate, circles: Iterable[str]) -> None:
     say_row(f"  {found.id}", found.content)
-    say_note(f"to {', '.join(circles)}. {sentences(found.reasons)}")
+    say_note(f"To {', '.join(circles)}. {sentences(found.reasons)}")

@@ -19,7 +19,7 @@ _ALLOWED = {
         "Status Inspect Pin Restore Forget ListReview Review ListConflicts Resolve ListDepartures Unshare RepoAdd"
     ),
     capture_pb2.DESCRIPTOR.services_by_name["Capturing"]: "ListRules DropRule",
-    overview_pb2.DESCRIPTOR.services_by_name["Overview"]: "Browse Edit Undo Preview Map Value",
+    overview_pb2.DESCRIPTOR.services_by_name["Overview"]: "Browse Edit ListUndoable Undo Preview Map Value",
 }
 METHODS: dict[str, Any] = {
     name: service.methods_by_name[name] for service, names in _ALLOWED.items() for name in names.split()

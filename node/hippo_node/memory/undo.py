@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
+from typing import NamedTuple
 
 from hippo_node.memory.retire import derived_from, withdraw
 from hippo_node.model import Memory, digest
@@ -14,6 +15,12 @@ from hippo_node.store.transaction import Transaction
 from hippo_proto.errors import NotFoundError, RefusedError
 
 KEPT = 50
+
+
+class PastDecision(NamedTuple):
+    about: str  # a memory's id, or a conflict's number
+    outcome: str  # shared, kept home, dropped, or for a conflict, settled
+    memories: Sequence[Memory]
 
 
 @contextmanager
@@ -38,6 +45,15 @@ def undoable(tx: Transaction, about: str, ids: Sequence[str]) -> Iterator[None]:
     tx.set_meta(meta.UNDOABLE, dict([*earlier, (about, decision)][-KEPT:]))
 
 
+def past_decisions(tx: Transaction) -> Iterator[PastDecision]:
+    """Yield the decisions that can still be undone, newest first."""
+    for about, decision in reversed(tx.get_meta(meta.UNDOABLE).items()):
+        memories = tx.memories.by_id(decision.before)
+        if memories and _is_unchanged(memories, decision):
+            subject = [memory for memory in memories if memory.id == about]
+            yield PastDecision(about, _outcome(*subject) if subject else "settled", subject or memories)
+
+
 def take_back(tx: Transaction, about: str) -> tuple[list[ShareEntry], list[ShareEntry]]:
     """Put memories and conflicts as they were, and retract what the decision shared.
 
@@ -47,7 +63,7 @@ def take_back(tx: Transaction, about: str) -> tuple[list[ShareEntry], list[Share
     if not (decision := decisions.pop(about, None)):
         raise NotFoundError(f"There is no such decision among the last {KEPT}, so it cannot be undone.")
     memories = tx.memories.by_id(decision.before)
-    if {memory.id: _version(memory) for memory in memories} != decision.after:
+    if not _is_unchanged(memories, decision):
         raise RefusedError("A memory has changed again since that decision, so it cannot be undone.")
     made = [copy for copy in _copies(tx, decision.before) if [copy.lesson_id, copy.circle] not in decision.shared]
     # Only a review shares, and it concerns one memory. The winner of a conflict keeps what a sleep has since sent.
@@ -62,6 +78,16 @@ def take_back(tx: Transaction, about: str) -> tuple[list[ShareEntry], list[Share
     tx.audit.add("undo", decision.before)
     logged = (entry for id in decision.before for entry in tx.share_log.entries(id))
     return made, [each for each in logged if each.retracted and [each.lesson_id, each.circle] in decision.shared]
+
+
+def _is_unchanged(memories: Sequence[Memory], decision: Undoable) -> bool:
+    return {memory.id: _version(memory) for memory in memories} == decision.after
+
+
+def _outcome(memory: Memory) -> str:
+    if memory.state == "superseded":
+        return "dropped"
+    return "kept home" if memory.consent == "withheld" else "shared"
 
 
 def _standings(tx: Transaction, memories: Sequence[Memory]) -> dict[str, Standing]:

@@ -1,4 +1,4 @@
-"""Adding memories, and changing their standing: remember, pin, restore, promote and supersede."""
+"""Adding memories, and changing their standing: remember, pin, restore, move and supersede."""
 
 import re
 from collections.abc import Sequence
@@ -97,15 +97,16 @@ def restore(store: Store, caller: Caller, id: str) -> Memory:
     return memory
 
 
-def promote(project: Store, user: Store, caller: Caller, memory: Memory) -> Memory:
-    """Move a memory to the user's store. It is written there first, so a crash leaves two and never none."""
+def move(source: Store, target: Store, caller: Caller, memory: Memory) -> Memory:
+    """Move a memory to the user's store, or back. It is written there first, so a crash leaves two and never none."""
+    action = "promote" if target.is_user_wide else "demote"
     if memory.state == "superseded" or memory.layer == "buffer":
-        raise InvalidInputError(f"{memory.id} is superseded or in the buffer. Promote a lasting, current memory.")
+        raise InvalidInputError(f"{memory.id} is superseded or in the buffer. Choose a lasting, current memory.")
     if memory.is_lead and caller.by_agent:
         raise RefusedError(f"The program assembled {memory.id}, so only a person can take it out of this project.")
-    with project.read(caller.now) as tx:
+    with source.read(caller.now) as tx:
         history = earlier_wordings(tx, [memory])
-    with user.write(caller.now) as tx:
+    with target.write(caller.now) as tx:
         moved = replace(memory.revived(), parents=(), lesson_id=new_lesson_id(), **_UNFILED)
         if any(other.content != moved.content for other in tx.memories.by_id([moved.id])):  # imported ids can clash
             moved = replace(moved, id=caller.new_id())
@@ -113,12 +114,12 @@ def promote(project: Store, user: Store, caller: Caller, memory: Memory) -> Memo
         for old in history:
             successor = moved.id if old.superseded_by == memory.id else old.superseded_by
             admit(tx, replace(old, superseded_by=successor, parents=(), **_UNFILED), own_id=True)
-        tx.audit.add("promote", [moved.id])
-    with project.write(caller.now) as tx:
+        tx.audit.add(action, [moved.id])
+    with source.write(caller.now) as tx:
         # It may be forgotten from another project, which cannot reach this store, so nothing of it stays here.
         same = [*retire(tx, tx.memories.get(memory.id), by=None), *history]
         remove(tx, [*same, *derived_from(tx, same)], bury=True)
-        tx.audit.add("promote", [memory.id])
+        tx.audit.add(action, [memory.id])
     return moved
 
 

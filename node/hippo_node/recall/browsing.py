@@ -13,6 +13,7 @@ from hippo_node.recall.search import MAX_RESULTS, Filters, Retriever
 from hippo_node.store import where
 from hippo_node.store.memories import Order
 from hippo_node.store.store import Store
+from hippo_node.store.stores import OwnStores
 from hippo_node.store.where import Condition
 from hippo_proto.limits import MAX_LABEL_BYTES, check_size
 
@@ -53,7 +54,7 @@ class Choice:
     def filters(self) -> Filters:
         """The kind and the tag, as a search takes them."""
         only = [KINDS[self.kind]] if self.kind in KINDS else []
-        if tag := self.tag.strip():  # the page shows a tag with a `#`, and a tag may also start with one
+        if tag := self.tag.strip():  # the page shows every tag with a `#`, a number too
             only.append(where.tagged(tag) | where.tagged(tag.removeprefix("#")))
         return Filters(layer=self.kind if self.kind in LAYERS else None, only=tuple(only))
 
@@ -77,7 +78,7 @@ def shelves(now: datetime) -> dict[str, Condition]:
 
 @dataclass
 class Browser:
-    _store: Store
+    _stores: OwnStores
     _retriever: Retriever
     _caller: Caller
     _choice: Choice
@@ -88,8 +89,7 @@ class Browser:
         check_choice("shelf", self._choice.shelf, self._shelves)
 
     def counts(self) -> dict[str, int]:
-        with self._store.read(self._caller.now) as tx:
-            counts = {name: tx.memories.count(self._chosen(), shelf) for name, shelf in self._shelves.items()}
+        counts = {name: sum(self._count(store, name) for store in self._listed_stores()) for name in self._shelves}
         return counts | {"rules": len(self._rules())}
 
     def listed(self) -> Page:
@@ -99,12 +99,19 @@ class Browser:
             return self._page_of(
                 sorted(self._rules(), key=lambda rule: rule.memory.created, reverse=choice.sort != "oldest")
             )
-        chosen = self._chosen() & self._shelves[choice.shelf]
-        with self._store.read(self._caller.now) as tx:
-            total = tx.memories.count(chosen)
-            number = self._page_number(total)
-            memories = tx.memories.find(chosen, order=SORTS[choice.sort], limit=PAGE_SIZE, skip=number * PAGE_SIZE)
-        return Page([Found(memory, "project") for memory in self._view.seen(memories)], number, total)
+        totals = {store: self._count(store, choice.shelf) for store in self._listed_stores()}
+        number = self._page_number(sum(totals.values()))
+        found, skip = list[Found](), number * PAGE_SIZE
+        for store, total in totals.items():
+            with store.read(self._caller.now) as tx:
+                chosen, room = self._chosen(store, choice.shelf), PAGE_SIZE - len(found)
+                memories = tx.memories.find(chosen, order=SORTS[choice.sort], limit=room, skip=skip)
+            if store is self._stores.project:
+                found += (Found(memory, "project") for memory in self._view.seen(memories))
+            else:
+                found += (Found(memory, "user-global") for memory in memories)
+            skip = max(skip - total, 0)
+        return Page(found, number, sum(totals.values()))
 
     def found(self, query: str, recall: Callable[[Filters], Ranked]) -> Page:
         """Return a page of matches: first what `recall` gives, in its order, and then the rest of a wider search.
@@ -124,10 +131,19 @@ class Browser:
         rest = default_search(self._retriever, self._caller, filters, query, MAX_RESULTS).found
         return self._page_of([*best.values(), *(each for each in rest if each.memory.id not in best)][:MAX_RESULTS])
 
-    def _chosen(self) -> Condition:
+    def _listed_stores(self) -> list[Store]:
+        """A tag is looked for as a search is, so in the user's own notes too. They follow the project's."""
+        return self._stores.all() if self._choice.tag.strip() else [self._stores.project]
+
+    def _count(self, store: Store, shelf: str) -> int:
+        with store.read(self._caller.now) as tx:
+            return tx.memories.count(self._chosen(store, shelf))
+
+    def _chosen(self, store: Store, shelf: str) -> Condition:
         filters = self._choice.filters
         layer = where.equal(layer=filters.layer) if filters.layer else where.LASTING
-        return where.all_of([*filters.only, layer, self._view.condition])
+        here = [self._view.condition] if store is self._stores.project else []
+        return where.all_of([*filters.only, layer, *here, self._shelves[shelf]])
 
     def _rules(self) -> list[Found]:
         with self._retriever.open(self._caller, replace(self._choice.filters, unadopted=True)) as stores:

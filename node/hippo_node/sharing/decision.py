@@ -59,7 +59,8 @@ def decide_sharing(case: Case) -> Decision:
     # An agent can ask to share, so asking lifts the score and the screening, and never the gate.
     private = case.verdict.reasons or (("It named something private when it was judged.",) if case.was_held else ())
     unsent = (_LEAD,) if case.memory.is_lead and (case.by_agent or not case.asked) else ()
-    if doubts := private + unsent + (() if requested else case.risks):
+    risks = () if requested else tuple(f"its advice looks risky, as it {risk}" for risk in case.risks)
+    if doubts := private + unsent + risks:
         # Someone who works alone is not asked about what nobody said should travel.
         if case.alone and not (case.asked or case.waiting or requested or case.memory.declared == "universal"):
             return Decision("local", doubts, is_doubted=True)

@@ -148,6 +148,12 @@ class Reader:
             ids = connection.scalars(oldest.limit(limit)).all()
             return sorted(self._entries(connection, among(lessons.c.id, ids), self._waiting), key=lambda e: e.doc)
 
+    def reviewed(self, *, approved: bool) -> list[Entry]:
+        """The lessons that a person has let in, or has hidden, the latest to arrive first."""
+        with self._library.db.read() as connection:
+            entries = self._entries(connection, self._in_reach, _USE.c.approved.is_(approved))
+        return list({entry.id: entry for entry in sorted(entries, key=lambda entry: -entry.doc)}.values())
+
     def is_waiting(self, id: str) -> bool:
         return self._lookup(id, self._waiting) is not None
 

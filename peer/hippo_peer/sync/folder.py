@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
 
@@ -62,6 +63,15 @@ def has_bundles(folder: Path, circle_id: bytes) -> bool:
         return bool(_bundles(folder, circle_id))
     except OSError:
         return False
+
+
+def last_written(log: Log, key: bytes) -> datetime | None:
+    """When a member last wrote its bundle to one of the circle's folders."""
+    times = []
+    for folder in log.connection.scalars(select(folders.c.path).filter_by(circle=log.circle.id)):
+        with suppress(OSError):
+            times.append(Path(folder, _bundle_name(log.circle.id, key)).stat().st_mtime)
+    return datetime.fromtimestamp(max(times), UTC) if times else None
 
 
 def sync_folders(machine: Machine, circle_id: bytes, progress: Progress) -> SyncReport:

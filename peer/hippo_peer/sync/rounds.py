@@ -13,7 +13,7 @@ from hippo_peer.store.feed import muted_keys
 from hippo_peer.store.log import Log
 from hippo_peer.store.schema import folders, peers
 from hippo_peer.sync.client import Dialler, dial
-from hippo_peer.sync.folder import sync_folders
+from hippo_peer.sync.folder import last_written, sync_folders
 from hippo_peer.sync.servers import ServerSync
 from hippo_peer.views import PeerState, Progress, SyncReport
 
@@ -65,6 +65,7 @@ def _members(log: Log, me: bytes, everyone: bool) -> Iterator[PeerState]:
                 last_error=(contact and contact.last_error) or "",
                 role=role.label,
                 muted=key in silenced,
+                last_bundle=last_written(log, key) if everyone else None,
             )
 
 

@@ -157,6 +157,7 @@ class PeerStatus(_message.Message):
     KEY_FIELD_NUMBER: _builtins.int
     REVOKED_FIELD_NUMBER: _builtins.int
     LAST_LESSON_FIELD_NUMBER: _builtins.int
+    LAST_BUNDLE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     circle: _builtins.str
     address: _builtins.str
@@ -171,6 +172,10 @@ class PeerStatus(_message.Message):
     def last_lesson(self) -> _timestamp_pb2.Timestamp:
         """when its latest lesson arrived, by any way; set only by Map"""
 
+    @_builtins.property
+    def last_bundle(self) -> _timestamp_pb2.Timestamp:
+        """when it last wrote to a shared folder; set only by Map"""
+
     def __init__(
         self,
         *,
@@ -183,10 +188,11 @@ class PeerStatus(_message.Message):
         key: _builtins.str = ...,
         revoked: _builtins.bool = ...,
         last_lesson: _timestamp_pb2.Timestamp | None = ...,
+        last_bundle: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["last_lesson", b"last_lesson", "last_success", b"last_success"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["last_bundle", b"last_bundle", "last_lesson", b"last_lesson", "last_success", b"last_success"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "backlog", b"backlog", "circle", b"circle", "key", b"key", "last_error", b"last_error", "last_lesson", b"last_lesson", "last_success", b"last_success", "name", b"name", "revoked", b"revoked"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "backlog", b"backlog", "circle", b"circle", "key", b"key", "last_bundle", b"last_bundle", "last_error", b"last_error", "last_lesson", b"last_lesson", "last_success", b"last_success", "name", b"name", "revoked", b"revoked"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

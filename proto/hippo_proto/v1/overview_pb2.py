@@ -53,7 +53,7 @@ except AttributeError:
   hippo__proto_dot_v1_dot_sharing__pb2 = hippo__proto_dot_v1_dot_node__pb2.hippo_proto.v1.sharing_pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dhippo_proto/v1/overview.proto\x12\rhippo.node.v1\x1a\x19hippo_proto/v1/node.proto\"d\n\rBrowseRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\r\n\x05shelf\x18\x02 \x01(\t\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x0b\n\x03tag\x18\x04 \x01(\t\x12\x0c\n\x04sort\x18\x05 \x01(\t\x12\x0c\n\x04page\x18\x06 \x01(\x03\"\xf2\x01\n\tBrowseRow\x12%\n\x06memory\x18\x01 \x01(\x0b\x32\x15.hippo.node.v1.Memory\x12\x10\n\x08\x63\x61tegory\x18\x02 \x01(\t\x12\x12\n\x05score\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12:\n\tbreakdown\x18\x04 \x03(\x0b\x32\'.hippo.node.v1.BrowseRow.BreakdownEntry\x12\x0e\n\x06reason\x18\x05 \x01(\t\x12\x10\n\x08\x64isputed\x18\x06 \x01(\x08\x1a\x30\n\x0e\x42reakdownEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x08\n\x06_score\"\x88\x02\n\nBrowsePage\x12)\n\x08progress\x18\x01 \x01(\x0b\x32\x17.hippo.node.v1.Progress\x12&\n\x04rows\x18\x02 \x03(\x0b\x32\x18.hippo.node.v1.BrowseRow\x12\x0c\n\x04page\x18\x03 \x01(\x03\x12\x11\n\tpage_size\x18\x04 \x01(\x03\x12\r\n\x05total\x18\x05 \x01(\x03\x12\x0e\n\x06is_cut\x18\x06 \x01(\x08\x12\x37\n\x07shelves\x18\x07 \x03(\x0b\x32&.hippo.node.v1.BrowsePage.ShelvesEntry\x1a.\n\x0cShelvesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\x89\x01\n\x0b\x45\x64itRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x0e\n\x06\x62\x65\x66ore\x18\x03 \x03(\t\x12\x0e\n\x06unless\x18\x04 \x03(\t\x12\r\n\x05\x61\x66ter\x18\x05 \x03(\t\x12\r\n\x05paths\x18\x06 \x03(\t\x12\r\n\x05\x63ites\x18\x07 \x03(\t\x12\x10\n\x08\x64\x65\x63lared\x18\x08 \x01(\t\"8\n\x0bUndoRequest\x12\x0c\n\x02id\x18\x01 \x01(\tH\x00\x12\x12\n\x08\x63onflict\x18\x02 \x01(\x03H\x00\x42\x07\n\x05\x61\x62out\" \n\x0ePreviewRequest\x12\x0e\n\x06prompt\x18\x01 \x01(\t\"*\n\x04Told\x12\x0f\n\x07opening\x18\x01 \x01(\t\x12\x11\n\tat_prompt\x18\x02 \x01(\t\";\n\rMappedProject\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07\x63ircles\x18\x03 \x03(\t\"<\n\x0cMappedCircle\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08personal\x18\x02 \x01(\x08\x12\x0c\n\x04role\x18\x03 \x01(\t\"h\n\x10\x43onfirmedPattern\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x03 \x01(\t\x12\x15\n\rconfirmations\x18\x04 \x01(\x05\x12\x10\n\x08wordings\x18\x05 \x01(\x05\"\xc6\x01\n\x07MeshMap\x12.\n\x08projects\x18\x01 \x03(\x0b\x32\x1c.hippo.node.v1.MappedProject\x12,\n\x07\x63ircles\x18\x02 \x03(\x0b\x32\x1b.hippo.node.v1.MappedCircle\x12*\n\x07members\x18\x03 \x03(\x0b\x32\x19.hippo.node.v1.PeerStatus\x12\x31\n\x08patterns\x18\x04 \x03(\x0b\x32\x1f.hippo.node.v1.ConfirmedPattern\"N\n\x0c\x44\x65liveredFix\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x11\n\tdelivered\x18\x03 \x01(\x03\x12\x0e\n\x06helped\x18\x04 \x01(\x03\"s\n\x04Week\x12\x0e\n\x06monday\x18\x01 \x01(\t\x12-\n\x05tally\x18\x02 \x03(\x0b\x32\x1e.hippo.node.v1.Week.TallyEntry\x1a,\n\nTallyEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\xa1\x01\n\rTalliedLesson\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x36\n\x05tally\x18\x03 \x03(\x0b\x32\'.hippo.node.v1.TalliedLesson.TallyEntry\x12\r\n\x05muted\x18\x04 \x01(\x08\x1a,\n\nTallyEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\xf7\x02\n\x0bValueReport\x12\x11\n\tdelivered\x18\x01 \x01(\x03\x12\x0e\n\x06helped\x18\x02 \x01(\x03\x12\x14\n\x0c\x64id_not_help\x18\x03 \x01(\x03\x12\x0f\n\x07learned\x18\x04 \x01(\x03\x12(\n\x05hooks\x18\x05 \x03(\x0b\x32\x19.hippo.node.v1.HookStatus\x12*\n\x05\x66ixes\x18\x06 \x03(\x0b\x32\x1b.hippo.node.v1.DeliveredFix\x12\"\n\x05weeks\x18\x07 \x03(\x0b\x32\x13.hippo.node.v1.Week\x12\x30\n\noverridden\x18\x08 \x03(\x0b\x32\x1c.hippo.node.v1.TalliedLesson\x12.\n\x08repeated\x18\t \x03(\x0b\x32\x1c.hippo.node.v1.TalliedLesson\x12,\n\x06unused\x18\n \x03(\x0b\x32\x1c.hippo.node.v1.TalliedLesson\x12\x14\n\x0cunused_total\x18\x0b \x01(\x03\x32\xf3\x02\n\x08Overview\x12\x43\n\x06\x42rowse\x12\x1c.hippo.node.v1.BrowseRequest\x1a\x19.hippo.node.v1.BrowsePage0\x01\x12\x39\n\x04\x45\x64it\x12\x1a.hippo.node.v1.EditRequest\x1a\x15.hippo.node.v1.Memory\x12\x38\n\x04Undo\x12\x1a.hippo.node.v1.UndoRequest\x1a\x14.hippo.node.v1.Empty\x12=\n\x07Preview\x12\x1d.hippo.node.v1.PreviewRequest\x1a\x13.hippo.node.v1.Told\x12\x33\n\x03Map\x12\x14.hippo.node.v1.Empty\x1a\x16.hippo.node.v1.MeshMap\x12\x39\n\x05Value\x12\x14.hippo.node.v1.Empty\x1a\x1a.hippo.node.v1.ValueReportb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dhippo_proto/v1/overview.proto\x12\rhippo.node.v1\x1a\x19hippo_proto/v1/node.proto\"d\n\rBrowseRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\r\n\x05shelf\x18\x02 \x01(\t\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x0b\n\x03tag\x18\x04 \x01(\t\x12\x0c\n\x04sort\x18\x05 \x01(\t\x12\x0c\n\x04page\x18\x06 \x01(\x03\"\xf2\x01\n\tBrowseRow\x12%\n\x06memory\x18\x01 \x01(\x0b\x32\x15.hippo.node.v1.Memory\x12\x10\n\x08\x63\x61tegory\x18\x02 \x01(\t\x12\x12\n\x05score\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12:\n\tbreakdown\x18\x04 \x03(\x0b\x32\'.hippo.node.v1.BrowseRow.BreakdownEntry\x12\x0e\n\x06reason\x18\x05 \x01(\t\x12\x10\n\x08\x64isputed\x18\x06 \x01(\x08\x1a\x30\n\x0e\x42reakdownEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x08\n\x06_score\"\x88\x02\n\nBrowsePage\x12)\n\x08progress\x18\x01 \x01(\x0b\x32\x17.hippo.node.v1.Progress\x12&\n\x04rows\x18\x02 \x03(\x0b\x32\x18.hippo.node.v1.BrowseRow\x12\x0c\n\x04page\x18\x03 \x01(\x03\x12\x11\n\tpage_size\x18\x04 \x01(\x03\x12\r\n\x05total\x18\x05 \x01(\x03\x12\x0e\n\x06is_cut\x18\x06 \x01(\x08\x12\x37\n\x07shelves\x18\x07 \x03(\x0b\x32&.hippo.node.v1.BrowsePage.ShelvesEntry\x1a.\n\x0cShelvesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\xaf\x01\n\x0b\x45\x64itRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x0e\n\x06\x62\x65\x66ore\x18\x03 \x03(\t\x12\x0e\n\x06unless\x18\x04 \x03(\t\x12\r\n\x05\x61\x66ter\x18\x05 \x03(\t\x12\r\n\x05paths\x18\x06 \x03(\t\x12\r\n\x05\x63ites\x18\x07 \x03(\t\x12\x10\n\x08\x64\x65\x63lared\x18\x08 \x01(\t\x12\x16\n\tuser_wide\x18\t \x01(\x08H\x00\x88\x01\x01\x42\x0c\n\n_user_wide\"8\n\x0bUndoRequest\x12\x0c\n\x02id\x18\x01 \x01(\tH\x00\x12\x12\n\x08\x63onflict\x18\x02 \x01(\x03H\x00\x42\x07\n\x05\x61\x62out\"Z\n\x0cPastDecision\x12(\n\x04undo\x18\x01 \x01(\x0b\x32\x1a.hippo.node.v1.UndoRequest\x12\x0f\n\x07outcome\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\t\"i\n\x0cUndoableList\x12)\n\x08progress\x18\x01 \x01(\x0b\x32\x17.hippo.node.v1.Progress\x12.\n\tdecisions\x18\x02 \x03(\x0b\x32\x1b.hippo.node.v1.PastDecision\" \n\x0ePreviewRequest\x12\x0e\n\x06prompt\x18\x01 \x01(\t\"*\n\x04Told\x12\x0f\n\x07opening\x18\x01 \x01(\t\x12\x11\n\tat_prompt\x18\x02 \x01(\t\";\n\rMappedProject\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07\x63ircles\x18\x03 \x03(\t\"<\n\x0cMappedCircle\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08personal\x18\x02 \x01(\x08\x12\x0c\n\x04role\x18\x03 \x01(\t\"h\n\x10\x43onfirmedPattern\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x03 \x01(\t\x12\x15\n\rconfirmations\x18\x04 \x01(\x05\x12\x10\n\x08wordings\x18\x05 \x01(\x05\"\xc6\x01\n\x07MeshMap\x12.\n\x08projects\x18\x01 \x03(\x0b\x32\x1c.hippo.node.v1.MappedProject\x12,\n\x07\x63ircles\x18\x02 \x03(\x0b\x32\x1b.hippo.node.v1.MappedCircle\x12*\n\x07members\x18\x03 \x03(\x0b\x32\x19.hippo.node.v1.PeerStatus\x12\x31\n\x08patterns\x18\x04 \x03(\x0b\x32\x1f.hippo.node.v1.ConfirmedPattern\"N\n\x0c\x44\x65liveredFix\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x11\n\tdelivered\x18\x03 \x01(\x03\x12\x0e\n\x06helped\x18\x04 \x01(\x03\"s\n\x04Week\x12\x0e\n\x06monday\x18\x01 \x01(\t\x12-\n\x05tally\x18\x02 \x03(\x0b\x32\x1e.hippo.node.v1.Week.TallyEntry\x1a,\n\nTallyEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\xa1\x01\n\rTalliedLesson\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x36\n\x05tally\x18\x03 \x03(\x0b\x32\'.hippo.node.v1.TalliedLesson.TallyEntry\x12\r\n\x05muted\x18\x04 \x01(\x08\x1a,\n\nTallyEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\xf7\x02\n\x0bValueReport\x12\x11\n\tdelivered\x18\x01 \x01(\x03\x12\x0e\n\x06helped\x18\x02 \x01(\x03\x12\x14\n\x0c\x64id_not_help\x18\x03 \x01(\x03\x12\x0f\n\x07learned\x18\x04 \x01(\x03\x12(\n\x05hooks\x18\x05 \x03(\x0b\x32\x19.hippo.node.v1.HookStatus\x12*\n\x05\x66ixes\x18\x06 \x03(\x0b\x32\x1b.hippo.node.v1.DeliveredFix\x12\"\n\x05weeks\x18\x07 \x03(\x0b\x32\x13.hippo.node.v1.Week\x12\x30\n\noverridden\x18\x08 \x03(\x0b\x32\x1c.hippo.node.v1.TalliedLesson\x12.\n\x08repeated\x18\t \x03(\x0b\x32\x1c.hippo.node.v1.TalliedLesson\x12,\n\x06unused\x18\n \x03(\x0b\x32\x1c.hippo.node.v1.TalliedLesson\x12\x14\n\x0cunused_total\x18\x0b \x01(\x03\x32\xb8\x03\n\x08Overview\x12\x43\n\x06\x42rowse\x12\x1c.hippo.node.v1.BrowseRequest\x1a\x19.hippo.node.v1.BrowsePage0\x01\x12\x39\n\x04\x45\x64it\x12\x1a.hippo.node.v1.EditRequest\x1a\x15.hippo.node.v1.Memory\x12\x43\n\x0cListUndoable\x12\x14.hippo.node.v1.Empty\x1a\x1b.hippo.node.v1.UndoableList0\x01\x12\x38\n\x04Undo\x12\x1a.hippo.node.v1.UndoRequest\x1a\x14.hippo.node.v1.Empty\x12=\n\x07Preview\x12\x1d.hippo.node.v1.PreviewRequest\x1a\x13.hippo.node.v1.Told\x12\x33\n\x03Map\x12\x14.hippo.node.v1.Empty\x1a\x16.hippo.node.v1.MeshMap\x12\x39\n\x05Value\x12\x14.hippo.node.v1.Empty\x1a\x1a.hippo.node.v1.ValueReportb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -79,33 +79,37 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BROWSEPAGE_SHELVESENTRY']._serialized_start=641
   _globals['_BROWSEPAGE_SHELVESENTRY']._serialized_end=687
   _globals['_EDITREQUEST']._serialized_start=690
-  _globals['_EDITREQUEST']._serialized_end=827
-  _globals['_UNDOREQUEST']._serialized_start=829
-  _globals['_UNDOREQUEST']._serialized_end=885
-  _globals['_PREVIEWREQUEST']._serialized_start=887
-  _globals['_PREVIEWREQUEST']._serialized_end=919
-  _globals['_TOLD']._serialized_start=921
-  _globals['_TOLD']._serialized_end=963
-  _globals['_MAPPEDPROJECT']._serialized_start=965
-  _globals['_MAPPEDPROJECT']._serialized_end=1024
-  _globals['_MAPPEDCIRCLE']._serialized_start=1026
-  _globals['_MAPPEDCIRCLE']._serialized_end=1086
-  _globals['_CONFIRMEDPATTERN']._serialized_start=1088
-  _globals['_CONFIRMEDPATTERN']._serialized_end=1192
-  _globals['_MESHMAP']._serialized_start=1195
-  _globals['_MESHMAP']._serialized_end=1393
-  _globals['_DELIVEREDFIX']._serialized_start=1395
-  _globals['_DELIVEREDFIX']._serialized_end=1473
-  _globals['_WEEK']._serialized_start=1475
-  _globals['_WEEK']._serialized_end=1590
-  _globals['_WEEK_TALLYENTRY']._serialized_start=1546
-  _globals['_WEEK_TALLYENTRY']._serialized_end=1590
-  _globals['_TALLIEDLESSON']._serialized_start=1593
-  _globals['_TALLIEDLESSON']._serialized_end=1754
-  _globals['_TALLIEDLESSON_TALLYENTRY']._serialized_start=1546
-  _globals['_TALLIEDLESSON_TALLYENTRY']._serialized_end=1590
-  _globals['_VALUEREPORT']._serialized_start=1757
-  _globals['_VALUEREPORT']._serialized_end=2132
-  _globals['_OVERVIEW']._serialized_start=2135
-  _globals['_OVERVIEW']._serialized_end=2506
+  _globals['_EDITREQUEST']._serialized_end=865
+  _globals['_UNDOREQUEST']._serialized_start=867
+  _globals['_UNDOREQUEST']._serialized_end=923
+  _globals['_PASTDECISION']._serialized_start=925
+  _globals['_PASTDECISION']._serialized_end=1015
+  _globals['_UNDOABLELIST']._serialized_start=1017
+  _globals['_UNDOABLELIST']._serialized_end=1122
+  _globals['_PREVIEWREQUEST']._serialized_start=1124
+  _globals['_PREVIEWREQUEST']._serialized_end=1156
+  _globals['_TOLD']._serialized_start=1158
+  _globals['_TOLD']._serialized_end=1200
+  _globals['_MAPPEDPROJECT']._serialized_start=1202
+  _globals['_MAPPEDPROJECT']._serialized_end=1261
+  _globals['_MAPPEDCIRCLE']._serialized_start=1263
+  _globals['_MAPPEDCIRCLE']._serialized_end=1323
+  _globals['_CONFIRMEDPATTERN']._serialized_start=1325
+  _globals['_CONFIRMEDPATTERN']._serialized_end=1429
+  _globals['_MESHMAP']._serialized_start=1432
+  _globals['_MESHMAP']._serialized_end=1630
+  _globals['_DELIVEREDFIX']._serialized_start=1632
+  _globals['_DELIVEREDFIX']._serialized_end=1710
+  _globals['_WEEK']._serialized_start=1712
+  _globals['_WEEK']._serialized_end=1827
+  _globals['_WEEK_TALLYENTRY']._serialized_start=1783
+  _globals['_WEEK_TALLYENTRY']._serialized_end=1827
+  _globals['_TALLIEDLESSON']._serialized_start=1830
+  _globals['_TALLIEDLESSON']._serialized_end=1991
+  _globals['_TALLIEDLESSON_TALLYENTRY']._serialized_start=1783
+  _globals['_TALLIEDLESSON_TALLYENTRY']._serialized_end=1827
+  _globals['_VALUEREPORT']._serialized_start=1994
+  _globals['_VALUEREPORT']._serialized_end=2369
+  _globals['_OVERVIEW']._serialized_start=2372
+  _globals['_OVERVIEW']._serialized_end=2812
 # @@protoc_insertion_point(module_scope)

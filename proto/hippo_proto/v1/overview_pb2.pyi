@@ -200,11 +200,14 @@ class EditRequest(_message.Message):
     PATHS_FIELD_NUMBER: _builtins.int
     CITES_FIELD_NUMBER: _builtins.int
     DECLARED_FIELD_NUMBER: _builtins.int
+    USER_WIDE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     content: _builtins.str
     """a new text supersedes the old"""
     declared: _builtins.str
     """local or universal; empty to leave that to the transfer score"""
+    user_wide: _builtins.bool
+    """moves it to the user's own notes, or from there to this project"""
     @_builtins.property
     def before(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -226,12 +229,15 @@ class EditRequest(_message.Message):
         paths: _abc.Iterable[_builtins.str] | None = ...,
         cites: _abc.Iterable[_builtins.str] | None = ...,
         declared: _builtins.str = ...,
+        user_wide: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_user_wide", b"_user_wide", "user_wide", b"user_wide"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "cites", b"cites", "content", b"content", "declared", b"declared", "id", b"id", "paths", b"paths", "unless", b"unless"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_user_wide", b"_user_wide", "after", b"after", "before", b"before", "cites", b"cites", "content", b"content", "declared", b"declared", "id", b"id", "paths", b"paths", "unless", b"unless", "user_wide", b"user_wide"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__user_wide: _TypeAlias = _typing.Literal["user_wide"]  # noqa: Y015
+    _WhichOneofArgType__user_wide: _TypeAlias = _typing.Literal["_user_wide", b"_user_wide"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__user_wide) -> _WhichOneofReturnType__user_wide | None: ...
 
 Global___EditRequest: _TypeAlias = EditRequest  # noqa: Y015
 
@@ -261,6 +267,60 @@ class UndoRequest(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType_about) -> _WhichOneofReturnType_about | None: ...
 
 Global___UndoRequest: _TypeAlias = UndoRequest  # noqa: Y015
+
+@_typing.final
+class PastDecision(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UNDO_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    CONTENT_FIELD_NUMBER: _builtins.int
+    outcome: _builtins.str
+    """shared, kept home, dropped, settled, let in or hidden"""
+    content: _builtins.str
+    """an excerpt"""
+    @_builtins.property
+    def undo(self) -> Global___UndoRequest: ...
+    def __init__(
+        self,
+        *,
+        undo: Global___UndoRequest | None = ...,
+        outcome: _builtins.str = ...,
+        content: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["undo", b"undo"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "outcome", b"outcome", "undo", b"undo"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PastDecision: _TypeAlias = PastDecision  # noqa: Y015
+
+@_typing.final
+class UndoableList(_message.Message):
+    """What can still be undone: each store's latest decisions, newest first, and then all those on others' lessons."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    DECISIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> _common_pb2.Progress: ...
+    @_builtins.property
+    def decisions(self) -> _containers.RepeatedCompositeFieldContainer[Global___PastDecision]: ...
+    def __init__(
+        self,
+        *,
+        progress: _common_pb2.Progress | None = ...,
+        decisions: _abc.Iterable[Global___PastDecision] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "progress", b"progress"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UndoableList: _TypeAlias = UndoableList  # noqa: Y015
 
 @_typing.final
 class PreviewRequest(_message.Message):

@@ -46,6 +46,11 @@ class OverviewStub:
                 request_serializer=hippo__proto_dot_v1_dot_overview__pb2.EditRequest.SerializeToString,
                 response_deserializer=hippo__proto_dot_v1_dot_memories__pb2.Memory.FromString,
                 _registered_method=True)
+        self.ListUndoable = channel.unary_stream(
+                '/hippo.node.v1.Overview/ListUndoable',
+                request_serializer=hippo__proto_dot_v1_dot_common__pb2.Empty.SerializeToString,
+                response_deserializer=hippo__proto_dot_v1_dot_overview__pb2.UndoableList.FromString,
+                _registered_method=True)
         self.Undo = channel.unary_unary(
                 '/hippo.node.v1.Overview/Undo',
                 request_serializer=hippo__proto_dot_v1_dot_overview__pb2.UndoRequest.SerializeToString,
@@ -78,6 +83,12 @@ class OverviewServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Edit(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListUndoable(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -119,6 +130,11 @@ def add_OverviewServicer_to_server(servicer, server):
                     servicer.Edit,
                     request_deserializer=hippo__proto_dot_v1_dot_overview__pb2.EditRequest.FromString,
                     response_serializer=hippo__proto_dot_v1_dot_memories__pb2.Memory.SerializeToString,
+            ),
+            'ListUndoable': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListUndoable,
+                    request_deserializer=hippo__proto_dot_v1_dot_common__pb2.Empty.FromString,
+                    response_serializer=hippo__proto_dot_v1_dot_overview__pb2.UndoableList.SerializeToString,
             ),
             'Undo': grpc.unary_unary_rpc_method_handler(
                     servicer.Undo,
@@ -195,6 +211,33 @@ class Overview:
             '/hippo.node.v1.Overview/Edit',
             hippo__proto_dot_v1_dot_overview__pb2.EditRequest.SerializeToString,
             hippo__proto_dot_v1_dot_memories__pb2.Memory.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListUndoable(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/hippo.node.v1.Overview/ListUndoable',
+            hippo__proto_dot_v1_dot_common__pb2.Empty.SerializeToString,
+            hippo__proto_dot_v1_dot_overview__pb2.UndoableList.FromString,
             options,
             channel_credentials,
             insecure,

@@ -35,6 +35,7 @@ class OverviewStub:
     def __new__(cls, channel: _aio.Channel) -> OverviewAsyncStub: ...
     Browse: _grpc.UnaryStreamMultiCallable[_overview_pb2.BrowseRequest, _overview_pb2.BrowsePage]
     Edit: _grpc.UnaryUnaryMultiCallable[_overview_pb2.EditRequest, _memories_pb2.Memory]
+    ListUndoable: _grpc.UnaryStreamMultiCallable[_common_pb2.Empty, _overview_pb2.UndoableList]
     Undo: _grpc.UnaryUnaryMultiCallable[_overview_pb2.UndoRequest, _common_pb2.Empty]
     Preview: _grpc.UnaryUnaryMultiCallable[_overview_pb2.PreviewRequest, _overview_pb2.Told]
     Map: _grpc.UnaryUnaryMultiCallable[_common_pb2.Empty, _overview_pb2.MeshMap]
@@ -45,6 +46,7 @@ class OverviewAsyncStub(OverviewStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     Browse: _aio.UnaryStreamMultiCallable[_overview_pb2.BrowseRequest, _overview_pb2.BrowsePage]  # type: ignore[assignment]
     Edit: _aio.UnaryUnaryMultiCallable[_overview_pb2.EditRequest, _memories_pb2.Memory]  # type: ignore[assignment]
+    ListUndoable: _aio.UnaryStreamMultiCallable[_common_pb2.Empty, _overview_pb2.UndoableList]  # type: ignore[assignment]
     Undo: _aio.UnaryUnaryMultiCallable[_overview_pb2.UndoRequest, _common_pb2.Empty]  # type: ignore[assignment]
     Preview: _aio.UnaryUnaryMultiCallable[_overview_pb2.PreviewRequest, _overview_pb2.Told]  # type: ignore[assignment]
     Map: _aio.UnaryUnaryMultiCallable[_common_pb2.Empty, _overview_pb2.MeshMap]  # type: ignore[assignment]
@@ -64,6 +66,13 @@ class OverviewServicer(metaclass=_abc_1.ABCMeta):
         request: _overview_pb2.EditRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_memories_pb2.Memory, _abc.Awaitable[_memories_pb2.Memory]]: ...
+
+    @_abc_1.abstractmethod
+    def ListUndoable(
+        self,
+        request: _common_pb2.Empty,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_overview_pb2.UndoableList], _abc.AsyncIterator[_overview_pb2.UndoableList]]: ...
 
     @_abc_1.abstractmethod
     def Undo(

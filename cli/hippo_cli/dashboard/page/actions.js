@@ -33,7 +33,7 @@ export function actionsFor(trace) {
   const canFile = isCurrent && trace.origin === "project" && !memory.lesson_file && memory.written_by !== "program";
   return [
     isCurrent && { key: "p", ...pin },
-    isCurrent && { key: "e", label: "Edit", act: () => edit(memory) },
+    isCurrent && { key: "e", label: "Edit", act: () => edit(trace) },
     canFile && { key: "l", label: "Move to .lessons/", act: () => file(memory) },
     canRestore && { key: "r", label: "Restore", act: change("Restore", "Restored") },
     { key: "f", label: "Forget", tone: "danger", act: () => forget(trace) },
@@ -45,7 +45,12 @@ async function file({ id }) {
   return { id, notice: `Written to ${filed.lesson_file}. Read it over, and commit it for everyone else.` };
 }
 
-async function edit(memory) {
+function select(choices, chosen) {
+  const option = ([value, label]) => h("option", { value, selected: value === chosen }, label);
+  return h("select", Object.entries(choices).map(option));
+}
+
+async function edit({ memory, origin }) {
   const field = (label, control) => h("label", h("span", label), control);
   const text = h("textarea", { rows: 5 }, memory.content);
   const lists = Object.entries(LISTS).map(([name, [label, example]]) => {
@@ -56,21 +61,24 @@ async function edit(memory) {
       control: h("textarea.lines", { rows, placeholder: `such as ${example}` }, memory[name].join("\n")),
     };
   });
-  const option = ([value, label]) => h("option", { value, selected: value === (memory.declared ?? "") }, label);
-  const sharing = h("select", Object.entries(SHARING).map(option));
+  const sharing = select(SHARING, memory.declared ?? "");
+  const audience = select({ project: `Only ${project.name}`, global: "All your projects" }, origin);
+  const canMove = !project.is_notes && !memory.for_repo && memory.layer !== "buffer";
   const fields = h(
     "div.fields",
     field("Text", text),
     lists.map(({ label, control }) => field(label, control)),
+    canMove && field("Audience", audience),
     !memory.for_repo && memory.consent !== "withheld" && field("Share with your circles", sharing),
   );
 
   function act() {
     const lines = lists.map(({ name, control }) => [name, control.value.split("\n").filter((line) => line.trim())]);
-    return call("Edit", { id: memory.id, content: text.value, declared: sharing.value, ...Object.fromEntries(lines) });
+    const reach = { declared: sharing.value, ...(canMove && { user_wide: audience.value === "global" }) };
+    return call("Edit", { id: memory.id, content: text.value, ...reach, ...Object.fromEntries(lines) });
   }
 
-  const body = "A new text supersedes this one, and any shared copy is retracted. A list takes one entry a line.";
+  const body = "A new text or audience retracts any shared copy. The old text is kept. A list takes one entry a line.";
   const saved = await ask({ title: "Edit", body, action: "Save", fields, act });
   return saved && { id: saved.id, notice: ["Saved: ", quoted(saved.content)] };
 }

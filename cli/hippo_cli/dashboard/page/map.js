@@ -11,6 +11,7 @@ const NAME_CHARACTERS = 24;
 export function standing(member) {
   if (member.revoked) return { tone: "absent", note: "revoked" };
   if (member.last_error) return { tone: "bad", note: "failing" };
+  if (!member.last_success && member.last_bundle) return { tone: "", note: "through a folder" };
   if (!member.last_success) return { tone: "", note: member.address ? "never synced" : "through others" };
   if (member.backlog) return { tone: "warn", note: `${number(member.backlog)} behind` };
   return { tone: "good", note: "in sync" };

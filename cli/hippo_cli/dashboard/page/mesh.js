@@ -29,11 +29,15 @@ function health(members) {
   return members.length > 0 && table(["Peer", "Circle", "Sync", "Last seen"], rows);
 }
 
-/** A teammate behind a hub never talks to this machine, so all that shows of them is what they share. */
-function lastSeen({ last_success: synced, last_lesson: arrived }) {
-  if (arrived && (!synced || new Date(arrived) > new Date(synced)))
-    return [time(arrived), h("p.note", "when their latest lesson arrived")];
-  return synced ? time(synced) : "No sync or lesson yet";
+/** A teammate behind a hub or a folder never talks to this machine, so they show only by what they leave there. */
+function lastSeen({ last_success: synced, last_lesson: arrived, last_bundle: wrote }) {
+  const signs = [
+    [synced, ""],
+    [arrived, "when their latest lesson arrived"],
+    [wrote, "when they last wrote to the shared folder"],
+  ];
+  const [latest] = signs.filter(([at]) => at).sort(([a], [b]) => new Date(b) - new Date(a));
+  return latest ? [time(latest[0]), latest[1] && h("p.note", latest[1])] : "No sync or lesson yet";
 }
 
 /** A lesson leaves once for each circle. Here it is one entry. */

@@ -5,6 +5,7 @@
 
 import { call, inTurn } from "./calls.js";
 import { conflict, incoming, outgoing, rule } from "./cards.js";
+import { earlierDecisions } from "./decisions.js";
 import { empty, fill, h, keyButton, number, quoted, STEPS } from "./dom.js";
 import { toast } from "./prompts.js";
 
@@ -159,7 +160,10 @@ export async function review() {
     if (Object.hasOwn(STEPS, key)) move(STEPS[key]);
     else if (repeat) return false;
     else if (key === "u" && decided.length) undo(decided.includes(card) ? card : decided.at(-1));
-    else if (!choice) return false;
+    else if (key === "u" && earlier) {
+      earlier.querySelector("button:enabled").focus();
+      toast("Nothing was decided on this visit. Choose an earlier decision to undo.");
+    } else if (!choice) return false;
     else if (isInSight(card)) decide(card, choice);
     else {
       focus(card);
@@ -169,16 +173,16 @@ export async function review() {
   }
 
   await inTurn(); // decisions from an earlier visit may still be on their way
-  await refresh(groups);
+  const [earlier] = await Promise.all([earlierDecisions(), refresh(groups)]);
   const none = empty("Nothing waits for you", "Held lessons and conflicts appear here after a sleep.", "hippo sleep");
-  const node = allCards().length
+  const queue = allCards().length
     ? h(
         "div.queue",
         hint,
         groups.map((group) => group.node),
       )
     : none;
-  return { node, keys, start: () => focus(allCards()[0]) };
+  return { node: h("div.queue", queue, earlier), keys, start: () => focus(allCards()[0]) };
 }
 
 function focus(card) {

@@ -2,8 +2,11 @@
 
 from dataclasses import replace
 
+from hippo_engine.local.text import excerpt
 from hippo_node.caller import Caller
+from hippo_node.memory import write
 from hippo_node.memory.edit import Edit, edit
+from hippo_node.memory.undo import past_decisions
 from hippo_node.project.citing import cite_anew, normalised
 from hippo_node.providers.reranking import refined_search
 from hippo_node.recall import wording
@@ -26,7 +29,7 @@ ROW_CHARACTERS = 400
 @rpc("Browse", "reads")
 def browse(node: Node, caller: Caller, request: overview_pb2.BrowseRequest) -> overview_pb2.BrowsePage:
     choice = Choice(request.shelf or "active", request.kind, request.tag, request.sort or "newest", request.page)
-    browser, query = Browser(node.store, node.retriever, caller, choice), request.query.strip()
+    browser, query = Browser(node.stores, node.retriever, caller, choice), request.query.strip()
     if query:
         page = browser.found(
             check_query(query),
@@ -50,11 +53,35 @@ def edit_memory(node: Node, caller: Caller, request: overview_pb2.EditRequest) -
     triggers = {name: tuple(getattr(request, name)) for name in ("before", "unless", "after", "paths")}
     cites = normalised(request.cites, caller.checkout)
     wanted = Edit(request.content, cites=cites, declared=request.declared or None, **triggers)
+    target = node.stores.pick(request.user_wide) if request.HasField("user_wide") else store
+    if target is not store and old.lesson_key:
+        raise RefusedError(f"{old.id} belongs to the repository. For a copy of your own, remember it with --global.")
     with node.repository.editing(caller) as filing:
         new = edit(store, caller, old, wanted)
-        if new.id != old.id and not store.is_user_wide:
-            filing.written = cite_anew(store, caller, new.id, [cite for cite in cites if cite not in old.cites])
+        if target is not store:
+            new = write.move(store, target, caller, new)
+        if (new.id != old.id or target is not store) and not target.is_user_wide:
+            filing.written = cite_anew(target, caller, new.id, [cite for cite in cites if cite not in old.cites])
     return memory_message(filing.written or new)
+
+
+@rpc("ListUndoable", "reads")
+def list_undoable(node: Node, caller: Caller, request: pb.Empty) -> overview_pb2.UndoableList:
+    found = overview_pb2.UndoableList()
+    for store in node.stores.all():
+        with store.read(caller.now) as tx:
+            decisions = list(past_decisions(tx))
+        for about, outcome, memories in decisions:
+            content = " / ".join(excerpt(memory.content, ROW_CHARACTERS) for memory in memories[:2])
+            if outcome != "settled":
+                found.decisions.add(undo={"id": about}, outcome=outcome, content=content)
+            elif store is node.store:  # a conflict's number means something only in its own store
+                found.decisions.add(undo={"conflict": int(about)}, outcome=outcome, content=content)
+    reader = node.shared.reader(caller.now)
+    for outcome, approved in (("hidden", False), ("let in", True)):
+        for entry in reader.reviewed(approved=approved):
+            found.decisions.add(undo={"id": entry.id}, outcome=outcome, content=excerpt(entry.content, ROW_CHARACTERS))
+    return found
 
 
 @rpc("Undo", "changes")

@@ -77,7 +77,7 @@ def promote(node: Node, caller: Caller, request: pb.MemoryId) -> pb.Memory:
     store, memory = own_memory(node, caller, request.id)
     if memory.lesson_key:
         raise RefusedError(f"{memory.id} belongs to the repository. For a copy of your own, remember it with --global.")
-    return memory_message(memory if store.is_user_wide else write.promote(store, node.stores.user(), caller, memory))
+    return memory_message(memory if store.is_user_wide else write.move(store, node.stores.user(), caller, memory))
 
 
 @rpc("Supersede", "changes")

@@ -112,6 +112,7 @@ def peer_message(peer: PeerState) -> pb.PeerStatus:
         circle=peer.circle,
         address=peer.address,
         last_success=timestamp(peer.last_success),
+        last_bundle=timestamp(peer.last_bundle),
         backlog=peer.backlog,
         last_error=peer.last_error,
         key=peer.key,

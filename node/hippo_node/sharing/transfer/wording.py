@@ -101,8 +101,7 @@ def judge(text: str, vector: Vector | None, project: Surroundings) -> Verdict:
     pulls = _named_signs(signs, reading)
     impression = sum(terms.values()) - weights.usual_terms + meaning - weights.usual_vector
     reasons = _strongest(pulls, 1) or ("it reads like general advice",) * (impression > 0)
-    doubts = _strongest(pulls, -1) or ("it reads like a note about this project",) * (impression < 0)
-    return Verdict(log_odds, reasons, doubts)
+    return Verdict(log_odds, reasons, _strongest(pulls, -1))
 
 
 def _named_signs(signs: dict[str, float], reading: Reading) -> dict[str, float]:
