@@ -211,6 +211,8 @@ def test_leaving_a_circle_asks_first_on_a_terminal(project, monkeypatch):
 
 def test_a_folder_without_a_store_is_told_to_init(machine):
     laptop = machine()
+    laptop.folder = laptop.home / "app"
+    laptop.folder.mkdir()
     assert "hippo init" in laptop.run("recall", "anything", code=1).stderr
     assert not (laptop.home / ".hippo").exists()
 
