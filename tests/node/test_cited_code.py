@@ -169,13 +169,14 @@ def test_a_port_is_followed_but_no_unrelated_new_file(app):
         commit(app)
 
 
-def test_a_shallow_clone_calls_gone_only_what_it_can_know_to_be(app, tmp_path):
+def test_a_shallow_clone_fails_on_a_missing_file_and_follows_one_that_kept_its_name(app, tmp_path):
     (app / ".lessons").mkdir()
     (app / ".lessons/cart.md").write_text("---\ncites: src/cart.py\n---\nKeep the cart pure")
     git(app, "mv", "src/cart.py", "src/basket.py")
     commit(app)
     git(tmp_path, "clone", "-q", "--depth=1", app.as_uri(), str(clone := tmp_path / "clone"))
-    assert not report(clone).errors and "shallow" in report(clone).warnings[".lessons/cart.md"]
+    assert "shallow" in report(clone).errors[".lessons/cart.md"]
+    assert finding(clone, "lib/basket.py").now.path == "src/basket.py"
     (clone / "setup.py").unlink()
     assert not finding(clone, "setup.py").now and not finding(clone, "src/clients.ts:oldest").now
 

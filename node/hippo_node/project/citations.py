@@ -71,7 +71,7 @@ def parse_citation(text: str, folder: str = "") -> Citation:
 def check(code: Code, cited: Citation) -> Finding:
     """Find the cited code, following a file that was renamed and a definition that went to another file.
 
-    What this clone cannot judge, for lack of the file or of its history, is taken to be there.
+    What is not checked out is taken to be there. Without the history, only a file's name shows where it went.
     """
     if code.is_left_out(cited.path):
         return Finding(cited)
@@ -79,8 +79,10 @@ def check(code: Code, cited: Citation) -> Finding:
         found = Finding(cited._replace(path=path), "" if path == cited.path else f"{cited.path} is now {path}")
     elif code.renames.can_follow(cited.path):
         found = Finding(None, f"{cited.path} is gone")
+    elif len(namesakes := code.ending_with(posixpath.basename(cited.path))) == 1:
+        found = Finding(cited._replace(path=(path := namesakes[0])), f"{cited.path} is now {path}")
     else:
-        found = Finding(cited, f"{cited.path} is not here, and {NO_HISTORY}")
+        found = Finding(None, f"{cited.path} is gone, and {NO_HISTORY}")
     if not cited.name or (path and code.is_left_out(path)):
         return found
     if pin := pins.parse_pin(cited.name):

@@ -21,7 +21,7 @@ from hippo_node.sharing.repo.screen import risks
 from hippo_proto.errors import InvalidInputError, LimitError
 from hippo_proto.limits import KIB, MAX_TEXT_BYTES
 
-_FETCH = "Use a full clone, not a shallow or partial one (in GitHub Actions, fetch-depth: 0)."
+_FETCH = "A full clone follows renames, and a shallow one cannot (in GitHub Actions, fetch-depth: 0)."
 _STAGED_FILE = re.compile(r":100\d++ \d++ (?P<blob>\w++) \w++ \w++\0(?P<path>[^\0]++)\0")  # a plain file, not a link
 
 
@@ -58,11 +58,12 @@ def _check(checkout: Path, paths: Collection[str], read: Callable[[str], bytes],
     for lesson in View(Checker(checkout)).seen(cited_as_written(checkout, lessons)):
         path = lesson.lesson_file or ""
         if lesson.invalidated_by:
-            report.errors[path] = f"{lesson.stale_reason}. Correct the lesson, or delete its file."
+            fetch = f" {_FETCH}" * (NO_HISTORY in (lesson.stale_reason or ""))
+            report.errors[path] = f"{lesson.stale_reason}. Correct the lesson, or delete its file.{fetch}"
         elif reasons := risks(lesson):
             report.warnings[path] = f"It {' and '.join(reasons)}, so each user must approve it. Reword it if you can."
         elif why := lesson.stale_reason:
-            report.warnings[path] = f"{why}. {_FETCH if NO_HISTORY in why else 'Bring the lesson up to date.'}"
+            report.warnings[path] = f"{why}. Bring the lesson up to date."
         elif path not in untracked and (missing := untracked & {cite.partition(":")[0] for cite in lesson.cites}):
             report.warnings[path] = f"Git does not track {min(missing)}, which it cites. Add that file."
     return report
