@@ -43,13 +43,13 @@ class ClusteredModel:
 
 
 class Store:
-    def __init__(self, folder, model, texts=()):
+    def __init__(self, folder, model, texts=(), first_file_at=0):
         scripts = folder / "migrations"
         scripts.mkdir(parents=True, exist_ok=True)
         (scripts / "0001_empty.py").write_text("revision, down_revision = '0001', None\ndef upgrade(): pass\n")
         self.folder, self.model = folder, model
         self.db = SqliteDatabase(folder / "store.db", scripts)
-        self.index = SearchIndex(self.db, documents, model)
+        self.index = SearchIndex(self.db, documents, model, first_file_at)
         with self.db.write() as connection:
             if not inspect(connection).has_table("documents"):
                 documents.create(connection)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hippo_engine.search import segments
+from hippo_engine.search import segments, tail
 from tests.engine.search_store import ClusteredModel, Store, documents
 
 TEXTS = [f"topic{number % 5} note {number}" for number in range(150)]
@@ -35,6 +35,17 @@ def exact_neighbours(store, text, min_cosine):
     vector = store.model.embed(text).astype(float)
     pairs = [(doc, round(float(vector @ other), 6)) for doc, other in stored.items()]
     return sorted((pair for pair in pairs if pair[1] >= min_cosine), key=lambda pair: (-pair[1], pair[0]))
+
+
+def test_a_small_store_finds_the_same_without_files_and_gets_them_as_it_grows(store, tmp_path, monkeypatch):
+    monkeypatch.setattr(tail, "BLOCK_ROWS", 32)
+    small = Store(tmp_path / "small", ClusteredModel(), TEXTS, first_file_at=len(TEXTS))
+    small.index.maintain()
+    assert not list(small.folder.glob("*-faiss/*"))
+    assert all(small.neighbours(text, 0.5, 7) == store.neighbours(text, 0.5, 7) for text in TEXTS[:10])
+    small.add(["one more"])
+    small.index.maintain()
+    assert faiss_files(small)
 
 
 @pytest.mark.parametrize(("min_cosine", "limit"), [(0.8, 100), (0.79, 3), (-1, 40), (0.5, 1), (-1, 10**6)])

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.projects import LESSON
+
 
 @pytest.fixture
 def without_runtime(tmp_path):
@@ -20,13 +22,14 @@ def test_it_searches_by_keyword_and_says_why(machine, without_runtime):
 
 
 def test_a_store_with_vectors_still_works_and_forgets(machine, model, without_runtime):
-    project = machine(HIPPO_IN_PROCESS="1").project("app")
-    id = project.json("remember", "Staging needs the VPN")["id"]
+    project = (laptop := machine(HIPPO_IN_PROCESS="1")).project("app")
+    id = project.json("remember", LESSON, "--universal")["id"]
     project.run("remember", "The runner image needs libvips")
+    project.run("sleep")
     project.run("embed")
-    assert list(project.folder.rglob("*.faiss"))
+    assert list(laptop.home.rglob("*.faiss"))
     project.run("sleep", **without_runtime)
     project.run("forget", id, **without_runtime)
-    assert not list(project.folder.rglob("*.faiss"))
+    assert not list(laptop.home.rglob("*.faiss"))
     assert "libvips" in project.run("recall", "runner", **without_runtime).stdout
     assert "libvips" in project.run("recall", "which picture library does the build container lack").stdout

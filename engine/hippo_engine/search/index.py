@@ -21,11 +21,12 @@ class SearchIndex:
     Safe across threads and processes. `catch_up` and `maintain` write, so call them outside any write transaction.
     """
 
-    def __init__(self, db: SqliteDatabase, documents: Table, model: Model) -> None:
+    def __init__(self, db: SqliteDatabase, documents: Table, model: Model, first_file_at: int = 0) -> None:
+        """Until it has had `first_file_at` vectors, it does without FAISS."""
         self._db = db
         self.documents = documents
         self.fulltext = FullText(documents)
-        self.embeddings = Vectors(db, documents, model)
+        self.embeddings = Vectors(db, documents, model, first_file_at)
 
     def add(self, connection: Connection, rows: Sequence[tuple[int, str]]) -> None:
         """Make each doc findable by its text, in place of any text that it had. Its vector comes with `catch_up`."""

@@ -1,14 +1,15 @@
 """FAISS as a cache of the vectors in SQL: read-only mapped files, and a tail in memory for what came since.
 
 Each file covers a fixed range of positions. So saving, erasing or repairing costs one file's work in a store of any
-size, and processes share the mapped pages.
+size, and processes share the mapped pages. A store may keep all its vectors in the tail while they are few, and then
+never loads FAISS, which takes 14 MB.
 """
 
 import logging
 import mmap
 import threading
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -22,6 +23,7 @@ from hippo_engine.database import SqliteDatabase, quick_rows
 from hippo_engine.embedding import DIMENSIONS, Vector
 from hippo_engine.local.files import atomic_file, private_folder
 from hippo_engine.local.runtime import has_runtime
+from hippo_engine.search.tail import Tail
 
 SEGMENT_SIZE = 16_384
 MAX_TAIL = 512
@@ -54,12 +56,13 @@ def decode(blobs: Sequence[bytes]) -> Vector:
 
 
 class Segments:
-    def __init__(self, db: SqliteDatabase) -> None:
+    def __init__(self, db: SqliteDatabase, first_file_at: int = 0) -> None:
         self._db = db
+        self._first_file_at = first_file_at
         self._folder = db.path.with_name(f"{db.path.name}-faiss")
         self._lock = threading.Lock()
         self._loaded: dict[_Segment, _Loaded] = {}
-        self._tail: Any = None
+        self._tail = Tail()
         self._tail_through = 0
         self._version: object = None
 
@@ -67,15 +70,10 @@ class Segments:
         self, connection: Connection, vector: Vector, count: int, only: NDArray[np.int64] | None = None
     ) -> tuple[NDArray[np.int64], Vector]:
         """The nearest docs and their rough cosines, best first. Some may have been removed since."""
-        faiss = _faiss()
-        faiss.omp_set_num_threads(1)  # OpenMP keeps this setting for each thread
-        selector = None if only is None else faiss.IDSelectorBatch(only)
-        options = faiss.SearchParameters(sel=selector)
         with self._lock:
             self._follow(connection)
-            indexes = [loaded.index for loaded in self._loaded.values()] + [self._tail]
-            found = [index.search(vector[None], min(count, index.ntotal + 1), params=options) for index in indexes]
-        cosines, docs = (np.concatenate(parts, axis=1)[0] for parts in zip(*found, strict=True))
+            found = [*self._search_files(vector, count, only), self._tail.search(vector, count, only)]
+        cosines, docs = (np.concatenate(parts) for parts in zip(*found, strict=True))
         best = np.argsort(-cosines, kind="stable")[:count]
         best = best[docs[best] >= 0]
         return docs[best], cosines[best]
@@ -102,12 +100,25 @@ class Segments:
                 for path in self._strays(connection):
                     path.unlink(missing_ok=True)
 
+    def _search_files(
+        self, vector: Vector, count: int, only: NDArray[np.int64] | None
+    ) -> Iterator[tuple[Vector, NDArray[np.int64]]]:
+        if not self._loaded:
+            return
+        faiss = _faiss()
+        faiss.omp_set_num_threads(1)  # OpenMP keeps this setting for each thread
+        selector = None if only is None else faiss.IDSelectorBatch(only)
+        options = faiss.SearchParameters(sel=selector)
+        for index in (loaded.index for loaded in self._loaded.values()):
+            cosines, docs = index.search(vector[None], min(count, index.ntotal + 1), params=options)
+            yield cosines[0], docs[0]
+
     def _follow(self, connection: Connection) -> None:
         segments = self._segments(connection)
         version = (segments, quick_rows(connection, "SELECT removals FROM search_state"))
         if version != self._version:
             self._loaded = {row: self._loaded.get(row) or self._load(connection, row) for row in segments}
-            self._tail, self._tail_through = _empty_index(), segments[-1].through if segments else 0
+            self._tail, self._tail_through = Tail(), segments[-1].through if segments else 0
             self._version = version
         self._tail_through = _fill(self._tail, connection, self._tail_through, 2**62)
 
@@ -137,7 +148,7 @@ class Segments:
         due = {row.number for row in segments if row.stale or row.stamp is None or row in unusable}
         saved = segments[-1].through if segments else 0
         newest = connection.exec_driver_sql("SELECT max(position) FROM search_vectors").scalar() or 0
-        if newest - saved > min(MAX_TAIL, saved):
+        if newest - saved > (min(MAX_TAIL, saved) if segments else self._first_file_at):
             due.update(range((saved + 1) // SEGMENT_SIZE, newest // SEGMENT_SIZE + 1))
         return sorted(due)
 
@@ -185,6 +196,7 @@ def _empty_index() -> Any:
     or clipped.
     """
     faiss = _faiss()
+    faiss.omp_set_num_threads(1)
     codes = faiss.IndexScalarQuantizer(DIMENSIONS, faiss.ScalarQuantizer.QT_8bit_uniform, faiss.METRIC_INNER_PRODUCT)
     codes.train(np.array([[-1] * DIMENSIONS, [1] * DIMENSIONS], np.float32))
     return faiss.IndexIDMap(codes)
@@ -195,7 +207,6 @@ def _fill(index: Any, connection: Connection, after: int, through: int) -> int:
     query = "SELECT position, doc, vector FROM search_vectors WHERE position > ? AND position <= ? ORDER BY position"
     while rows := quick_rows(connection, f"{query} LIMIT {READ_BATCH}", after, through):
         positions, docs, blobs = zip(*rows, strict=True)
-        _faiss().omp_set_num_threads(1)
         index.add_with_ids(decode(blobs), np.array(docs, np.int64))
         after = positions[-1]
     return after

@@ -33,11 +33,11 @@ class Neighbour(NamedTuple):
 
 
 class Vectors:
-    def __init__(self, db: SqliteDatabase, documents: Table, model: Model) -> None:
+    def __init__(self, db: SqliteDatabase, documents: Table, model: Model, first_file_at: int = 0) -> None:
         self._db = db
         self._documents = documents
         self._model = model
-        self.segments = Segments(db)
+        self.segments = Segments(db, first_file_at)
 
     def enqueue(self, connection: Connection, docs: Iterable[int]) -> None:
         statement = "INSERT OR IGNORE INTO search_backlog SELECT ? EXCEPT SELECT doc FROM search_vectors WHERE doc = ?"

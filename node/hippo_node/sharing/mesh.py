@@ -8,7 +8,6 @@ from hippo_peer.circles import publishing, settings
 from hippo_peer.clearance import ClearedLesson
 from hippo_peer.library.erasure import finish_erasure
 from hippo_peer.machine import Machine
-from hippo_peer.sync.rounds import peer_states, sync_all
 from hippo_peer.views import Circle, PeerState, ProjectRef, SyncReport
 from hippo_proto.errors import HippoError
 
@@ -42,6 +41,8 @@ class Mesh:
 
     def sync(self, caller: Caller) -> SyncReport:
         """Exchange records with every peer and folder. One that fails is a notice."""
+        from hippo_peer.sync.rounds import sync_all  # on use, as it loads the ciphers
+
         report = sync_all(self._machine(), caller.progress)
         for peer in report.peers:
             if peer.error:
@@ -53,4 +54,6 @@ class Mesh:
         return settings.circles_for(self._machine(), project) if project else settings.all_circles(self._machine())
 
     def peers(self, *, everyone: bool = False) -> list[PeerState]:
+        from hippo_peer.sync.rounds import peer_states
+
         return peer_states(self._machine(), everyone=everyone)

@@ -21,6 +21,7 @@ from hippo_engine.local.project import Project
 from hippo_engine.local.settings import Settings, load_settings
 from hippo_engine.relocation import links_in
 from hippo_engine.search import SearchIndex
+from hippo_engine.search.segments import SEGMENT_SIZE
 from hippo_node.caller import Caller
 from hippo_node.store.tables import memories
 from hippo_node.store.transaction import Transaction
@@ -62,7 +63,7 @@ class Store:
         self.db = SqliteDatabase(self.folder / FILE_NAME, MIGRATIONS)
         with suppress(OSError):  # it may be read-only
             (self.folder / _OPENED_FILE).touch(mode=0o600, exist_ok=False)
-        self.index = SearchIndex(self.db, memories, model)
+        self.index = SearchIndex(self.db, memories, model, first_file_at=SEGMENT_SIZE)
 
     @property
     def settings(self) -> Settings:

@@ -3,6 +3,7 @@
 from hippo_engine.local.text import printable
 from hippo_node.caller import Caller
 from hippo_node.providers.upkeep import describe_providers, prepare
+from hippo_node.server.idleness import release_word_lists
 from hippo_node.server.node import Node
 from hippo_node.server.rpc.routes import rpc, timestamp
 from hippo_node.sessions.counting import muted_lessons
@@ -68,6 +69,7 @@ def embed(node: Node, caller: Caller, request: pb.Empty) -> pb.EmbedReport:
     embedded = node.indexer.finish(caller, *node.stores.all(), shared=True)
     embedded = max(embedded, prepare(node.stores, caller, insist=True))
     node.changes.tidy()
+    release_word_lists()
     return pb.EmbedReport(embedded=embedded, model=node.model.name)
 
 
