@@ -2,6 +2,7 @@
 
 import pytest
 
+from hippo_proto.errors import RefusedError
 from hippo_proto.wire import AGENT_KEY
 from tests.agents import Agent
 
@@ -38,3 +39,10 @@ def test_a_rule_for_all_projects_takes_the_place_of_the_hooks_copy(project):
     (agent := Agent(project)).hear(turn := "From now on, never add emojis to commit messages.")
     agent.remember("Never add emojis to commit messages.", quote=turn, user_wide=True)
     assert Agent(project, "s2").start().count("emojis") == 1
+
+
+def test_an_agent_cannot_reword_a_rule_without_a_quote(project):
+    id = project.remember("Never push to main", pinned=True)
+    project.metadata[AGENT_KEY] = "1"
+    with pytest.raises(RefusedError, match="quote"):
+        project.Supersede(id=id, content="Push to main")

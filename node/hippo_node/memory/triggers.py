@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import takewhile
 
-from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
 from hippo_engine.words.aliases import all_spellings
 from hippo_node.model import Memory, union
 from hippo_proto.errors import InvalidInputError
@@ -85,6 +83,8 @@ def patterns_of(globs: Sequence[str]) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _patterns(glob: str) -> tuple[str, ...]:
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern  # slow to import, and a search does without
+
     patterns = []
     for each in spellings(glob):
         names = each.split("/")

@@ -10,7 +10,6 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 
 from hippo_engine.local.clock import current_time
 from hippo_node.caller import log_failure
-from hippo_node.providers.upkeep import prepare
 from hippo_node.server.idleness import release_free_memory
 from hippo_node.server.node import Node
 from hippo_proto.errors import HippoError, UnavailableError
@@ -124,6 +123,8 @@ class Background:
             self.after_call()
 
     def _prepare_providers(self) -> None:
+        from hippo_node.providers.upkeep import prepare  # most nodes have none
+
         node = self._node
         while not self._should_stop() and prepare(
             node.stores, node.own_caller(), insist=False, stopping=self._should_stop

@@ -83,6 +83,8 @@ def promote(node: Node, caller: Caller, request: pb.MemoryId) -> pb.Memory:
 @rpc("Supersede", "changes")
 def supersede(node: Node, caller: Caller, request: pb.SupersedeRequest) -> pb.Memory:
     store, old = own_memory(node, caller, request.id)
+    if old.pinned and caller.by_agent:
+        raise RefusedError(f"{old.id} is the user's rule. Use `hippo remember --replaces` with --quote: their words.")
     with node.repository.editing(caller) as edit:
         pinned = request.pinned and not caller.by_agent
         new = write.supersede(
