@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from hippo_node.memory.triggers import split_list
+from hippo_engine.local.text import split_list
 from hippo_proto.errors import InvalidInputError
 
 MAX_CHARACTERS = 32 * 1024

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LISTED = re.compile(r"(?:\{[^{}]*+\}|\\,|[^,])++")
 
 
 def printable(text: str) -> str:
@@ -37,3 +38,8 @@ def excerpt(text: str, width: int = 120) -> str:
     """The start of a text, on one line."""
     line = " ".join(text[: 4 * width].split())
     return line if len(line) <= width and len(text) <= 4 * width else f"{line[: width - 1]}…"
+
+
+def split_list(typed: str) -> list[str]:
+    """Split a text at the commas outside braces."""
+    return [part.strip() for part in _LISTED.findall(typed)]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import takewhile
 
+from hippo_engine.local.text import split_list
 from hippo_engine.words.aliases import all_spellings
 from hippo_node.model import Memory, union
 from hippo_proto.errors import InvalidInputError
@@ -12,7 +13,6 @@ from hippo_proto.errors import InvalidInputError
 MAX_STARS = 3  # in one name, and `**` in one path: each more multiplies the time to match
 MAX_ALTERNATIVES = 32
 _WILDCARD = re.compile(r"\[[^]]*]|[*?\\]")
-_LISTED = re.compile(r"(?:\{[^{}]*+\}|\\,|[^,])++")
 # A space parts two paths only after a whole one, since a folder's name may have one.
 _GAP = re.compile(r"((?:[/*}]|\.[A-Za-z]\w*+)[\"'`”’]?) ++(?=\S*[/*.])")
 _WINDOWS_SLASH = re.compile(r"\\(?![][#!?, ])")
@@ -32,11 +32,6 @@ def split_commands(typed: Iterable[str]) -> tuple[str, ...]:
     """Return triggers without a prompt's `$` or backticks. A comma and a space part two."""
     parts = (part for each in typed for part in re.split(r",(?:\s+|$)", each))
     return union(filter(None, (part.strip().strip("`").removeprefix("$ ").strip() for part in parts)))
-
-
-def split_list(typed: str) -> list[str]:
-    """Split a text at the commas outside braces."""
-    return [part.strip() for part in _LISTED.findall(typed)]
 
 
 def split_paths(typed: Iterable[str]) -> tuple[str, ...]:

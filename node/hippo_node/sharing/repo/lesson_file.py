@@ -9,11 +9,11 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from hippo_engine.local.text import decode
+from hippo_engine.local.text import decode, split_list
 from hippo_engine.secrets import find_secrets
 from hippo_node.front_matter import split_front_matter, with_entries
 from hippo_node.memory.admission import Cleaner
-from hippo_node.memory.triggers import folders_of, map_path, split_list, split_paths, under
+from hippo_node.memory.triggers import folders_of, map_path, split_paths, under
 from hippo_node.model import PERSON, Memory, new_memory, package_of_file
 from hippo_node.project.citations import parse_citation
 from hippo_node.text_files import tidied
