@@ -1,7 +1,8 @@
 """Fits and measures how rules are told from a user's other sentences. See fit/README.md for the data's format.
 
-python fit/rules.py fit DATA       write the weights, and print cross-validated figures
-python fit/rules.py measure DATA   score the product as it stands
+python fit/rules.py gather REPOSITORIES   print the labelled real turns as rows for DATA
+python fit/rules.py fit DATA              write the weights, and print cross-validated figures
+python fit/rules.py measure DATA          score the product as it stands
 """
 
 import argparse
@@ -15,10 +16,12 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import GroupKFold
+from transfer_passages import digest, git
 
 from hippo_node.learning.prompts.rules import LEAST_PROBABILITY, WEIGHTS, candidates, find_rules
 
 EXAMPLES = Path(__file__).with_name("examples") / "rules.jsonl"
+LABELS = EXAMPLES.with_name("rule_labels.jsonl")
 REGULARISATION = 2.0
 WORDING_SCALE = 0.6  # single words are held back more than the patterns, which generalise further
 LEAST_GROUPS = 3  # a rarer word would only learn its own rows
@@ -33,6 +36,20 @@ class Turn(NamedTuple):
     file: str
     group: str  # turns of one group are never on both sides of a cross-validation
     sentences: list[set[str]]  # the signs of each candidate
+
+
+def gather(repositories: Path) -> None:
+    """Print the turns that the labels name by digest, from the prompts that Entire keeps with each checkpoint."""
+    for row in map(json.loads, LABELS.read_bytes().splitlines()):
+        clone = repositories / row["repo"].replace("/", "+")
+        files = git(clone, "ls-tree", "-r", row["commit"]).splitlines()
+        blobs = {file.split()[2] for file in files if file.endswith("/prompt.txt")}
+        prompts = (text.strip() for blob in blobs for text in git(clone, "show", blob).split("\n\n---\n\n"))
+        texts = {digest(text): text for text in prompts}
+        for key in row["rules"] + row["others"]:
+            if key not in texts:
+                raise SystemExit(f"Turn {key} is missing. Clone every branch of {row['repo']} into {clone}.")
+            print(json.dumps({"text": texts[key], "rule": key in row["rules"], "group": row["repo"]}))
 
 
 def read_turns(path: Path, name: str) -> list[Turn]:
@@ -94,9 +111,12 @@ def report(turns: list[Turn], found: list[bool]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("action", choices=["fit", "measure"])
+    parser.add_argument("action", choices=["gather", "fit", "measure"])
     parser.add_argument("data", type=Path)
     args = parser.parse_args()
+    if args.action == "gather":
+        gather(args.data)
+        return
     turns = [turn for path in sorted(args.data.glob("rules*.jsonl")) for turn in read_turns(path, path.name)]
     if args.action == "measure":
         report(turns, [bool(find_rules(turn.text)) for turn in turns])
