@@ -38,6 +38,7 @@ from hippo_node.store.store import MIGRATIONS
 
 # How much each set counts in a fit, whatever its size. The product is for code.
 SETS = {"coding": 2, "locomo": 0.25}
+PROMPTS = Path(__file__).with_name("examples") / "rules.jsonl"  # everyday ones, which should match nothing
 LIMIT = 30
 RIDGE = 0.0005
 # The size of a near-perfect match's fitted score. Dividing by it puts relevance between 0 and 1.
@@ -247,7 +248,7 @@ def main() -> None:
         if arguments.action == "fit":
             refit(groups, model)
         else:
-            prompts = [row["text"] for row in read_rows(arguments.data / "heuristics" / "rules.jsonl")]
+            prompts = [row["text"] for row in read_rows(PROMPTS) if not row["rule"]]
             no_model = Model(cache=Path(cleanup.enter_context(TemporaryDirectory())))
             measure(groups, prompts, {"Hybrid": model, "Keyword only": no_model})
 
