@@ -73,7 +73,7 @@ def test_a_full_disk_skips_no_commit(project):
         ("archive", "archiving"),
         ("compare_new", "comparing"),
         ("consolidate", "consolidating"),
-        ("sharing.mesh.sync_all", "syncing"),
+        ("sharing.mesh.Mesh.sync", "syncing"),
     ],
 )
 def test_a_failed_step_is_named_and_does_not_stop_sharing(project, caplog, function, step):
