@@ -21,13 +21,10 @@ from hippo_engine.embedding import Model
 from hippo_engine.local.clock import current_time
 from hippo_engine.local.project import Project, register
 from hippo_node.caller import Caller
-from hippo_node.learning.catch_up.backlog import Backlog
-from hippo_node.learning.failures.tracker import FailureTracker
 from hippo_node.project.checkouts import Checkouts
 from hippo_node.recall.search import Retriever
 from hippo_node.server.changes import ChangeQueue
 from hippo_node.sessions.events import Ended, Event, Outdated
-from hippo_node.sessions.handlers import Handlers, Send
 from hippo_node.sessions.spool import Spool
 from hippo_node.sharing.mesh import Mesh
 from hippo_node.sharing.repo.reading import LessonFiles
@@ -39,6 +36,9 @@ from hippo_peer.library.library import Library
 from hippo_proto.errors import StoreError
 
 if TYPE_CHECKING:
+    from hippo_node.learning.catch_up.backlog import Backlog
+    from hippo_node.learning.failures.tracker import FailureTracker
+    from hippo_node.sessions.handlers import Handlers, Send
     from hippo_node.sharing.share import Sharing
     from hippo_node.sleep.steps import Sleep
 
@@ -56,7 +56,7 @@ class Node:
         self.library = Lazy(self._open_library)
         self.shared = GlobalStore(self.library, self.store)
         self.checkouts = Checkouts(project, home)
-        self.backlog = Backlog(self.stores)
+        self.backlog = Lazy(self._open_backlog)
         self.lesson_files = LessonFiles(self.store)
         self.repository = Repository(self.store, self.lesson_files, self.checkouts)
         # Followed
@@ -65,11 +65,23 @@ class Node:
         self.changes = ChangeQueue(self.stores, self.library, self.indexer, self.mesh, self.lesson_files)
         # Told and counted
         self.retriever = Retriever(self.stores, self.shared, self.indexer, self.checkouts, self.lesson_files.view)
-        self.failures = FailureTracker(self.stores, self.shared, self.retriever)
-        self.handlers = Handlers(self.stores, self.shared, self.retriever, self.failures)
         self.spool = Spool(self.store, self.handle)
 
-    # Judged and sent. These are imported on first use, since no answer to an agent waits for them.
+    # The parts below are imported on first use, so that a cold node's first answer waits only for what it needs.
+
+    @cached_property
+    def failures(self) -> "FailureTracker":
+        from hippo_node.learning.failures.tracker import FailureTracker
+
+        return FailureTracker(self.stores, self.shared, self.retriever)
+
+    @cached_property
+    def handlers(self) -> "Handlers":
+        from hippo_node.sessions.handlers import Handlers
+
+        return Handlers(self.stores, self.shared, self.retriever, self.failures)
+
+    # Judged and sent
 
     @cached_property
     def sharing(self) -> "Sharing":
@@ -92,11 +104,11 @@ class Node:
             self.mesh,
             self.changes.follow,
             partial(choose_model, self.store),
-            self.backlog,
+            self.backlog.get(),
             partial(import_changed_notes, self.store),
         )
 
-    def handle(self, event: Event, send: Send | None = None) -> None:
+    def handle(self, event: Event, send: "Send | None" = None) -> None:
         """Take in a hook's event, and answer it through `send` if the hook still waits."""
         caller = event.caller(self.store.project)
         if isinstance(event, Outdated):
@@ -125,6 +137,11 @@ class Node:
             store.close()
         if self.library.opened:
             self.library.opened.close()
+
+    def _open_backlog(self) -> "Backlog":
+        from hippo_node.learning.catch_up.backlog import Backlog
+
+        return Backlog(self.stores)
 
     def _open_library(self) -> Library:
         try:

@@ -22,12 +22,13 @@ def catch_up(node: Node, caller: Caller, request: pb.CatchUpRequest) -> pb.Catch
             follow_notes(tx, Path(os.fsdecode(request.notes)), is_imported=request.count_only)
     if not node.store.adopted:
         caller.notice("This store came from elsewhere, so no transcript is read for it. See `hippo adopt`.")
-    with node.backlog.lock:
-        page = node.backlog.next_page(caller, again=request.again)
+    backlog = node.backlog.get()
+    with backlog.lock:
+        page = backlog.next_page(caller, again=request.again)
         if request.count_only:
             return pb.CatchUpPage(waiting=_waiting([*page.items, *page.rest]))
-        node.backlog.hand_out(caller, page)
-    known = wording.fitting(node.backlog.known(caller, node.stores.all())) if page.items else []
+        backlog.hand_out(caller, page)
+    known = wording.fitting(backlog.known(caller, node.stores.all())) if page.items else []
     reply = pb.CatchUpPage(
         known=[pb.ListedMemory(id=memory.id, text=memory.content[: wording.KNOWN_BYTES]) for memory in known],
         waiting=_waiting(page.rest),

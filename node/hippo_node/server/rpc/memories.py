@@ -1,6 +1,6 @@
 """RPCs that write, show, correct and forget memories."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import nullcontext
 from datetime import timedelta
 
@@ -12,7 +12,7 @@ from hippo_node.memory.outcomes import record_outcome
 from hippo_node.model import LAYERS, STATES, Memory, check_choice, check_limit, fields_of, new_memory, union
 from hippo_node.project.citing import cite_anew, normalised
 from hippo_node.server.node import Node
-from hippo_node.server.rpc.routes import memory_message, message_fields, rpc, timestamp
+from hippo_node.server.rpc.routes import memory_list, memory_message, rpc, timestamp
 from hippo_node.sessions.handlers import await_events
 from hippo_node.store import where
 from hippo_node.store.memories import no_such_memory
@@ -237,10 +237,6 @@ def forget_memories(node: Node, caller: Caller, request: pb.ForgetRequest) -> pb
 
 def own_memory(node: Node, caller: Caller, id: str) -> tuple[Store, Memory]:
     return read.require_own(node.stores, node.shared, id, caller.now)
-
-
-def memory_list(memories: Iterable[Memory]) -> pb.MemoryList:
-    return pb.MemoryList(memories=map(message_fields, memories))  # type: ignore[arg-type]
 
 
 def _forget_shared(node: Node, caller: Caller, id: str, *, dry_run: bool) -> pb.ForgetReport:

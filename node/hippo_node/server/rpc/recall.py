@@ -17,7 +17,7 @@ from hippo_node.recall.recall import USUAL_LIMIT, as_listing, check_query
 from hippo_node.recall.search import Filters
 from hippo_node.server.node import Node
 from hippo_node.server.rpc.routes import rpc, timestamp
-from hippo_node.server.rpc.sessions import viewpoint_of, work_message
+from hippo_node.server.rpc.work import viewpoint_of, work_message
 from hippo_proto.limits import MAX_MESSAGE_BYTES
 from hippo_proto.v1 import capture_pb2
 from hippo_proto.v1 import node_pb2 as pb

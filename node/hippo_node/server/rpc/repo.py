@@ -3,8 +3,8 @@
 from hippo_node.caller import Caller
 from hippo_node.project.citing import cite_anew
 from hippo_node.server.node import Node
-from hippo_node.server.rpc.memories import memory_list, own_memory
-from hippo_node.server.rpc.routes import memory_message, rpc
+from hippo_node.server.rpc.memories import own_memory
+from hippo_node.server.rpc.routes import memory_list, memory_message, rpc
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.v1 import node_pb2 as pb
 

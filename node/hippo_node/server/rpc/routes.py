@@ -1,6 +1,6 @@
 """Which function serves each RPC, and the conversions that several of them share."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from importlib import import_module
@@ -95,6 +95,10 @@ def timestamp(moment: datetime | None) -> Timestamp | None:
 
 def memory_message(memory: Memory) -> pb.Memory:
     return pb.Memory(**message_fields(memory))
+
+
+def memory_list(memories: Iterable[Memory]) -> pb.MemoryList:
+    return pb.MemoryList(memories=map(message_fields, memories))  # type: ignore[arg-type]
 
 
 def message_fields(memory: Memory) -> dict[str, Any]:

@@ -1,22 +1,15 @@
-"""RPCs for work in progress: the buffer, snapshots, handoffs, trails and decisions; and what a session teaches."""
-
-from collections.abc import Iterable
+"""RPCs for work in progress: the buffer, snapshots, handoffs, trails and decisions."""
 
 from hippo_node.caller import Caller
-from hippo_node.learning.failures.tracker import note_edits_on_disk
-from hippo_node.learning.prompts.capture import Find, capture, capture_transcript
 from hippo_node.memory import buffer, decisions
 from hippo_node.memory.admission import Cleaner
 from hippo_node.model import check_limit
 from hippo_node.server.node import Node
-from hippo_node.server.rpc.memories import memory_list
-from hippo_node.server.rpc.routes import memory_message, rpc, timestamp
-from hippo_node.sessions.handlers import changing_session
+from hippo_node.server.rpc.routes import memory_list, memory_message, rpc, timestamp
 from hippo_node.sessions.work import erase_session, save_work
 from hippo_node.store.work import Handoff, Snapshot, TrailEvent, Viewpoint, Work
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.limits import MAX_LABEL_BYTES
-from hippo_proto.v1 import capture_pb2, failures_pb2
 from hippo_proto.v1 import node_pb2 as pb
 
 
@@ -131,31 +124,6 @@ def close_decision(node: Node, caller: Caller, request: pb.DecisionId) -> pb.Dec
     return _decision(decisions.close_decision(node.store, caller.now, request.id))
 
 
-@rpc("Capture", "changes")
-def capture_text(node: Node, caller: Caller, request: capture_pb2.CaptureRequest) -> capture_pb2.Captured:
-    role = request.role if request.HasField("role") else "user"
-    return _captured(
-        capture(node.stores, caller, request.text, role=role, dry_run=request.dry_run, user_wide=request.user_wide)
-    )
-
-
-@rpc("CaptureTranscript", "changes")
-def capture_file(node: Node, caller: Caller, request: capture_pb2.CaptureTranscriptRequest) -> capture_pb2.Captured:
-    return _captured(
-        capture_transcript(node.stores, caller, request.path, dry_run=request.dry_run, user_wide=request.user_wide)
-    )
-
-
-@rpc("Watch", "changes")
-def watch(node: Node, caller: Caller, request: failures_pb2.WatchRequest) -> failures_pb2.Watched:
-    with changing_session(node.store, caller) as session:
-        note_edits_on_disk(session, caller.checkout, until=caller.now.timestamp() - request.seconds)
-        watched = node.failures.after_command(
-            caller, session, request.command, request.output, request.exit_code, for_terminal=True
-        )
-    return failures_pb2.Watched(fix=watched.fix, learned=map(memory_message, watched.learned))
-
-
 def viewpoint_of(node: Node, caller: Caller) -> Viewpoint:
     return Viewpoint(caller.session, node.store.worktree_of(caller.checkout))
 
@@ -218,13 +186,4 @@ def _decision(decision: decisions.Decision) -> pb.Decision:
         status=decision.status,
         superseded_by=memory.superseded_by,
         created_at=timestamp(memory.created),
-    )
-
-
-def _captured(finds: Iterable[Find]) -> capture_pb2.Captured:
-    return capture_pb2.Captured(
-        finds=[
-            capture_pb2.Find(kind=f.kind, content=f.content, id=f.id, replaces=f.replaces, is_new=f.is_new)
-            for f in finds
-        ]
     )
