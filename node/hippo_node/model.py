@@ -121,6 +121,11 @@ class Memory:
         return not (self.pinned or is_trap or self.lesson_file) and self.layer != "buffer"
 
     @property
+    def reach(self) -> tuple[object, ...]:
+        """All that decides when it is told unasked."""
+        return self.pinned, self.paths, *self.commands
+
+    @property
     def package(self) -> str:
         """The folder whose `.lessons/` has its file. "" is the top of the project."""
         return package_of_file(self.lesson_file or "")
@@ -199,6 +204,12 @@ class Memory:
 
     def invalidated(self, by: str | None, reason: str | None) -> "Memory":
         return replace(self, invalidated_by=by, stale_reason=reason)
+
+    def is_kept_apart_from(self, other: "Memory") -> bool:
+        """Whether it is one person's, and absorbing it would change what the repository's lesson `other` tells all."""
+        if self.for_repo or not other.for_repo:
+            return False
+        return other.absorbing(self).reach != other.reach or other.state != "active"
 
     def absorbing(self, other: "Memory") -> "Memory":
         """Return it with what was known of another memory that says the same. A wish to stay home always survives."""

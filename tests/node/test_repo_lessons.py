@@ -460,3 +460,86 @@ def test_an_imported_copy_of_a_file_goes_with_the_file(team, make_project, has_p
     assert texts(clone) == [PNPM]
     file.unlink()
     assert texts(clone) == []
+
+
+@pytest.mark.parametrize("edited", [f"{PNPM}, and so does yarn\n", f"---\nrul: true\n---\n{PNPM}\n"])
+def test_saving_a_lesson_again_spares_the_file_that_was_edited(team, edited):
+    file = put(team, team.Remember(content=PNPM, for_repo=True).lesson_file, edited)
+    team.Remember(content=PNPM, for_repo=True)
+    assert file.read_text() == edited and len(files(team)) == 2
+
+
+def test_a_fuller_note_of_ones_own_does_not_go_in_place_of_the_teams_lesson(team):
+    lesson = "Run the seed script before the integration tests"
+    own = team.remember(f"{lesson}, because the demo is faked with it")
+    Agent(team).remember(lesson, for_repo=True)
+    assert [file.read_text() for file in files(team)] == [f"{lesson}\n"] and own in team.active()
+
+
+@pytest.mark.parametrize("by_agent", ["", "1"])
+def test_a_note_of_ones_own_neither_changes_the_teams_file_nor_brings_it_back(team, by_agent):
+    file = put(team, ".lessons/pnpm.md", PNPM)
+    commit(team)
+    team.metadata |= {AGENT_KEY: by_agent} if by_agent else {}
+    own = team.remember(PNPM, before=["my-alias"])
+    team.sleep()
+    assert file.read_text() == PNPM and PNPM in Agent(team).stops("my-alias")
+    team.Forget(id=own)
+    file.unlink()
+    team.remember(PNPM)
+    assert files(team) == []
+
+
+def test_a_lesson_that_is_brought_back_has_the_file_that_it_had(team):
+    put(team, ".lessons/tools/pnpm.md", f"---\n# agreed in May\nrule: yes\ntags: [js]\n---\n{PNPM}\n")
+    commit(team)
+    (id,) = team.active()
+    team.DropRule(id=id)
+    (team.folder / ".lessons/tools").rmdir()
+    team.Undo(id=id)
+    assert git(team.folder, "status", "--short") == ""
+    assert team.Supersede(id=id, content="Use bun here").lesson_file.startswith(".lessons/tools/use-bun")
+    team.Restore(id=id)
+    assert git(team.folder, "status", "--short") == "" and team.active() == {id}
+
+
+def test_a_lesson_of_another_branch_is_not_changed_apart_from_its_file(team):
+    git(team.folder, "checkout", "-qb", "side")
+    id = team.remember(PNPM, for_repo=True)
+    commit(team)
+    git(team.folder, "checkout", "-q", "-")
+    with pytest.raises(RefusedError, match="This checkout lacks"):
+        team.Pin(id=id, pinned=True)
+
+
+def test_the_check_names_two_branches_wordings_of_one_lesson(team):
+    id = team.remember(PNPM, for_repo=True)
+    put(team, ".lessons/outage-202401.md", "The queue filled up")
+    put(team, ".lessons/incident-202401.md", "The disk filled up")
+    commit(team)
+    first = git(team.folder, "branch", "--show-current")
+    git(team.folder, "branch", "side")
+    for text in ("Install with bun", "Yarn is our package manager"):
+        team.Supersede(id=id, content=text)
+        commit(team)
+        git(team.folder, "checkout", "-q", "side")
+    git(team.folder, "merge", "-q", "--no-edit", first)
+    (warning,) = team.json("repo", "check")["warnings"].values()
+    assert "rewords the same lesson" in warning
+
+
+def test_a_sparse_checkout_is_told_how_to_get_the_lessons(team):
+    put(team, "api/main.py", "")
+    put(team, "web/.lessons/dates.md", "Dates go through dayjs")
+    put(team, ".lessons/pnpm.md", PNPM)
+    commit(team)
+    git(team.folder, "sparse-checkout", "set", "--cone", "api")
+    (problem,) = team.node.lesson_files.view(team.caller()).problems
+    assert "git sparse-checkout add .lessons" in problem
+    git(team.folder, "sparse-checkout", "add", ".lessons")
+    assert texts(team) == [PNPM] and not team.node.lesson_files.view(team.caller()).problems
+
+
+def test_a_short_file_is_no_junk(team):
+    file = put(team, ".lessons/pnpm.md", "Use pnpm")
+    assert not team.FindJunk(archive=True).junk and file.exists()

@@ -103,12 +103,17 @@ def _save_among_known(store: Store, caller: Caller, cleaned: Memory, memory: Mem
             relation = compare(cleaned.content, old.content, near.get(old.doc)).relation
             as_rules = rule_relation(cleaned.content, old.content)
             may_replace = (memory.pinned or not old.pinned) and old.paths == cleaned.paths
-            may_replace &= memory.for_repo or not old.lesson_key  # what is for one person must not rewrite the team's
+            may_replace &= memory.for_repo or not old.for_repo  # what is for one person must not rewrite the team's
             if relation is Relation.DUPLICATE or as_rules is RuleRelation.REPEATS:
-                if may_replace and not fuller(old.content, cleaned.content):
+                shares_own = memory.for_repo and not old.for_repo and old.content != cleaned.content
+                if may_replace and (
+                    (shares_own and old.source == "capture") or not fuller(old.content, cleaned.content)
+                ):
                     merged = replace(memory.absorbing(old), pinned=memory.pinned, before=old.absorbing(cleaned).before)
                     return _supersede(tx, caller, old, merged)
-                adds_nothing = old.lesson_key and not memory.for_repo
+                if shares_own or cleaned.is_kept_apart_from(old):  # only words meant for the team may reach its files
+                    continue
+                adds_nothing = old.for_repo and not memory.for_repo
                 return _strengthen(tx, caller, old, replace(old, **_NO_COUNTS) if adds_nothing else cleaned)
             if as_rules is RuleRelation.REPLACES and memory.pinned and old.pinned and may_replace:
                 return _supersede(tx, caller, old, memory)

@@ -111,7 +111,9 @@ def _stored(tx: Transaction, memory: Memory, *, deliberate: bool, own_id: bool) 
     if own_id:
         return tx.memories.with_id(memory.id)
     repeats = (other for other in tx.memories.with_text(memory.content) if _identity(other) == _identity(memory))
-    return next((other for other in repeats if not deliberate or other.state != "superseded"), None)
+    if deliberate:
+        repeats = (other for other in repeats if other.state != "superseded" and not memory.is_kept_apart_from(other))
+    return min(repeats, key=lambda other: other.for_repo != memory.for_repo, default=None)
 
 
 def _check(field: MemoryField, memory: Memory) -> None:

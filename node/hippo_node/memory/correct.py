@@ -90,9 +90,14 @@ def mentioning(tx: Transaction, name: str) -> list[Memory]:
 
 
 def find_junk(store: Store, caller: Caller, *, archive: bool) -> tuple[int, dict[Memory, str]]:
-    """Return how many memories were checked, and those that say too little, with why. A rule is never junk."""
+    """Return how many memories were checked, and those that say too little, with why.
+
+    A rule is never junk, nor is a lesson of the repository.
+    """
     checked, junk = 0, dict[Memory, str]()
-    for docs in store.batches(caller, where.ACTIVE & where.LASTING & ~where.PINNED, "Checking"):
+    for docs in store.batches(
+        caller, where.ACTIVE & where.LASTING & ~where.PINNED & where.equal(lesson_key=None), "Checking"
+    ):
         with (store.write if archive else store.read)(caller.now) as tx:
             found = {memory: flaw for memory in tx.memories.by_doc(docs).values() if (flaw := _flaw(memory.content))}
             if archive:

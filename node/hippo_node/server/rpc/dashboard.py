@@ -56,7 +56,7 @@ def edit_memory(node: Node, caller: Caller, request: overview_pb2.EditRequest) -
     target = node.stores.pick(request.user_wide) if request.HasField("user_wide") else store
     if target is not store and old.lesson_key:
         raise RefusedError(f"{old.id} belongs to the repository. For a copy of your own, remember it with --global.")
-    with node.repository.editing(caller) as filing:
+    with node.repository.editing(caller, old) as filing:
         new = edit(store, caller, old, wanted)
         if target is not store:
             new = write.move(store, target, caller, new)

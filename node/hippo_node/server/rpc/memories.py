@@ -52,14 +52,14 @@ def pin(node: Node, caller: Caller, request: pb.PinRequest) -> pb.Memory:
     store, memory = own_memory(node, caller, request.id)
     if request.pinned and not memory.pinned and caller.by_agent:
         raise RefusedError("Only the user makes rules. Remember it again with `quote`: the words that they typed.")
-    with node.repository.editing(caller):
+    with node.repository.editing(caller, memory):
         return memory_message(write.pin(store, caller.now, memory.id, pinned=request.pinned))
 
 
 @rpc("DropRule", "changes")
 def drop_rule(node: Node, caller: Caller, request: pb.MemoryId) -> pb.Memory:
     store, memory = own_memory(node, caller, request.id)
-    with node.repository.editing(caller):
+    with node.repository.editing(caller, memory):
         return memory_message(write.drop_rule(store, caller.now, memory.id))
 
 

@@ -63,8 +63,13 @@ def folders_among(paths: Iterable[str]) -> set[str]:
     return {f"{package}/{LESSONS_FOLDER}"[1:] for package, is_inside, _ in split if is_inside}
 
 
-def tracked_folders(checkout: Path) -> set[str]:
-    return folders_among((git(checkout, "ls-files", "-z", "--", f"*{LESSONS_FOLDER}/*") or "").split("\0"))
+def tracked_folders(checkout: Path) -> tuple[set[str], dict[str, str]]:
+    """Return the folders that git tracks, and the problem with each that a sparse checkout needs but leaves out."""
+    entries = (git(checkout, "ls-files", "-z", "-t", "--", f"*{LESSONS_FOLDER}/*") or "").split("\0")
+    sparse = sorted(folders_among(entry[2:] for entry in entries if entry.startswith("S")))
+    needed = (folder for folder in sparse if (checkout / folder).parent.exists())
+    problems = {each: f"The sparse checkout leaves it out. Run `git sparse-checkout add {each}`." for each in needed}
+    return folders_among(entry[2:] for entry in entries), problems
 
 
 def folders_above(checkout: Path) -> set[str]:
@@ -123,10 +128,26 @@ def read_file(checkout: Path, path: str) -> bytes:
         raise InvalidInputError(f"It cannot be read: {error.strerror}.") from None
 
 
+def committed_file(checkout: Path, path: str) -> bytes:
+    """Read a lesson file as the last commit has it. Empty if it has none."""
+    return (git(checkout, "cat-file", "blob", f"HEAD:./{path}") or "").encode(errors="replace")
+
+
+def is_free_for(checkout: Path, path: str, data: bytes) -> bool:
+    """Whether writing this would lose nothing."""
+    try:
+        return not os.path.lexists(checkout / path) or read_file(checkout, path) == data
+    except (InvalidInputError, LimitError):
+        return False
+
+
 def write_file(checkout: Path, path: str, data: bytes) -> None:
     folder = path.rpartition("/")[0]
-    if not _is_inside(checkout, folder):
+    if not _is_inside(
+        checkout, next(each for each in map(str, Path(path).parents) if os.path.lexists(checkout / each))
+    ):
         raise RefusedError(f"{folder} is a link that leads out of the repository. Make it a folder.")
+    (checkout / folder).mkdir(parents=True, exist_ok=True)  # git removes a folder with its last file
     with atomic_file(checkout / path) as file:
         file.write(data)
         Path(file.name).chmod((checkout / folder).stat().st_mode & 0o666)  # as readable as the rest of the tree

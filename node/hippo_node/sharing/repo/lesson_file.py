@@ -5,6 +5,7 @@ import json
 import posixpath
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -119,13 +120,17 @@ def lineage(path: str) -> str:
     return found[1] if found else hashlib.sha256(path.encode(errors="replace")).hexdigest()[:6]
 
 
-def file_name(memory: Memory, data: bytes, replaces: str = "") -> str:
-    """Name a file for its first words. The hash keeps two people's files apart, unless they are the same."""
+def file_names(memory: Memory, data: bytes, replaces: str = "") -> Iterator[str]:
+    """Yield names for a file, the best first: its first words, and a hash that keeps two people's files apart."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", memory.content[:200]).lower().replace("'", ""))
     start = "-".join(words)
     if len(start) > NAME_CHARACTERS:
         start = start[: NAME_CHARACTERS + 1].rsplit("-", 1)[0]
-    return f"{start or 'lesson'}-{lineage(replaces) if replaces else hashlib.sha256(data).hexdigest()[:6]}.md"
+    if replaces:
+        yield f"{start or 'lesson'}-{lineage(replaces)}.md"
+    while True:
+        data = hashlib.sha256(data).digest()
+        yield f"{start or 'lesson'}-{data.hex()[:6]}.md"
 
 
 def fits_in(memory: Memory, package: str) -> bool:

@@ -44,6 +44,7 @@ class _Checkout:
     checker: Checker
     index: str | None = None  # the stamp of git's index when `folders` were last looked for
     folders: set[str] = field(default_factory=set)
+    left_out: dict[str, str] = field(default_factory=dict)  # the problems of folders, as of `index`
     listing: Listing | None = None
     keys: dict[str, tuple[str, str]] = field(default_factory=dict)  # by path: a stamp, and the key at that time
     files: dict[str, list[str]] = field(default_factory=dict)  # by key
@@ -69,6 +70,7 @@ class LessonFiles:
                 return View(checkout.checker)
             head = checkout.checker.head()
             listing = list_lessons(caller.checkout, self._folders(checkout, caller))
+            listing.problems.update(checkout.left_out)
             active = self._active(caller.now)
             if listing != checkout.listing or active != checkout.active:
                 with suppress(StoreError):  # a store that cannot be written still answers from what it has
@@ -117,7 +119,8 @@ class LessonFiles:
         """Find the folders that git tracks, that `repo init` has made, or that lie above a session."""
         top = str(caller.checkout)
         if (index := stamp(top, index_file(top))) != checkout.index:
-            checkout.folders |= tracked_folders(caller.checkout) | folders_above(caller.checkout)
+            tracked, checkout.left_out = tracked_folders(caller.checkout)
+            checkout.folders |= tracked | folders_above(caller.checkout)
             checkout.index = index
         with self._store.read(caller.now) as tx:
             checkout.folders.update(tx.get_meta(meta.LESSON_FOLDERS))

@@ -58,7 +58,7 @@ def _add(tx: Transaction, lesson: Memory, earlier: Memory | None) -> None:
 
 def _is_copy(other: Memory, lesson: Memory) -> bool:
     waits = other.for_repo and not other.lesson_key and other.state == "active"
-    return waits and (other.pinned, other.paths, other.commands) == (lesson.pinned, lesson.paths, lesson.commands)
+    return waits and other.reach == lesson.reach
 
 
 def _successors(

@@ -1,5 +1,6 @@
 """Writing lessons to `.lessons/`, and carrying a change of one over to its file. Nothing is staged or committed."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -48,7 +49,7 @@ class Repository:
             for memory in memories:
                 if memory.lesson_key not in view.files and (why := self._obstacle(caller, view, memory, is_reviewed)):
                     raise RefusedError(f"{memory.id} is not written to the repository. {why}")
-            return [each if each.lesson_key in view.files else self._write(caller, view, each) for each in memories]
+            return [each if each.lesson_key in view.files else self._file(caller, view, each) for each in memories]
 
     def approve(self, caller: Caller, path: str) -> Memory:
         """Let a file that the screen holds reach this user's agents, for as long as it says just this."""
@@ -65,11 +66,24 @@ class Repository:
         return lesson
 
     @contextmanager
-    def editing(self, caller: Caller) -> Iterator["Edit"]:
-        """Run a block that changes memories, and then edit or remove the files of those that it changed."""
+    def editing(self, caller: Caller, subject: Memory | None = None) -> Iterator["Edit"]:
+        """Run a block that changes memories, and then edit or remove the files of those that it changed.
+
+        Raises RefusedError if `subject` has a file that this checkout lacks, since the change could not reach it.
+        """
         with ExitStack() as lock:
             lock.enter_context(self._files.lock)
             view = self._files.view(caller)
+            if (
+                subject
+                and subject.lesson_key
+                and subject.lesson_key not in view.files
+                and subject.state != "superseded"
+            ):
+                raise RefusedError(
+                    f"This checkout lacks {subject.lesson_file}. "
+                    f"Change it where it is, or first run `hippo restore {subject.id}`."
+                )
             with self._store.read(caller.now) as tx:
                 before = tx.memories.find(where.one_of("lesson_key", view.files), where.ACTIVE) if view.files else []
             if not before:  # the block can change no file's lesson, so hooks need not wait for it
@@ -95,8 +109,8 @@ class Repository:
             with self._store.read(caller.now) as tx:
                 back = tx.memories.find(where.one_of("doc", lost), where.ACTIVE)
             for memory in back:
-                if memory.lesson_file and memory.lesson_file not in view.stamps:
-                    self._write(caller, view, memory, memory.lesson_file)
+                if memory.lesson_key not in view.files and memory.lesson_file not in view.stamps:
+                    self._file(caller, view, memory)
 
     def _place(self, caller: Caller, view: View, memory: Memory, filed: Sequence[Memory]) -> Memory:
         """Give a lesson that was just written its file, if it is for the repository or rewords one that is."""
@@ -105,7 +119,7 @@ class Repository:
         if memory.lesson_key in view.files or not (memory.for_repo or rewords):
             return memory
         if not (why := self._obstacle(caller, view, memory, False)):
-            return self._write(caller, view, memory, replaces=earlier)
+            return self._file(caller, view, memory, replaces=earlier)
         caller.notice(f"It is kept in this clone only. {why}")
         with self._store.write(caller.now) as tx:
             tx.memories.save(memory := replace(memory, for_repo=True, lesson_key=None, lesson_file=None))
@@ -145,7 +159,7 @@ class Repository:
                 tx.memories.save(old)
             raise RefusedError(f"{path} is left as it is. {why} Edit the file yourself.")
         data = lesson_file.amend(path, folder.read_file(caller.checkout, path), old, new)
-        written = self._write(caller, view, new, path, data)
+        written = self._write(caller, new, path, data)
         for copy in copies:
             (caller.checkout / copy).unlink(missing_ok=True)
         if edit.written and edit.written.id == written.id:
@@ -168,12 +182,26 @@ class Repository:
 
         return particulars(memory, self._checkouts.profiles(caller))
 
-    def _write(
-        self, caller: Caller, view: View, memory: Memory, path: str = "", data: bytes = b"", replaces: str = ""
-    ) -> Memory:
-        place = path or f"{_folder_for(view, memory)}/"
-        data = data or lesson_file.render(memory, package_of_file(place))
-        path = path or place + lesson_file.file_name(memory, data, replaces)
+    def _file(self, caller: Caller, view: View, memory: Memory, replaces: str = "") -> Memory:
+        """Give a lesson a file, the very one that it had if git has that. It overwrites none but `replaces`."""
+
+        def is_free(path: str) -> bool:
+            return path == replaces or folder.is_free_for(caller.checkout, path, data)
+
+        if (had := memory.lesson_file) and not lesson_file.is_above(had):
+            data = folder.committed_file(caller.checkout, had)
+            is_same = lesson_file.key_of(had, data) == memory.lesson_key and is_free(had)
+            if is_same and lesson_file.parse(had, data, caller.now).reach == memory.reach:
+                return self._write(caller, memory, had, data)
+        if not (place := _folder_for(view, memory)):
+            return memory
+        if replaces.startswith(f"{place}/"):  # people sort their lessons into folders
+            place = posixpath.dirname(replaces)
+        data = lesson_file.render(memory, package_of_file(f"{place}/"))
+        paths = (f"{place}/{name}" for name in lesson_file.file_names(memory, data, replaces))
+        return self._write(caller, memory, next(filter(is_free, paths)), data)
+
+    def _write(self, caller: Caller, memory: Memory, path: str, data: bytes) -> Memory:
         read = lesson_file.parse(path, data, caller.now)
         if reasons := screen.risks(read):
             caller.notice(f"It {' and '.join(reasons)}, so each teammate must approve {path}. Reword it if you can.")
