@@ -36,6 +36,11 @@ def test_old_stores_are_offered_and_taken_only_when_asked_for(moving):
     assert "hippo-memory" not in moving.hippo(*INIT).stderr
 
 
+def test_the_commands_that_init_offers_find_the_old_stores(moving):
+    moving.hippo(*INIT)
+    assert [moving.json("import", "--hippo", *flags)["imported"] for flags in ([], ["--global"])] == [1, 1]
+
+
 def test_a_broken_old_store_does_not_stop_the_set_up(moving):
     (moving.folder / ".hippo" / "hippo.db").write_text("Not a database at all. " * 10)
     assert "was not imported" in moving.hippo(*INIT, "--import-old").stderr

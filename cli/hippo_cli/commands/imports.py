@@ -138,7 +138,7 @@ def _report(done: pb.ImportReport, user_wide: bool, dry_run: bool, as_json: bool
 
 
 def _old_store(user_wide: bool) -> Path:
-    return (find_home() if user_wide else find_project(Path.cwd()).store).parent
+    return find_home().parent if user_wide else find_project(Path.cwd()).root / ".hippo"
 
 
 def _imports(user_wide: bool) -> ImportsStub:
