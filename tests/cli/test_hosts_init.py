@@ -200,6 +200,7 @@ def test_purge_needs_a_yes_and_spares_hippo_memorys_files(home, make_project):
     for project in (shop, blog):
         register(project.node.store.project, project.home)
     theirs = put(blog.folder / ".hippo/hippo.db", "hippo-memory's store")
+    put(shop.folder / ".hippo/.gitignore", "*\n")
 
     assert "--yes" in shop.hippo("uninstall", "--purge", code=1).stderr
     assert len(shop.json("uninstall", "--purge", "--dry-run")["changes"]) == 3 and shop.home.exists()

@@ -11,9 +11,12 @@ from hippo_cli.output import confirm, count, example, is_interactive, json_optio
 from hippo_cli.session import dry_run_option
 from hippo_client import launcher
 from hippo_engine.local.address import addresses_in
+from hippo_engine.local.places import TRAIL_FILE
 from hippo_engine.local.project import known_projects
 from hippo_hosts.editing.draft import Change
 from hippo_proto.errors import RefusedError
+
+_MARKERS = {".gitignore", "move.lock", Path(TRAIL_FILE).name}
 
 
 @click.command(epilog=example("hippo uninstall --dry-run", "hippo uninstall && pip uninstall hippo-mesh"))
@@ -39,8 +42,12 @@ def uninstall(purge: bool, yes: bool, dry_run: bool, as_json: bool) -> None:
     erased = [*(project.store for project in projects), installer.home] if purge else []
     for folder in filter(Path.exists, erased):
         if not dry_run:
-            _erase(folder)
+            shutil.rmtree(folder)
         installer.changes.append(Change("remove", str(folder), "keys" if folder == installer.home else "memories"))
+    if purge and not dry_run:
+        around = [folder.parent for folder in erased if folder.parent.name == ".hippo" or folder.match("hippo/store*")]
+        for folder in (*around, *(top / ".hippo" for project in projects for top in (project.root, project.checkout))):
+            _remove_if_spent(folder)
     conclude(installer, as_json, "Nothing is installed.")
     if projects and not purge and not as_json:
         say(f"The memories of {count(len(projects), 'project')} stay. --purge erases them.", dim=True)
@@ -63,13 +70,7 @@ def _remove_peer_service(installer: Installer) -> None:
         installer.changes.append(Change("remove", str(path), "peer service"))
 
 
-def _erase(folder: Path) -> None:
-    """Erase a store or the home.
-
-    The folder around it goes too, unless other stores or hippo-memory's files are there.
-    """
-    shutil.rmtree(folder)
-    around = folder.parent
-    is_ours = around.name == ".hippo" or (around.name == "hippo" and folder.name.startswith("store"))
-    if is_ours and not around.is_symlink() and {p.name for p in around.iterdir()} <= {".gitignore", "move.lock"}:
-        shutil.rmtree(around)
+def _remove_if_spent(folder: Path) -> None:
+    """Remove a folder that we made beside or around a store, unless other stores or hippo-memory's files are there."""
+    if folder.is_dir() and not folder.is_symlink() and {path.name for path in folder.iterdir()} <= _MARKERS:
+        shutil.rmtree(folder)
