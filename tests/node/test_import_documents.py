@@ -236,6 +236,12 @@ def test_front_matter_is_yaml_and_what_is_not_stays_text(project):
         ),
         ("a.md", "**Never push to main**\n", ["**Never push to main**"]),
         ("a.txt", "Use\0pnpm", ["Use pnpm"]),
+        ("a.txt", "[Never]\nDeploy on a Friday.\n", ["Never: Deploy on a Friday."]),
+        (
+            "a.txt",
+            "=== Code Style ===\nUse pnpm.\n\n=== File Names ===\nUse dashes.\n",
+            ["Code Style: Use pnpm.", "File Names: Use dashes."],
+        ),
         (
             "a.txt",
             "Code Style\nUse pnpm.\nBe brief.\nFile Names\nUse dashes.\n",
@@ -264,6 +270,24 @@ def test_leftover_copies_in_a_folder_are_no_notes(project, tmp_path):
     assert set(contents(project)) == set(notes.values())
     assert all(name in done.stderr for name in copies)
     assert project.Import(path=bytes(folder / "deploy (1).md")).imported == 1
+
+
+def test_a_file_named_as_a_copy_is_one_however_outdated(project, tmp_path):
+    copies = ["ci.bak.md", "ci copy 2.md", "Copy of ci.md", "ci~.md", "ci-DESKTOP-4F2K9QX.md", "ci [conflicted].md"]
+    notes = {"ci.md": "Builds run on each push", "ad.md": "Ads go out monthly", "ad copy.md": "Keep the copy short"}
+    folder = write(tmp_path / "notes", notes | dict.fromkeys([*copies, "$RECYCLE.BIN/a.md"], "Ask Jenkins nightly"))
+    project.hippo("import", str(folder))
+    assert set(contents(project)) == set(notes.values())
+
+
+@pytest.mark.parametrize(
+    ("fields", "paths"),
+    [("globs: null", []), ("globs: ~", []), ("globs: *.c; *.h", ["*.c", "*.h"]), ("globs: *.c\nalwaysApply: yes", [])],
+)
+def test_globs_are_read_as_their_writer_meant_them(project, fields, paths):
+    write(project.folder, {"a.mdc": f"---\n{fields}\n---\n- Free what you allocate\n"})
+    project.hippo("import", "a.mdc")
+    assert [memory.paths for memory in project.List().memories] == [paths]
 
 
 def test_stray_nuls_do_not_make_a_small_file_binary(project):

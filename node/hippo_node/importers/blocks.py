@@ -30,6 +30,7 @@ _TAG_LINE = re.compile(r"<(/?)([^\W\d][\w.-]*)(?:\s[^<>]*)?(?<!/)>(?:\s*<summary
 _HEADING_LINE = re.compile(r"<(?:summary|h([1-6]))\b[^<>]*>.*</(?:summary|h[1-6])>", re.IGNORECASE)
 # What `hippo init` writes into an instruction file is no knowledge of the project.
 _OUR_SECTION = re.compile(r"(?ms)^[ \t]*+<!-- hippo:start -->$(?:(?!<!-- hippo:).)*+<!-- hippo:end -->")
+_FRAMED_TITLE = re.compile(r"(?m)^(?:\[([A-Z][^\W\d][\w &/-]{1,40})\]|[=~-]{2,} ?(\w[\w &/'’-]{1,40}?) ?[=~-]{2,})$")
 _OPENING_LINES = {"fence": 1, "table_open": 2}
 _KINDS = {
     "heading_open": "heading",
@@ -255,7 +256,7 @@ def _lines(text: str, line: int) -> Iterator[Block]:
 
     Each line of plain text is an item, unless its form sets it off from the others.
     """
-    lines = dedent(text).strip("\n").split("\n")
+    lines = _FRAMED_TITLE.sub(r"\1\2:", dedent(text).strip("\n")).split("\n")
     if not any(map(MARKER.match, lines)) and _is_wrapped([each.strip() for each in lines]):
         yield Block("paragraph", line, " ".join(each.strip() for each in lines))
         return

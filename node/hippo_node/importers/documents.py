@@ -39,6 +39,7 @@ _NOT_NOTES = re.compile(r"(requirements|constraints|licen[cs]e|copying|cmakelist
 _CLAUDE_FILES = ("claude.md", "claude.local.md")
 _MEMORY_TYPES = ("user", "feedback", "project", "reference")
 _FACTS = ("type", "modified", "description", "globs", "paths", "applyto", "alwaysapply")
+_NOTHING = ("", "~", "null", "none", "undefined")  # as YAML, and the scripts that write it, leave a value out
 _BARE_LABEL = Skip("titles with nothing under them")
 _DATED = re.compile(r"\[(\d[\w ,:./-]{3,30}|date|unknown|no date|n/a)\][.:]?\s+(?:[-–—]\s+)?", re.IGNORECASE)
 _LINK = r"\[[^\]\n]+\]\([^)\s]+\)"
@@ -235,7 +236,7 @@ def _globs(facts: dict[str, str], *keys: str) -> str:
 
 
 def _always_applies(facts: dict[str, str]) -> bool:
-    return facts.get("alwaysapply", "").lower() == "true"
+    return facts.get("alwaysapply", "").lower() in ("true", "yes", "on")
 
 
 def _origin(file: File, is_markdown: bool, memory_type: str | None) -> str:
@@ -309,7 +310,7 @@ def _front_matter(text: str, file: File, source: Source) -> tuple[dict[str, str]
 
 def _one_line(value: object) -> str:
     items = dict.fromkeys(map(as_text, as_list(value) or [value]))
-    return " ".join(", ".join(filter(None, items)).split())
+    return " ".join(", ".join(item for item in items if item.lower() not in _NOTHING).split())
 
 
 def _memory(

@@ -39,7 +39,8 @@ _ENTRY_BYTES = 46  # in a listing, besides the name
 _MAIN_FILE = re.compile(r"(conversations(-\d+)?|channels)\.json")
 PART_OF_EXPORT = re.compile(r"(conversations|memories|projects)-\d+( ?\(\d+\))?\.zip")
 _HIDDEN_BUT_READ = (".claude", ".cursor", ".github")
-_NOT_THE_USERS = ("node_modules", "site-packages", "vendor", "venv", "__pycache__", "__MACOSX")
+_NOT_THE_USERS = ("node_modules", "site-packages", "vendor", "venv", "__pycache__")
+_MADE_BY_SYSTEMS = ("__MACOSX", "$RECYCLE.BIN", "#recycle", "@eaDir")
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ def unpacked(path: Path, found: list[File], archives: list[File], scratch: Path,
 
 
 def _is_wanted(folder: str) -> bool:
-    return folder in _HIDDEN_BUT_READ or not (folder.startswith(".") or folder in _NOT_THE_USERS)
+    return folder in _HIDDEN_BUT_READ or not (folder.startswith(".") or folder in _NOT_THE_USERS + _MADE_BY_SYSTEMS)
 
 
 def _walk(top: Path) -> Iterator[File]:

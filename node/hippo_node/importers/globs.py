@@ -13,7 +13,7 @@ def paths_of(globs: str, rule_file: Path, checkout: Path) -> tuple[str, ...]:
     """The paths for a list of globs with commas between. None if it means all files, or is past the limits."""
     if len(globs.encode(errors="replace")) > MAX_LABEL_BYTES:
         return ()
-    listed = list(filter(_is_usable, split_paths([globs])))
+    listed = list(filter(_is_usable, split_paths([globs.replace(";", ",")])))
     is_everything = any(not glob.strip("*/.") for glob in listed) and not any(map(is_exclusion, listed))
     if len(listed) > MAX_TAGS or is_everything:
         return ()

@@ -16,18 +16,23 @@ _LEFTOVER = re.compile(
     r"/(?:\._|\.#|~\$|\.~|\.syncthing\.)[^/]*$|\.sync-conflict-\d|_conflict-\d|_(?:backup|base|local|remote)_\d+\.\w+$"
     r"|\([^()]*\b(?:conflicted copy|case conflict|sfconflict)\b[^()]*\)|/logseq/(?:bak|version-files)/"
 )
+# What is added to the name of a copy. Beside its original, such a file need not resemble it any longer.
+_COPY_MARK = re.compile(
+    r"\.(?:bak|backup|orig|old|tmp)|~[\d-]*|(?: -)? copy(?: \d+| \(\d+\))?|copy (?:\(\d+\) )?of "
+    r"|[ ._-]+[(\[]?conflicted\b.*| \(conflict\b.*|-(?:desktop|laptop)-[a-z\d]{7}(?:-\d+)?"
+)
 _SEPARATOR = re.compile(r"[\W_]")
 _WORD = re.compile(r"[^\W\d_][^\W_]+")
 
 
 def leftovers_among(files: Sequence[File]) -> list[File]:
-    """Find the files that a program marked as copies, and those that repeat a sibling under a longer name."""
+    """Find the files that a program marked as copies, and those that copy a sibling under a longer name."""
     by_name = {(file.path.parent, file.path.stem.lower(), file.suffix): file for file in files}
 
     def is_leftover(file: File) -> bool:
         siblings = (by_name.get((file.path.parent, stem, file.suffix)) for stem in _shorter(file.path.stem.lower()))
         is_marked = bool(_LEFTOVER.search(f"/{file.path}".lower()))
-        return is_marked or any(_repeats(file, sibling) for sibling in siblings if sibling)
+        return is_marked or any(_is_copy(file, sibling) for sibling in siblings if sibling)
 
     return list(filter(is_leftover, files))
 
@@ -40,8 +45,8 @@ def _shorter(stem: str) -> Iterator[str]:
             yield stem[separator.end() :]
 
 
-def _repeats(file: File, original: File) -> bool:
-    """Whether most of a file's text is the original's.
+def _is_copy(file: File, original: File) -> bool:
+    """Whether a file is named as a copy of the original, or most of its text is the original's.
 
     A variant that someone wrote speaks of what its name adds, as deploy-staging.md does of staging. A copy does not.
     """
@@ -49,6 +54,8 @@ def _repeats(file: File, original: File) -> bool:
     added = set(_WORD.findall(file.name)) - set(_WORD.findall(original.name))
     if added.intersection(_WORD.findall(text)).difference(_WORD.findall(first)):
         return False
+    if _COPY_MARK.fullmatch(file.path.stem.lower().replace(original.path.stem.lower(), "", 1)):
+        return True
     pairs = set(pairwise(text.split()))
     return bool(pairs) and len(pairs.intersection(pairwise(first.split()))) >= MIN_LIKENESS * len(pairs)
 
