@@ -1,21 +1,24 @@
 """Values as people type and paste them."""
 
 import re
-from collections.abc import Collection, Iterable
+import sys
+from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 from typing import Any
 
 import click
 
 from hippo_cli.output import warn
+from hippo_engine.local.text import decode
 from hippo_proto.errors import InvalidInputError
+
+MAX_PASTED_BYTES = 2 * 1024**2
 
 _AROUND = "[]()<>\"'`“”‘’«».,:;"
 _OUR_ID = re.compile(r"(mem|sem|g)_[0-9a-f]+")
-_DASHES = "‐‑‒–—―−－"
-_TYPESET_DASH = re.compile(rf"^-?[{_DASHES}]{{1,2}}-?(?=[a-zA-Z])")  # what a word processor makes of two hyphens
-_SPACED_OPTION = re.compile(rf"[-{_DASHES}]{{1,3}}\s*([a-zA-Z][\w-]*)")
+_SPACED_OPTION = re.compile(r"[-‐-―−－]{1,3}\s*([a-zA-Z][\w-]*)")
 _FLAG = re.compile(r"(?P<dashes>--?)(?P<name>[a-zA-Z][\w-]*)(?:=\S*)?", re.ASCII)
+_ANSWERS = ("true", "false", "yes", "no")
 _TAKEN_BY = {
     "card": "a card. A machine in the circle admits it with `hippo peer invite CARD`",
     "invite": "an invite. The invited machine takes it with `hippo peer join INVITE`",
@@ -59,27 +62,33 @@ class TextCommand(click.Command):
         options: list[str] = []
         text: list[str] = []
         literal: list[str] = []
-        rest, valued = iter(words), ""
+        rest, valued, switch = iter(words), "", ""
         arguments = [param for param in self.params if isinstance(param, click.Argument)]
-        for typed in rest:
-            word = _TYPESET_DASH.sub("--", typed)
+        for word in rest:
             name, equals, attached = word.partition("=")
             if word == "--":
                 literal += rest
             elif takes_value.get(name):
                 if (value := attached if equals else next(rest, None)) is None:
                     return [*options, word]  # so that click names the missing value
+                if value in takes_value and not equals and name != "--unless":  # whose value is often a flag
+                    raise click.BadOptionUsage(name, f"Option {name!r} needs a value before {value!r}.", ctx)
                 options += [name, value]
                 valued = f"{name} {value}" if len(text) >= len(arguments) and arguments[-1].name == "text" else ""
             elif name in takes_value:
                 options.append(word)
+                switch = word
+                continue
+            elif switch and _is_quoted(text) and word.lower() in _ANSWERS:
+                raise click.BadOptionUsage(switch, f"Option {switch!r} takes no value. Give it alone, or leave it out.")
             elif valued and options[-2] == "--tag" and (options[-1].endswith(",") or word.startswith(",")):
                 options[-1] += word  # the shell parted the list at the space by its comma
             else:
                 if valued and not _FLAG.fullmatch(word):
-                    _check_late_word(ctx, text, typed, valued)
-                text.append(typed)
+                    _check_late_word(ctx, text, word, valued)
+                text.append(word)
                 valued = ""
+            switch = ""
         is_search = any(param.name == "query" and param.required for param in self.params)
         if not (is_search and len(text) == 1 and not literal):  # a flag's name alone is what to search for
             _refuse_stray_flags(ctx, text, takes_value, is_search=is_search)
@@ -101,17 +110,18 @@ def _check_late_word(ctx: click.Context, text: list[str], word: str, option: str
 def _refuse_stray_flags(ctx: click.Context, text: list[str], known: Collection[str], *, is_search: bool) -> None:
     """Refuse a word that was meant as an option. The `-rf` in an unquoted `never run rm -rf here` was not.
 
-    In a search for `git commit --no-verify`, the flag belongs to the tool that is named.
+    In a search for `git commit --no-verify`, the flag belongs to the tool that is named. In one for
+    `--no-verify hook`, it is the subject.
     """
     for word in text:
-        if not (flag := _FLAG.fullmatch(_TYPESET_DASH.sub("--", word))):
+        if not (flag := _FLAG.fullmatch(word)):
             continue
         name = flag["dashes"] + flag["name"]
         near = [each for each in known if each.startswith(f"--{flag['name'].lower()}")]
         if not (near or _is_quoted(text) or flag["dashes"] == "--"):
             continue
         near = near or get_close_matches(name, known, n=1, cutoff=0.75)
-        if near or _is_quoted(text) or not (is_search and _names_a_tool(text)):
+        if near or _is_quoted(text) or not (is_search and (_FLAG.fullmatch(text[0]) or _names_a_tool(text))):
             raise _no_such_option(ctx, name, near)
         warn(f"{name} is no option of this command, so it is searched for.")
 
@@ -145,15 +155,17 @@ ID = _Id()
 COUNT = _Count()
 
 
-def pastes(kind: str, words: Iterable[str]) -> list[str]:
-    """The cards or invites among the words. A chat window wraps a long one, and puts quotes around it."""
-    found: list[str] = []
-    for piece in (piece.strip(_AROUND) for word in words for piece in word.split()):
-        for other, advice in _TAKEN_BY.items():
-            if other != kind and piece.startswith(f"hippo-{other}-"):
-                raise InvalidInputError(f"That is {advice}.")
-        if piece.startswith(f"hippo-{kind}-") or not found:
-            found.append(piece)
-        else:
-            found[-1] += piece
-    return [paste for paste in found if paste] or [""]
+def pastes(kind: str, words: Sequence[str]) -> list[str]:
+    """The cards or invites in the words, each with what follows it. `-` reads standard input.
+
+    A message around them is passed over. A word of its own is not, as it may be a circle's name without its option.
+    """
+    if list(words) == ["-"]:
+        words = [decode(sys.stdin.buffer.read(MAX_PASTED_BYTES)).text]
+    before, *found = re.split(rf"(?i)hippo-{kind}-", " ".join(words))
+    for other, advice in _TAKEN_BY.items():
+        if not found and f"hippo-{other}-" in before:
+            raise InvalidInputError(f"That is {advice}.")
+    if not found or (len(words) > 1 and re.search(r"\w", before)):
+        return [before]
+    return [f"hippo-{kind}-{rest}" for rest in found]

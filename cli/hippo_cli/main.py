@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import os
+import re
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -121,6 +122,7 @@ FIRST_WEEK = {
     "doctor": "Find out what is wrong",
 }
 _WORDS = "hippo.words"  # the command line, in the context's `meta`
+_TYPESET_DASH = re.compile(r"^-?[‐-―−－]{1,2}-?(?=[a-zA-Z][\w-]*(?:=|$))")
 _EVERYDAY = ("recall", "context", "remember")
 # What other tools call it.
 _SYNONYMS = {
@@ -156,6 +158,7 @@ class _LazyGroup(click.Group):
         raise click.NoSuchCommand(cmd_name, possibilities=_TARGETS, ctx=ctx)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        args = _with_plain_dashes(args)
         ctx.meta[_WORDS] = tuple(args)
         if args in (["help", "--all"], ["--help", "--all"], ["help", "all"]):
             args = ["--help"]
@@ -187,6 +190,12 @@ class _LazyGroup(click.Group):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         self.format_commands(ctx, formatter)  # without --help and --version, to save room
+
+
+def _with_plain_dashes(words: list[str]) -> list[str]:
+    """Give options back the two hyphens that a word processor made a dash of. What follows `--` is left as it is."""
+    end = words.index("--") if "--" in words else len(words)
+    return [*(_TYPESET_DASH.sub("--", word) for word in words[:end]), *words[end:]]
 
 
 def _load(name: str) -> click.Command:

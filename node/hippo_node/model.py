@@ -315,7 +315,8 @@ def split_tags(typed: Iterable[str]) -> tuple[str, ...]:
     for each in typed:
         listed = _BRACKETED_LIST.fullmatch(each)
         for part in re.split(TAG_SEPARATOR, listed[1] if listed else each):
-            tag = re.sub(r"^#(?=[^\W\d])", "", part.strip().strip("\"'" if listed else ""))  # "#12" names an issue
+            bare = part.strip().strip("\"'“”" if listed else '"“”')
+            tag = re.sub(r"^#(?=[^\W\d])", "", bare)  # "#12" names an issue
             tags.setdefault(tag.lower(), tag)
     return tuple(filter(None, tags.values()))
 

@@ -153,6 +153,17 @@ def test_cards_and_invites_survive_quotes_and_wrapping(project, machine):
     assert "own card" in project.hippo("peer", "invite", project.json("peer", "card")["card"]).stderr
 
 
+def test_cards_are_found_in_a_message_but_a_stray_word_admits_nobody(project, machine):
+    laptop = machine("other", HIPPO_IN_PROCESS="1")
+    card, own = laptop.json("peer", "card")["card"], project.json("peer", "card")["card"]
+    for words in ([card, "acme"], ["acme", card], [card[:-3]]):
+        project.hippo("peer", "invite", *words, code=1)
+    assert len(project.json("peer", "invite", f"Ben: {card}\nKim: {own}")["names"]) == 2
+    for typed in (f"\ufeff{card}", f"*{card}*", f"{card[:40]}\u200b{card[40:]}", f"H{card[1:]}\nThe card of Ben."):
+        invite = project.json("peer", "invite", typed)["invite"]
+    assert "Joined" in laptop.run("peer", "join", "-", stdin=f"Here it is:\r\n{invite}\r\nSee you").stdout
+
+
 def test_your_own_notes_can_be_recalled_and_changed_from_any_folder(project, tmp_path):
     project.remember("This project's Makefile is generated")
     note = project.json("remember", "A Makefile needs tabs", "--global")["id"]

@@ -20,7 +20,8 @@ def test_commas_part_tags_and_letter_case_does_not_matter(project):
 
 
 @pytest.mark.parametrize(
-    "typed", [["ci; docker"], ["#ci #docker"], ['["ci","docker"]'], ["[ci, docker]"], ["ci,", "docker"]]
+    "typed",
+    [["ci; docker"], ["#ci #docker"], ['["ci","docker"]'], ["[ci, docker]"], ["ci,", "docker"], ["“ci,docker”"]],
 )
 def test_a_list_of_tags_is_read_however_it_is_written(project, typed):
     saved = project.json("remember", TEXT, "--tag", *typed)
@@ -44,6 +45,7 @@ def test_a_tag_that_was_stored_with_its_comma_is_found_by_each_part(project):
 def test_a_word_processors_dash_starts_an_option(project, dash):
     saved = project.json("remember", TEXT, f"{dash}pin", f"{dash}tag", "ci", f"{dash}scope=ops")
     assert (saved["content"], saved["pinned"], saved["tags"], saved["scope"]) == (TEXT, True, ["ci"], "ops")
+    assert TEXT in project.hippo("list", f"{dash}tag", "ci").stdout
 
 
 @pytest.mark.parametrize(
@@ -59,6 +61,9 @@ def test_a_word_processors_dash_starts_an_option(project, dash):
         (["remember", *TEXT.split(), "–", "pin"], "'--pin'"),
         (["remember", TEXT, "--tag ci"], "'--tag'"),
         (["remember", TEXT, "--tag=ci", "docker"], "'docker' follows '--tag ci'"),
+        (["remember", TEXT, "--pin", "false"], "takes no value"),
+        (["remember", TEXT, "--tag", "--pin"], "needs a value"),
+        (["remember", TEXT, "--path", "–repo"], "needs a value"),
         (["remember", TEXT, "-x"], "in quotes"),
         (["remember", TEXT, "--before", "make", "test"], "'test' follows '--before make'"),
         (["remember", *TEXT.split(), "--before", "make", "test"], "'test' follows '--before make'"),
@@ -80,8 +85,13 @@ def test_unquoted_prose_keeps_its_dashes(project, text):
 def test_a_flags_name_can_be_searched_for(project):
     project.remember("Never commit with --no-verify")
     assert "Never commit" in project.hippo("recall", "--no-verify", "--limit", "3").stdout
-    done = project.hippo("recall", "git", "commit", "--no-verify")
-    assert "Never commit" in done.stdout and "searched for" in done.stderr
+    for words in ("git commit --no-verify", "--no-verify commit", "--no-verify --no-gpg-sign"):
+        done = project.hippo("recall", *words.split())
+        assert "Never commit" in done.stdout and "searched for" in done.stderr
+
+
+def test_a_flags_name_can_be_what_lifts_a_trigger(project):
+    assert project.json("remember", TEXT, "--before", "git config", "--unless", "--global")["unless"] == ["--global"]
 
 
 def test_unquoted_text_that_goes_on_after_an_option_is_pointed_out(project):
@@ -110,7 +120,7 @@ def test_a_nul_hides_no_secret(project, typed):
 
 
 def test_a_quoted_setting_is_read_as_its_value_and_a_mistyped_one_is_named(tmp_path):
-    (tmp_path / "config.toml").write_text('share = "false"\nlearn = "No"\nidle_minutes = "5"\nllm = "openai:GPT"\n')
+    (tmp_path / "config.toml").write_text('share = "false"\nlearn = "0"\nidle_minutes = "5"\nllm = "openai:GPT"\n')
     settings = load_settings(tmp_path, None)
     assert (settings.share, settings.learn, settings.idle_minutes, settings.llm) == (False, False, 5, "openai:GPT")
     for line, said in [('share = "never"', "true or false"), ("shares = false", "Did you mean 'share'")]:
@@ -125,6 +135,7 @@ def test_the_home_folder_reaches_the_users_own_notes(machine):
     assert "your own notes" in laptop.run("remember", TEXT).stderr
     assert TEXT in laptop.run("recall", "vpn", "--budget", "1500", "--framing", "observe").stdout
     assert TEXT in laptop.run("context", "--auto").stdout
+    assert TEXT in laptop.run("export").stdout
     assert TEXT in laptop.project("app").run("list", "--global").stdout
     laptop.folder = laptop.home / "elsewhere"
     laptop.folder.mkdir()

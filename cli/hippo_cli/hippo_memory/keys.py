@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
+from hippo_cli.session import project_or_notes
 from hippo_client.connection import whole
-from hippo_engine.local.project import find_project
 from hippo_proto.v1 import node_pb2 as pb
 from hippo_proto.v1.node_pb2_grpc import NodeStub
 from hippo_proto.wire import plain
@@ -63,7 +62,7 @@ def handoff_json(work: pb.Continuity) -> Json | None:
     values = plain(work.handoff)
     renamed = {"sessionId": "session_id", "nextAction": "next_action", "taskId": "task_id", "updatedAt": "created_at"}
     same = {name: values[name] for name in ("id", "summary", "artifacts", "scope")}
-    where = {"version": 1, "repoRoot": str(find_project(Path.cwd()).root)}
+    where = {"version": 1, "repoRoot": str(project_or_notes().root)}
     return where | same | {theirs: values[ours] for theirs, ours in renamed.items()}
 
 
@@ -80,7 +79,7 @@ def note_json(entry: pb.Memory) -> Json:
 
 def exporter(node: NodeStub) -> Callable[[pb.Memory], Json]:
     """Return a function that gives a memory the columns of hippo-memory's export beside our own."""
-    project = find_project(Path.cwd()).name.lower()
+    project = project_or_notes().name.lower()
     rivals: dict[str, list[str]] = defaultdict(list)
     for conflict in whole(node.ListConflicts(pb.ConflictsRequest()), pb.ConflictList).conflicts:
         rivals[conflict.memory_a_id].append(conflict.memory_b_id)

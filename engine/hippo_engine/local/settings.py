@@ -15,6 +15,7 @@ from hippo_engine.local.text import decode
 from hippo_proto.errors import InvalidInputError
 
 FILE_NAME = "config.toml"
+_SWITCHES = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
 
 
 @dataclass(frozen=True)
@@ -148,10 +149,12 @@ def _as_value(key: str, typed: str) -> object:
     word = typed.strip().lower()
     if getattr(Settings, key, None) == "":  # names and paths keep their letter case
         return "" if word == "off" else typed
+    if isinstance(getattr(Settings, key, None), bool):
+        return _SWITCHES.get(word, word)
     for number in (int, float):
         with suppress(ValueError):
             return number(word)
-    return {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}.get(word, word)
+    return word
 
 
 def _check(key: str, value: object, where: str) -> None:
@@ -177,5 +180,5 @@ def _checked(data: bytes, path: Path) -> dict[str, Any]:
 def _load(text: str, path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InvalidInputError(f"{path} is not valid TOML: {error}. Correct that line.") from None

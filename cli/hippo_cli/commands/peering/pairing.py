@@ -1,6 +1,5 @@
 """Bringing a machine into a circle. What is to be pasted goes alone to stdout, and advice to stderr."""
 
-import sys
 from dataclasses import asdict
 from pathlib import Path
 
@@ -96,13 +95,10 @@ def join(
     """
     from hippo_peer.circles import joining, settings
     from hippo_peer.circles.cards import update_card
-    from hippo_peer.circles.paste import MAX_PASTE_BYTES
     from hippo_peer.sync.folder import remember_folder, require_folder
     from hippo_peer.sync.rounds import sync_all
     from hippo_peer.views import SyncReport
 
-    if words == ("-",):
-        words = (sys.stdin.buffer.read(2 * MAX_PASTE_BYTES).decode(errors="replace"),)
     text, *others = pastes("invite", words)
     if others:
         raise click.UsageError("Give one invite at a time.")
