@@ -16,9 +16,10 @@ from filelock import FileLock
 from hippo_engine.adoption import is_adopted, tracked_files
 from hippo_engine.git import git
 from hippo_engine.local.files import private_folder, sync_path
-from hippo_engine.local.places import ID_FILE, STORE, proper_store
+from hippo_engine.local.places import ID_FILE, STORE, proper_store, store_of
 from hippo_engine.local.project import Project, ignored_folder, leave_trail, seal
 
+RENAME_COMMITS = 500
 _COPIED_FROM = "copied-from"  # in a copy whose original is still to be removed
 
 
@@ -32,6 +33,29 @@ def relocate(project: Project, home: Path) -> None:
                     _move(project, home, target)
                 _remove_original(project, target)
         leave_trail(project)
+
+
+def follow_rename(folder: Path) -> None:
+    """Give a subfolder the store that it had under an earlier name, which git's history shows.
+
+    The trail does not lead there if it was cleaned away, or if a pull made the rename.
+    """
+    target = Path(proper_store(str(folder)))
+    if Path(store_of(str(folder)), ID_FILE).exists() or not any(target.parent.glob("store-*")):
+        return
+    top = Path((git(folder, "rev-parse", "--show-toplevel") or str(folder)).rstrip("\n"))
+    renames = ("-M", "--diff-filter=R", "--name-status", "-z")
+    listings = git(top, "diff", "--cached", *renames), git(top, "log", f"-{RENAME_COMMITS}", "--format=", *renames)
+    fields = "".join(filter(None, listings)).split("\0")
+    moves = ((top / old, top / new) for old, new in zip(fields[1::3], fields[2::3], strict=False))
+    # A file is as deep in its old folder as in its new one.
+    depths = ((old, len(new.parts) - len(folder.parts)) for old, new in moves if folder in new.parents)
+    for was in dict.fromkeys(Path(*old.parts[:-depth]) for old, depth in depths):
+        store = Path(proper_store(str(was)))
+        if top in was.parents and (store / ID_FILE).exists() and git(top, "ls-files", f":(literal){was}") == "":
+            store.rename(target)
+            sync_path(target.parent)
+            return
 
 
 def _move(project: Project, home: Path, target: Path) -> None:

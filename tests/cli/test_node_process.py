@@ -90,6 +90,18 @@ def test_a_store_that_is_deleted_and_made_again_is_not_served_from_the_old_one(m
     assert contents(project) == ["From after"]
 
 
+def test_a_running_node_has_its_store_moved_out_of_the_work_tree_when_git_comes(machine):
+    laptop = machine()
+    (laptop.home / "notes").mkdir()
+    project = Shell(laptop.home / "notes", laptop.env)
+    project.run("init", "--no-hooks", "--no-schedule", "--no-learn")
+    project.run("remember", "From before git")
+    git(project.folder, "init", "-q")
+    project.run("status")
+    git(project.folder, "clean", "-xfd")
+    assert contents(project) == ["From before git"]
+
+
 def test_where_sockets_are_forbidden_the_client_serves_itself(machine):
     project = machine().project("app")
     project.run("node", "stop")

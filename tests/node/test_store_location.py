@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from hippo_engine.local.project import create_project, find_project
+from hippo_engine.relocation import follow_rename
 from tests.faults.test_surroundings import hippo
 from tests.machines import files_holding, git
 from tests.node.test_care import contents, findings
@@ -77,6 +78,42 @@ def test_a_package_keeps_its_own_store_through_a_clean_and_a_rename(make_project
     assert contents(project) == [RULE]
     project.folder = top
     assert contents(project) == []
+
+
+@pytest.fixture
+def package(make_project):
+    """A subfolder with a store of its own."""
+    project = make_project(files={"packages/api/src/main.py": "print(1)", "README.md": ""})
+    project.top, project.folder = project.folder, project.folder / "packages" / "api"
+    create_project(project.folder, project.home)
+    project.hippo("remember", RULE)
+    return project
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_init_finds_the_store_of_a_package_that_was_renamed_without_a_trail(package, committed):
+    git(package.top, "mv", "packages/api", "server")
+    git(package.top, "clean", "-xfd")
+    if committed:
+        git(package.top, "commit", "-qm", "Move the server")
+    package.folder = package.top / "server"
+    package.hippo(*INIT)
+    assert contents(package) == [RULE]
+
+
+def test_a_package_that_only_gave_up_a_file_keeps_its_store(package):
+    (package.folder / "stays.py").write_text("")
+    (other := package.top / "other").mkdir()
+    git(package.top, "add", "-A")
+    git(package.top, "mv", "packages/api/src", "other/src")
+    follow_rename(other)
+    assert contents(package) == [RULE]
+
+
+def test_a_package_that_becomes_a_repository_takes_its_store_along(package):
+    git(package.folder, "init", "-q")
+    assert contents(package) == [RULE]
+    assert find_project(package.folder).store == package.folder / ".git" / "hippo" / "store"
 
 
 def test_a_folder_without_git_has_a_store_that_moves_in_when_git_comes(project, tmp_path):

@@ -39,6 +39,7 @@ from hippo_engine.local.project import (
     user_project,
 )
 from hippo_engine.local.stamps import LESSONS_FOLDER
+from hippo_engine.relocation import follow_rename
 from hippo_hosts import claude_code, host_named
 from hippo_proto.errors import HippoError, NotFoundError, UnavailableError
 from hippo_proto.v1 import node_pb2 as pb
@@ -150,6 +151,7 @@ def _project_store(
         project = found or Project("", folder, folder)
         should_import(project.root / ".hippo", import_old, is_new=found is None, dry_run=True)
         return Store(project.name, project.store, created=found is None)
+    follow_rename(folder.resolve())
     project, is_new = create_project(folder, find_home())
     store = Store(project.name, project.store, is_new)
     with visit(project) if in_passing else nullcontext(node(project)) as stub:

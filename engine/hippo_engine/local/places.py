@@ -155,15 +155,15 @@ def _store_name(relative: str) -> str:
 
 
 def _store_left_behind(root: str) -> str | None:
-    """The store of the subfolder that `root` was before it moved. A copy, whose original remains, has none."""
+    """The store that `root` had before it moved, or became a repository. A copy, whose original remains, has none."""
     try:
         project_id, old_top, relative = _read(join(root, TRAIL_FILE)).split("\n")
     except (OSError, ValueError):
         return None
     for top in (_repository(root)[0], old_top):
         was = join(top, relative)
-        id_file = join(proper_store(was), ID_FILE)
-        if not os.path.exists(was) and os.path.isfile(id_file) and _read(id_file) == project_id:
+        id_file = join(_repository(top)[1] or top, "hippo", _store_name(relative), ID_FILE)
+        if (was == root or not os.path.exists(was)) and os.path.isfile(id_file) and _read(id_file) == project_id:
             return dirname(id_file)
     return None
 

@@ -15,7 +15,7 @@ from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from hippo_engine.local.address import Address
-from hippo_engine.local.places import IS_POSIX, build
+from hippo_engine.local.places import IS_POSIX, build, proper_store
 from hippo_engine.local.project import Project
 from hippo_engine.local.settings import Settings
 from hippo_engine.local.text import printable
@@ -40,6 +40,7 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
     def __init__(self, project: Project, address: Address) -> None:
         self._address = address
         self._build = build()
+        self._root, self._place = str(project.root), proper_store(str(project.root))
         self._service = Service(project, address.home)
         self._info = node_pb2.ProcessInfo(pid=os.getpid(), version=__version__, project=printable(str(project.root)))
         self._background = Background(self._service.node, self._in_use)
@@ -118,7 +119,8 @@ class NodeServer(node_pb2_grpc.ProcessServicer):
         context.set_trailing_metadata(_trailers(notices))
 
     def _gives_way(self, callers_build: tuple[int, ...]) -> bool:
-        if callers_build > self._build or self._service.node.is_replaced:
+        must_move = proper_store(self._root) != self._place  # as after `git init`. The next node moves the store
+        if callers_build > self._build or self._service.node.is_replaced or must_move:
             self._stopping.set()
         return self._stopping.is_set()
 
