@@ -11,6 +11,11 @@ from hippo_node.learning.prompts.prose import BULLET, ELISION, FULL_STOPS, Sente
 MAX_QUOTED_SENTENCES = 60
 _LEAD_ENTRIES = 4
 _CONDITION = re.compile(r"\b(?:if|when|whenever|unless|while|before|after|during|in|for)\b", re.IGNORECASE)
+# A sentence that says when the next ones hold, or speaks of them.
+_FRAMES = re.compile(
+    r"^(?:only )?(?:if|when|whenever|unless|while|during|until)\b|^(?:only )?(?:on|in|for)\b(?: [^\s,]+){1,4}$| only$"
+    r"|\b(?:these|those|(?:next|old) (?:\w+ )?rules?)\b"
+)
 _INLINE_LEAD = re.compile(r"[:：][*_]*(?:\s|$)(?![^()]{0,300}\))")  # a colon in brackets leads nothing outside them
 
 
@@ -96,7 +101,8 @@ class Outline:
                     entry.start, entry.end, entry.lead = start, end, lead
 
     def _opens(self, entry: _Entry) -> bool:
-        if self._is_label(entry) or (points_ahead(self._sentences[entry.end - 1].bare) and not self._is_task(entry)):
+        frames = points_ahead(self._sentences[entry.end - 1].bare) or _FRAMES.search(self._words(entry))
+        if self._is_label(entry) or (frames and not self._is_task(entry)):
             return True
         if entry.end == len(self._sentences) or "\n" not in self._sentences[entry.end].before or self._is_task(entry):
             return False
