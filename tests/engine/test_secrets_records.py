@@ -52,6 +52,15 @@ NAME          SCOPE   VALUE⏎DB_PASSWORD   prod    ⟦hunter2x9⟧
 [{'name': 'sid', 'path': '/', 'httpOnly': True, 'value': '⟦‹L26›⟧'}]
 Cookie(version=0, name='x', value='⟦‹A22›⟧', port=None, domain='.example.com')
 [EnvVar(value='⟦marmalade⟧', source=None, name='DB_PASSWORD'), EnvVar(value='eu-west-1', name='REGION')]
+INSERT INTO users (email, password, role) VALUES ('kim@example.com', '⟦Winter2024!⟧', 'admin');
+COPY public.users (id, email, password) FROM stdin;⏎1⇥kim@example.com⇥⟦Winter2024!⟧
+kind: Secret⏎metadata:⏎  name: shop-v2⏎data:⏎  stripe: ⟦‹A32›⟧⏎  mode: live
+cookies = {⏎  "lang": "en",⏎  "li_at": "⟦‹A32›⟧",⏎}
+resource "actions_secret" "x" {⏎  secret_name = "DEPLOY"⏎  plaintext_value = "⟦‹A24›⟧"⏎}
+<String><Key>Password</Key><Value ProtectInMemory="True">⟦Winter2024!⟧</Value></String>
+await page.getByLabel('Password').fill('⟦Winter2024!⟧')
+SetEnvironmentVariable('DB_PASSWORD', '⟦Winter2024!⟧', 'User')
+define( 'DB_PASSWORD', '⟦marmalade⟧' );
 """
 
 HARMLESS = r"""
@@ -68,6 +77,8 @@ variable "db_password" {⏎  sensitive = true⏎}⏎variable "region" {⏎  defa
 | Variable | Meaning | Default |⏎|---|---|---|⏎| `API_TOKEN` | For the worker | none |⏎| `MAX_TOKENS` | A limit | 16384000 |
 aws ssm put-parameter --name db_password --type SecureString --value "$DB_PASSWORD"
 INSERT INTO settings (name, value) VALUES ('api_token', :token), ('password', ?)
+fields = ["password", "address1", "token", "createdAt"]
+kind: ConfigMap⏎data:⏎  build: ‹A20›
 name,value⏎commit,‹H40›
 """
 

@@ -33,7 +33,7 @@ PAIRED = either(
 )
 INI_SECTION = r"(?m)^\[[\w .:-]+\]\r?$"
 IN_CODE = either(
-    r"""["'], ?(?=["'][^\n"']{1,200}+["']\))""",  # getenv("PASSWORD", "X")
+    r"""["'], ?(?=["'][^\n"']{1,200}+["'] ?\))""",  # getenv("PASSWORD", "X")
     r"""["']?[\])]? (?:or|\|\||\?\?|===?) (?=["'])""",  # env.PASSWORD || "X"
     r"""\((?=["'])""",  # setPassword("X")
 )
@@ -44,6 +44,8 @@ VERB = either(
 )
 ADVERB = r"(?: (?:now|still|just|currently|(?:set|reset|changed|rotated|updated) to))?"
 SENTENCE = rf"(?i){CLOSE}(?:(?:{ABOUT})??{VERB}{ADVERB}:?\s{{1,4}}+(?!(?:the|a|an|for) )|是|为|は)"
+# The string after the one that holds the name: `getByLabel("Password").fill("X")`, or the body of a form's field.
+NEXT_STRING = r"""\]?["'](?:[\w .,(){}\[\]]{1,30}+(?=["'])|: ?\{ ?"\w{1,20}": ?|\r?\n\r?\n)"""
 VALUE_FIRST = r"""(?<!\S)(?=\S+ (?:as|is) (?:the|my|our|your) (?:\w+ ){0,2}$)"""
 NEARBY = r"""(?:\W\n?[^\n.]{0,50}?)??[\s`'"(](?P<value>[\w+/-]{20,}+={0,2})(?![\w(/]|\.\w)"""
 NEXT_IN_LIST = r"""["']?,\s{0,20}+["']?(?P<value>[\w+/-]{16,}+={0,2})(?![\w(=:.])"""
@@ -150,6 +152,10 @@ def _mentioned(text: str, name: Name) -> Value | None:
         match = compiled(lead).match(text, name.end)
         value = read_value(text, match.end()) if match else None
         if value and _stands_out(value, name.role, introduced=lead is SENTENCE or "." in name.text):
+            return value
+    if match := compiled(NEXT_STRING).match(text, name.end):
+        value = read_value(text, match.end())
+        if value and not value.text.islower() and _stands_out(value, name.role, introduced=False):
             return value
     if match := compiled(VALUE_FIRST).search(name.before):
         value = read_value(text, name.end - len(name.text) - len(name.before) + match.start())

@@ -20,7 +20,7 @@ NAME_LABELS = word_set(
 )
 VALUE_LABELS = word_set(
     "value values val default defaultvalue currentvalue initialvalue parametervalue secretvalue stringvalue "
-    "cookievalue content contentraw"
+    "cookievalue content contentraw plaintextvalue"
 )
 COOKIE_LABELS = word_set("domain httponly hostonly samesite expirationdate expires expiry hostkey hostraw")
 SECRET_FLAGS = word_set("sensitive masked secret issecret secured noecho")
@@ -32,7 +32,7 @@ LABEL = r"(?<![\w.-])[A-Za-z_][\w.-]{0,80}+"
 SIGN = r"[ \t]{0,40}+(?:=>|[:=](?![:=/]))[ \t]{0,40}+"
 PART = either(
     r"(?P<line>\n[ \t]*+|^[ \t]*+(?=- ++\S))(?P<dash>- ++)?(?=\S)",
-    r"<(?P<element>[\w:-]{1,40}+)>(?P<content>[^<]*+)</(?P=element)>",
+    rf"<(?P<element>[\w:-]{{1,40}}+)(?: \w{{1,40}}+={QUOTE}(?i:true|false){QUOTE})?>(?P<content>[^<]*+)</(?P=element)>",
     r"(?<=[\"'])>(?P<body>[^<\n]++)(?=</)",
     rf"(?:(?P<heading>{LABEL})(?:{QUOTE})?(?:{SIGN}| )?)?(?P<open>[{{(\[]|(?<![\w\"'])<(?=\w))",
     r"(?P<close>[})\]]|/>|</\w)",
@@ -54,6 +54,8 @@ FLAG = r"""(?<!\S)--(?P<label>[\w-]{1,40}+)[ =](?!-)(?P<value>"[^"\n]*+"|'[^'\n]
 INSERT = r"(?i)\((?P<columns>[^()]{1,1000}+)\)\s{0,40}+values\b"
 INSERTED_ROW = r"[\s,]{0,40}+\((?P<cells>(?:'[^']{0,5000}+'|\(\)|[^'()]){1,1000}+)\)"
 INSERTED_CELL = r"\s*+(?:(?P<literal>(?:'[^']*+')++)[^,]*+|[^,]++)"
+KUBERNETES_SECRET = r"kind\W{1,8}Secret\b"
+DUMP_HEADER = r"COPY \S{1,200}+ \((?P<columns>[^()]{1,1000}+)\) FROM stdin"
 NETSCAPE_COOKIE = r"(?<=\s)(?:TRUE|FALSE)\s++/\S*+\s++(?:TRUE|FALSE)\s++\d++[ \t]++(\S++)[ \t]++(\S++)"
 DEVTOOLS_COOKIE = r"(?<!\S)([^\s]++) ?(?:\t| {2})\s*+(\S++) ?(?:\t| {2})\s*+(?:localhost|[\w-]*+\.[\w.-]++)\s++/"
 
@@ -66,9 +68,11 @@ class Record(NamedTuple):
 
 def recorded_secrets(text: str) -> Iterator[Secret]:
     for view in _views(text):
+        is_manifest = bool(compiled(KUBERNETES_SECRET).search(view))
         for read in (_labelled_records, _cookie_lines, _table_rows, _command_flags, _inserted_rows):
             for record in read(view):
                 yield from _secrets_of(record)
+                yield from _secrets_in_map(record, is_manifest)
 
 
 def _views(text: str) -> set[str]:
@@ -87,7 +91,7 @@ def _label(text: str) -> str:
 
 def _labelled_records(text: str) -> Iterator[Record]:
     """Yield the labelled values in JSON, YAML, HCL, XML and the reprs of programs."""
-    if not compiled(r"(?i)val|default|content").search(text):
+    if not compiled(r"(?i)val|default|content|cookies|kind\W{1,8}secret").search(text):
         return
     stack = [Record("", {})]
     position = line_start = 0
@@ -168,7 +172,7 @@ def _inserted_rows(text: str) -> Iterator[Record]:
         while row := compiled(INSERTED_ROW).match(text, position):
             cells = compiled(INSERTED_CELL).finditer(text, *row.span("cells"))
             literals = {title: cell for title, cell in zip(titles, cells, strict=False) if cell["literal"]}
-            yield Record("", {_label(title): _trimmed(text, *cell.span("literal")) for title, cell in literals.items()})
+            yield from _row({title.strip(): _trimmed(text, *cell.span("literal")) for title, cell in literals.items()})
             position = row.end()
 
 
@@ -180,14 +184,21 @@ def _table_rows(text: str) -> Iterator[Record]:
         start, end = end + 1, end + 1 + len(line)
         cells = _cells(text, start, end, separator) if header else []
         if len(cells) > 1:
-            yield Record("", {_label(title): cell for title, cell in zip(header, cells, strict=False)})
-            if len(cells) == len(header):
-                yield from (Record(title, {"value": cell}) for title, cell in zip(header, cells, strict=True))
+            yield from _row(dict(zip(header, cells, strict=False)), is_whole=len(cells) == len(header))
         elif not compiled(r"[-+=─┼├┤ ]{3,}\s*+").fullmatch(line):
             header, separator = _header(text, start, end)
 
 
+def _row(cells: dict[str, Value], *, is_whole: bool = True) -> Iterator[Record]:
+    """A row as one record, and each of its cells as a value that its column names."""
+    yield Record("", {_label(title): cell for title, cell in cells.items()})
+    if is_whole:
+        yield from (Record(title, {"value": cell}) for title, cell in cells.items())
+
+
 def _header(text: str, start: int, end: int) -> tuple[list[str], str]:
+    if dump := compiled(DUMP_HEADER).match(text, start, end):
+        return dump["columns"].split(", "), r"\t"
     if compiled(r"(?i)val|default|pass|secret|token|key").search(text, start, end):
         for separator in SEPARATORS:
             titles = [cell.text for cell in _cells(text, start, end, separator)]
@@ -229,12 +240,26 @@ def _secrets_of(record: Record) -> Iterator[Secret]:
             yield Secret(role.value, value.start, value.end)
 
 
+def _secrets_in_map(record: Record, is_manifest: bool) -> Iterator[Secret]:
+    """The values in a map of cookies, or in a Kubernetes Secret, whose keys may be any word."""
+    heading = record.heading.lower()
+    if heading == "cookies" and "value" not in record.fields:
+        held = [value for value in record.fields.values() if values.is_generated(value.text, 16)]
+    elif heading in ("data", "stringdata") and is_manifest:
+        held = [value for value in record.fields.values() if values.is_password_like(value.text)]
+    else:
+        return
+    literals = (value for value in held if values.is_literal(value.text) and not values.is_location(value.text))
+    yield from (Secret("cookie" if heading == "cookies" else "secret", value.start, value.end) for value in literals)
+
+
 def _role(record: Record, names: list[str]) -> Role | None:
     """What its name says of its value, or else a mark such as `sensitive = true`."""
     roles = {role_of(name, "") for name in names if name.count(" ") < 3}
     for label, value in record.fields.items():
         word = value.text[:20].lower()
-        if (label in SECRET_FLAGS and word == "true") or (label == "type" and _label(word) in SECRET_TYPES):
+        is_flagged = label in SECRET_FLAGS and word == "true"
+        if is_flagged or label == "secretname" or (label == "type" and _label(word) in SECRET_TYPES):
             roles.add(Role.SECRET)
     return next((role for role in Role if role in roles), None)
 

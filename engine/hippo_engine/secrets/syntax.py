@@ -128,7 +128,7 @@ HEADERS = (
     Rule("token", ("bearer ",), r"(?i)\bbearer (?P<value>[\w.+/=~|-]{15,}[\w=])", _is_random),
     Rule("password", ("basic ",), r"\bBasic (?P<value>[A-Za-z0-9+/]{14,}+={0,2})", _is_random),
 )
-COOKIE_HEADER = r"""(?i)(?:\bcookie["']?: ?|--cookie |\s-b )["']?([\w.-]{1,100}+=[^\n"'`]*+)"""
+COOKIE_HEADER = r"""(?i)(?:\bcookie(?:["']?: ?|\s{1,4}+)|--cookie |\s-b )["']?([\w.-]{1,100}+=[^\n"'`]*+)"""
 COOKIE = r"(?:^|; ?)([\w.-]++)=([^\s;]++)"
 
 SQL_PASSWORD = either(r"(?i:identified (?:with \w{1,40} )?by|(?:with|encrypted|login) password)", "PASSWORD")
@@ -190,7 +190,8 @@ COMMANDS = (
     _option("mc alias set", r"https?://\S{1,200}+ \S{1,100}+ "),
     _option("net use", r"/user:\S{1,64}+ (?![/*])"),
     _option("rabbitmqctl", r"(?:add_user|change_password) \S{1,64}+ "),
-    _option("secret set", r"(?:-b|--body)[ =]"),
+    _option("secret set", r"(?:-b|--body|--value)[ =]"),
+    _option("create secret", r"--from-literal[ =][\w.-]{1,100}+=(?=[^\s\d]{0,100}+\d)"),
     _option("curl|http |https ", rf"(?:-[a-zA-Z]{{0,4}}[uU] ?|-a |--(?:proxy-)?user[ =]|--auth[ =]){USER}"),
     Rule("token", ("curl",), r"""\s(?:-u|--user) ["']?(?P<value>[\w-]{16,}+):(?![^\s"'])""", _is_random),
     Rule("token", ("vault ",), r"\bvault (?:login|operator unseal) ", _is_random),
