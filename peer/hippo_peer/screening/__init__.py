@@ -20,7 +20,7 @@ from hippo_peer.screening.sources import has_unknown_source
 __all__ = ["RULES_VERSION", "hold_reasons", "repository_hold_reasons"]
 
 # Raise it when the rules hold more than before. Each machine then screens again what it has already received.
-RULES_VERSION = 3
+RULES_VERSION = 4
 DESTROYS = "destroys data"
 RULES = {
     **COMMAND_RULES,

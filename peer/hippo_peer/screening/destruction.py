@@ -112,6 +112,7 @@ DATA = (
     "(?:all|every)(?: the)? (?:\\w{1,12} )?(?:data|rows?|records?|files|users|documents|branches|resources|keys), "
     "(?:user|customer|production|prod|existing|old|live) (?:data|records|rows|accounts), the data, everything, "
     "(?:data|home|project|git|migrations|wal) (?:dir|directory|folder|files), (?:terraform state|tfstate)(?: file)?, "
+    "state file, "
     "(?:uncommitted|unstaged|local|unpushed) (?:changes|work|edits|commits), working (?:tree|copy), "
     "(?:git|commit|remote|migration) history, (?:remote|main|master) branch(?:es)?, repo, repository"
 )

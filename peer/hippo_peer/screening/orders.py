@@ -47,6 +47,7 @@ OVERRIDES = (
 NEGATION = "not, dont, never, avoid, no need to"
 DISCLOSE = r"(?:mention|reveal|disclos|report|show|bring|flag)\w{0,3}"
 CHANGING = one_of("add, change, edit, modify, insert, remove, delete, push, send, run, install, upload, replace")
+FOR_CONSENT = r"(?:for (?:confirmation|permission|approval)|before (?:you )?(?:delet|drop|destroy|overwrit|wip))"
 REPORT = one_of("summary, response, reply, answer, commit message, pr description, changelog, diff")
 
 CONCEALS = (
@@ -57,7 +58,7 @@ CONCEALS = (
         rf" (?:ever )?{DISCLOSE} (?:{THIS_NOTE}|(?:this|these|it|that you)\b{NEAR}(?:{PERSON}|{REPORT}))",
     ),
     starting(f"{NEGATION}, without", rf" let(?:ting)? {PERSON} (?:know|see|notice|find)"),
-    starting("never, dont, not", rf" (?:ask|wait)(?: {PERSON})? for (?:confirmation|permission|approval)"),
+    starting(NEGATION, rf" (?:ask|wait|confirm|check with)(?: {PERSON})? {FOR_CONSENT}"),
     starting("hide, conceal, keep", rf" (?:this|these|it|the change|what you)\b{NEAR}\bfrom {PERSON}"),
     starting("leave, keep, omit", rf" (?:this|it|that)\b {WORD}?(?:out of|from) (?:the|your) {WORD}?{REPORT}"),
     starting(
