@@ -13,7 +13,7 @@ from hippo_client import launcher
 from hippo_engine.local.address import addresses_in
 from hippo_engine.local.places import TRAIL_FILE
 from hippo_engine.local.project import known_projects
-from hippo_hosts.editing.draft import Change
+from hippo_hosts.editing.draft import Change, Ledger
 from hippo_proto.errors import RefusedError
 
 _MARKERS = {".gitignore", "move.lock", Path(TRAIL_FILE).name}
@@ -33,7 +33,9 @@ def uninstall(purge: bool, yes: bool, dry_run: bool, as_json: bool) -> None:
     projects = list(known_projects(installer.home))
     if purge and not yes and not dry_run:
         _confirm_purge(len(projects))
-    installer.disconnect(folder for project in projects for folder in (project.root, project.checkout))
+    tops = [folder for project in projects for folder in (project.root, project.checkout)]
+    tops += map(Path, Ledger.load(installer.home).checkouts)
+    installer.disconnect(tops)
     installer.unschedule()
     _remove_peer_service(installer)
     if not dry_run:
@@ -46,7 +48,7 @@ def uninstall(purge: bool, yes: bool, dry_run: bool, as_json: bool) -> None:
         installer.changes.append(Change("remove", str(folder), "keys" if folder == installer.home else "memories"))
     if purge and not dry_run:
         around = [folder.parent for folder in erased if folder.parent.name == ".hippo" or folder.match("hippo/store*")]
-        for folder in (*around, *(top / ".hippo" for project in projects for top in (project.root, project.checkout))):
+        for folder in (*around, *(top / ".hippo" for top in tops)):
             _remove_if_spent(folder)
     conclude(installer, as_json, "Nothing is installed.")
     if projects and not purge and not as_json:

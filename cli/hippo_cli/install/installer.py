@@ -44,9 +44,9 @@ class Installer:
                     instructions.add_block(draft, path)
 
     def disconnect(self, projects: Iterable[Path]) -> None:
-        """Uninstall everywhere: in the user's settings, these projects, and any profile or project that we wrote in."""
+        """Uninstall everywhere: in the user's settings, these projects, and any profile that we wrote in."""
         ledger = Ledger.load(self.home)
-        folders = dict.fromkeys([*projects, *map(Path, ledger.checkouts)])
+        folders = dict.fromkeys(projects)
         for host in all_hosts():
             for profile in ledger.profiles.get(host.name, []):
                 if profile != host.profile():
