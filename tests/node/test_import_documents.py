@@ -296,7 +296,7 @@ def test_stray_nuls_do_not_make_a_small_file_binary(project):
     assert contents(project) == ["Restart it after the deploy"]
 
 
-@pytest.mark.parametrize(("name", "start"), [("a.json", ""), ("a.jsonl", '{"content": ')])
+@pytest.mark.parametrize(("name", "start"), [("a.json", ""), ("export", ""), ("a.jsonl", '{"content": ')])
 def test_json_that_is_nested_too_deeply_is_called_so(project, name, start):
     write(project.folder, {name: start + "[" * 100_000 + "]" * 100_000})
     assert "nested too deeply" in project.hippo("import", name, code=1).stderr

@@ -18,7 +18,9 @@ Reader = Callable[[Source], Iterator[Item]]
 
 MAX_PROBED_FILES = 20
 _MANIFEST = "manifest"
-JSON_START = re.compile(r"""[\s\ufeff]*+(?:\[\s*+(?:\{|"[^"\n]*+"\s*+(?:,|\]\s*+$)|\]\s*+$)|\{\s*+["}])""")
+JSON_START = re.compile(
+    r"""[\s\ufeff]*+(?:(?:\[\s*+){3}|(?:\[\s*+)++(?:\{|"[^"\n]*+"\s*+(?:,|\]\s*+$)|\]\s*+$)|\{\s*+["}])"""
+)
 _NAMES = {
     "jsonl": "JSON Lines",
     "json": "a JSON array",
