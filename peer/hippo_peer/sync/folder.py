@@ -106,7 +106,8 @@ def _leftovers(folder: Path, log: Log, me: bytes) -> list[Path]:
             and path.is_file()
         ):
             with suppress(OSError), path.open("rb") as file:
-                if file.read(len(headers[0])) in headers:
+                start = file.read(len(headers[0]))
+                if any(header.startswith(start) for header in headers):  # a copy may be cut short, or empty
                     found.append(path)
     return found
 
@@ -152,7 +153,7 @@ class _Visit:
     def _exchange(self, last_state: bytes | None) -> dict[str, object]:
         listing = self._listing()
         with self.machine.store.reading(self.circle_id) as log:
-            if _state(log, listing) == last_state:
+            if _state(log, listing) == last_state and not _leftovers(self.folder, log, self.machine.key.public):
                 return {}
         for name in listing:
             self._read_trust(name)

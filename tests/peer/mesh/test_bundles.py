@@ -277,6 +277,16 @@ def test_conflict_copies_of_our_own_bundle_are_removed_and_nothing_else(pair, dr
     assert set(drive.iterdir()) == {own_file(second, drive), theirs, note}
 
 
+@pytest.mark.parametrize(("ending", "size"), [(".bundle.bak", None), (" (1).bundle", 10), (" 2.bundle", 0)])
+def test_a_copy_is_removed_though_nothing_else_changed_or_it_is_cut_short(pair, drive, ending, size):
+    first, second = pair
+    second.sync(), first.sync()
+    own = own_file(first, drive)
+    own.with_name(own.stem + ending).write_bytes(own.read_bytes()[:size])
+    assert first.sync().peers[0].error is None
+    assert set(drive.iterdir()) == {own, own_file(second, drive)}
+
+
 def test_a_rotated_key_takes_over_its_place_in_the_folder(pair, drive):
     first, second = pair
     second.share("kept")
