@@ -19,6 +19,7 @@ FILES = {
     "docs/übersicht.md": "Text\n",
     "package-lock.json": "{}",
     "out.json": "[]",
+    "vendor/lib/parse.go": "package lib\n",
     "setup.py": "setup()\n",
     "requirements.txt": "numpy\nurllib3>=1.26\n",
     "Makefile": "test:\n\tpytest\n",
@@ -65,6 +66,11 @@ def report(folder):
         ("Declare packages in requirements.txt, not in setup.py", ["requirements.txt"]),
         ("Use newClient() instead of oldClient()", ["src/clients.ts:newClient"]),
         ("Never use oldClient()", ["src/clients.ts:oldClient"]),
+        ("Don't call oldClient; call newClient", ["src/clients.ts:newClient"]),
+        ("Never call oldClient before newClient", ["src/clients.ts:oldClient", "src/clients.ts:newClient"]),
+        ("Prefer newClient over oldClient", ["src/clients.ts:newClient"]),
+        ("We are moving from oldClient to newClient", ["src/clients.ts:newClient"]),
+        ("Never import src.cart", []),
         ("Never edit out.json by hand", ["out.json"]),
         ("Run src/cart.py before each commit", ["src/cart.py"]),
         ("Never upgrade to numpy>=2", []),
@@ -85,6 +91,13 @@ def test_what_a_lesson_wants_gone_is_not_cited(unchanged, text, cited):
     [
         ("Do not cache in app/(shop)/[id]/page.tsx.", ["app/(shop)/[id]/page.tsx"]),
         ("Edit docs/übersicht.md by hand (see [the cart](src/cart.py))", ["docs/übersicht.md", "src/cart.py"]),
+        ("Run `python -m src.cart`, and import from @/clients or src/clients", ["src/cart.py", "src/clients.ts"]),
+        (
+            "See [this](../src/cart.py), [that](/web/routes.js) and @setup.py",
+            ["src/cart.py", "web/routes.js", "setup.py"],
+        ),
+        ("GET /docs reads /etc/setup.py and ../other/out.json", []),
+        ("We have patched vendor/lib/parse.go", ["vendor/lib/parse.go"]),
         ("修改src/cart.py之前先测试", ["src/cart.py"]),
         ("Mind docs/änderungen.md, app/[slug]/page.tsx and web/<name>.js, and make sure of it", []),
     ],
@@ -119,6 +132,13 @@ def test_of_untracked_files_only_a_program_is_cited_and_the_check_asks_for_it(ap
         ("Stay on eslint 8, since 9 breaks", "package.json", '{"eslint": "^8.57.0"}', '{"eslint": "^9.1.0"}'),
         ("Run `npm run gen:types`", "package.json", '{"scripts": {"gen:types": "x"}}', '{"a": "npm run gen:types"}'),
         ("Run `make seed-db` first", "Makefile", "seed-db:\n\tx\n", "seed-db-all:\n\tx\n"),
+        ("Run `make seed` first", "Makefile", "seed:\n\tx\n", ".PHONY: seed\nall:\n\techo seed\n"),
+        (
+            "`Ab.save` locks",
+            "a.py",
+            "class Ab:\n  def save(s): ...",
+            "class Ab:\n  x = 1\nclass B:\n  def save(s): ...",
+        ),
         ("`Invoice.finalize` is slow", "a.py", "class Invoice:\n    def finalize(self): ...\n", "class Invoice: ..."),
         ("Ledger.post_entry() locks", "a.py", *(f"class {c}:\n    def post_entry(self): ..." for c in ("Ledger", "B"))),
         ("fetchAll() caches", "a.ts", "class A {\n  async fetchAll(\n    id: string,\n  ): Promise<void> {\n", ""),
@@ -136,6 +156,45 @@ def test_code_that_went_is_noticed(tmp_path, text, name, was, now):
     assert finding(tmp_path, cite) == (parse_citation(cite), "")
     (tmp_path / name).write_text(now)
     assert not finding(tmp_path, cite).now
+
+
+@pytest.mark.parametrize(
+    ("cite", "changes", "home"),
+    [
+        ("src/cart.py:total", {"src/cart.py": "x = 1", "src/sums.py": CART}, "src/sums.py"),
+        ("src/cart.py:total", {"src/cart.py": "x = 1", "src/sums.py": "def total(rows):\n    return 0"}, None),
+        ("src/cart.py", {"src/cart.py": None, "src/cart/__init__.py": "x = 1"}, "src/cart/__init__.py"),
+        ("Makefile:test", {"Makefile": "include a.mk", "a.mk": FILES["Makefile"]}, "a.mk"),
+        (
+            "requirements.txt:numpy<2",
+            {"requirements.txt": "", "requirements-dev.txt": "numpy<2"},
+            "requirements-dev.txt",
+        ),
+        ("requirements.txt:numpy<2", {"requirements.txt": "", "requirements-dev.txt": "numpy>=2"}, None),
+    ],
+)
+def test_what_has_moved_is_followed_and_no_namesake(app, cite, changes, home):
+    for name, text in changes.items():
+        (app / name).parent.mkdir(exist_ok=True)
+        (app / name).write_text(text) if text is not None else (app / name).unlink()
+    commit(app)
+    assert finding(app, cite).now == (home and parse_citation(cite)._replace(path=home))
+
+
+def test_a_lesson_stays_stale_when_its_file_is_renamed(app):
+    (app / ".lessons").mkdir()
+    (app / ".lessons/a.md").write_text("is_empty() is slow")
+    commit(app)
+    git(app, "rm", "-q", "src/cart.py")
+    for old, new in ("ab", "bc"):
+        commit(app)
+        git(app, "mv", f".lessons/{old}.md", f".lessons/{new}.md")
+        assert list(report(app).errors) == [f".lessons/{new}.md"]
+
+
+def test_the_check_leaves_a_submodules_lessons_to_it(app):
+    make_repository(app / "lib", {".lessons/empty.md": ""})
+    assert not report(app).errors
 
 
 def test_a_call_over_several_lines_is_no_definition(tmp_path):

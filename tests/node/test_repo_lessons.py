@@ -151,6 +151,8 @@ def test_an_agent_rewrites_a_file_only_when_it_means_to(team):
         "Deploy through 10.20.3.4 only",
         "Mail jo@northwind-traders.com if the build breaks",
         "The user prefers terse replies",
+        "I find the long test output annoying",
+        "Go through ssh -A deploy@bastion-eu1 first",
     ],
 )
 def test_particulars_wait_for_a_person(team, text):
@@ -538,6 +540,13 @@ def test_a_sparse_checkout_is_told_how_to_get_the_lessons(team):
     assert "git sparse-checkout add .lessons" in problem
     git(team.folder, "sparse-checkout", "add", ".lessons")
     assert texts(team) == [PNPM] and not team.node.lesson_files.view(team.caller()).problems
+
+
+def test_the_rewording_of_a_file_that_git_ignores_is_ignored_too(team):
+    put(team, ".gitignore", "*.local.md\n")
+    file = put(team, ".lessons/mine.local.md", PNPM)
+    team.Supersede(id=team.active().pop(), content="Use bun here")
+    assert files(team) == [file] and file.read_text() == "Use bun here\n"
 
 
 def test_a_short_file_is_no_junk(team):

@@ -25,6 +25,8 @@ def decode(data: bytes) -> Decoded:
     """Read bytes as the Unicode that they are valid as, or else as Windows-1252."""
     from bs4.dammit import UnicodeDammit  # slow to import
 
+    if not data:  # it would log a failure
+        return Decoded("", "utf-8")
     found = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252"])
     return Decoded(str(found.unicode_markup), str(found.original_encoding))
 

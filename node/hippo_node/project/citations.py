@@ -30,6 +30,7 @@ NO_HISTORY = "this clone lacks the history to tell whether it was renamed"
 _ROUTE = r"(?<=/)\[\[?[\w.-]++\]\]?|(?<=/)\([\w.-]++\)(?=/)"  # as in app/(shop)/[id]/page.tsx
 _PATH = re.compile(rf"(?<![\w./@:~$*-])(?:[\w./@$+-]++|{_ROUTE})++(?![*{{]|(?<=/)<)")
 _FILE_LIKE = re.compile(r"/|\.[A-Za-z]\w*$|^[A-Z][a-z]+file$")
+_START = re.compile(r"^(?:@/?|/|(?:\.\.?/)++)")  # of a mention, an import or a link
 _WORD = re.compile(r"(?<![\w/-])[A-Za-z_]\w{2,}+(?![/-]\w)", re.ASCII)
 _MEMBER = re.compile(r"(?<![\w/-])([A-Z]\w++)(?:\.|::|#)([A-Za-z_]\w++)(?![/-]\w)", re.ASCII)
 _TASK = re.compile(r"(?<![\w-])(?:(make|just)|(?:npm|pnpm|yarn|bun)(?: run)?) (\w++(?:[:-]\w++)*+)")
@@ -86,6 +87,9 @@ def check(code: Code, cited: Citation) -> Finding:
     if not cited.name or (path and code.is_left_out(path)):
         return found
     if pin := pins.parse_pin(cited.name):
+        has_left = not path or pins.declaration(code, path, pin.package) is None
+        if has_left and (home := _pinned_in(code, pin, "")) and pins.declaration(code, home, pin.package):
+            return Finding(cited._replace(path=home), f"{pin.package} is now in {home}")
         return Finding(None, why) if path and (why := pins.departure(code, path, pin)) else found
     return _check_symbol(code, cited, path, found)
 
@@ -98,7 +102,8 @@ def _check_symbol(code: Code, cited: Citation, path: str | None, found: Finding)
         return found
     has_owner = not owner or bool(path and _has(code, path, owner))
     if path and has_owner and _has(code, path, symbol):
-        return found
+        has_left = bool(owner) and _lacks_member(code.text(path), owner, symbol)
+        return Finding(None, f"{symbol} is no longer in {owner}, in {path}") if has_left else found
     lost = symbol if has_owner else owner
     if (home := _new_home(code, cited.path, lost)) and (has_owner or _has(code, home, symbol)):
         return Finding(cited._replace(path=home), f"{lost} is now in {home}")
@@ -124,11 +129,13 @@ def named_in(code: Code, texts: Sequence[str], folders: Sequence[str] = ()) -> l
 
 
 def _named(code: Code, text: str, folder: str) -> tuple[str, ...]:
-    paths = union(filter(None, (_path(code, token, folder) for token in _path_tokens(text))))
+    named = {token.rstrip(".-"): path for token in _path_tokens(text) if (path := _path(code, token, folder))}
+    paths = union(named.values())
     symbols = [*_tasks(code, text, folder), *_symbols(code, text, paths, folder)]
     # A warning against a symbol ends with the symbol, unless it also says what to use.
     wanted = [each for each in symbols if not _is_unwanted(each.name, text)] or symbols
-    alone = [path for path in paths if all(symbol.path != path for symbol in symbols)]
+    alone = [path for token, path in named.items() if not _is_unwanted(token, text)]
+    alone = [path for path in alone if all(symbol.path != path for symbol in symbols)]
     needed = [each for each in (*wanted, *map(Citation, alone)) if is_dependency(code, each.path, text)]
     return union(map(str, (*needed, *_pins(code, text, folder))))[:MAX_NAMED]
 
@@ -145,11 +152,18 @@ def _path_tokens(text: str) -> Iterator[str]:
 
 
 def _path(code: Code, token: str, folder: str) -> str | None:
-    if not _FILE_LIKE.search(token := token.rstrip(".-")) or token.startswith("/"):
+    """Find what a word names: a file, a folder, or a module as it is imported."""
+    if not _FILE_LIKE.search(token := token.rstrip(".-")):
         return None
-    found = code.ending_with(name := token.removeprefix("./").rstrip("/"))
-    exact = [path for path in (posixpath.join(folder, name), name) if path in found]
-    return exact[0] if exact else _only(found, folder)
+    name = _START.sub("", token).rstrip("/")
+    if token.startswith(("/", "../")):  # a link to a file, and not a route or a place on the disk
+        return name if "." in posixpath.basename(name) and name in code.ending_with(name) else None
+    modules = (f"{name}.{ending}" for ending in ("ts", "tsx", "js", "jsx"))
+    for each in (token.rstrip("/"), name, *(modules if "/" in name else [f"{name.replace('.', '/')}.py"])):
+        if found := code.ending_with(each):
+            exact = [path for path in (posixpath.join(folder, each), each) if path in found]
+            return exact[0] if exact else _only(found, folder)
+    return None
 
 
 def _words(text: str) -> dict[str, bool]:
@@ -167,6 +181,7 @@ def _symbols(code: Code, text: str, paths: Sequence[str], folder: str) -> Iterat
     words = _words(text)
     for owner, member in _MEMBER.findall(text):
         homes = [path for path in (*paths, *code.definers(owner)) if {owner, member} <= code.defined(path)]
+        homes = [path for path in homes if not _lacks_member(code.text(path), owner, member)]
         if path := _only(union(homes), folder):
             yield Citation(path, f"{owner}.{member}")
             words = {word: is_code for word, is_code in words.items() if word not in (owner, member)}
@@ -198,12 +213,17 @@ def _tasks(code: Code, text: str, folder: str) -> Iterator[Citation]:
 
 def _pins(code: Code, text: str, folder: str) -> Iterator[Citation]:
     for pin in pins.pins_asked_for(text):
-        manifests = sorted(filter(is_manifest, code.files), key=lambda path: (not path.startswith(folder), len(path)))
-        declared = {path: pins.declaration(code, path, pin.package) for path in manifests[:MAX_MANIFESTS]}
-        naming = [path for path in declared if declared[path] is not None]
-        naming.sort(key=lambda path: (not path.startswith(folder), not declared[path]))  # a parent may set the version
-        if path := next((path for path in naming if not pins.departure(code, path, pin)), None):
+        if path := _pinned_in(code, pin, folder):
             yield Citation(path, str(pin))
+
+
+def _pinned_in(code: Code, pin: pins.Pin, folder: str) -> str | None:
+    """Find a manifest that has the package, and agrees with the pin."""
+    manifests = sorted(filter(is_manifest, code.files), key=lambda path: (not path.startswith(folder), len(path)))
+    declared = {path: pins.declaration(code, path, pin.package) for path in manifests[:MAX_MANIFESTS]}
+    naming = [path for path in declared if declared[path] is not None]
+    naming.sort(key=lambda path: (not path.startswith(folder), not declared[path]))  # a parent may set the version
+    return next((path for path in naming if not pins.departure(code, path, pin)), None)
 
 
 def _only(paths: Iterable[str], folder: str, at_most: int = 1) -> str | None:
@@ -223,6 +243,8 @@ def _has(code: Code, path: str, symbol: str) -> bool:
         return f'"{symbol}"' in text
     if symbol not in text or symbol in code.defined(path):
         return symbol in text
+    if posixpath.basename(path) in _TASK_FILES["make"] and not symbol.isupper():  # it lingers in .PHONY and recipes
+        return bool(re.search(rf"(?m)^[^\t#:=\n]*?(?<![\w-]){re.escape(symbol)}(?![\w-])[^#:=\n]*+(?:[:=]|$)", text))
     if not path.endswith(_CODE_ENDINGS) or symbol.isupper():  # a setting or a variable is often only a quoted name
         return bool(re.search(rf"{name}(?!-\w)", _COMMENT.sub("", text)))
     lines = (line[:MAX_LINE] for line in _COMMENT.sub("", _STRING.sub("", text)).splitlines() if symbol in line)
@@ -230,11 +252,19 @@ def _has(code: Code, path: str, symbol: str) -> bool:
     return any(map(declared.search, lines))
 
 
+def _lacks_member(text: str, owner: str, member: str) -> bool:
+    """Whether a class that inherits nothing has no word of a member, which may then be another class's."""
+    start = r"^([ \t]*+)(?:(?:export|default|public|final|abstract) )*+class "
+    found = re.search(rf"(?ms){start}{re.escape(owner)} ?[:{{]\r?$(.*?)(?=^\1(?:\w++ )*?class |\Z)", text)
+    return bool(found and not re.search(rf"\b{re.escape(member)}\b", found[2]))
+
+
 def _new_home(code: Code, old: str, symbol: str) -> str | None:
-    """Find where a definition went. A plain word such as `run` is defined in many places, and shows nothing."""
-    if not (_COINED.search(symbol) or symbol[0].isupper() or "-" in symbol):
-        return None
+    """Find where a definition went. A plain word such as `run` is defined in many places, so its lines must match."""
     found = [path for path in code.definers(symbol) if path != old and (_TEST.search(old) or not _TEST.search(path))]
     nearest = sorted(found, key=lambda path: -len(posixpath.commonprefix([old, path])))[:MAX_HOMES]
     before = code.when_it_had(old, symbol) if nearest else None  # a namesake that was there already is another thing
+    if not (_COINED.search(symbol) or symbol[0].isupper() or "-" in symbol):
+        opening = before and before.opening(old, symbol)
+        nearest = [path for path in nearest if opening and code.opening(path, symbol) == opening]
     return next((path for path in nearest if not before or symbol not in before.defined(path)), None)

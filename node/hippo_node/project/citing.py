@@ -13,7 +13,7 @@ from pathlib import Path
 from hippo_engine.git import git
 from hippo_node.caller import Caller
 from hippo_node.memory.admission import Cleaner
-from hippo_node.model import CHECKOUT, Memory, digest, union
+from hippo_node.model import CHECKOUT, Memory, digest, package_of_file, union
 from hippo_node.project.citations import check, is_dependency, named_in, parse_citation
 from hippo_node.project.code import Code
 from hippo_node.project.view import Checker, View, cited_paths
@@ -159,11 +159,17 @@ def newly_stale_at(store: Store, view: View, caller: Caller, edited: Sequence[st
 
 
 def _last_commits(checkout: Path) -> dict[str, str]:
-    """Return the last commit of each lesson file that has not been edited since."""
-    files = ("--name-only", "--relative", "--no-renames", "-z", "--", ":(glob)**/.lessons/**")
-    edited = set((git(checkout, "diff", "HEAD", *files) or "").split("\0"))
-    found: dict[str, str] = {}
-    for entry in (git(checkout, "log", "--format=%x01%H", *files) or "").split("\1"):
-        commit, *paths = (word.lstrip("\n") for word in entry.split("\0"))
-        found |= {path: commit for path in paths if path not in found and path not in edited}
+    """Return the commit that last changed the text of each lesson file, or "" if it has been edited since."""
+    files = ("--name-status", "--relative", "-M100%", "-z", "--", ":(glob)**/.lessons/**")
+    edits, log = git(checkout, "diff", "HEAD", *files), git(checkout, "log", "--format=%x01%H", *files)
+    found, later_names = dict[str, str](), dict[str, str]()
+    for entry in f"\0{edits or ''}{log or ''}".split("\1"):
+        words = (word.lstrip("\n") for word in entry.split("\0"))
+        commit = next(words)
+        for status, old in zip(words, words, strict=False):
+            path = next(words) if status.startswith("R") else old
+            if path != old and package_of_file(path) == package_of_file(old):
+                later_names[old] = later_names.pop(path, path)
+            else:
+                found.setdefault(later_names.get(path, path), commit)
     return found

@@ -15,6 +15,7 @@ from hippo_node.project.symbols import MAX_SOURCE_BYTES, declared_in, defined_in
 
 MAX_RENAMES = 10  # of one file, one after another
 NAMES_A_SEARCH = 200
+OPENING_LINES = 2
 MAX_READ_WHOLE = 10  # files for one symbol, where a line alone does not show whether it is a definition
 _LEFT_OUT = re.compile(r"(?:^|\0)(?:S \d++|. 160000) [^\t]++\t([^\0]++)")  # by a sparse checkout, or a submodule
 _BUILT = re.compile(r"(?:^|/)dist/|^(?:build|out|target)/|\.min\.js$")  # committed output repeats the source, or lags
@@ -34,12 +35,13 @@ class Code:
     @cached_property
     def files(self) -> list[str]:
         if self._commit:
-            return self._git("ls-tree", "-r", "-z", "--name-only", self._commit).split("\0")[:-1]
+            listed = self._git("ls-tree", "-r", "-z", "--name-only", self._commit).split("\0")[:-1]
+            return list(filter(tree.is_own, listed))
         return list(tree.list_files(self.checkout).paths)
 
     def exists(self, path: str) -> bool:
         if self._commit:
-            return path in self._by_name.get(path.rpartition("/")[2], ())
+            return path in self._by_name.get(path.rpartition("/")[2], ()) or self._is_vendored(path)
         return os.path.lexists(self.checkout / path)
 
     def is_left_out(self, path: str) -> bool:
@@ -58,7 +60,9 @@ class Code:
         return path not in self.renames.untracked
 
     def ending_with(self, end: str) -> list[str]:
-        """Find the files and folders whose path ends with these whole names."""
+        """Find the files and folders whose path ends with these whole names. Vendored code needs its whole path."""
+        if self._is_vendored(end) and self.exists(end):
+            return [end]
         found = self._by_name.get(end.rpartition("/")[2], ())
         return [path for path in found if f"/{path}".endswith(f"/{end}") and self.exists(path)]
 
@@ -72,6 +76,12 @@ class Code:
         if path not in self._defined:
             self._defined[path] = declared_in(path, self.text(path))
         return self._defined[path]
+
+    def opening(self, path: str, symbol: str) -> list[str]:
+        """Return the first lines of a definition, by which it is known in another file."""
+        lines = list(filter(str.strip, self.text(path).splitlines()))
+        starts = (at for at, line in enumerate(lines) if symbol in line and symbol in defined_in(path, line[:400]))
+        return next(([line.strip() for line in lines[at : at + OPENING_LINES]] for at in starts), [])
 
     def definers(self, symbol: str) -> list[str]:
         """Find the files that define a symbol."""
@@ -124,6 +134,11 @@ class Code:
                 same[path] = None
                 path = path.rpartition("/")[0]
         return found
+
+    def _is_vendored(self, path: str) -> bool:
+        """Whether it is other people's code that has been committed here."""
+        where = f"{self._commit or 'HEAD'}:./{path}"
+        return not tree.is_own(path) and git(self.checkout, "cat-file", "-e", where) is not None
 
     def _read(self, path: str, limit: int) -> str:
         if self._commit:

@@ -82,10 +82,11 @@ class Renames:
         return best if best and likeness[best] >= LIKENESS[0] else None
 
     def _ported(self, path: str, commit: str) -> str | None:
-        """Find a new file of the same name with another ending. A port may leave no line as it was."""
+        """Find a new file of the same name with another ending, or as a package. No line need be as it was."""
         added = [*self._change(commit, 0).added, *self._change(commit, 1).added, *self.untracked]
         stem, ending = posixpath.splitext(path)
-        ports = (new for new in added if new != path and posixpath.splitext(new)[0] == stem)
+        stems = (stem, *(f"{stem}/{name}" for name in ("__init__", "index", "mod")))
+        ports = (new for new in added if new != path and posixpath.splitext(new)[0] in stems)
         return next(ports, None) if ending else None
 
     def _change(self, commit: str, back: int) -> _Change:

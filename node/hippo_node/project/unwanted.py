@@ -17,6 +17,14 @@ _AS_OBJECT = [
     re.compile(rf"(?i){verb} {_THINGS}")
     for verb in (_MAKES_OR_REMOVES, rf"{NEGATION} (?:ever )?{_BRINGS_IN}", rf"{_REJECTS}(?: in| to| from| with)?")
 ]
+_AS_OBJECT += [
+    re.compile(
+        rf"(?i){NEGATION} (?:ever )?(?:call|import) {_THINGS}(?<=\S)(?:(?<=\.)|(?= directly| any ?more|[,;]|$))"
+    ),
+    re.compile(
+        rf"(?i)\b(?:prefer {_ONE} (?:over|to)|(?:migrat|mov|switch)(?:e|ed|ing)? (?:away )?(?:from|off)) {_THINGS}"
+    ),
+]
 _LINKING = r"(?:file|folder|is|are|gets?|must|should|shall|may|will|never|not|be|\w+n['’]t)"
 _AS_SUBJECT = re.compile(
     rf"(?i)(?<![^\s(])({_ONE}) (?:{_LINKING} ){{1,4}}"

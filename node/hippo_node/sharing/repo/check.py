@@ -38,7 +38,11 @@ def check_lessons(checkout: Path, now: datetime, index: Path | None = None) -> C
 
     `index` is the one that git names to a hook.
     """
-    listing = list_lessons(checkout, {LESSONS_FOLDER, *folders_among(list_files(checkout).paths)})
+    folders = folders_among(list_files(checkout).paths)
+    own = (
+        each for each in folders if not any((checkout / above / ".git").exists() for above in Path(each).parents[:-1])
+    )
+    listing = list_lessons(checkout, {LESSONS_FOLDER, *own})  # a submodule has a check of its own
     report = _check(checkout, listing.files, partial(read_file, checkout), now)
     report.errors = listing.problems | report.errors
     blobs = _staged_otherwise(checkout, index)

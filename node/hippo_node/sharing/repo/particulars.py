@@ -34,7 +34,7 @@ _BRIEF = "(?:short|brief|terse|concise)"
 _SUM = r"\d[\d,.]++k?"
 _PHRASES = {
     TASTE: r"\b(?:I|the user|this user|^user) (?:\w+ )?(?:likes?|prefers?|dislikes?|hates?|loves?|wants?|would rather"
-    r"|finds|speaks)\b|\bmy (?:own )?(?:preference|taste|laptop|machine|editor)\b"
+    r"|finds?(?! out| that)|speaks)\b|\bmy (?:own )?(?:preference|taste|laptop|machine|editor)\b"
     r"|\b(?:call|address|answer|reply to|talk to) me\b|\b(?:when|in your) (?:replying|answering|replies|answers)\b"
     rf"|\b(?:answer|reply|respond|speak|talk|chat|explain|communicate)(?: \w+){{0,3}} in (?:\w+ )?(?:{_LANGUAGES})\b"
     rf"|\b(?:answers|replies|explanations)(?: \w+){{0,2}} {_BRIEF}\b|\b(?:be {_BRIEF}|{_BRIEF} (?:answers|replies))\b",
@@ -42,7 +42,8 @@ _PHRASES = {
     rf"(?= (?:an?|per|each|in|for)\b|(?! ?[\w%]))|\b{_SUM} (?:an?|per) (?:seat|licen[cs]e)\b",
     PHONE: r"(?<![\w+])\+\d(?:[ ().-]{0,2}\d){7,14}\b|(?<![\w.-])(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[.-]\d{4}\b",
     # A host without a dot is on someone's own network, even if it is named for a public tool.
-    shapes.INTERNAL_HOST: r"\bhttps?://(?!(?:localhost|host|hostname|example)\b)[a-z][\w-]*+(?!\.\w|@)",
+    shapes.INTERNAL_HOST: r"\bhttps?://(?!(?:localhost|host|hostname|example)\b)[a-z][\w-]*+(?!\.\w|@)"
+    r"|\b(?:ssh|scp|sftp|mosh|rsync) [^\n@`]{0,80}\w@(?!(?:localhost|host|hostname|server)\b)[a-z][\w-]*+(?!\.\w)",
     unknown_words.NAME: r"(?<![皆客])(?<=[一-鿿ァ-ー])(?:さん|先生|女士)",
 }
 _PATTERNS = {sort: re.compile(phrases, re.IGNORECASE) for sort, phrases in _PHRASES.items()}

@@ -195,6 +195,8 @@ class Repository:
                 return self._write(caller, memory, had, data)
         if not (place := _folder_for(view, memory)):
             return memory
+        if replaces and git(caller.checkout, "check-ignore", replaces):  # under a new name, it would be committed
+            return self._write(caller, memory, replaces, lesson_file.render(memory, package_of_file(replaces)))
         if replaces.startswith(f"{place}/"):  # people sort their lessons into folders
             place = posixpath.dirname(replaces)
         data = lesson_file.render(memory, package_of_file(f"{place}/"))
