@@ -354,3 +354,9 @@ def test_profilers_that_share_a_cache_agree(root, profiler, tmp_path):
     with ThreadPoolExecutor(6) as pool:
         found = set(pool.map(lambda each: entries(each.current()), profilers))
     assert found == {entries(Profiler(root, tmp_path / "alone").current())}
+
+
+def test_a_project_that_has_gone_is_incomplete_and_is_not_created_again(tmp_path):
+    gone = tmp_path / "gone"
+    assert not Profiler(gone, gone / ".git/hippo/store/profile/main").current().complete
+    assert not gone.exists()

@@ -89,6 +89,10 @@ class Profiler:
 
     def _build(self, found: Survey, stamps: NDArray[np.uint64], progress: Progress) -> Profile:
         problems = [*found.listing.problems, *git_problems(self._root)]
+        if not self._root.is_dir():  # it has just moved, and saving a scan would create its folder again
+            return Profile(
+                self._root.name, (), {}, frozenset(), tuple(problems), False, NameIndex(np.empty(0, np.uint64))
+            )
         own = {*names.of_project(self._root.name), *found.declared_names(), *git_names(self._root)}
         with name_cache.resumed(self._file, stamps) as scan:
             scan.add([*own, *found.sibling_packages(own)])
