@@ -84,8 +84,7 @@ class Stores:
                 Path(draft, "home").rename(home)
         # A store of an earlier format is brought up to date here, or the migration would count as the node's work.
         with closing(SqliteDatabase(find_project(home / "app").store / FILE_NAME, MIGRATIONS)) as db:
-            for backup in db.backups():
-                backup.unlink()
+            db.drop_upgrade_copies()
         Library.open(home / ".hippo" / "mesh", Model()).close()
         return home
 

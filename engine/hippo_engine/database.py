@@ -197,6 +197,11 @@ class SqliteDatabase:
         """The copies that were set aside before a migration or a restore."""
         return sorted(self.path.parent.glob(f"{self.path.name}.*-*[0-9]"))
 
+    def drop_upgrade_copies(self) -> None:
+        """Delete the copies from before a migration. Unlike one from before a restore, they hold nothing else."""
+        for path in self.path.parent.glob(f"{self.path.name}.format-*[0-9]"):
+            path.unlink(missing_ok=True)
+
     def choose_journal(self) -> None:
         """A write-ahead log, with which readers never wait, except on a file system where that is unsafe."""
         with closing(self._connect()) as connection:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.machines import files_holding
 from tests.projects import LESSON, PYTHON
 from tests.released.freeze import RETRACTED
 from tests.released.surface import surface
@@ -40,3 +41,15 @@ def test_its_stores_keys_card_invite_and_bundle_still_work(release, tmp_path, ma
     desktop.hippo("peer", "join", (tmp_path / "desktop.invite").read_text())
     desktop.hippo("sync", "--import", tmp_path / "laptop.bundle")
     assert [hit["content"] for hit in desktop.json("recall", "requests timeout, git stash")["results"]] == [LESSON]
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_what_it_stored_can_be_forgotten_without_a_trace(release, tmp_path, make_project):
+    with zipfile.ZipFile(release / "data.zip") as archive:
+        archive.extractall(tmp_path)
+    laptop = make_project("app", PYTHON)
+    laptop.hippo("adopt")
+    (decision,) = [memory for memory in laptop.json("export") if "Use PostgreSQL" in memory["content"]]
+    assert files_holding(tmp_path / "laptop", "Use PostgreSQL")
+    laptop.Forget(id=decision["id"])
+    assert not files_holding(tmp_path / "laptop", "Use PostgreSQL")

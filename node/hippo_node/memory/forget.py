@@ -64,7 +64,7 @@ def erase_buried(tx: Transaction) -> int:
 
 def what_may_remain(store: Store, now: datetime, erased: Sequence[Memory], circles: Sequence[str]) -> list[str]:
     """Name the places that an erasure did not reach."""
-    places = [f"the copy set aside before an upgrade or a restore, {path}" for path in store.db.backups()]
+    places = [f"the copy set aside before a restore, {path}" for path in store.db.backups()]
     if store.db.scrub_pending:
         places.append(f"{store.db.path}, until another process stops reading it")
     places += [f"the other machines of the circle {circle}, until they sync" for circle in circles]

@@ -265,6 +265,7 @@ def _finish_forgetting(
     node: Node, caller: Caller, store: Store, ids: list[str], erased: list[Memory]
 ) -> pb.ForgetReport:
     circles = node.changes.follow(store, caller)
+    store.db.drop_upgrade_copies()
     remains = forget.what_may_remain(store, caller.now, erased, circles)
     return pb.ForgetReport(forgotten=ids, retracted_from=circles, may_remain=remains)
 
