@@ -107,7 +107,8 @@ def paths_from_top(globs: Iterable[str]) -> list[str]:
     for glob in globs:
         full = Path(os.path.normpath(Path.cwd() / glob))
         is_relative_to_here = glob.startswith(".") and glob.partition("/")[0] in (".", "..")
-        is_here = is_relative_to_here or (full.exists() and not (project.checkout / glob).exists())
+        fixed = glob.partition("*")[0].rpartition("/")[0] if "*" in glob else glob
+        is_here = is_relative_to_here or ((Path.cwd() / fixed).exists() and not (project.checkout / fixed).exists())
         if (is_here or Path(glob).is_absolute()) and full.is_relative_to(project.checkout):
             relative = full.relative_to(project.checkout).as_posix()
             named.append("**" if relative == "." else f"/{relative}")

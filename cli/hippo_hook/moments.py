@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 OWN_EVENTS = ("before command", "before edit", "read")  # which the node never hears of
 _VIEWERS = ("cat", "sed", "head", "tail", "nl", "less", "bat")
 _LOOKERS = (*_VIEWERS, "ls", "cd", "pwd", "echo", "grep", "rg", "find", "which", "wc", "hippo")
-_EDITS_IN_PLACE = r"\b(sed|perl) ([^|;&]* )?-\w*i\b"
+_MAY_EDIT = r"(sed|perl) .*-\w*i|(cat|echo|printf) .*(?<!2)>"
+_GIT_TOP = "$(git rev-parse --show-toplevel)"
 # For hosts that give no exit code, and for pipes, which hide it.
 _FAILED = r"(?m)^\S*: \*\*\* |^(error|Error|ERROR|FAIL|Traceback|npm (ERR|error))|: command not found|\b[1-9]\d* failed"
 SHORTEST_LINE = 200
@@ -65,18 +66,18 @@ class Moments:
         if kind == "before command":
             return self._before_command(event["command"])
         if kind == "before edit":
-            lessons = self._tell(self._due_at(event["paths"]), "stopped edit")
-            return {"deny": _STOPPED.format(lessons)} if lessons else {}
+            return self._stop([], self._due_at(event["paths"]))
         if kind == "command":
             return self._after_command(event["command"])
         if kind == "compact" or (kind == "edit" and self._marks and self._in_checkout(event["paths"])):
             self._mark_change(kind)
-        return self._at_files(event["paths"]) if kind in ("read", "edit") else {}
+        return self._show(_FOR_FILE, self._due_at(event["paths"])) if kind in ("read", "edit") else {}
 
     def _before_command(self, line: str) -> Json:
         triggers = self._triggers("commands", line)
         may_decide = "hippo" in line and re.search(_DECISIONS, " ".join(re.sub("['\"]", "", line).split()))
-        commands = _commands_in(line) if triggers or may_decide else []
+        may_edit = re.search(_MAY_EDIT, line) and self._may_name_a_file(line)
+        commands = _commands_in(line) if triggers or may_decide or may_edit else []
         stops, notes = [], []
         for trigger in triggers:
             if self._is_broken(trigger, commands):
@@ -86,13 +87,13 @@ class Moments:
                     stops.append(trigger)
                 elif not self._has_seen(trigger["id"]):
                     notes.append(trigger)
-        if stops:
-            return {"deny": _STOPPED.format(self._tell(stops, "stopped"))}
+        due = (each for each in self._due_at(self._edited_by(commands)) if not self._has("stopped", each["id"]))
+        if denial := self._stop(stops, [each for each in due if each not in stops]):
+            return denial
         if may_decide and any(map(_is_a_decision, commands)):
             return {"ask": _FOR_A_PERSON}
         self._note_obedience(line)
-        lessons = self._tell(notes, "shown") if self._event.get("carries_context") else ""
-        return {"context": _FOR_COMMAND.format(lessons)} if lessons else {}
+        return self._show(_FOR_COMMAND, notes)
 
     def _is_broken(self, trigger: Json, commands: "list[Command]") -> bool:
         """Whether the lesson applies to a command, in one of its places, with nothing to excuse it."""
@@ -104,10 +105,11 @@ class Moments:
 
     def _is_at(self, places: list[list[str]], command: "Command") -> bool:
         """Whether a command names one of the places, or runs in it or above it in the same package."""
-        folder = os.path.join(self._event["folder"], command.folder)
+        if not places:
+            return True
         words = (word.rpartition("=")[2] for word in command.words[1:])
-        here, *named = (self._in_project(os.path.join(folder, word)) for word in (".", *words))
-        return not places or any(
+        here, *named = (self._in_project(self._path_for(command, word)) for word in (".", *words))
+        return any(
             any(is_within(path, place) for path in (here, *named))
             or (is_within(here, package) and is_within(place, "" if here == "." else here))
             for package, place in places
@@ -136,27 +138,36 @@ class Moments:
     def _after_command(self, line: str) -> Json:
         if self._undecided() and any(command.bare[0] not in _LOOKERS for command in _commands_in(line)):
             self._mark_change("acted")
-        if self._marks and re.search(_EDITS_IN_PLACE, line):
-            self._mark_change("edit")
-        if self._event["exit_code"]:
-            return {}
-        awaiting = self._triggers("after", line)
-        if awaiting and (self._event["exit_code"] is None or "|" in line) and re.search(_FAILED, self._event["output"]):
+        has_failed = self._event["exit_code"]
+        awaiting = [] if has_failed else self._triggers("after", line)
+        may_hide_status = self._event["exit_code"] is None or any(mark in line for mark in "|;\n")
+        if awaiting and may_hide_status and re.search(_FAILED, self._event["output"]):
             awaiting = []
-        may_view = any(name in line for name in _VIEWERS) and self._triggers(
-            "paths", f"{self._in_project('.')}/ {line}"
-        )
-        commands = _commands_in(line) if awaiting or may_view else []
-        for trigger in awaiting:
-            if any(map(_trigger(trigger).is_prepared_by, commands)):
-                self._mark("ran", trigger["id"])
-        views = (command for command in commands if command.bare[0] in _VIEWERS)  # how some agents read every file
-        named = (os.path.join(self._event["cwd"], view.folder, word) for view in views for word in view.bare[1:])
-        return self._at_files([path for path in named if os.path.isfile(path)])
+        may_edit = any(mark[0] in ("ran", "stopped") for mark in self._marks) and re.search(_MAY_EDIT, line)
+        may_view = not has_failed and any(name in line for name in _VIEWERS) and self._may_name_a_file(line)
+        commands = _commands_in(line) if awaiting or may_edit or may_view else []
+        for command in commands:
+            if self._in_checkout(self._edited_by([command])):
+                self._mark_change("edit")
+            for trigger in awaiting:
+                if _trigger(trigger).is_prepared_by(command):
+                    self._mark("ran", trigger["id"])
+        views = (each for each in commands if may_view and each.bare[0] in _VIEWERS)  # how some agents read every file
+        named = (self._path_for(view, word) for view in views for word in view.bare[1:])
+        return self._show(_FOR_FILE, self._due_at([path for path in named if os.path.isfile(path)]))
 
-    def _at_files(self, paths: list[str]) -> Json:
-        lessons = self._tell(self._due_at(paths), "shown") if self._event.get("carries_context") else ""
-        return {"context": _FOR_FILE.format(lessons)} if lessons else {}
+    def _may_name_a_file(self, line: str) -> bool:
+        """Whether a command line has the words of some lesson's path."""
+        return bool(self._triggers("paths", f"{self._in_project(self._event.get('folder', '.'))}/ {line}"))
+
+    def _edited_by(self, commands: "list[Command]") -> list[str]:
+        return [self._path_for(command, word) for command in commands for word in command.edited]
+
+    def _path_for(self, command: "Command", word: str) -> str:
+        """Return the full path that a word of a command would name."""
+        parts = (part.replace(_GIT_TOP, self._event["checkout"]) for part in (command.folder, word))
+        expanded = (os.path.expanduser(os.path.expandvars(part.replace("\0", ""))) for part in parts)
+        return os.path.join(self._event["cwd"], self._event.get("folder", "."), *expanded)
 
     def _due_at(self, paths: list[str]) -> list[Json]:
         """Return the lessons for these files that the agent has not been told at a file."""
@@ -168,13 +179,24 @@ class Moments:
             and not self._has_seen(trigger["id"])
         ]
 
-    def _tell(self, triggers: list[Json], what: str) -> str:
-        """Word the lessons and mark them. Those that do not fit come at the next call, but never stop it again."""
-        is_stop = what != "shown"
-        lines = _fitting([trigger["line"] for trigger in triggers], hooks.ROOM_BYTES // (1 if is_stop else 2) - 200)
-        for at, trigger in enumerate(triggers if is_stop else triggers[: len(lines)]):
+    def _stop(self, for_commands: list[Json], for_files: list[Json]) -> Json:
+        """Deny the call for these lessons, if any. Those that do not fit never stop it again either."""
+        triggers = [*for_commands, *for_files]
+        lines = _fitting([trigger["line"] for trigger in triggers], hooks.ROOM_BYTES - 200)
+        for at, trigger in enumerate(triggers):
+            what = "stopped" if at < len(for_commands) else "stopped edit"
             self._mark(what, trigger["id"], str(len(lines[at]) if at < len(lines) else 0))
-        return "".join(lines) + (_MORE.format(len(triggers) - len(lines)) if is_stop and triggers[len(lines) :] else "")
+        more = _MORE.format(len(triggers) - len(lines)) if triggers[len(lines) :] else ""
+        return {"deny": _STOPPED.format("".join(lines) + more)} if triggers else {}
+
+    def _show(self, heading: str, triggers: list[Json]) -> Json:
+        """Give lessons as context, where the host takes it. Those that do not fit come at the next call."""
+        lines = _fitting([trigger["line"] for trigger in triggers], hooks.ROOM_BYTES // 2 - 200)
+        if not lines or not self._event.get("carries_context"):
+            return {}
+        for trigger, line in zip(triggers, lines, strict=False):
+            self._mark("shown", trigger["id"], str(len(line)))
+        return {"context": heading.format("".join(lines))}
 
     def _triggers(self, cue: str, text: str, ids: tuple[str, ...] = ()) -> list[Json]:
         """Return the triggers that have all the words of one of their cues somewhere in the text, or one of the ids."""
@@ -204,8 +226,13 @@ class Moments:
                 raise OutdatedError
 
     def _in_project(self, path: str) -> str:
-        full = os.path.realpath(os.path.join(self._event["cwd"], path))
-        return os.path.relpath(full, self._event["checkout"]).replace(os.sep, "/")
+        """Return a path from the top of the checkout, or of the project's other worktree that it is in."""
+        full, top = os.path.realpath(os.path.join(self._event["cwd"], path)), self._event["checkout"]
+        may_be_elsewhere = not full.startswith(top + os.sep) or "worktree" in full.removeprefix(top)
+        project = places.nearest_project(full) if may_be_elsewhere and full != top else None
+        if project and places.store_of(project[1]) == self._stores[0]:
+            top = project[2]
+        return os.path.relpath(full, top).replace(os.sep, "/")
 
     def _in_checkout(self, paths: list[str]) -> list[str]:
         return [name for name in map(self._in_project, paths) if not f"{name}/".startswith(("../", ".git/"))]
@@ -257,4 +284,4 @@ def _commands_in(line: str) -> "list[Command]":
 
 def _is_a_decision(command: "Command") -> bool:
     program, *arguments = command.bare
-    return program == "hippo" and bool(re.match(_DECISIONS, " ".join(arguments)))
+    return program == "hippo" and "--help" not in arguments and bool(re.match(_DECISIONS, " ".join(arguments)))

@@ -1,7 +1,8 @@
 """Whether a command is one that a lesson's trigger names. Pure.
 
 A command is matched behind `sudo`, `uv run` or a path, and with options among its words. But a lesson often asks for
-such a form, as in "Use uv run pytest, not pytest". So a form that the lesson mentions complies, and is never stopped.
+such a form, as in "Use uv run pytest, not pytest". So a form that the lesson mentions complies, unless it forbids it.
+What follows the trigger's words is more often the mistake itself, so it complies only if the lesson asks for it.
 """
 
 import posixpath
@@ -10,10 +11,17 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from hippo_engine.shell import Command, commands_in
-from hippo_engine.words.aliases import spelled_out
+from hippo_engine.shell import Command, Reading, commands_in, without_version
+from hippo_engine.words.aliases import SCRIPT_RUNNERS, spelled_out
 
-_TELLS_NOTHING = frozenset({"run", "exec", "bin", "usr", "local"})
+_TELLS_NOTHING = frozenset({"run", "exec", "bin", "usr", "local", "time", "command", "env"})
+_ONLY_ASKS = frozenset({"--help", "--version"})
+_TAKE_A_NAME = ("-C", "--filter", "--prefix", "--dir", "--cwd")
+_CLAUSE = r"(?:(?![.,;:!?)](?:\s|$)|\s(?:without|unless|outside|except|but|before|then)\b).)*"
+_FORBIDS = rf"(?i)(?:\b(?:never|don['’]?t|do not|avoid|instead of|rather than)|, not|\b(?:if|when) you)\b{_CLAUSE}"
+_ORDER = r"(?:^|[.,;:] |\b(?:always|must|so) )(?:use|run(?: it as| it with)?|pass|add|set)"
+_ASKS = rf"(?i)(?:{_ORDER}|\b(?:needs?|requires?|without)) ({_CLAUSE})"
+_SETTING = r"(?:--?[a-zA-Z]|[A-Z_]+=)\S*"
 
 
 class Trigger(NamedTuple):
@@ -23,14 +31,13 @@ class Trigger(NamedTuple):
     lesson: str = ""
 
     def broken_by(self, commands: Sequence[Command]) -> list[Command]:
-        """Return the commands of one line that it applies to, and that neither `unless` nor `after` excuses."""
-        found, advised = [], _words(self.lesson) - _words(" ".join(self.before))
+        """Return the commands of one line that it applies to, and that nothing excuses."""
+        found = []
         for command in commands:
             if self.is_prepared_by(command):
                 break
             forms = [extra for words in self.before for extra in _matches(command, words)]
-            is_excused = any(_loose(text) in _loose(command.text) for text in self.unless)
-            if not is_excused and any(advised.isdisjoint(_words(" ".join(extra))) for extra in forms):
+            if forms and not self._excuses(command, forms):
                 found.append(command)
         return found
 
@@ -45,30 +52,76 @@ class Trigger(NamedTuple):
         return any(
             self.is_prepared_by(command)
             or any(True for words in self.before for _ in _matches(command, words))
-            or _words(" ".join(command.bare[: 2 if command.bare[0] in stopped else 1])) <= _words(self.lesson)
+            or _words(" ".join(command.bare[: 2 if command.bare[0] in stopped else 1])) <= _words(self._allowed)
             for command in commands
-            if command.words[0] != "cd" and _words(command.bare[0])
+            if command.words[0] != "cd" and _words(command.bare[0]) and _ONLY_ASKS.isdisjoint(command.words)
         )
+
+    @property
+    def _allowed(self) -> str:
+        """The lesson without what it forbids."""
+        return re.sub(_FORBIDS, "", self.lesson)
+
+    def _excuses(self, command: Command, forms: list[list[str]]) -> bool:
+        """Whether the command has an `unless` text, or is in a form that the lesson asks for."""
+        if any(_has_text(command, text) for text in self.unless):
+            return True
+        advised = _words(self._allowed) - _words(" ".join(self.before))
+        if not any(advised.isdisjoint(_words(" ".join(extra))) for extra in forms):
+            return True
+        return not (self.unless or self.after) and self._asks_for(command)
+
+    def _asks_for(self, command: Command) -> bool:
+        """Whether it has all the options and variables that the lesson asks for, or its spelling of the command."""
+        clauses = re.findall(_ASKS, _loose(self._allowed.lstrip("- ").replace("`", "")))
+        start = " ".join(command.bare[:2])
+        asked = " ".join(
+            each for each in clauses if re.match(_SETTING, each) or any(n in each for n in (start, *self.before))
+        )
+        wanted = set(re.findall(rf"(?<!\S){_SETTING}", asked)) - set(" ".join(self.before).split())
+        if wanted:
+            return wanted <= set(_loose(command.text).split())
+        # `pnpm run deploy` and `pnpm deploy` are the same only while pnpm has no such command of its own.
+        differs_in_run = start.endswith(" run") != any(" run " in words for words in self.before)
+        return command.bare[0] in SCRIPT_RUNNERS and differs_in_run and start in asked
+
+
+def _has_text(command: Command, text: str) -> bool:
+    """Whether a command has a text. An option counts in any spelling, and not inside a word such as `non-standard`."""
+    if not text.startswith("-"):
+        return _loose(text) in _loose(command.text)
+    typed, wanted = (" ".join(spelled_out(words)[1:]) for words in (command.bare, (command.bare[0], *text.split())))
+    return f" {wanted} " in f" {typed} " or bool(re.search(rf"(?<!\w){re.escape(_loose(text))}", _loose(command.text)))
 
 
 def _matches(command: Command, trigger: str) -> Iterator[list[str]]:
     """Yield, for each way in which a command has a trigger's words, those that stand before or among them."""
     settings, (program, *wanted) = _read(trigger)
-    if all(_loose(setting) in _loose(command.text) for setting in settings):
-        for skipped, words in command.readings():
-            typed, *arguments = spelled_out((_as_named(words[0], command.folder, program), *words[1:]))
-            if typed == program and (options := _options_among(arguments, wanted)) is not None:
-                starters = [word for word in skipped if "=" not in word and not word[:1].isdigit()]
+    only_asks = _ONLY_ASKS.intersection(command.words).difference(wanted)
+    if only_asks or not all(_loose(setting) in _loose(command.text) for setting in settings):
+        return
+    for skipped, words in _readings(command):
+        if _is_named(words[0], command.folder, program):
+            options = _options_among(spelled_out((program, *words[1:]))[1:], wanted)
+            if options is not None:
+                starters = [word for word in skipped if not re.match(r"\d|\w+=|python", word)]
                 yield [*starters, *options, words[0].removesuffix(program)]
 
 
-def _as_named(typed: str, folder: str, program: str) -> str:
-    """Return the trigger's name for a program if the typed path leads to it, and else the path."""
-    paths = (typed, posixpath.join(folder, typed))
-    return program if any(f"/{posixpath.normpath(path)}".endswith(f"/{program}") for path in paths) else typed
+def _readings(command: Command) -> Iterator[Reading]:
+    for skipped, words in command.readings():
+        yield Reading(skipped, words)
+        if words[0] in SCRIPT_RUNNERS and words[1:]:
+            yield Reading((*skipped, words[0]), words[1:])
 
 
-def _options_among(arguments: list[str], wanted: list[str]) -> list[str] | None:
+def _is_named(typed: str, folder: str, name: str) -> bool:
+    """Whether a word is the name, or a path that leads to it."""
+    paths = (typed, without_version(typed), posixpath.join(folder, typed))
+    return any(f"/{posixpath.normpath(path)}".endswith(f"/{name.lstrip('/')}") for path in paths)
+
+
+def _options_among(arguments: Sequence[str], wanted: list[str]) -> list[str] | None:
     """Find the wanted words in order, and return the options that stand among them. None if they are not there.
 
     From its first option on, the rest of a trigger may stand anywhere, as in `git push origin --force`.
@@ -76,17 +129,24 @@ def _options_among(arguments: list[str], wanted: list[str]) -> list[str] | None:
     options, at = list[str](), 0
     for count, word in enumerate(wanted):
         if word.startswith("-"):
-            rest = wanted[count:]
-            return options if any(arguments[i : i + len(rest)] == rest for i in range(at, len(arguments))) else None
-        while at < len(arguments) and arguments[at] != word:
+            rest = {posixpath.normpath(each) for each in wanted[count:]}
+            return options if rest <= set(map(posixpath.normpath, arguments[at:])) else None
+        while at < len(arguments) and not _is_same(arguments[at], word):
             if arguments[at].startswith(("-", "+")):
-                options.append(arguments[at].partition("=")[0])
-            elif not (at and arguments[at - 1].startswith("-") and "=" not in arguments[at - 1]):  # an option's value
+                options.append(arguments[at])
+                at += arguments[at] in _TAKE_A_NAME
+            elif "=" not in arguments[at] and not (at and re.match("-(?!-no-)", arguments[at - 1])):  # not a value
                 return None
             at += 1
         if (at := at + 1) > len(arguments):
             return None
     return options
+
+
+def _is_same(typed: str, word: str) -> bool:
+    """Whether an argument is a trigger's word. A file may be named from any folder."""
+    is_file = "." in word.strip("./")
+    return posixpath.normpath(typed) == posixpath.normpath(word) or (is_file and _is_named(typed, ".", word))
 
 
 @lru_cache(maxsize=1024)

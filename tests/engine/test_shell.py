@@ -25,6 +25,15 @@ TRIGGER = Trigger(["make test", "git commit", "./deploy.sh"], ["APP_ENV=test"], 
         "sudo --user bob stdbuf -oL make test",
         "sh -e ./deploy.sh",
         "deploy.sh now",
+        "bash <<'EOF'\ncd app\nmake test\nEOF",
+        "sh <<< 'make test'",
+        "check() { make test; }; check",
+        "GOAL=test; make V=1 $GOAL",
+        "mise exec -- rtk make test",
+        "(export APP_ENV=test); make test",
+        "export APP_ENV=test; APP_ENV=dev make test",
+        "export APP_ENV=test; unset APP_ENV; make test",
+        "make fmt --help; git commit",
         "APP_ENV=test ls; make test",
         "make test && make fmt",
         "if true; then make test; fi )) unbalanced",
@@ -44,6 +53,12 @@ def test_a_command_is_found_wherever_it_runs(line):
         "make test > log APP_ENV=test",
         "make -s fmt && git commit",
         "git --version",
+        "git commit --help",
+        "make -C test lint",
+        "git --no-pager log commit",
+        "APP_ENV=test; export APP_ENV; make test",
+        "env APP_ENV=test sh -c 'make test'",
+        "python - <<EOF\nmake test\nEOF",
         "echo 'make test' \"make test\" make test",
         "ls # make test",
         "cat <<EOF\nmake test\nEOF",
@@ -64,6 +79,18 @@ def test_text_that_runs_nothing_and_a_command_that_complies_pass(line):
 def test_a_folder_is_followed_into_a_subshell_and_out_of_it():
     found = commands_in("cd a && (cd b; x) && y; cd ../c; z")
     assert [command.folder for command in found if command.words[0] != "cd"] == ["a/b", "a", "c"]
+
+
+@pytest.mark.parametrize(
+    ("line", "folder"),
+    [("cd a; cd -", "."), ("pushd a; popd", "."), ('D=a/b; cd "$D"', "a/b"), ("cd a; cd ~/b", "~/b"), ("cd", "~")],
+)
+def test_a_folder_is_followed_however_it_is_named(line, folder):
+    assert commands_in(f"{line}; make")[-1].folder == folder
+
+
+def test_variables_that_double_do_not_fill_the_memory():
+    assert len(commands_in("a=x;" + "a=$a$a;" * 100 + "echo $a")[-1].words[1]) < 2000
 
 
 def test_deep_nesting_is_read_without_recursion():
@@ -99,7 +126,47 @@ def test_another_form_of_a_command_is_stopped_unless_the_lesson_asks_for_it(befo
         ("pip install", "uv pip install rich", False),
         ("npm install", "pnpm install", False),
         ("npm install", "npm run install", False),
+        ("git push --force", "git push -uf origin main", True),
+        ("rm -rf data", "rm -f -R build ./data/", True),
+        ("rm -rf data", "rm -f data", False),
+        ("go test -race", "go test -run Care -cover", False),
+        ("pnpm test", "pnpm --filter web run test", True),
+        ("pnpm run build", "pnpm build", True),
+        ("pip install", "python3.12 -m pip install rich", True),
+        ("python manage.py flush", "python3 api/manage.py flush", True),
+        ("prisma migrate reset", "pnpm prisma migrate reset", True),
+        ("prisma migrate reset", "pnpm --filter db exec prisma migrate reset", True),
+        ("prisma migrate reset", "npx -y prisma@5 migrate reset", True),
     ],
 )
 def test_options_and_paths(before, line, is_stopped):
     assert bool(Trigger([before], [], []).broken_by(commands_in(line))) == is_stopped
+
+
+@pytest.mark.parametrize(
+    ("before", "lesson", "complies", "offends"),
+    [
+        ("npm install", "npm install needs --legacy-peer-deps here", "npm i --legacy-peer-deps", "npm install -D x"),
+        ("make test", "Run it as `APP_ENV=test make test`.", "APP_ENV=test make test", "APP_ENV=dev make test"),
+        ("git push", "Never use --force; use --force-with-lease", "git push --force-with-lease", "git push --force"),
+        ("git push", "Never run git push without --dry-run", "git push --dry-run", "git push"),
+        ("git push", "git push --force wiped main", "git pull", "git push --force"),
+        ("git push", "Run pytest -q before git push", "pytest -q", "git push -q"),
+        ("pnpm deploy", "Use pnpm run deploy, not pnpm deploy", "pnpm run deploy", "pnpm deploy"),
+        ("pytest", "Never run pytest or python -m pytest; use uv run", "uv run pytest", "python -m pytest"),
+        ("pytest", "Don't run pytest outside uv run, it takes a long time", "uv run pytest", "time pytest"),
+        ("pip install", "Use pip3, since pip is Python 2's", "pip3 install x", "pip install x"),
+    ],
+)
+def test_what_a_lesson_asks_for_passes_and_what_it_warns_of_is_stopped(before, lesson, complies, offends):
+    trigger = Trigger([before], [], [], lesson)
+    assert not trigger.broken_by(commands_in(complies)) and trigger.broken_by(commands_in(offends))
+
+
+@pytest.mark.parametrize(
+    ("options", "is_stopped"),
+    [("-as", False), ("--signoff", False), ("--cleanup strip", False), ("-m 'a non-standard path'", True)],
+)
+def test_an_option_excuses_in_any_spelling_and_only_as_an_option(options, is_stopped):
+    trigger = Trigger(["git commit"], ["-s", "--cleanup=strip"], [])
+    assert bool(trigger.broken_by(commands_in(f"git commit {options}"))) == is_stopped

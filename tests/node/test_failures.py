@@ -488,3 +488,10 @@ def test_an_install_and_a_cure_for_a_terse_error_are_learned(project, command, e
     fail(project, command, error)
     succeed(project, f"{cure} && {command}")
     assert f"`{cure}`" in learned(project)[0].content
+
+
+def test_a_launcher_that_comes_with_the_retry_gets_no_credit_for_an_earlier_cure(project):
+    fail(project, "python job.py", missing("lxml"))
+    succeed(project, "cat > /dev/null <<EOF\nnotes\nEOF\nif true; then pip install lxml; fi")
+    succeed(project, "nice python job.py")
+    assert learned(project)[0].content.endswith("it worked after running `pip install lxml`.")

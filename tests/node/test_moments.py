@@ -2,6 +2,8 @@
 
 import pytest
 
+from hippo_cli.session import paths_from_top
+from hippo_engine.git import git
 from hippo_proto.errors import InvalidInputError
 from hippo_proto.wire import FOLDER_KEY
 from tests.agents import Agent
@@ -82,6 +84,35 @@ def test_a_file_brings_its_lessons_once_and_an_edit_that_comes_first_is_denied(p
     assert GENERATED in hasty.denial("Write", file_path="src/schema.py") and not hasty.denial(
         "Write", file_path=str(schema)
     )
+
+
+@pytest.mark.parametrize(
+    "line", ["sed -i '' s/a/b/ src/schema.py", "cd src && cat > schema.py <<EOF\nx\nEOF", "echo x >> 'src/schema.py'"]
+)
+def test_an_edit_by_the_shell_is_an_edit(project, agent, line):
+    project.remember(GENERATED, paths=["src/schema.py"])
+    project.remember("Format before committing", before=["git commit"], after=["make fmt"])
+    assert not agent.stops("sed -n 1p src/schema.py > /dev/null; echo src/schema.py > notes")
+    assert GENERATED in agent.stops(line) and not agent.stops(line)
+    agent.ran(f"make fmt && {line}")
+    assert agent.stops("git commit")
+
+
+def test_a_glob_given_in_a_package_is_read_from_there(make_project, monkeypatch):
+    project = make_project(files={"web/src/a.css": "", "docs/a.md": ""})
+    monkeypatch.chdir(project.folder / "web")
+    assert paths_from_top(["src/*.css", "*.css", "docs/*.md"]) == ["/web/src/*.css", "*.css", "docs/*.md"]
+
+
+def test_a_path_with_brackets_names_that_very_file(project, agent):
+    project.remember(GENERATED, paths=["app/[id]/[[...rest]]/page.tsx"])
+    assert GENERATED in agent.used("Read", file_path="app/[id]/[[...rest]]/page.tsx")
+
+
+def test_a_file_in_another_worktree_of_the_project_brings_its_lessons(project, agent, tmp_path):
+    project.remember(GENERATED, paths=["src/schema.py"])
+    git(project.folder, "worktree", "add", "-q", str(tmp_path / "side"))
+    assert GENERATED in agent.denial("Write", file_path=str(tmp_path / "side/src/schema.py"))
 
 
 def test_a_rule_given_in_a_package_holds_there(project, agent):
@@ -175,7 +206,10 @@ def test_export_and_import_carry_triggers(project, make_project):
     [
         ("npm install", ["npm i zod", "npm add zod", "npm --prefix web install"], ["npm init", "pnpm i", "npm ci"]),
         ("npm i", ["npm install"], ["npm info zod"]),
+        ("git push --force", ["git push -uf origin"], ["git push -u origin"]),
+        ("pnpm run build", ["pnpm build"], ["pnpm build:docs"]),
         ("yarn add, yarn install", ["yarn add zod", "yarn install"], ["yarn test"]),
+        ("helm upgrade <release> ...", ["helm upgrade web ."], ["helm list"]),
         ("`$ make test`", ["make test"], ["make"]),
         ("git commit -m 'work in progress'", ['git commit -m "work in progress"'], ["git commit -m work"]),
         ("NODE_ENV=production npm ci", ["NODE_ENV=production npm ci"], ["npm ci # NODE_ENV=production"]),
@@ -216,6 +250,7 @@ def test_after_needs_a_real_success_and_only_an_edit_of_the_project_undoes_it(pr
     [
         ("db/migrations/*.sql", ["make x", "cd db && make x"], ["cd web && make x"]),
         ("db/schema.py", ["make x"], ["cd web && make x"]),
+        ("web/", ['cd "$(git rev-parse --show-toplevel)/web"; make x'], ["cd web; cd -; make x"]),
         ("web/", ["cd web && make x", "make x -C web", "make x --directory=web/src"], ["make x", "cd db && make x"]),
     ],
 )

@@ -15,6 +15,8 @@ MAX_ALTERNATIVES = 32
 _WILDCARD = re.compile(r"\[[^]]*]|[*?\\]")
 # A space parts two paths only after a whole one, since a folder's name may have one.
 _GAP = re.compile(r"((?:[/*}]|\.[A-Za-z]\w*+)[\"'`”’]?) ++(?=\S*[/*.])")
+_PLACEHOLDERS = re.compile(r"(?: (?:<[\w -]+>|\.\.\.|…)){1,9}$")
+_ROUTE = re.compile(r"(?<![^/])\[(?=[.\w]{2,}])")
 _WINDOWS_SLASH = re.compile(r"\\(?![][#!?, ])")
 
 
@@ -29,9 +31,10 @@ def check_triggers(memory: Memory) -> None:
 
 
 def split_commands(typed: Iterable[str]) -> tuple[str, ...]:
-    """Return triggers without a prompt's `$` or backticks. A comma and a space part two."""
+    """Return triggers without a prompt's `$`, backticks, or placeholders at their end. A comma and a space part two."""
     parts = (part for each in typed for part in re.split(r",(?:\s+|$)", each))
-    return union(filter(None, (part.strip().strip("`").removeprefix("$ ").strip() for part in parts)))
+    bare = (part.strip().strip("`").removeprefix("$ ") for part in parts)
+    return union(filter(None, (_PLACEHOLDERS.sub("", part).strip() for part in bare)))
 
 
 def split_paths(typed: Iterable[str]) -> tuple[str, ...]:
@@ -64,7 +67,7 @@ def under(folder: str, glob: str) -> str:
 def command_cues(trigger: str) -> list[str]:
     """Return, for each spelling, the pieces of text that every matching command holds, parted by spaces."""
     words = tuple(word.rstrip("/").rpartition("/")[2] for word in re.sub(r"['\"\\]", " ", trigger).split())
-    return [" ".join(spelling) for spelling in all_spellings(words)]
+    return [re.sub(r" -\w\b", " -", " ".join(spelling)) for spelling in all_spellings(words or ("",))]
 
 
 def patterns_of(globs: Sequence[str]) -> list[str]:
@@ -97,13 +100,16 @@ def _patterns(glob: str) -> tuple[str, ...]:
 
 
 def spellings(glob: str) -> list[str]:
-    """Expand `{a,b}`, which people write though git does not read it, and anchor a leading `./`."""
-    found = [re.sub(r"^\./", "/", glob)]
+    """Expand `{a,b}`, which people write though git does not read it, and anchor a leading `./`.
+
+    `[id]` is also taken as it stands, since web frameworks name files so.
+    """
+    found = [re.sub(r"^\./", "/", glob).replace("[[...", r"\[\[...")]
     while choice := re.search(r"\{([^{}]*,[^{}]*)}", found[0]):
         found = [each.replace(choice[0], word.strip(), 1) for each in found for word in choice[1].split(",")]
         if len(found) > MAX_ALTERNATIVES:
             raise InvalidInputError(f"The path {glob[:80]!r} has too many alternatives. Write a simpler one.")
-    return found
+    return list(union(found, (_ROUTE.sub(r"\\\g<0>", each) for each in found)))
 
 
 def path_cues(glob: str) -> list[str]:

@@ -115,7 +115,10 @@ def _edited(failure: OpenFailure) -> list[str]:
 
 
 def _was_altered(failure: OpenFailure, retry: Retry) -> bool:
-    return retry.is_altered and not failure.overtaken
+    """Whether the change in the retry may be the cure. After another cure, a new launcher is only a change of habit."""
+    first = retry.command.words[0]
+    is_habit = bool(failure.ran) and first in retry.added and "=" not in first
+    return retry.is_altered and not failure.overtaken and not is_habit
 
 
 def _is_source(path: str) -> bool:

@@ -36,8 +36,7 @@ _RIVALS = (
 )
 _NOT_HERE = re.compile(r"(?i)\b(?:missing|no|not (?:found|find|a|exist|match|contain)|cannot find|can't open|ENOENT)\b")
 _RUNS_LESS = re.compile(r"-p|--package|--project|--lib|--bin|-run")
-# The reader takes loops, assignments and stray lines of a quoted text for commands.
-_PROGRAM = re.compile(r"(?!(?:for|while|until|do|done|if|then|else|elif|fi|case|esac|exit|xargs|EOF)$)[\w@][\w@.+-]*")
+_PROGRAM = re.compile(r"(?!(?:exit|break|continue|xargs)$)[\w@][\w@.+-]*")  # not a variable, nor a piece of a script
 _CHECK = re.compile(r"(?i)(?:^|[:_-])(?:tests?|checks?|typecheck|validate|verify|vet|clippy|tsc$|noemit|ci)\b|lint\b")
 _LOOKS = re.compile(r"(?:status|ls|view|show|diff|(?:ref)?logs?|where|info|help|docs|fsck|rev-parse|(?:\w+-)?list)\b")
 _FORMATS = re.compile(r"\b(?:fix|fmt)\b|--write\b|\bformat\b(?!:check)")

@@ -1,34 +1,34 @@
-"""Reading a command line: what it runs, whether that changes anything, and whether it is a second try. Pure."""
+"""What the commands of a line mean for a failure: whether they change anything, and are a second try. Pure."""
 
 import re
-import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import dropwhile
 
 from hippo_engine import shell
-from hippo_node.learning.failures.signatures import plain_lines
+from hippo_engine.local.text import CONTROLS
+from hippo_engine.secrets import redact
 
-MAX_CHARACTERS = 2000
+MAX_WORDS = 60
+WORD_CHARACTERS = 400
 MAX_COMMANDS = 12
 
 _HERE_DOCUMENT = re.compile(r"(<<-? ?['\"]?\w+['\"]?[^\n]*)\n.*", re.DOTALL)
-_PIECE = re.compile(r"""(?x) (&&|\|\||[;|\n]) | (?: '[^']*+' | "(?:[^"\\]|\\.)*+" | \\. | [^\s;|&] | &(?!&) )++""")
-_REDIRECTION = re.compile(r"\d?>&\d|[\d&]?>/dev/null")
+_REDIRECTION = re.compile(r"\d?>&\d|[\d&]?> ?/dev/null")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_VERSIONED = re.compile(r"^(?:.*/)?(python|pip)[\d.]+$")
 _VIEWS = re.compile(
     r"""(?x) (?: cd|pushd|popd|pwd|ls|ll|tree|cat|bat|head|tail|less|more|wc|sort|uniq|cut|tr|nl|[ef]?grep|rg|ag|fd
     |which|type|whereis|whoami|id|file|stat|du|df|ps|lsof|echo|printf|printenv|date|sleep|true|false|test|\[|diff|man
-    |uname|command|clear|hippo|awk|tee|sed(?!.*\ -i)|find(?!.*\ -(?:delete|exec)) ) (?:\ |$)"""
+    |md5|md5sum|sha\d*sum|xxd|pgrep|set|read|wait|uname|command|clear|hippo|awk|tee
+    |sed(?!.*\ -i)|find(?!.*\ -(?:delete|exec)) ) (?:\ |$)"""
 )
 _ASKS = re.compile(
-    r"""(?x) git\ (?:(?:status|diff|log|show|blame|grep|ls-files|rev-parse|remote\ -v|config\ --(?:get|list))\b|branch$)
+    r"""(?x) git\ (?:(?:status|diff|log|show|blame|grep|ls-files|cat-file|rev-parse|remote\ -v|config\ --(?:get|list))\b
+    |branch$)
     | (?:pip|npm|pnpm|yarn|cargo|docker|kubectl|brew|apt)\ (?:list|ls|show|view|info|freeze|tree|ps|logs|get|search)\b
     | .*\ (?:--help|--version|--dry-run|--collect-only)\b"""
 )
 _PROBES = re.compile(r"(?:python|node|ruby|perl) (?:-[ce]? |<<)|curl (?!.*-[a-zA-Z]*[oOX]\b)")
-_WRITES = re.compile(r"cat (?:<<\S+ )?>>? ?(?P<target>[^\s<]+)|sed .*-i.* (?P<edited>\S+)$")
 _LINTERS = ("ruff", "flake8", "pylint", "mypy", "pyright", "eslint", "prettier", "black")
 _TESTS = re.compile(r"(?:pytest|unittest|jest|vitest|mocha|rspec|tox|ctest|\w+ (?:run )?test)\b")
 # Options that run less, or only say more, so that a success with them proves nothing.
@@ -48,8 +48,8 @@ class Command:
     @cached_property
     def core(self) -> str:
         """The command without what only starts it: `sudo /usr/bin/pip3 x` and `python -m pip x` are both `pip x`."""
-        words = [_VERSIONED.sub(r"\1", word) for word in dropwhile(_ASSIGNMENT.match, self.words)]
-        return " ".join(shell.Command(tuple(words or self.words), self.text, ".").bare)
+        program, *arguments = shell.Command(tuple(dropwhile(_ASSIGNMENT.match, self.words)) or self.words).bare
+        return " ".join((shell.without_version(program), *arguments))
 
     @property
     def program(self) -> str:
@@ -85,9 +85,9 @@ class Command:
 
     @property
     def edited_file(self) -> str | None:
-        """The file that it writes, if any. Agents often edit with the shell."""
-        found = _WRITES.match(self.core)
-        return (found["target"] or found["edited"]).strip("'\"") if found else None
+        """The file that it writes, if any. An `echo` into a file can be quoted, and so counts as a command."""
+        edited = shell.Command(self.words, self.words).edited if self.program not in ("echo", "printf") else []
+        return edited[-1].strip("'\"") if edited else None
 
     def retries(self, failed: "Command") -> bool:
         """Whether it is the failed command again, perhaps started another way or with more options."""
@@ -101,7 +101,7 @@ class Command:
 class CommandLine:
     commands: tuple[Command, ...]  # those that do something, in order
     hides_status: bool  # as `make | tail` and `make || true` do
-    folder: str = ""  # as typed after the last `cd` before the last of them
+    folder: str = ""  # where the line's `cd`s have led by the last of them
 
     @property
     def programs(self) -> str:
@@ -110,29 +110,18 @@ class CommandLine:
 
 def read_command_line(line: str) -> CommandLine:
     """Read a command line. Secrets are redacted, and the text of a here-document is left out."""
-    lines = plain_lines(line.replace("\\\n", " "))
-    text = _HERE_DOCUMENT.sub(r"\1", "\n".join(lines)[:MAX_CHARACTERS])
-    parts: list[tuple[str, list[str]]] = [("", [])]
-    for piece in _PIECE.finditer(text):
-        if piece[1]:
-            parts.append((piece[1], []))
-        elif not _REDIRECTION.fullmatch(piece[0]):
-            parts[-1][1].append(piece[0])
-    joined = [(joint, Command(tuple(words))) for joint, words in parts if words and not words[0].startswith("#")]
-    if len(joined) == 1 and (script := _script_of(joined[0][1])):
-        return read_command_line(script)
-    tools = [n for n, (_, command) in enumerate(joined) if not command.only_views]
-    acting = [n for n in tools if not joined[n][1].only_asks] or tools
-    hides_status = bool(acting) and any(joint != "&&" for joint, _ in joined[acting[-1] + 1 :])
-    moves = [command.words[-1] for _, command in joined[: max(acting, default=0)] if command.program == "cd"]
-    return CommandLine(tuple(joined[n][1] for n in acting[-MAX_COMMANDS:]), hides_status, "".join(moves[-1:]))
+    steps = [step for step in shell.commands_in(redact(line).text) if step.is_step]
+    commands = [_as_typed(step) for step in steps]
+    tools = [n for n, command in enumerate(commands) if not command.only_views]
+    if not (acting := [n for n in tools if not commands[n].only_asks] or tools):
+        return CommandLine((), hides_status=False)
+    hides_status = any(step.joint != "&&" for step in steps[acting[-1] + 1 :])
+    folder = steps[acting[-1]].folder
+    return CommandLine(
+        tuple(commands[n] for n in acting[-MAX_COMMANDS:]), hides_status, folder if folder != "." else ""
+    )
 
 
-def _script_of(command: Command) -> str | None:
-    """What `bash -c '...'` runs."""
-    if len(command.words) != 3 or command.program not in ("sh", "bash", "zsh") or command.words[1] not in ("-c", "-lc"):
-        return None
-    try:
-        return shlex.split(command.words[2])[0]
-    except ValueError:  # cut short by a limit
-        return None
+def _as_typed(step: shell.Command) -> Command:
+    words = (_HERE_DOCUMENT.sub(r"\1", word) for word in step.typed[:MAX_WORDS] if not _REDIRECTION.fullmatch(word))
+    return Command(tuple(CONTROLS.sub("", word[:WORD_CHARACTERS].replace("\n", " ")) for word in words))
