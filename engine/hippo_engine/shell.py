@@ -138,6 +138,8 @@ def _commands(line: str, scope: _Scope, depth: int) -> list[Command]:
             continue
         if node.type in _JOINTS:
             joint = node.type
+            if joint == "&" and found:  # which says that the command has only started
+                found[-1] = found[-1]._replace(typed=(*found[-1].typed, "&"))
         elif node.type == "subshell" or node.type in _SUBSTITUTIONS:
             pending.append(scope)
             scope = scope._replace(is_substituted=scope.is_substituted or node.type != "subshell")

@@ -17,8 +17,11 @@ from hippo_engine.words.aliases import SCRIPT_RUNNERS, spelled_out
 _TELLS_NOTHING = frozenset({"run", "exec", "bin", "usr", "local", "time", "command", "env"})
 _ONLY_ASKS = frozenset({"--help", "--version"})
 _TAKE_A_NAME = ("-C", "--filter", "--prefix", "--dir", "--cwd")
-_CLAUSE = r"(?:(?![.,;:!?)](?:\s|$)|\s(?:without|unless|outside|except|but|before|then)\b).)*"
-_FORBIDS = rf"(?i)(?:\b(?:never|don['’]?t|do not|avoid|instead of|rather than)|, not|\b(?:if|when) you)\b{_CLAUSE}"
+_CLAUSE = r"(?:(?![.,;:!?)](?:\s|$)|\s(?:before|then|but|because|since)\b).)*"
+# A ban ends at the first sign of advice, as in "Instead of pytest use uv run pytest".
+_FORBIDS = r"""(?ix) (?: \b(?:never|don['’]?t|do\ not|instead\ of|rather\ than) | ,\ not )
+    (?:\ (?:use|run|call))? (?:\ (?!(?:use|run|always|only|forget|skip|omit|needs?|with\w*|unless|outside|except|but)\b)
+    [`'"]? -{0,2} \.? [\w/]+ (?:[-./=][\w/]+)* [`'"]?)*"""
 _ORDER = r"(?:^|[.,;:] |\b(?:always|must|so) )(?:use|run(?: it as| it with)?|pass|add|set)"
 _ASKS = rf"(?i)(?:{_ORDER}|\b(?:needs?|requires?|without)) ({_CLAUSE})"
 _SETTING = r"(?:--?[a-zA-Z]|[A-Z_]+=)\S*"
@@ -72,7 +75,7 @@ class Trigger(NamedTuple):
         return not (self.unless or self.after) and self._asks_for(command)
 
     def _asks_for(self, command: Command) -> bool:
-        """Whether it has all the options and variables that the lesson asks for, or its spelling of the command."""
+        """Whether it has all the options and variables that the lesson asks for, or else starts as the lesson says."""
         clauses = re.findall(_ASKS, _loose(self._allowed.lstrip("- ").replace("`", "")))
         start = " ".join(command.bare[:2])
         asked = " ".join(
@@ -81,9 +84,8 @@ class Trigger(NamedTuple):
         wanted = set(re.findall(rf"(?<!\S){_SETTING}", asked)) - set(" ".join(self.before).split())
         if wanted:
             return wanted <= set(_loose(command.text).split())
-        # `pnpm run deploy` and `pnpm deploy` are the same only while pnpm has no such command of its own.
-        differs_in_run = start.endswith(" run") != any(" run " in words for words in self.before)
-        return command.bare[0] in SCRIPT_RUNNERS and differs_in_run and start in asked
+        is_another = all(f"{start} " not in f"{words} " for words in self.before)  # `vitest run`, or `pnpm run deploy`
+        return is_another and len(command.bare) > 1 and f" {start} " in f" {asked} "
 
 
 def _has_text(command: Command, text: str) -> bool:

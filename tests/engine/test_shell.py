@@ -155,6 +155,10 @@ def test_options_and_paths(before, line, is_stopped):
         ("pnpm deploy", "Use pnpm run deploy, not pnpm deploy", "pnpm run deploy", "pnpm deploy"),
         ("pytest", "Never run pytest or python -m pytest; use uv run", "uv run pytest", "python -m pytest"),
         ("pytest", "Don't run pytest outside uv run, it takes a long time", "uv run pytest", "time pytest"),
+        ("pytest", "Don't call pytest directly — use uv run pytest", "uv run pytest", "pytest"),
+        ("pytest", "Instead of pytest use uv run pytest", "uv run pytest", "pytest"),
+        ("rspec", "Never run rspec on its own as it needs bundle exec", "bundle exec rspec", "rspec"),
+        ("vitest", "vitest watches for ever. Use vitest run", "npx vitest run", "npx vitest src"),
         ("pip install", "Use pip3, since pip is Python 2's", "pip3 install x", "pip install x"),
     ],
 )

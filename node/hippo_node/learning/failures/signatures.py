@@ -200,7 +200,7 @@ def _alike(known: str, line: str) -> float:
 
 def _are_names(mine: list[str], other: list[str], after: str) -> bool:
     """Whether the words in which two messages differ were filled in, as opposed to being of the message itself."""
-    if any(map(_CODE_OR_EXCEPTION.fullmatch, mine + other)):
+    if after in ("argument", "flag", "option") or any(map(_CODE_OR_EXCEPTION.fullmatch, mine + other)):
         return False
     if len(mine) == len(other) == 1 and _BEFORE_A_NAME.fullmatch(after):
         return True
