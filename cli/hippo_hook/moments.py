@@ -101,7 +101,17 @@ class Moments:
         if any(mark[0] == "ran" and mark[2] == trigger["id"] for mark in since_edit):
             return False
         offences = _trigger(trigger).broken_by(commands)
+        if trigger["store"] != self._stores[1]:  # the user's own lessons hold everywhere
+            offences = [command for command in offences if not self._is_in_another_repository(command)]
         return any(self._is_at(trigger["places"], command) for command in offences)
+
+    def _is_in_another_repository(self, command: "Command") -> bool:
+        if self._in_checkout([path := self._path_for(command, ".")]):
+            return False
+        from pathlib import Path  # slow to import
+
+        folder, checkout = Path(path).resolve(), Path(self._event["checkout"])
+        return any((each / ".git").exists() for each in (folder, *folder.parents) if not checkout.is_relative_to(each))
 
     def _is_at(self, places: list[list[str]], command: "Command") -> bool:
         """Whether a command names one of the places, or runs in it or above it in the same package."""
@@ -211,7 +221,8 @@ class Moments:
                     hits = {at for key in cues if all(word in text for word in key.split()) for at in index[cue][key]}
                     if (hits or ids) and index["store"] == places.fingerprint(store):  # or it came from elsewhere
                         triggers = json.loads(file.readline())
-                        found += [each for at, each in enumerate(triggers) if at in hits or each["id"] in ids]
+                        wanted = (each for at, each in enumerate(triggers) if at in hits or each["id"] in ids)
+                        found += [each | {"store": store} for each in wanted]
             except FileNotFoundError:
                 self._check_current(store, {})
         unchanged = [trigger for trigger in found if not stamps.changed(checkout, trigger.get("needs", {}))]

@@ -326,3 +326,14 @@ def test_a_rule_that_the_user_says_again_is_counted_once(project, agent, prompt,
     if count:
         agent.remember(first, quote=prompt)
     assert project.Inspect(id=rule.id).tally["repeated"] == count
+
+
+def test_a_projects_lesson_does_not_stop_a_command_in_another_repository(project, agent, tmp_path):
+    project.remember("Never use npm here", before=["npm install"])
+    project.remember("Never force a push", before=["git push --force"], user_wide=True)
+    other = tmp_path / "other"
+    (other / ".git").mkdir(parents=True)
+    assert not agent.stops(f"cd {other}/web && npm install")
+    assert agent.stops(f"cd {other} && git push --force")
+    assert agent.stops(f"(cd {other} && ls); npm install")
+    assert Agent(project, "s2").stops(f"cd {tmp_path}/scratch && npm install")
