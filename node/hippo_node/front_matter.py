@@ -53,6 +53,8 @@ def with_entries(text: str, entries: Mapping[str, str]) -> str:
     for key, lines in entries.items():
         before, *after = re.split(rf"(?im)^{key} *:.*\n(?:(?:[ \t]*(?:#.*)?\n)*+[ \t-].*\n)*+", block)
         block = "".join([before, lines, *after])
+    if not (block or found.start(2) > len("---\n")):
+        return text[found.end() :].lstrip("\n")
     return text[: found.start(2)] + block + text[found.end(2) :]
 
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import threading
+import time
 from contextlib import closing, contextmanager
 
 import pytest
@@ -61,7 +62,9 @@ def in_flight(page):
         held, is_holding = [], True
         page.route(f"**/{name}", lambda route: held.append(route) if is_holding else route.continue_())
         yield
+        deadline = time.monotonic() + 30
         while not held:
+            assert time.monotonic() < deadline, f"The page did not call {name}."
             page.wait_for_timeout(10)
         is_holding = False
         for route in held:

@@ -273,6 +273,23 @@ def test_a_lesson_says_why_it_is_stale_is_given_new_citations_and_moves_to_the_r
     page.keyboard.press("Control+Enter")
     expect(page.locator("aside")).to_contain_text("make halt")
     assert "make halt" in file.read_text()
+    page.keyboard.press("o")
+    page.get_by_role("button", name="Take out", exact=True).click()
+    expect(page.locator("aside")).to_contain_text("Only billing")
+    assert not file.exists() and "Flush the ledger" in Agent(project).stops("make halt")
+
+
+def test_what_is_typed_before_a_dialog_opens_acts_on_nothing(project, dashboard, page):
+    project.RepoInit()
+    id = project.remember("Flush the ledger before exit")
+    page.goto(f"{dashboard.url}#memories/{id}")
+    expect(page.locator("aside")).to_contain_text("Flush")
+    press = "key => document.activeElement.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
+    page.evaluate(f"[...'elf'].forEach({press})")  # all before any answer can come
+    page.get_by_role("button", name="Cancel").click()
+    page.keyboard.press("p")
+    expect(page.locator("#toast")).to_contain_text("Now a rule")
+    assert not project.get(id).lesson_file
 
 
 def test_a_hidden_lesson_is_found_again_and_a_silent_teammate_is_seen_by_the_folder(

@@ -549,6 +549,21 @@ def test_the_rewording_of_a_file_that_git_ignores_is_ignored_too(team):
     assert files(team) == [file] and file.read_text() == "Use bun here\n"
 
 
+def test_pinning_and_unpinning_leave_no_change(team):
+    file = put(team, ".lessons/pnpm.md", f"{PNPM}\n")
+    for pinned in (True, False):
+        team.Pin(id=team.active().pop(), pinned=pinned)
+    assert file.read_text() == f"{PNPM}\n"
+
+
+def test_a_teams_lesson_that_is_taken_out_stays_home_and_can_go_back(team):
+    put(team, ".lessons/pnpm.md", PNPM_FILE)
+    own = team.RepoTakeOut(id=team.active().pop())
+    assert files(team) == [] and team.active() == {own.id} and own.declared == "local"
+    team.RepoAdd(ids=[own.id])
+    assert len(files(team)) == 1 and team.active() == {own.id}
+
+
 def test_a_short_file_is_no_junk(team):
     file = put(team, ".lessons/pnpm.md", "Use pnpm")
     assert not team.FindJunk(archive=True).junk and file.exists()

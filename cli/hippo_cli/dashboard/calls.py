@@ -16,7 +16,8 @@ from hippo_proto.v1 import capture_pb2, node_pb2, overview_pb2
 
 _ALLOWED = {
     node_pb2.DESCRIPTOR.services_by_name["Node"]: (
-        "Status Inspect Pin Restore Forget ListReview Review ListConflicts Resolve ListDepartures Unshare RepoAdd"
+        "Status Inspect Pin Restore Forget ListReview Review ListConflicts Resolve ListDepartures Unshare "
+        "RepoAdd RepoTakeOut"
     ),
     capture_pb2.DESCRIPTOR.services_by_name["Capturing"]: "ListRules DropRule",
     overview_pb2.DESCRIPTOR.services_by_name["Overview"]: "Browse Edit ListUndoable Undo Preview Map Value",

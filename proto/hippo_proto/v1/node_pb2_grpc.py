@@ -191,6 +191,11 @@ class NodeStub:
                 request_serializer=hippo__proto_dot_v1_dot_memories__pb2.RepoAddRequest.SerializeToString,
                 response_deserializer=hippo__proto_dot_v1_dot_memories__pb2.MemoryList.FromString,
                 _registered_method=True)
+        self.RepoTakeOut = channel.unary_unary(
+                '/hippo.node.v1.Node/RepoTakeOut',
+                request_serializer=hippo__proto_dot_v1_dot_common__pb2.MemoryId.SerializeToString,
+                response_deserializer=hippo__proto_dot_v1_dot_memories__pb2.Memory.FromString,
+                _registered_method=True)
         self.RepoApprove = channel.unary_unary(
                 '/hippo.node.v1.Node/RepoApprove',
                 request_serializer=hippo__proto_dot_v1_dot_memories__pb2.RepoPath.SerializeToString,
@@ -456,6 +461,12 @@ class NodeServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RepoTakeOut(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def RepoApprove(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -700,6 +711,11 @@ def add_NodeServicer_to_server(servicer, server):
                     servicer.RepoAdd,
                     request_deserializer=hippo__proto_dot_v1_dot_memories__pb2.RepoAddRequest.FromString,
                     response_serializer=hippo__proto_dot_v1_dot_memories__pb2.MemoryList.SerializeToString,
+            ),
+            'RepoTakeOut': grpc.unary_unary_rpc_method_handler(
+                    servicer.RepoTakeOut,
+                    request_deserializer=hippo__proto_dot_v1_dot_common__pb2.MemoryId.FromString,
+                    response_serializer=hippo__proto_dot_v1_dot_memories__pb2.Memory.SerializeToString,
             ),
             'RepoApprove': grpc.unary_unary_rpc_method_handler(
                     servicer.RepoApprove,
@@ -1587,6 +1603,33 @@ class Node:
             '/hippo.node.v1.Node/RepoAdd',
             hippo__proto_dot_v1_dot_memories__pb2.RepoAddRequest.SerializeToString,
             hippo__proto_dot_v1_dot_memories__pb2.MemoryList.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RepoTakeOut(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hippo.node.v1.Node/RepoTakeOut',
+            hippo__proto_dot_v1_dot_common__pb2.MemoryId.SerializeToString,
+            hippo__proto_dot_v1_dot_memories__pb2.Memory.FromString,
             options,
             channel_credentials,
             insecure,

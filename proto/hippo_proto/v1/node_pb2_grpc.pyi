@@ -172,6 +172,7 @@ class NodeStub:
     RepoInit: _grpc.UnaryStreamMultiCallable[_memories_pb2.RepoPath, _memories_pb2.RepoFolder]
     """The repository's lessons"""
     RepoAdd: _grpc.UnaryStreamMultiCallable[_memories_pb2.RepoAddRequest, _memories_pb2.MemoryList]
+    RepoTakeOut: _grpc.UnaryUnaryMultiCallable[_common_pb2.MemoryId, _memories_pb2.Memory]
     RepoApprove: _grpc.UnaryUnaryMultiCallable[_memories_pb2.RepoPath, _memories_pb2.Memory]
     PushBuffer: _grpc.UnaryUnaryMultiCallable[_continuity_pb2.PushBufferRequest, _memories_pb2.Memory]
     """Continuity"""
@@ -228,6 +229,7 @@ class NodeAsyncStub(NodeStub):
     RepoInit: _aio.UnaryStreamMultiCallable[_memories_pb2.RepoPath, _memories_pb2.RepoFolder]  # type: ignore[assignment]
     """The repository's lessons"""
     RepoAdd: _aio.UnaryStreamMultiCallable[_memories_pb2.RepoAddRequest, _memories_pb2.MemoryList]  # type: ignore[assignment]
+    RepoTakeOut: _aio.UnaryUnaryMultiCallable[_common_pb2.MemoryId, _memories_pb2.Memory]  # type: ignore[assignment]
     RepoApprove: _aio.UnaryUnaryMultiCallable[_memories_pb2.RepoPath, _memories_pb2.Memory]  # type: ignore[assignment]
     PushBuffer: _aio.UnaryUnaryMultiCallable[_continuity_pb2.PushBufferRequest, _memories_pb2.Memory]  # type: ignore[assignment]
     """Continuity"""
@@ -461,6 +463,13 @@ class NodeServicer(metaclass=_abc_1.ABCMeta):
         request: _memories_pb2.RepoAddRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_memories_pb2.MemoryList], _abc.AsyncIterator[_memories_pb2.MemoryList]]: ...
+
+    @_abc_1.abstractmethod
+    def RepoTakeOut(
+        self,
+        request: _common_pb2.MemoryId,
+        context: _ServicerContext,
+    ) -> _typing.Union[_memories_pb2.Memory, _abc.Awaitable[_memories_pb2.Memory]]: ...
 
     @_abc_1.abstractmethod
     def RepoApprove(

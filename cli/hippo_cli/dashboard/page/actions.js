@@ -31,10 +31,12 @@ export function actionsFor(trace) {
     : { label: "Pin", act: change("Pin", "Now a rule", { pinned: true }) };
   const canRestore = !author && (memory.state !== "active" || (memory.invalidated_by ?? "checkout") !== "checkout");
   const canFile = isCurrent && trace.origin === "project" && !memory.lesson_file && memory.written_by !== "program";
+  const isFiled = memory.state === "active" && memory.lesson_file;
   return [
     isCurrent && { key: "p", ...pin },
     isCurrent && { key: "e", label: "Edit", act: () => edit(trace) },
     canFile && { key: "l", label: "Move to .lessons/", act: () => file(memory) },
+    isFiled && { key: "o", label: "Take out of .lessons/", act: () => takeOut(memory) },
     canRestore && { key: "r", label: "Restore", act: change("Restore", "Restored") },
     { key: "f", label: "Forget", tone: "danger", act: () => forget(trace) },
   ].filter(Boolean);
@@ -42,7 +44,18 @@ export function actionsFor(trace) {
 
 async function file({ id }) {
   const [filed] = (await call("RepoAdd", { ids: [id] })).memories;
-  return { id, notice: `Written to ${filed.lesson_file}. Read it over, and commit it for everyone else.` };
+  const written = `Written to ${filed.lesson_file}. Read it over, and commit it for everyone else. `;
+  return { id, notice: [written, h("kbd", "o"), " takes it out again."] };
+}
+
+async function takeOut({ id, content, lesson_file: file }) {
+  const body = [
+    h("blockquote.content", visible(content)),
+    h("p", `${file} is deleted, and the lesson stays as your own. If the file was committed, commit that too.`),
+  ];
+  const act = () => call("RepoTakeOut", { id });
+  const kept = await ask({ title: "Take this out of .lessons/?", body, action: "Take out", act });
+  return kept && { id, notice: ["Now only yours: ", quoted(content)] };
 }
 
 function select(choices, chosen) {

@@ -89,9 +89,14 @@ export async function conflict(found) {
     return h("div", text, h("div.meta", chips, facts, h("span.when", link(memory.id))));
   }
 
+  function cost({ pinned, lesson_file: file }) {
+    const losses = [pinned && "drop the rule", file && "delete the other's file"].filter(Boolean);
+    return losses.length ? `, and ${losses.join(" and ")}` : "";
+  }
+
   const keep = (key, where, winner, loser) => ({
     key,
-    label: `Keep the ${where}${loser.memory.pinned ? ", and drop the rule" : ""}`,
+    label: `Keep the ${where}${cost(loser.memory)}`,
     done: `Kept the ${where}`,
     text: winner.memory.content,
     act: () => call("Resolve", { conflict: found.id, keep: winner.memory.id }),

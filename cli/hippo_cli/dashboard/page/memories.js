@@ -8,7 +8,8 @@ import { bar, chip, date, empty, fill, h, marked, number, pager, percent, STEPS,
 import { toast } from "./prompts.js";
 
 const TYPING_MS = 180;
-const ACTION_KEYS = ["p", "e", "l", "r", "f"];
+const ASKING_KEYS = ["e", "o", "f"];
+const ACTION_KEYS = ["p", "l", "r", ...ASKING_KEYS];
 const PAGE_KEYS = { "[": -1, "]": 1 };
 const SHELVES = {
   "": "Active",
@@ -55,6 +56,7 @@ export async function memories({ id: selected, options }, signal) {
   );
   let rows = [];
   let loading;
+  let isAsking = false; // from the key until its dialog opens: what is typed meanwhile is meant for the dialog
 
   const rowOf = (id) => [...list.querySelectorAll(".row")].find((node) => node.dataset.id === id);
   const remember = (isStep) => signal.aborted || setAddress(address("memories", selected, filters), isStep);
@@ -124,8 +126,11 @@ export async function memories({ id: selected, options }, signal) {
   }
 
   function act(id, key) {
+    if (isAsking) return;
+    isAsking = ASKING_KEYS.includes(key);
     return inTurn(async () => {
-      const done = !signal.aborted && (await perform(id, key));
+      if (signal.aborted) return;
+      const done = await perform(id, key).finally(() => (isAsking &&= !ASKING_KEYS.includes(key)));
       if (!done) return;
       toast(done.notice);
       const place = rows.findIndex(({ memory }) => memory.id === id);
@@ -172,6 +177,7 @@ export async function memories({ id: selected, options }, signal) {
   }
 
   pane.tabIndex = -1;
+  document.querySelector("dialog").addEventListener("focusin", () => (isAsking = false), { signal });
   sideBySide.addEventListener("change", placePane, { signal });
   const wasChosen = selected;
   await load();

@@ -26,6 +26,11 @@ def repo_add(node: Node, caller: Caller, request: pb.RepoAddRequest) -> pb.Memor
     return memory_list(node.repository.add(caller, request.ids, is_reviewed=not caller.by_agent))
 
 
+@rpc("RepoTakeOut", "changes")
+def repo_take_out(node: Node, caller: Caller, request: pb.MemoryId) -> pb.Memory:
+    return memory_message(node.repository.take_out(caller, request.id))
+
+
 @rpc("RepoApprove", "changes")
 def repo_approve(node: Node, caller: Caller, request: pb.RepoPath) -> pb.Memory:
     return memory_message(node.repository.approve(caller, request.path))

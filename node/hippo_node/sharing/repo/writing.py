@@ -51,6 +51,25 @@ class Repository:
                     raise RefusedError(f"{memory.id} is not written to the repository. {why}")
             return [each if each.lesson_key in view.files else self._file(caller, view, each) for each in memories]
 
+    def take_out(self, caller: Caller, id: str) -> Memory:
+        """Remove a lesson's file, and keep the lesson as this user's own. It undoes `add`."""
+        with self._files.lock:
+            view = self._files.view(caller)
+            with self._store.write(caller.now) as tx:
+                memory = tx.memories.get(id)
+                paths = view.files.get(memory.lesson_key or "", ())
+                if not paths or lesson_file.is_above(paths[0]):
+                    raise InvalidInputError(f"{memory.id} has no file in this project's .lessons/.")
+                # What came from the repository is the project's own fact, and stays out of the mesh.
+                declared = "local" if memory.source == lesson_file.SOURCE else memory.declared
+                own = replace(memory, for_repo=False, lesson_file=None, lesson_key=None, declared=declared)
+                own = tx.memories.revive(own)
+                tx.changes.told_differently(urgently=True)
+                for path in paths:
+                    (caller.checkout / path).unlink(missing_ok=True)
+            self._files.view(caller)
+        return own
+
     def approve(self, caller: Caller, path: str) -> Memory:
         """Let a file that the screen holds reach this user's agents, for as long as it says just this."""
         if caller.by_agent:
