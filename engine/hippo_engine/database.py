@@ -1,6 +1,7 @@
 """SQLite set up for many processes, durable writes and real erasure."""
 
 import errno
+import json
 import os
 import sqlite3
 import threading
@@ -132,6 +133,7 @@ class SqliteDatabase:
             max_overflow=-1,
             pool_use_lifo=True,
             hide_parameters=True,
+            json_deserializer=lambda text: [] if text == "[]" else json.loads(text),  # as most of a row's lists are
         )
         with self._plain_errors():
             self._migrate(scripts)

@@ -68,7 +68,7 @@ _LONGEST_CACHED = 1000
 
 def read(text: str) -> Statement:
     """Sleep reads each text many times, so short ones are cached."""
-    return _read_cached(text) if len(text) <= _LONGEST_CACHED else _read(text)
+    return read_cached(text) if len(text) <= _LONGEST_CACHED else _read(text)
 
 
 def _read(text: str) -> Statement:
@@ -105,7 +105,7 @@ def _read(text: str) -> Statement:
     )
 
 
-_read_cached = lru_cache(maxsize=1024)(_read)
+read_cached = lru_cache(maxsize=8192)(_read)  # about 4 KB each, which an idle node gives back
 
 
 def _is_milestone(verb: list[str]) -> bool:

@@ -10,6 +10,7 @@ _ENDINGS = (
 )
 
 
+@lru_cache(maxsize=8192)
 def stem(word: str) -> str:
     """Return one form for a lower-case word and its regular inflections.
 

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from hippo_engine.compare.statement import read_cached
 from hippo_engine.local.address import Address, addresses_in
 from hippo_engine.logistic import load_weights
 from hippo_engine.words.vocabulary import english, vocabulary
@@ -61,10 +62,10 @@ class Activity:
 
 
 def release_word_lists() -> None:
-    """Drop the large tables that sharing reads. The next sleep loads them again."""
+    """Drop the large tables that sleep reads. The next one loads them again."""
     from hippo_node.sharing.transfer.wording import fitted  # not at the start, which does without sharing
 
-    for table in (vocabulary, english, load_weights, fitted):
+    for table in (vocabulary, english, load_weights, fitted, read_cached):
         table.cache_clear()
     release_free_memory()
 

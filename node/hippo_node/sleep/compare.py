@@ -33,13 +33,13 @@ _Judged = dict[tuple[int, int], Comparison]
 
 def compare_new(store: Store, caller: Caller, threshold: float = 0.0) -> Compared:
     """Fold duplicates and flag conflicts. What was compared by words alone is compared again once there is a model."""
-    result = Compared()
+    result, settled = Compared(), set[tuple[int, int]]()
     due = where.NOT_FULLY_COMPARED & where.ACTIVE & where.LASTING
     if not store.model.ready:
         due &= where.equal(compared=UNCOMPARED)
     for docs in store.batches(caller, due, "Comparing"):
         with store.read(caller.now) as tx:  # the slow part, which holds no lock
-            embedded, judged = _judge(tx, docs)
+            embedded, judged = _judge(tx, docs, settled)
         with store.write(caller.now) as tx:
             _apply(tx, judged, threshold, result)
             tx.memories.update(set(docs) - embedded, compared=COMPARED_BY_WORDS)
@@ -47,7 +47,8 @@ def compare_new(store: Store, caller: Caller, threshold: float = 0.0) -> Compare
     return result
 
 
-def _judge(tx: Transaction, docs: Sequence[int]) -> tuple[set[int], _Judged]:
+def _judge(tx: Transaction, docs: Sequence[int], settled: set[tuple[int, int]]) -> tuple[set[int], _Judged]:
+    """Return the docs that have a vector, and the pairs that are not distinct. Those that are go into `settled`."""
     vectors = tx.memories.vectors(docs)
     cosines: dict[tuple[int, int], float | None] = {}
     new = tx.memories.by_doc(docs)
@@ -58,6 +59,7 @@ def _judge(tx: Transaction, docs: Sequence[int]) -> tuple[set[int], _Judged]:
             memory.content, vectors.get(doc), peers[memory.scope], min_cosine=CANDIDATE_COSINE, limit=NEIGHBOURS + 1
         )
         cosines |= {(min(doc, other), max(doc, other)): cosine for other, cosine in near.items() if other != doc}
+    cosines = {pair: cosine for pair, cosine in cosines.items() if pair not in settled}
     known = new | tx.memories.by_doc({doc for pair in cosines for doc in pair} - new.keys())
     judged = {
         (a, b): compare(known[a].content, known[b].content, cosine)
@@ -65,7 +67,8 @@ def _judge(tx: Transaction, docs: Sequence[int]) -> tuple[set[int], _Judged]:
         if known[a].id not in known[b].parents and known[b].id not in known[a].parents
         if known[a].paths == known[b].paths
     }
-    return set(vectors), {pair: found for pair, found in judged.items() if found.relation is not Relation.DISTINCT}
+    settled.update(pair for pair, found in judged.items() if found.relation is Relation.DISTINCT)
+    return set(vectors), {pair: found for pair, found in judged.items() if pair not in settled}
 
 
 def _apply(tx: Transaction, judged: _Judged, threshold: float, result: Compared) -> None:
