@@ -93,10 +93,10 @@ def idle(stores: Stores, sizes: list[int]) -> Iterator[Row]:
             project.run("remember", "--", stores.spare[1])
             project.run("sleep")
         time.sleep(IDLE_SECONDS - CPU_SECONDS)
-        pids = list(filter(None, map(node_pid, projects)))
-        before = sum(map(cpu_seconds, pids))
+        before = {pid: cpu_seconds(pid) for pid in filter(None, map(node_pid, projects))}
         time.sleep(CPU_SECONDS)
-        used = sum(map(cpu_seconds, pids)) - before
+        pids = list(filter(None, map(node_pid, projects)))  # more may have left meanwhile
+        used = sum(cpu_seconds(pid) - before[pid] for pid in pids)
         # Not the proportional set size, which would shrink whenever another program maps the same libraries.
         memory = sum(megabytes(pid, "RssAnon") for pid in pids) + max(megabytes(pid, "RssFile") for pid in pids)
     what = f"{IDLE_NODES} projects, {IDLE_SECONDS} s after their last call ({len(pids)} nodes left)"
