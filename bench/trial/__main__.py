@@ -35,6 +35,8 @@ ABOUT_TOOLS = "\nYou also have these tools. Call one with `{act} PROJECT tool NA
 
 
 def prepare(top: Path, round: str) -> None:
+    if (top / round).exists():
+        sys.exit(f"{top / round} holds an earlier round, whose memory would count. Give a new folder.")
     top.mkdir(parents=True, exist_ok=True)
     cache = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
     identity = {f"GIT_{who}_{what}": "dev" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}

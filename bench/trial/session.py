@@ -104,6 +104,7 @@ class Session:
             env=environment,
             input=given,
             text=True,
+            errors="replace",
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             check=False,
