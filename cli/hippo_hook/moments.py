@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 OWN_EVENTS = ("before command", "before edit", "read")  # which the node never hears of
 _VIEWERS = ("cat", "sed", "head", "tail", "nl", "less", "bat")
 _LOOKERS = (*_VIEWERS, "ls", "cd", "pwd", "echo", "grep", "rg", "find", "which", "wc", "hippo")
-_MAY_EDIT = r"(sed|perl) .*-\w*i|(cat|echo|printf) .*(?<!2)>"
+_MAY_EDIT = r"(?m)^(?:(?>.*?(?:sed|perl) ).*-\w*i|(?>.*?(?:cat|echo|printf) ).*(?<!2)>)"  # one pass over each line
 _GIT_TOP = "$(git rev-parse --show-toplevel)"
 # For hosts that give no exit code, and for pipes, which hide it.
 _FAILED = r"(?m)^\S*: \*\*\* |^(error|Error|ERROR|FAIL|Traceback|npm (ERR|error))|: command not found|\b[1-9]\d* failed"
