@@ -500,7 +500,7 @@ def test_a_lesson_that_is_brought_back_has_the_file_that_it_had(team):
     (team.folder / ".lessons/tools").rmdir()
     team.Undo(id=id)
     assert git(team.folder, "status", "--short") == ""
-    assert team.Supersede(id=id, content="Use bun here").lesson_file.startswith(".lessons/tools/use-bun")
+    assert team.Supersede(id=id, content="Use bun here").lesson_file.startswith(".lessons/tools/")
     team.Restore(id=id)
     assert git(team.folder, "status", "--short") == "" and team.active() == {id}
 
@@ -514,20 +514,15 @@ def test_a_lesson_of_another_branch_is_not_changed_apart_from_its_file(team):
         team.Pin(id=id, pinned=True)
 
 
-def test_the_check_names_two_branches_wordings_of_one_lesson(team):
-    id = team.remember(PNPM, for_repo=True)
-    put(team, ".lessons/outage-202401.md", "The queue filled up")
-    put(team, ".lessons/incident-202401.md", "The disk filled up")
+def test_a_committed_lesson_is_reworded_in_its_file_so_that_git_cannot_take_half_of_the_change(team):
+    old = team.Remember(content=PNPM, for_repo=True, before=["npm install"])
     commit(team)
-    first = git(team.folder, "branch", "--show-current")
-    git(team.folder, "branch", "side")
-    for text in ("Install with bun", "Yarn is our package manager"):
-        team.Supersede(id=id, content=text)
-        commit(team)
-        git(team.folder, "checkout", "-q", "side")
-    git(team.folder, "merge", "-q", "--no-edit", first)
-    (warning,) = team.json("repo", "check")["warnings"].values()
-    assert "rewords the same lesson" in warning
+    new = team.Supersede(id=old.id, content="Install with bun")
+    assert git(team.folder, "status", "--short").split() == ["M", old.lesson_file]
+    git(team.folder, "clean", "-xfdq")
+    git(team.folder, "commit", "-qam", "Reword")
+    assert "Install with bun" in git(team.folder, "show", f"HEAD:{old.lesson_file}")
+    assert team.active() == {new.id} and "with bun" in Agent(team).stops("npm install")
 
 
 def test_a_sparse_checkout_is_told_how_to_get_the_lessons(team):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -10,14 +10,13 @@ from pathlib import Path
 
 from hippo_engine.git import git, running_git
 from hippo_engine.local.stamps import LESSONS_FOLDER
-from hippo_node.model import Memory
 from hippo_node.project.citations import NO_HISTORY
 from hippo_node.project.renames import Renames
 from hippo_node.project.tree import list_files
 from hippo_node.project.view import Checker, View
 from hippo_node.sharing.repo.as_written import cited_as_written
 from hippo_node.sharing.repo.folder import EXTENSIONS, folders_among, list_lessons, read_file
-from hippo_node.sharing.repo.lesson_file import file_names, lineage, parse
+from hippo_node.sharing.repo.lesson_file import parse
 from hippo_node.sharing.repo.screen import risks
 from hippo_proto.errors import InvalidInputError, LimitError
 from hippo_proto.limits import KIB, MAX_TEXT_BYTES
@@ -60,7 +59,6 @@ def _check(checkout: Path, paths: Collection[str], read: Callable[[str], bytes],
             lessons.append(parse(path, read(path), now))
         except (InvalidInputError, LimitError) as error:
             report.errors[path] = str(error)
-    rivals = _rival_wordings(lessons)
     for lesson in View(Checker(checkout)).seen(cited_as_written(checkout, lessons)):
         path = lesson.lesson_file or ""
         if lesson.invalidated_by:
@@ -68,24 +66,11 @@ def _check(checkout: Path, paths: Collection[str], read: Callable[[str], bytes],
             report.errors[path] = f"{lesson.stale_reason}. Correct the lesson, or delete its file.{fetch}"
         elif reasons := risks(lesson):
             report.warnings[path] = f"It {' and '.join(reasons)}, so each user must approve it. Reword it if you can."
-        elif path in rivals:
-            report.warnings[path] = f"It rewords the same lesson as {rivals[path]}. Keep one, or rename one."
         elif why := lesson.stale_reason:
             report.warnings[path] = f"{why}. Bring the lesson up to date."
         elif path not in untracked and (missing := untracked & {cite.partition(":")[0] for cite in lesson.cites}):
             report.warnings[path] = f"Git does not track {min(missing)}, which it cites. Add that file."
     return report
-
-
-def _rival_wordings(lessons: Sequence[Memory]) -> dict[str, str]:
-    """Find the files that two branches each put in the place of one lesson. Git merges them without a word."""
-    first, rivals = dict[str, Memory](), dict[str, str]()
-    for lesson in lessons:
-        path = lesson.lesson_file or ""
-        if path.endswith(f"/{next(file_names(lesson, b'', path))}"):  # a name that a person chose shows nothing
-            other = first.setdefault(f"{lesson.package} {lineage(path)}", lesson)
-            rivals |= {path: other.lesson_file or ""} if other.content != lesson.content else {}
-    return rivals
 
 
 def _staged_otherwise(checkout: Path, index: Path | None) -> dict[str, str]:

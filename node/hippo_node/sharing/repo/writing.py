@@ -167,6 +167,8 @@ class Repository:
         for path in removed:
             (caller.checkout / path).unlink(missing_ok=True)
         done = f"Removed {', '.join(removed)}" if removed else f"Changed {paths[0]}"
+        if removed and successor and successor.lesson_file:
+            done += f", which {successor.lesson_file} replaces"
         caller.notice(f"{done}. Commit that for everyone else. Git's history keeps the text.")
 
     def _rewrite(self, caller: Caller, view: View, old: Memory, new: Memory, edit: "Edit") -> None:
@@ -214,7 +216,9 @@ class Repository:
                 return self._write(caller, memory, had, data)
         if not (place := _folder_for(view, memory)):
             return memory
-        if replaces and git(caller.checkout, "check-ignore", replaces):  # under a new name, it would be committed
+        # Under a new name, an ignored file would be committed, and `git commit -a` would only delete a tracked one.
+        is_tracked = replaces.startswith(f"{place}/") and git(caller.checkout, "ls-files", f":(literal){replaces}")
+        if is_tracked or (replaces and git(caller.checkout, "check-ignore", replaces)):
             return self._write(caller, memory, replaces, lesson_file.render(memory, package_of_file(replaces)))
         if replaces.startswith(f"{place}/"):  # people sort their lessons into folders
             place = posixpath.dirname(replaces)
