@@ -143,9 +143,8 @@ def is_free_for(checkout: Path, path: str, data: bytes) -> bool:
 
 def write_file(checkout: Path, path: str, data: bytes) -> None:
     folder = path.rpartition("/")[0]
-    if not _is_inside(
-        checkout, next(each for each in map(str, Path(path).parents) if os.path.lexists(checkout / each))
-    ):
+    nearest = next(each for each in map(str, Path(path).parents) if os.path.lexists(checkout / each))
+    if not _is_inside(checkout, nearest):
         raise RefusedError(f"{folder} is a link that leads out of the repository. Make it a folder.")
     (checkout / folder).mkdir(parents=True, exist_ok=True)  # git removes a folder with its last file
     with atomic_file(checkout / path) as file:

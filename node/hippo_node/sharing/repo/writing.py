@@ -205,26 +205,20 @@ class Repository:
 
     def _file(self, caller: Caller, view: View, memory: Memory, replaces: str = "") -> Memory:
         """Give a lesson a file, the very one that it had if git has that. It overwrites none but `replaces`."""
-
-        def is_free(path: str) -> bool:
-            return path == replaces or folder.is_free_for(caller.checkout, path, data)
-
-        if (had := memory.lesson_file) and not lesson_file.is_above(had):
-            data = folder.committed_file(caller.checkout, had)
-            is_same = lesson_file.key_of(had, data) == memory.lesson_key and is_free(had)
-            if is_same and lesson_file.parse(had, data, caller.now).reach == memory.reach:
-                return self._write(caller, memory, had, data)
+        if data := _as_committed(caller, memory, replaces):
+            return self._write(caller, memory, memory.lesson_file or "", data)
         if not (place := _folder_for(view, memory)):
             return memory
+        stays_in_place = replaces.startswith(f"{place}/")
         # Under a new name, an ignored file would be committed, and `git commit -a` would only delete a tracked one.
-        is_tracked = replaces.startswith(f"{place}/") and git(caller.checkout, "ls-files", f":(literal){replaces}")
+        is_tracked = stays_in_place and git(caller.checkout, "ls-files", f":(literal){replaces}")
         if is_tracked or (replaces and git(caller.checkout, "check-ignore", replaces)):
             return self._write(caller, memory, replaces, lesson_file.render(memory, package_of_file(replaces)))
-        if replaces.startswith(f"{place}/"):  # people sort their lessons into folders
+        if stays_in_place:  # people sort their lessons into folders
             place = posixpath.dirname(replaces)
         data = lesson_file.render(memory, package_of_file(f"{place}/"))
         paths = (f"{place}/{name}" for name in lesson_file.file_names(memory, data, replaces))
-        return self._write(caller, memory, next(filter(is_free, paths)), data)
+        return self._write(caller, memory, next(path for path in paths if _is_free(caller, path, data, replaces)), data)
 
     def _write(self, caller: Caller, memory: Memory, path: str, data: bytes) -> Memory:
         read = lesson_file.parse(path, data, caller.now)
@@ -272,3 +266,16 @@ def _ignored(caller: Caller, folder: str) -> str | None:
 
 def _as_filed(memory: Memory) -> tuple[object, ...]:
     return memory.pinned, memory.is_error, memory.paths, memory.cites, *memory.commands
+
+
+def _as_committed(caller: Caller, memory: Memory, replaces: str) -> bytes:
+    """Return a lesson's file from the last commit, if that is still this lesson and its path is free. Else nothing."""
+    if not (path := memory.lesson_file) or lesson_file.is_above(path):
+        return b""
+    data = folder.committed_file(caller.checkout, path)
+    is_same = lesson_file.key_of(path, data) == memory.lesson_key and _is_free(caller, path, data, replaces)
+    return data if is_same and lesson_file.parse(path, data, caller.now).reach == memory.reach else b""
+
+
+def _is_free(caller: Caller, path: str, data: bytes, replaces: str) -> bool:
+    return path == replaces or folder.is_free_for(caller.checkout, path, data)
