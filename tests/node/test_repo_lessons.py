@@ -1,6 +1,7 @@
 """The repository's lessons: written to `.lessons/`, carried by git, and read as input."""
 
 import codecs
+import subprocess
 import sys
 from pathlib import Path
 
@@ -500,7 +501,9 @@ def test_a_lesson_that_is_brought_back_has_the_file_that_it_had(team):
     (team.folder / ".lessons/tools").rmdir()
     team.Undo(id=id)
     assert git(team.folder, "status", "--short") == ""
-    assert team.Supersede(id=id, content="Use bun here").lesson_file.startswith(".lessons/tools/")
+    committed = team.get(id).lesson_file
+    assert committed.startswith(".lessons/tools/")
+    assert team.Supersede(id=id, content="Use bun here").lesson_file == committed
     team.Restore(id=id)
     assert git(team.folder, "status", "--short") == "" and team.active() == {id}
 
@@ -512,6 +515,27 @@ def test_a_lesson_of_another_branch_is_not_changed_apart_from_its_file(team):
     git(team.folder, "checkout", "-q", "-")
     with pytest.raises(RefusedError, match="This checkout lacks"):
         team.Pin(id=id, pinned=True)
+
+
+def test_an_uncommitted_lesson_is_renamed_in_its_folder_and_both_names_are_told(team):
+    old = put(team, ".lessons/tools/pnpm.md", PNPM)
+    new = team.Supersede(id=team.active().pop(), content="Use bun here").lesson_file
+    assert new.startswith(".lessons/tools/use-bun") and not old.exists()
+    assert f"Removed .lessons/tools/pnpm.md, which {new} replaces" in " ".join(team.notices)
+
+
+def test_two_branches_wordings_of_one_lesson_conflict_in_git(team):
+    id = team.remember(PNPM, for_repo=True)
+    commit(team)
+    first = git(team.folder, "branch", "--show-current")
+    git(team.folder, "branch", "side")
+    for text in ("Install with bun", "Yarn is our package manager"):
+        team.Supersede(id=id, content=text)
+        commit(team)
+        git(team.folder, "checkout", "-q", "side")
+    with pytest.raises(subprocess.CalledProcessError):
+        git(team.folder, "merge", "-q", "--no-edit", first)
+    assert git(team.folder, "status", "--short").startswith("UU .lessons/")
 
 
 def test_a_committed_lesson_is_reworded_in_its_file_so_that_git_cannot_take_half_of_the_change(team):
